@@ -1,0 +1,11 @@
+"""The one error that users see without a traceback."""
+
+from pathlib import Path
+
+
+class TooltapeError(Exception):
+    """Bad usage or a bad file. The message is one line that names the cause and the remedy."""
+
+
+def bad_file(path: Path, line: int | None, problem: str) -> TooltapeError:
+    return TooltapeError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")

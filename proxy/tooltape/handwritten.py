@@ -1,0 +1,156 @@
+"""Reads the YAML and JSON files that people write, with errors that point at a line."""
+
+import difflib
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, TypeVar
+
+import yaml
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from tooltape.errors import TooltapeError, bad_file
+
+MAX_EXPANDED_NODES = 1_000_000
+
+T = TypeVar("T")
+Many = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
+"""A list whose brackets may be left out when it holds one item."""
+
+
+class Settings(BaseModel):
+    """A part of a handwritten file. Unknown keys are errors; a key left blank is left out."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+    keys_that_take_null: ClassVar[frozenset[str]] = frozenset()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in given:
+            if key not in known:
+                raise PydanticCustomError(
+                    "unknown_key",
+                    "unknown key '{key}'; {remedy}",
+                    {"key": key, "remedy": suggest(str(key), known)},
+                )
+        return {k: v for k, v in given.items() if v is not None or k in cls.keys_that_take_null}
+
+
+def suggest(wrong: str, known: Sequence[str]) -> str:
+    close = difflib.get_close_matches(wrong, known, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(known)}"
+
+
+class _Loader(yaml.SafeLoader):
+    """Only JSON's spellings are typed, so `no`, `0123`, `12:30` and dates stay text."""
+
+    yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
+
+
+for _tag, _spelling in {
+    "null": r"~|null|Null|NULL|",
+    "bool": r"true|True|TRUE|false|False|FALSE",
+    "int": r"-?(0|[1-9][0-9]*)",
+    "float": r"-?(0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?",
+    "merge": r"<<",
+}.items():
+    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_spelling})$"), None)
+
+
+def _check_nodes(path: Path, root: yaml.Node) -> None:
+    waiting = [root]
+    for _ in range(MAX_EXPANDED_NODES):
+        if not waiting:
+            return
+        node = waiting.pop()
+        if isinstance(node, yaml.SequenceNode):
+            waiting.extend(node.value)
+        elif isinstance(node, yaml.MappingNode):
+            seen = set()
+            for key, value in node.value:
+                if not isinstance(key, yaml.ScalarNode):
+                    problem = "a key must be plain text; quote a value that starts with '{'"
+                    raise bad_file(path, key.start_mark.line + 1, problem)
+                if key.value in seen:
+                    problem = f"the key '{key.value}' stands twice; remove one"
+                    raise bad_file(path, key.start_mark.line + 1, problem)
+                seen.add(key.value)
+                waiting.append(value)
+    raise bad_file(path, None, f"its aliases expand to over {MAX_EXPANDED_NODES:,} values")
+
+
+def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
+    try:
+        content = path.read_bytes()
+        # JSON may be indented with tabs, which YAML forbids; in JSON they are only ever layout.
+        loader = _Loader(content.replace(b"\t", b" ") if path.suffix == ".json" else content)
+        root = loader.get_single_node()
+        if root is None:
+            return None, None
+        _check_nodes(path, root)
+        return loader.construct_document(root), root
+    except OSError as error:
+        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else None
+        remedy = "check the indentation (spaces, no tabs), quotes and brackets"
+        raise bad_file(path, line, f"not valid YAML: {error.problem}; {remedy}") from None
+    except yaml.YAMLError:
+        raise bad_file(path, None, "not UTF-8 text; save it as UTF-8") from None
+    except RecursionError:
+        raise bad_file(path, None, "nested too deeply") from None
+
+
+def read_document(path: Path) -> Any:
+    """The plain data of a YAML or JSON file."""
+    return _parse(path)[0]
+
+
+def _follow(node: yaml.Node | None, steps: Sequence[object]) -> Iterator[tuple[str, int]]:
+    """The label and line of each step that the file has; pydantic adds steps of its own."""
+    for step in steps:
+        if isinstance(node, yaml.MappingNode):
+            for key, value in node.value:
+                if key.value == str(step):
+                    yield f".{step}", key.start_mark.line + 1
+                    node = value
+                    break
+        elif isinstance(node, yaml.SequenceNode) and isinstance(step, int):
+            node = node.value[step]
+            yield f"[{step}]", node.start_mark.line + 1
+
+
+def _explain(path: Path, root: yaml.Node | None, error: ErrorDetails) -> TooltapeError:
+    steps = list(_follow(root, error["loc"]))
+    where = "".join(label for label, _ in steps).lstrip(".")
+    problem = error["msg"].removeprefix("Value error, ")
+    if error["type"] == "unknown_key":
+        steps = list(_follow(root, [*error["loc"], error["ctx"]["key"]]))
+    elif error["type"] == "missing":
+        problem = f"the key '{error['loc'][-1]}' is missing; add it"
+    elif error["type"] in ("model_type", "dict_type"):
+        problem = "expected keys with values here, as in 'key: value'"
+    return bad_file(path, steps[-1][1] if steps else 1, f"{where}: {problem}" if where else problem)
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def read_settings(path: Path, model: type[S]) -> S:
+    document, root = _parse(path)
+    try:
+        return model.model_validate(document)
+    except ValidationError as error:
+        raise _explain(path, root, error.errors()[0]) from None

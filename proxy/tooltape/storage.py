@@ -1,0 +1,47 @@
+"""Private files: the per-user folder, and writes that never leave half a file."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import platformdirs
+
+
+def home() -> Path:
+    """The folder, outside any project, that holds the user's key and certificate authority."""
+    folder = Path(os.environ.get("TOOLTAPE_HOME") or platformdirs.user_data_dir("tooltape"))
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def _draft_beside(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
+    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".tooltape-", suffix=".tmp")
+    try:
+        with open(descriptor, "wb") as file:
+            yield file, Path(name)
+    finally:
+        Path(name).unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[IO[bytes]]:
+    """Write a private file that takes the place of `path` only once it is whole."""
+    with _draft_beside(path) as (file, draft):
+        yield file
+        file.flush()
+        draft.replace(path)
+
+
+def create_once(path: Path, content: bytes) -> None:
+    """Create a private file. When several processes race, all end up with the winner's."""
+    with _draft_beside(path) as (file, draft):
+        file.write(content)
+        file.flush()
+        try:
+            os.link(draft, path)
+        except FileExistsError:
+            return

@@ -1,0 +1,110 @@
+"""The tool call, with the behaviour of plain HTTP. Other protocols override what differs."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
+from tooltape.tools.settings import Effect, Tool
+from tooltape.wire import events, jsontext
+from tooltape.wire.content import content_of
+from tooltape.wire.message import Ending, Exchange, Request, Response, json_response
+
+StepType = Literal["tool_call", "model_call", "auth", "housekeeping"]
+
+UNDECLARED = Tool()
+_VALIDATORS = ("if-none-match", "if-modified-since")
+
+
+@dataclass(kw_only=True)
+class ToolCall:
+    request: Request
+    name: str
+    arguments: dict[str, Any]
+    effect: Effect
+    address: tuple[Any, ...]
+    """All that chooses an answer besides the arguments: method, origin, path and the like."""
+    type: StepType = "tool_call"
+    declared: bool = False
+    """Whether the user or the protocol vouches for the effect, beyond the HTTP method."""
+    tool: Tool = UNDECLARED
+    path_ids: tuple[str, ...] = ()
+    resource: tuple[str, ...] = ()
+    """The origin and path segments, where the path names what is read or written."""
+
+    @cached_property
+    def counted(self) -> dict[str, Any]:
+        return counted_arguments(self.arguments, self.tool)
+
+    @cached_property
+    def key(self) -> bytes:
+        """Equal for two calls exactly when they ask the same."""
+        return hashlib.blake2b(
+            jsontext.canonical([self.address, self.counted]), digest_size=16
+        ).digest()
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        """The values of its path parameters and id fields."""
+        return tuple(sorted({*self.path_ids, *(value for _, value in id_fields(self.counted))}))
+
+    @cached_property
+    def idempotency_key(self) -> str | None:
+        return idempotency_key(self.request, self.arguments, self.tool)
+
+    @property
+    def is_ledger_write(self) -> bool:
+        return self.effect == "write" and self.type == "tool_call"
+
+    def result(self, response: Response) -> Any:
+        """What the agent learns from an answer."""
+        return content_of(response)
+
+    def edit_result(self, response: Response, edit: Callable[[Any], Any]) -> Response:
+        """The answer with another result, still valid in its protocol. Binary stays as it is."""
+        text = response.text()
+        if not text:
+            return response
+        if response.is_event_stream:
+            return response.with_text(events.edit_json_events(text, edit))
+        if (value := response.json()) is jsontext.NOT_JSON:
+            return response.with_text(str(edit(text)))
+        return response.with_json(edit(value))
+
+    def succeeded(self, response: Response) -> bool:
+        if not (200 <= response.status < 300 or response.status == 303):
+            return False
+        body = response.json() if b'"ok"' in response.body else None
+        return not (isinstance(body, dict) and body.get("ok") is False)
+
+    def committed(self, response: Response | None, ending: Ending) -> bool | None:
+        """Whether a write that ended so took effect; None where nobody can tell."""
+        if ending == "unreachable":
+            return False
+        if response is None or response.status in (502, 504):
+            return None
+        return self.succeeded(response)
+
+    def accepts(self, recorded: Exchange) -> bool:
+        """Whether a recording with this call's key can answer it."""
+        if recorded.response is None or recorded.response.status != 304:
+            return True
+        return all(
+            self.request.header(name) == recorded.request.header(name) for name in _VALIDATORS
+        )
+
+    def adapt(self, response: Response) -> Response:
+        """Fit an answer that was given to an equal call to this one."""
+        return response
+
+    def miss(self, reason: str) -> Response:
+        """The answer that says there is none. It must not hint at what was recorded."""
+        return refusal(501, "tooltape_miss", reason)
+
+
+def refusal(status: int, kind: str, reason: str) -> Response:
+    """An error of tooltape's own, marked so that SDKs do not retry it."""
+    body = {"error": {"type": kind, "message": f"tooltape: {reason}"}}
+    return json_response(status, body, (("x-should-retry", "false"),))

@@ -1,0 +1,23 @@
+"""The project's tools: turns a request into a tool call."""
+
+from tooltape.tools.call import ToolCall
+from tooltape.tools.oauth import read_token_request
+from tooltape.tools.rest import NamedRoute, read_rest
+from tooltape.tools.routes import Route
+from tooltape.tools.settings import ToolSettings
+from tooltape.wire.message import Request
+
+
+class Catalog:
+    def __init__(self, settings: ToolSettings) -> None:
+        self.settings = settings
+        routes = [
+            NamedRoute(name, Route.parse(tool.route), tool)
+            for name, tool in settings.tools.items()
+            if tool.route
+        ]
+        self._routes = sorted(routes, key=lambda named: named.route.precedence)
+
+    def read(self, request: Request) -> ToolCall:
+        rest = read_rest(request, self._routes, self.settings.match_headers)
+        return read_token_request(rest) or rest

@@ -1,0 +1,64 @@
+"""Token requests: clients make them as often as they like, and they change no business data."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from tooltape.tools.call import ToolCall
+from tooltape.wire.fields import snake
+from tooltape.wire.message import Response
+
+FAR_FUTURE = 4102444800
+"""2100-01-01 as Unix time: when a replayed token expires."""
+
+_TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
+_GRANT = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
+_EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "expiry_date"})
+
+
+@dataclass(kw_only=True)
+class TokenRequest(ToolCall):
+    @cached_property
+    def counted(self) -> dict[str, Any]:
+        return {k: v for k, v in self.arguments.items() if k in ("grant_type", "scope", "audience")}
+
+    def adapt(self, response: Response) -> Response:
+        body = response.json()
+        if not isinstance(body, dict):
+            return response
+        return response.with_json(
+            {k: _postponed(v) if snake(k) in _EXPIRY_FIELDS else v for k, v in body.items()}
+        )
+
+
+def _postponed(expiry: Any) -> Any:
+    if isinstance(expiry, str):
+        return (
+            str(_postponed(int(expiry)))
+            if expiry.isdecimal()
+            else re.sub(r"^\d{4}", "2104", expiry)
+        )
+    if isinstance(expiry, int | float):
+        return FAR_FUTURE * 1000 if expiry > FAR_FUTURE else FAR_FUTURE
+    return expiry
+
+
+def read_token_request(rest: ToolCall) -> ToolCall | None:
+    is_token_request = (
+        rest.address[0] == "POST"
+        and _GRANT.fullmatch(str(rest.arguments.get("grant_type")))
+        and _TOKEN_PATH.search(rest.request.path)
+        and rest.tool.effect != "write"
+    )
+    if not is_token_request:
+        return None
+    return TokenRequest(
+        request=rest.request,
+        name=rest.name,
+        arguments=rest.arguments,
+        effect="read",
+        address=rest.address,
+        type="auth",
+        declared=rest.declared,
+    )

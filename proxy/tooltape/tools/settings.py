@@ -1,0 +1,36 @@
+"""The `tools` and `match_headers` parts of tooltape.yaml."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from tooltape.handwritten import Many, Settings
+from tooltape.tools.routes import Route
+
+Effect = Literal["read", "write"]
+
+
+class Tool(Settings):
+    route: str | None = None
+    """`METHOD URL`, with `{parameters}` and `*` wildcards."""
+    effect: Effect | None = None
+    """Overrides the effect that the protocol implies."""
+    ignore: Many[str] = []
+    """Arguments that do not count in a match. A dot reaches inside: `metadata.sent_at`."""
+    match: Many[str] = []
+    """Arguments that count although their name suggests a request id or a signature."""
+    idempotency_key: str | None = None
+    """The argument or header that carries the idempotency key, if it has an unusual name."""
+
+    @field_validator("route")
+    @classmethod
+    def _parses(cls, route: str) -> str:
+        Route.parse(route)
+        return route
+
+
+class ToolSettings(Settings):
+    tools: dict[str, Tool] = {}
+    """Tools by name."""
+    match_headers: Many[str] = []
+    """Request headers that count in a match, as arguments."""

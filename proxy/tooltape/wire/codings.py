@@ -1,0 +1,113 @@
+"""Turns a message as it travelled into the message that it carries."""
+
+import io
+import zlib
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+import brotli
+import zstandard
+
+from tooltape.wire.message import Message
+
+MAX_BODY_BYTES = 64 * 2**20
+"""The largest body that is stored or matched, before and after decompression."""
+
+HOP_HEADERS = frozenset(
+    {
+        "connection",
+        "keep-alive",
+        "proxy-authorization",
+        "proxy-connection",
+        "te",
+        "trailer",
+        "transfer-encoding",
+        "upgrade",
+        "expect",
+    }
+)
+# Sanitizing changes bytes. A stale checksum would fail in the client and betray the original.
+_BODY_MEASURES = frozenset(
+    {"content-length", "content-md5", "digest", "content-digest", "repr-digest", "x-goog-hash"}
+    | {"x-amz-crc32", "x-amz-content-sha256"}
+    | {f"x-amz-checksum-{name}" for name in ("crc32", "crc32c", "crc64nvme", "sha1", "sha256")}
+)
+
+
+class BodyTooLargeError(ValueError):
+    def __init__(self) -> None:
+        super().__init__(f"a body is over the limit of {MAX_BODY_BYTES // 2**20} MiB")
+
+
+def _inflate(data: bytes, window: int) -> Iterator[bytes]:
+    while data:
+        member = zlib.decompressobj(window)
+        yield member.decompress(data, MAX_BODY_BYTES + 1)
+        data = member.unused_data.lstrip(b"\0")
+
+
+def _gzip(data: bytes) -> Iterator[bytes]:
+    return _inflate(data, 16 + zlib.MAX_WBITS)
+
+
+def _deflate(data: bytes) -> Iterator[bytes]:
+    has_zlib_header = data[0] & 0x0F == 8 and int.from_bytes(data[:2]) % 31 == 0
+    return _inflate(data, zlib.MAX_WBITS if has_zlib_header else -zlib.MAX_WBITS)
+
+
+def _brotli(data: bytes) -> Iterator[bytes]:
+    # Brotli 1.1 has no output limit, so it is fed in sips that cannot swell far.
+    decompressor = brotli.Decompressor()
+    for start in range(0, len(data), 16):
+        yield decompressor.process(data[start : start + 16])
+
+
+def _zstd(data: bytes) -> Iterator[bytes]:
+    reader = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(data), read_across_frames=True)
+    return iter(lambda: reader.read(2**20), b"")
+
+
+_DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
+    "gzip": _gzip,
+    "x-gzip": _gzip,
+    "deflate": _deflate,
+    "br": _brotli,
+    "zstd": _zstd,
+}
+
+
+def _undo(coding: str, data: bytes) -> bytes | None:
+    """None when the data is not in that coding. A stream that was cut off gives what it has."""
+    if coding not in _DECODERS:
+        return None
+    plain = bytearray()
+    try:
+        for piece in _DECODERS[coding](data):
+            plain += piece
+            if len(plain) > MAX_BODY_BYTES:
+                raise BodyTooLargeError
+    except (zlib.error, brotli.error, zstandard.ZstdError):
+        return None
+    return bytes(plain)
+
+
+M = TypeVar("M", bound=Message)
+
+
+def unwrap(message: M) -> M:
+    """Undo content codings, and drop the headers that describe only this hop or these bytes."""
+    if not message.body:  # the length in an answer to HEAD is news about the resource
+        return message.without_headers(HOP_HEADERS)
+    if len(message.body) > MAX_BODY_BYTES:
+        raise BodyTooLargeError
+    message = message.without_headers(HOP_HEADERS | _BODY_MEASURES)
+    label = message.header("content-encoding")
+    if label is None:
+        return message
+    body = message.body
+    for coding in reversed(label.lower().replace(",", " ").split()):
+        if body and (plain := _undo(coding, body)) is not None:
+            body = plain
+    if body == message.body and message.text("strict") is None:
+        return message  # a coding that only the client understands keeps its label
+    return message.with_body(body).without_headers({"content-encoding"})

@@ -1,0 +1,20 @@
+"""Field names, compared without regard to spelling style."""
+
+import re
+from functools import lru_cache
+
+PLACEHOLDER = "REDACTED"
+"""Stands where the agent's own credential stood, and never counts in a match."""
+
+_WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
+_ID_FIELD = re.compile(r"(^|_)(id|uuid|guid|sku|arn)s?[0-9]*$")
+
+
+@lru_cache(maxsize=8192)
+def snake(name: str) -> str:
+    """`X-Api-Key`, `xApiKey` and `x[api][key]` all give `x_api_key`."""
+    return "_".join(filter(None, _WORD_BREAK.split(name))).lower()
+
+
+def is_id_field(name: str) -> bool:
+    return _ID_FIELD.search(snake(name)) is not None

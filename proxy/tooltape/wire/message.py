@@ -1,0 +1,138 @@
+"""Request, Response and Exchange. A body is held with its content coding already undone."""
+
+import codecs
+import re
+from collections.abc import Container, Iterable
+from typing import Any, Literal, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tooltape.wire import jsontext
+
+Headers = tuple[tuple[str, str], ...]
+
+_CHARSET = re.compile(r"""charset=["']?([\w.:-]+)""", re.IGNORECASE)
+_TEXT_MEDIA = re.compile(r"^text/|json|xml|yaml|javascript|graphql|x-www-form-urlencoded")
+
+
+def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
+    return tuple([(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in raw])
+
+
+class Message(Struct, frozen=True, kw_only=True):
+    headers: Headers = ()
+    body: bytes = b""
+
+    def header(self, name: str) -> str | None:
+        """The first value of a header, whose name is given in lower case."""
+        for key, value in self.headers:
+            if key.lower() == name:
+                return value
+        return None
+
+    @property
+    def media_type(self) -> str:
+        return (self.header("content-type") or "").partition(";")[0].strip().lower()
+
+    @property
+    def charset(self) -> str:
+        declared = _CHARSET.search(self.header("content-type") or "")
+        try:
+            "".encode(declared[1] if declared else "utf-8")
+        except (LookupError, UnicodeError):
+            return "utf-8"
+        return codecs.lookup(declared[1]).name if declared else "utf-8"
+
+    def text(self, errors: str = "backslashreplace") -> str | None:
+        """The body as text, or None if it is binary. `errors` treats stray bytes in text media."""
+        is_text_media = _TEXT_MEDIA.search(self.media_type)
+        try:
+            text = self.body.decode(self.charset, errors if is_text_media else "strict")
+        except UnicodeError:
+            return None
+        return None if "\0" in text and not is_text_media else text
+
+    def json(self) -> Any:
+        """The body's JSON value, whatever its label says, or `jsontext.NOT_JSON`."""
+        return jsontext.parse((self.text() or "").removeprefix("\ufeff"))
+
+    def with_body(self, body: bytes) -> Self:
+        return replace(self, body=body)
+
+    def with_text(self, text: str) -> Self:
+        try:
+            return self.with_body(text.encode(self.charset, "surrogateescape"))
+        except UnicodeError:  # new text that the body's charset cannot spell
+            return self.with_body(text.encode(self.charset, "replace"))
+
+    def with_json(self, value: Any) -> Self:
+        return self.with_text(jsontext.dump_like(value, self.text() or ""))
+
+    def with_headers(self, headers: Headers) -> Self:
+        return replace(self, headers=headers)
+
+    def with_header(self, name: str, value: str) -> Self:
+        return self.with_headers((*self.without_headers({name.lower()}).headers, (name, value)))
+
+    def without_headers(self, names: Container[str]) -> Self:
+        return self.with_headers(tuple(h for h in self.headers if h[0].lower() not in names))
+
+
+class Request(Message, frozen=True, kw_only=True):
+    method: str
+    origin: str
+    """As `urls.origin_of` spells it."""
+    target: str
+    """Path and query, escaped as they were sent."""
+
+    @property
+    def url(self) -> str:
+        return self.origin + self.target
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def query(self) -> str:
+        return self.target.partition("?")[2]
+
+
+class Response(Message, frozen=True, kw_only=True):
+    status: int
+
+    @property
+    def is_event_stream(self) -> bool:
+        return self.media_type == "text/event-stream"
+
+
+def json_response(status: int, value: Any, headers: Headers = ()) -> Response:
+    return Response(
+        status=status,
+        headers=(("Content-Type", "application/json"), *headers),
+        body=jsontext.dump(value).encode(),
+    )
+
+
+Ending = Literal["complete", "late", "reset", "silence", "unreachable"]
+"""How an exchange ended.
+
+complete     the whole answer reached the client
+late         the whole answer came, after the client had given up
+reset        the API dropped the connection, before or during its answer
+silence      the client left while the API was silent, before or during its answer
+unreachable  no connection was made, so the API never saw the request
+"""
+
+
+class Exchange(Struct, frozen=True, kw_only=True):
+    request: Request
+    response: Response | None
+    ending: Ending = "complete"
+    order: int = 0
+    """Its place among a run's requests by arrival, which is when a write takes effect."""
+    started_at: str | None = None
+    duration_ms: float = 0.0
+    event_ms: tuple[float, ...] = ()
+    """When each event of a stream came, counted from the start."""
