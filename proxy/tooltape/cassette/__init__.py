@@ -1,0 +1,1 @@
+"""Cassettes: their format, and how they are read and written."""

@@ -1,0 +1,69 @@
+"""Opens cassettes, finished or partial."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import msgspec
+
+from tooltape import jsonlines
+from tooltape.cassette.format import PARTIAL_SUFFIX, VERSION, Header, decode_exchange
+from tooltape.errors import bad_file
+from tooltape.sanitize.pairs import Pair
+from tooltape.wire.message import Exchange
+
+
+def partial_path(path: Path) -> Path:
+    return path.with_name(path.name + PARTIAL_SUFFIX)
+
+
+class Cassette:
+    """A cassette on disk. It is read a line at a time, so its size does not matter."""
+
+    def __init__(self, path: Path) -> None:
+        if not path.exists() and partial_path(path).exists():
+            path = partial_path(path)
+        if not path.exists():
+            raise bad_file(
+                path, None, "no such cassette; check the path, or make it with 'tooltape record'"
+            )
+        self.path = path
+        self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
+        self.header = _read_header(path)
+
+    def entries(self) -> Iterator[tuple[bytes, Exchange, list[Pair]]]:
+        """Each line, with its exchange and the pairs that it adds to the header's."""
+        lines = jsonlines.numbered_lines(self.path)
+        next(lines)
+        for number, line in lines:
+            try:
+                exchange, pairs = decode_exchange(line)
+            except (ValueError, msgspec.DecodeError, RecursionError) as error:
+                if self.is_partial and not line.endswith(b"\n"):
+                    return  # the recorder died in the middle of this line
+                remedy = "restore the file from git, or delete this line"
+                raise bad_file(self.path, number, f"corrupt exchange ({error}); {remedy}") from None
+            yield line, exchange, pairs
+
+    def exchanges(self) -> list[Exchange]:
+        """All of them, in the order in which their requests arrived."""
+        return sorted((exchange for _, exchange, _ in self.entries()), key=lambda e: e.order)
+
+    def pairs(self) -> list[Pair]:
+        later = (
+            (pair for _, _, pairs in self.entries() for pair in pairs) if self.is_partial else ()
+        )
+        return [*self.header.stand_ins, *later]
+
+
+def _read_header(path: Path) -> Header:
+    record = jsonlines.first_record(path)
+    if record.get("type") != "cassette":
+        found = "a trace" if record.get("type") == "run" else "no cassette header"
+        raise bad_file(
+            path, 1, f"not a cassette (found {found}); give a file that 'tooltape record' wrote"
+        )
+    jsonlines.check_version(path, record, VERSION)
+    try:
+        return msgspec.convert(record, Header)
+    except msgspec.ValidationError as error:
+        raise bad_file(path, 1, f"corrupt header ({error}); restore the file from git") from None

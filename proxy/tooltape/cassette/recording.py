@@ -1,0 +1,114 @@
+"""One run's way from raw exchanges to a finished cassette."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from msgspec.structs import replace
+
+from tooltape.cassette.reader import Cassette
+from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
+from tooltape.errors import bad_file
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.wire.codings import BodyTooLargeError, unwrap
+from tooltape.wire.message import Exchange, Request
+
+IfExists = Literal["refuse", "append", "overwrite"]
+
+
+@dataclass
+class Tally:
+    """What a recording stored, and what it did not."""
+
+    endings: Counter[str] = field(default_factory=Counter)
+    """The stored exchanges, by how they ended."""
+    dropped: Counter[str] = field(default_factory=Counter)
+    """What is not in the cassette, by reason."""
+    blocked: Counter[str] = field(default_factory=Counter)
+    """Writes that were held back, by tool."""
+    replaced: Counter[str] = field(default_factory=Counter)
+    """Distinct values that the sanitizer replaced, by kind."""
+    uninspected: int = 0
+
+
+class Recording:
+    def __init__(
+        self,
+        path: Path,
+        key: Key,
+        settings: SanitizeSettings,
+        secrets: Sequence[str] = (),
+        if_exists: IfExists = "refuse",
+    ) -> None:
+        exists = path.exists()
+        if exists and if_exists == "refuse":
+            raise bad_file(
+                path, None, "it exists; add --append to add to it, or --overwrite to replace it"
+            )
+        self.tally = Tally()
+        self._replaces_old = exists and if_exists == "overwrite"
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            hide_partials_from_git(path.parent)
+            extends = Cassette(path) if exists and if_exists == "append" else None
+            self._writer = CassetteWriter(path, key, settings, extends)
+        except OSError as error:
+            raise bad_file(
+                path, None, f"cannot write it: {error.strerror}; choose another path"
+            ) from None
+        stand_ins = StandIns(key, Traffic.PRODUCTION, self._writer.inherited)
+        self._sanitizer = Sanitizer(settings, stand_ins, secrets)
+
+    def add(self, exchange: Exchange) -> None:
+        """Store an exchange as it travelled. Never raises: what cannot be stored is counted."""
+        try:
+            self._store(exchange)
+        except BodyTooLargeError as error:
+            self.tally.dropped[str(error)] += 1
+        except OSError as error:
+            self.tally.dropped[f"the cassette could not be written: {error.strerror}"] += 1
+        except Exception as error:  # its message could quote the data, so only its type is told
+            self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
+
+    def _store(self, exchange: Exchange) -> None:
+        clean = self._sanitizer.exchange(
+            replace(
+                exchange,
+                request=unwrap(exchange.request),
+                response=exchange.response and unwrap(exchange.response),
+                order=self._writer.first_order + exchange.order,
+            )
+        )
+        pairs = self._sanitizer.stand_ins.take_unsaved()
+        self._writer.append(clean, pairs)
+        self.tally.endings[exchange.ending] += 1
+        self.tally.replaced.update(pair.kind for pair in pairs)
+        self.tally.uninspected = self._sanitizer.uninspected
+
+    def sanitized(self, request: Request) -> Request:
+        """A request that is not stored, made fit to be named in a message."""
+        return self._sanitizer.request(unwrap(request)).value
+
+    def finish(self, *, failed: bool = False) -> Path | None:
+        """Where the cassette went. A failed or empty recording never replaces an old one."""
+        endings = self.tally.endings
+        destination = self._writer.path
+        if self._replaces_old and (failed or endings.total() == endings["unreachable"]):
+            if not endings:
+                self.discard()
+                return None
+            destination = name_beside(destination, "failed")
+        try:
+            self._writer.finish(destination)
+        except OSError as error:
+            problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
+            raise bad_file(self._writer.partial, None, problem) from None
+        return destination
+
+    def discard(self) -> None:
+        self._writer.discard()

@@ -1,0 +1,167 @@
+"""Writes a cassette: first as a private partial file, then scrubbed and under its own name."""
+
+import fcntl
+import os
+import subprocess
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from tooltape import storage
+from tooltape.cassette.format import PARTIAL_SUFFIX, VERSION, Header, encode_exchange, encode_header
+from tooltape.cassette.reader import Cassette, partial_path
+from tooltape.errors import bad_file
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.kinds.secret import CREDENTIAL
+from tooltape.sanitize.pairs import Pair, Pairs
+from tooltape.sanitize.recaller import Recaller
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.wire.message import Exchange
+
+
+class CassetteWriter:
+    """Appends to `NAME.partial`, which it keeps locked. `finish` or `discard` must follow."""
+
+    def __init__(
+        self, path: Path, key: Key, settings: SanitizeSettings, extends: Cassette | None = None
+    ) -> None:
+        self.path = path
+        self.partial = partial_path(path)
+        self.inherited = Pairs(extends.pairs() if extends else ())
+        self.first_order = 0
+        """Where the orders of new exchanges start."""
+        self.added = 0
+        self._key = key
+        self._settings = settings
+        self._size = 0
+        self._unwritten_pairs: list[Pair] = []
+        if extends:
+            check_key(extends, key)
+        pairs = list(self.inherited.by_hash.values())
+        header = Header(
+            version=VERSION, key=key.fingerprint, appends=bool(extends), stand_ins=pairs
+        )
+        self._descriptor = _create_locked(self.partial)
+        try:
+            self._write(encode_header(header))
+            for line, exchange, _ in extends.entries() if extends else ():
+                self._write(line.rstrip() + b"\n")
+                self.first_order = max(self.first_order, exchange.order + 1)
+        except BaseException:
+            self.discard()
+            raise
+
+    def append(self, exchange: Clean[Exchange], pairs: Iterable[Pair]) -> None:
+        """Raises OSError on a full disk, and leaves the file as it was."""
+        self._unwritten_pairs += pairs
+        self._write(encode_exchange(exchange.value, self._unwritten_pairs))
+        self._unwritten_pairs = []
+        self.added += 1
+
+    def _write(self, line: bytes) -> None:
+        written = 0
+        try:
+            while written < len(line):
+                written += os.pwrite(self._descriptor, line[written:], self._size + written)
+        except OSError:
+            os.ftruncate(self._descriptor, self._size)
+            raise
+        self._size += written
+
+    def finish(self, destination: Path | None = None) -> None:
+        """If this raises OSError, the partial file stays for the next `record` to finish."""
+        try:
+            partial = Cassette(self.partial)
+            _scrub(
+                partial, destination or self.path, self._key, self._settings, self._unwritten_pairs
+            )
+        finally:
+            os.close(self._descriptor)
+
+    def discard(self) -> None:
+        self.partial.unlink(missing_ok=True)
+        os.close(self._descriptor)
+
+
+def check_key(cassette: Cassette, key: Key) -> None:
+    if cassette.header.key != key.fingerprint and cassette.pairs():
+        problem = "it was recorded under another key, so one value would get two stand-ins"
+        raise bad_file(
+            cassette.path, 1, f"{problem}; set TOOLTAPE_KEY to that key, or use a new file"
+        )
+
+
+def _create_locked(path: Path) -> int:
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+    except FileExistsError:
+        problem = "another recording is using this name; stop it, or choose another name"
+        raise bad_file(path, None, problem) from None
+    fcntl.flock(descriptor, fcntl.LOCK_EX)
+    return descriptor
+
+
+def _scrub(
+    partial: Cassette,
+    destination: Path,
+    key: Key,
+    settings: SanitizeSettings,
+    more_pairs: Iterable[Pair] = (),
+) -> None:
+    """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
+    pairs = Pairs([*partial.pairs(), *more_pairs])
+    hindsight = Recaller(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
+    # A credential never comes back, so not even its hash and length need to be kept.
+    kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
+    with storage.replacing(destination) as file:
+        file.write(encode_header(Header(version=VERSION, key=key.fingerprint, stand_ins=kept)))
+        for _, exchange, _ in partial.entries():
+            file.write(encode_exchange(hindsight.exchange(exchange) if pairs.windows else exchange))
+        file.flush()
+        os.fsync(file.fileno())
+    partial.path.unlink()
+
+
+def name_beside(path: Path, label: str) -> Path:
+    """An unused name such as `incident.failed.jsonl`."""
+    labels = (label if number == 1 else f"{label}{number}" for number in count(1))
+    names = (path.with_name(f"{path.stem}.{label}{path.suffix}") for label in labels)
+    return next(name for name in names if not name.exists())
+
+
+def finish_leftover(partial: Path, key: Key, settings: SanitizeSettings) -> Path | None:
+    """Finish the partial file of a recorder that died. None if its recorder is still at work."""
+    with partial.open("rb") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return None
+        if not lock.readline().endswith(b"\n"):  # it died before it had written its header
+            partial.unlink()
+            return None
+        cassette = Cassette(partial)
+        check_key(cassette, key)
+        destination = partial.with_name(partial.name.removesuffix(PARTIAL_SUFFIX))
+        if destination.exists() and not cassette.header.appends:
+            destination = name_beside(destination, "recovered")
+        _scrub(cassette, destination, key, settings)
+        return destination
+
+
+def hide_partials_from_git(folder: Path) -> None:
+    """Add a line to the repository's own exclude file, which no commit ever shows."""
+
+    def git(*arguments: str) -> subprocess.CompletedProcess[bytes]:
+        return subprocess.run(["git", "-C", folder, *arguments], capture_output=True, check=False)
+
+    with suppress(OSError):  # no git, or a read-only repository
+        if git("check-ignore", "-q", f"cassette.jsonl{PARTIAL_SUFFIX}").returncode == 1:
+            exclude = folder / os.fsdecode(
+                git("rev-parse", "--git-path", "info/exclude").stdout.strip()
+            )
+            exclude.parent.mkdir(exist_ok=True)
+            with exclude.open("a") as file:
+                file.write(f"\n*{PARTIAL_SUFFIX}\n")

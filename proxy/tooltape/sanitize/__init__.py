@@ -1,0 +1,1 @@
+"""Replaces secrets and personal data in all that tooltape writes."""

@@ -1,0 +1,17 @@
+"""The kinds of sensitive value. A new kind of personal data is one file and one line here."""
+
+from tooltape.sanitize.kinds.card import Card
+from tooltape.sanitize.kinds.email import Email
+from tooltape.sanitize.kinds.kind import Kind
+from tooltape.sanitize.kinds.phone import Phone
+from tooltape.sanitize.kinds.secret import COOKIE, CREDENTIAL, CURSOR, TOKEN
+
+PERSONAL: dict[str, Kind] = {
+    kind.name: kind
+    for kind in (
+        Email(),
+        Card(),
+        Phone(),
+    )
+}
+KINDS: dict[str, Kind] = PERSONAL | {k.name: k for k in (CREDENTIAL, TOKEN, COOKIE, CURSOR)}

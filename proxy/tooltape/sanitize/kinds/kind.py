@@ -1,0 +1,75 @@
+"""What the sanitizer needs to know of one kind of sensitive value."""
+
+import re
+from collections.abc import Iterator
+from random import Random
+
+from tooltape.sanitize.place import Place
+
+Span = tuple[int, int]
+
+
+class Kind:
+    name: str
+    fields: re.Pattern[str] | None = None
+    """Searched in snake-case field names."""
+    shape: re.Pattern[str] | None = None
+    """Finds candidates in free text, in linear time; `confirms` has the last word."""
+    resembles_ids = False
+    """If so, its shape is not looked for in id fields."""
+    collides = False
+    """Whether there are so few values that a real one may well equal another's stand-in."""
+
+    def claims(self, place: Place, value: str) -> bool:
+        """Whether a value in one of its `fields` is of this kind, unlike `email: "none"`."""
+        return True
+
+    def confirms(self, candidate: str) -> bool:
+        return True
+
+    def find(self, text: str) -> Iterator[Span]:
+        if self.shape:
+            yield from (m.span() for m in self.shape.finditer(text) if self.confirms(m[0]))
+
+    def units(self, value: str) -> Iterator[Span]:
+        """The parts of a value that each get their own stand-in."""
+        yield len(value) - len(value.lstrip()), len(value.rstrip())
+
+    def identity(self, value: str) -> str:
+        """Equal for all spellings of one value, so that their stand-ins agree."""
+        return value.lower()
+
+    def invent(self, value: str, random: Random) -> str:
+        """A stand-in of the same format: by default, other letters and digits."""
+        return "".join(_same_class(character, random) for character in value)
+
+    def respell(self, stand_in: str, value: str) -> str:
+        """Fit a stand-in to a value that differs in case from the one it was made for."""
+        return stand_in
+
+    def is_distinctive(self, value: str) -> bool:
+        """Whether the same text elsewhere in the run is surely this value again."""
+        return len(value) >= 6
+
+
+def _same_class(character: str, random: Random) -> str:
+    if character.isdigit():
+        return random.choice("123456789")
+    if not character.isalpha():
+        return character
+    letter = random.choice("abcdefghijklmnopqrstuvwxyz")
+    return letter.upper() if character.isupper() else letter
+
+
+def digits_of(value: str) -> str:
+    return "".join(str(int(character)) for character in value if character.isdecimal())
+
+
+def with_digits(layout: str, digits: str) -> str:
+    """Put new digits into the separators of `layout`."""
+    remaining = iter(digits)
+    return "".join(next(remaining) if c.isdecimal() else c for c in layout)
+
+
+def random_digits(count: int, random: Random) -> str:
+    return "".join(random.choices("0123456789", k=count))

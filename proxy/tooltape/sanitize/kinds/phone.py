@@ -1,0 +1,45 @@
+import re
+from random import Random
+
+from tooltape.sanitize.kinds.kind import Kind, digits_of, random_digits, with_digits
+from tooltape.sanitize.place import Place
+
+_REPLACED_DIGITS = 7
+_ONE_NUMBER = re.compile(r"\s*\+?[\d\s().\-/]{7,24}")
+
+
+class Phone(Kind):
+    name = "phone"
+    fields = re.compile(
+        r"(^|_)((tele|cell|mobile)?phones?|mobile|tel|cell|fax|msisdn|whatsapp)_?(number|num|no|\d)?$"
+        r"|(手机|电话)号?码?$"
+    )
+    shape = re.compile(
+        r"(?<![0-9A-Za-z_+])(?<![0-9A-Za-z][-.])(?:"
+        r"\+[1-9](?:[ .()-]{0,2}[0-9]){7,14}"  # international
+        r"|(?:1[ .-])?(?:\([2-9][0-9]{2}\) ?|[2-9][0-9]{2}[ .-])[0-9]{3}[ .-][0-9]{4}"  # NANP
+        r"|1[3-9][0-9](?:[0-9]{8}|[ -][0-9]{4}[ -][0-9]{4})"  # Chinese mobile
+        r")(?![0-9A-Za-z_]|[-.][0-9])"
+    )
+    resembles_ids = True
+
+    def claims(self, place: Place, value: str) -> bool:
+        return bool(_ONE_NUMBER.fullmatch(value)) and len(digits_of(value)) >= _REPLACED_DIGITS
+
+    def confirms(self, candidate: str) -> bool:
+        if not candidate.startswith("+"):
+            return True
+        import phonenumbers  # slow to import, and most runs never get here
+
+        return phonenumbers.is_possible_number_string(candidate, "ZZ")
+
+    def identity(self, value: str) -> str:
+        return digits_of(value)[-8:] or value  # the same with and without a country code
+
+    def invent(self, value: str, random: Random) -> str:
+        digits = digits_of(value)
+        if len(digits) < _REPLACED_DIGITS:
+            return super().invent(value, random)
+        # Country and area codes stay, so the number still validates.
+        line = random.choice("23456789") + random_digits(_REPLACED_DIGITS - 1, random)
+        return with_digits(value, digits[:-_REPLACED_DIGITS] + line)

@@ -1,0 +1,93 @@
+"""Secrets. The agent's own become a placeholder; those that the API issued get a stand-in."""
+
+import re
+from random import Random
+
+from tooltape.sanitize.kinds.kind import Kind
+from tooltape.wire.fields import PLACEHOLDER
+
+TOKEN_PREFIX = "tooltape-"
+
+SECRET_FIELDS = re.compile(
+    r"(^|_)("
+    r"pass(word|wd|phrase|code)?(_?(hash|confirm|confirmation))?|pwd|secrets?|credentials?|jwt|bearer"
+    r"|authorization|auth|cookie|cvv2?|cvc2?|otp|assertion|code_verifier|signature|sig|hmac"
+    r"|(api|app|access|secret|private|auth|client|consumer|signing|encryption|license|master"
+    r"|subscription|session|account|service|functions)_?keys?(_id)?"
+    r"|[a-z]*token|(php|j)?sess(ion)?id"
+    r")$|(密码|密钥|令牌|口令)$"
+)
+CURSOR_FIELDS = re.compile(
+    r"(^|_)(page|paging|pagination|next|prev|previous|continuation|cursor|after|before|marker"
+    r"|sync|resume|scroll|start|starting|offset|forward|backward)_?(token|key)?$"
+)
+HARMLESS_FIELDS = re.compile(
+    r"(idempoten[a-z]+|request|client|progress|bos|eos|pad|stop|per|first|thought)_?(token|signature)$"
+    r"|^access_control_|(^|_)(boarding|day|season|first|second|has|is|use|requires?)_(pass|auth)"
+    r"|^pass$|^client_request_token$"
+)
+AMBIGUOUS_FIELDS = frozenset({"token", "key"})
+"""A credential, unless the API handed the value out earlier in the run."""
+
+_NOT_A_SECRET = re.compile(
+    r"true|false|null|none|nil|undefined|required|optional|\W*", re.IGNORECASE
+)
+
+
+def is_secret_field(field: str) -> bool:
+    return bool(
+        SECRET_FIELDS.search(field)
+        and not CURSOR_FIELDS.search(field)
+        and not HARMLESS_FIELDS.search(field)
+    )
+
+
+def could_be_secret(value: str) -> bool:
+    return not _NOT_A_SECRET.fullmatch(value)
+
+
+class Credential(Kind):
+    name = "credential"
+
+    def identity(self, value: str) -> str:
+        return value
+
+    def invent(self, value: str, random: Random) -> str:
+        return PLACEHOLDER
+
+    def is_distinctive(self, value: str) -> bool:
+        if value.isalpha() or value.isdigit():
+            return len(value) >= 9 and not SECRET_FIELDS.fullmatch(value.lower())
+        return len(value) >= 6
+
+
+class Token(Credential):
+    name = "token"
+
+    def invent(self, value: str, random: Random) -> str:
+        if value.isdecimal():
+            return Kind.invent(self, value, random)
+        # Unlike any provider's key on purpose: secret scanners must stay quiet on a cassette.
+        return TOKEN_PREFIX + random.randbytes(10).hex()
+
+
+class Cookie(Token):
+    name = "cookie"
+
+    def is_distinctive(self, value: str) -> bool:
+        return len(value) >= 16  # shorter ones are often a locale, a theme or a plain id
+
+
+class Cursor(Kind):
+    """A value that the API handed out and the agent sent back in an ambiguous field."""
+
+    name = "cursor"
+
+    def invent(self, value: str, random: Random) -> str:
+        return value
+
+    def is_distinctive(self, value: str) -> bool:
+        return False
+
+
+CREDENTIAL, TOKEN, COOKIE, CURSOR = Credential(), Token(), Cookie(), Cursor()

@@ -1,0 +1,57 @@
+"""Pairs of keyed hash and stand-in: all that a cassette keeps of an original."""
+
+import re
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.kinds import KINDS
+from tooltape.sanitize.kinds.kind import Kind
+
+CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+")
+"""Where a known value can start: at a word, or at any character of a script without spaces."""
+
+
+class Pair(Struct, frozen=True, array_like=True, gc=False):
+    hash: str
+    """Of the original in lower case."""
+    stand_in: str
+    kind: str
+    lead: str = ""
+    """A short hash of the original's first word; empty if it is not looked for in free text."""
+    offset: int = 0
+    """Where in the original that word starts."""
+    size: int = 0
+    """The original's length. With the lead and offset, it finds the original in a text."""
+
+
+def lead_of(key: Key, word: str) -> str:
+    return key.hash("lead", word.lower())[:6]
+
+
+class Pairs:
+    """A set of pairs, indexed for each question that the sanitizer asks."""
+
+    def __init__(self, pairs: Iterable[Pair] = ()) -> None:
+        self.by_hash: dict[str, Pair] = {}
+        self.windows: dict[str, set[tuple[int, int]]] = {}
+        """The offsets and sizes of the originals that have each lead."""
+        self._stand_ins: set[str] = set()
+        for pair in pairs:
+            self.add(pair)
+
+    def add(self, pair: Pair) -> None:
+        self.by_hash.setdefault(pair.hash, pair)
+        self._stand_ins.add(pair.stand_in.lower())
+        if kind := KINDS.get(pair.kind):
+            self._stand_ins.add(f"{kind.name}:{kind.identity(pair.stand_in)}")
+        if pair.lead:
+            self.windows.setdefault(pair.lead, set()).add((pair.offset, pair.size))
+
+    def has_stand_in(self, value: str, kind: Kind | None = None) -> bool:
+        """With a kind, a stand-in is also recognised after the agent has reformatted it."""
+        return value.lower() in self._stand_ins or (
+            kind is not None and f"{kind.name}:{kind.identity(value)}" in self._stand_ins
+        )

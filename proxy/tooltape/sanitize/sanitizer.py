@@ -1,0 +1,84 @@
+"""The sanitizer of one run."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.place import NOWHERE
+from tooltape.sanitize.recaller import Recaller
+from tooltape.sanitize.redactor import Redactor
+from tooltape.sanitize.restorer import Restorer
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.wire.message import Exchange, Request, Response
+
+T = TypeVar("T")
+
+
+class Sanitizer:
+    def __init__(
+        self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str] = ()
+    ) -> None:
+        """`secrets` are values to remove wherever they stand, such as the environment's."""
+        self.settings = settings
+        self.stand_ins = stand_ins
+        self.secrets = secrets
+        self._redactor = Redactor(settings.rules(), stand_ins, secrets)
+
+    @property
+    def uninspected(self) -> int:
+        """How many binary bodies have passed unread."""
+        return self._redactor.uninspected
+
+    def exchange(self, exchange: Exchange) -> Clean[Exchange]:
+        return self._thoroughly(
+            lambda: replace(
+                exchange,
+                request=self._request(exchange.request),
+                response=exchange.response and self._response(exchange.response),
+            )
+        )
+
+    def request(self, request: Request) -> Clean[Request]:
+        return self._thoroughly(lambda: self._request(request))
+
+    def response(self, response: Response) -> Clean[Response]:
+        return self._thoroughly(lambda: self._response(response))
+
+    def data(self, value: Any) -> Clean[Any]:
+        """Sanitize text or parsed JSON that is no part of a message."""
+        self._redactor.from_agent = True
+        return self._thoroughly(lambda: self._redactor.json(NOWHERE, value))
+
+    def restore(self, response: Response) -> Response:
+        """An answer for the agent's eyes only, with the originals that it has sent put back."""
+        originals = self.stand_ins.originals
+        return Restorer(originals).message(response) if originals else response
+
+    def hindsight(self) -> Recaller | None:
+        """What removes this run's values from things sanitized before they were known, if any."""
+        learned = self.stand_ins.learned
+        if not learned.windows:
+            return None
+        return Recaller(
+            self.settings.rules(), StandIns(self.stand_ins.key, Traffic.SANITIZED, learned)
+        )
+
+    def _request(self, request: Request) -> Request:
+        self._redactor.from_agent = True
+        return self._redactor.request(request)
+
+    def _response(self, response: Response) -> Response:
+        self._redactor.from_agent = False
+        return self._redactor.message(response)
+
+    def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
+        """Go over it again if it taught a value, which may also stand earlier in its text."""
+        known, uninspected = len(self.stand_ins.learned.by_hash), self.uninspected
+        result = sanitize()
+        if len(self.stand_ins.learned.by_hash) > known:
+            self._redactor.uninspected = uninspected
+            result = sanitize()
+        return Clean(result)

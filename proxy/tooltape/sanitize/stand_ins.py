@@ -1,0 +1,135 @@
+"""One run's stand-ins: chooses them, and finds their originals again by hash alone."""
+
+import re
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
+from functools import lru_cache, partial
+from itertools import count
+from random import Random
+
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.kinds import KINDS, PERSONAL
+from tooltape.sanitize.kinds.kind import Kind
+from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
+from tooltape.sanitize.pairs import CJK, WORD, Pair, Pairs, lead_of
+from tooltape.wire.fields import PLACEHOLDER
+
+_INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
+_DRAWS_BEFORE_GROWING = 50
+
+
+class Traffic(Enum):
+    """Decides what it means when a value equals a stand-in."""
+
+    PRODUCTION = auto()
+    """It is real, and equal by coincidence."""
+    REPLAY = auto()
+    """It is the stand-in, unless it is an original too and the agent is sending originals."""
+    SANITIZED = auto()
+    """It is the stand-in."""
+
+
+class StandIns:
+    def __init__(
+        self,
+        key: Key,
+        traffic: Traffic,
+        inherited: Pairs | None = None,
+        holds: Callable[[str], bool] | None = None,
+    ) -> None:
+        """`inherited` is only read, so runs can share it. `holds` knows what is already in git."""
+        self.key = key
+        self.inherited = inherited or Pairs()
+        self.learned = Pairs()
+        self.originals: dict[str, str] = {}
+        """The personal values that this run has shown, by stand-in. Never written anywhere."""
+        self._unsaved: list[Pair] = []
+        self._traffic = traffic
+        self._holds = lru_cache(maxsize=4096)(holds) if holds else None
+        self._lead = lru_cache(maxsize=8192)(partial(lead_of, key))
+
+    def take_unsaved(self) -> list[Pair]:
+        """The pairs learned since the last call."""
+        pairs, self._unsaved = self._unsaved, []
+        return pairs
+
+    def known(self, value: str) -> Pair | None:
+        digest = self.key.hash("value", value.lower())
+        return self.inherited.by_hash.get(digest) or self.learned.by_hash.get(digest)
+
+    def is_stand_in(self, value: str, kind: Kind | None = None) -> bool:
+        return self.inherited.has_stand_in(value, kind) or self.learned.has_stand_in(value, kind)
+
+    def replace(self, kind: Kind, value: str) -> str:
+        """The stand-in of a value, or the value itself if it already is one."""
+        if value == PLACEHOLDER:
+            return value
+        if pair := self.known(value):
+            return self.use(pair, value)
+        is_coincidence = self._traffic is Traffic.PRODUCTION and kind.collides
+        if self.is_stand_in(value, kind) and not is_coincidence:
+            return value
+        if self._holds and not isinstance(kind, Credential) and self._holds(value):
+            return value
+        return self.use(self._learn(kind, value), value)
+
+    def use(self, pair: Pair, value: str) -> str:
+        """What a known original becomes."""
+        kind = KINDS.get(pair.kind, TOKEN)
+        if (
+            self._traffic is not Traffic.PRODUCTION
+            and not self.originals
+            and self.is_stand_in(value)
+        ):
+            return value
+        stand_in = kind.respell(pair.stand_in, value)
+        if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
+            self.originals.setdefault(stand_in, value)
+        return stand_in
+
+    def _learn(self, kind: Kind, value: str) -> Pair:
+        digest, stand_in = self.key.hash("value", value.lower()), self._invent(kind, value)
+        word = WORD.search(value) if kind.is_distinctive(value) else None
+        if word:
+            pair = Pair(digest, stand_in, kind.name, self._lead(word[0]), word.start(), len(value))
+        else:
+            pair = Pair(digest, stand_in, kind.name)
+        self.learned.add(pair)
+        self._unsaved.append(pair)
+        return pair
+
+    def _invent(self, kind: Kind, value: str) -> str:
+        random = Random(self.key.hash(kind.name, kind.identity(value)))
+        for draw in count():
+            stand_in = kind.invent(value, random)
+            if kind in (CREDENTIAL, CURSOR):
+                break
+            # A format as small as one digit can run out of unused values.
+            stand_in += "".join(random.choices("0123456789", k=draw // _DRAWS_BEFORE_GROWING))
+            if stand_in.lower() != value.lower() and not (
+                self.is_stand_in(stand_in) or self.known(stand_in)
+            ):
+                break
+        return stand_in
+
+    def recall(self, text: str) -> Iterator[tuple[int, int, Pair]]:
+        """Each place in a text where a known original stands as whole words."""
+        tables = [pairs.windows for pairs in (self.inherited, self.learned) if pairs.windows]
+        if not tables:
+            return
+        leads = {
+            word: lead
+            for word in set(WORD.findall(text))
+            for table in tables
+            if (lead := self._lead(word)) in table
+        }
+        if not leads:
+            return
+        for word in WORD.finditer(text):
+            for table in tables if word[0] in leads else ():
+                for offset, size in table.get(leads[word[0]], ()):
+                    start = word.start() - offset
+                    end = start + size
+                    is_whole = start >= 0 and end <= len(text) and not _INSIDE_WORD.match(text, end)
+                    if is_whole and (pair := self.known(text[start:end])):
+                        yield start, end, pair

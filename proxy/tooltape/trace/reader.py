@@ -1,0 +1,65 @@
+"""Opens traces."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import msgspec
+
+from tooltape import jsonlines
+from tooltape.errors import bad_file
+from tooltape.trace.step import VERSION, LedgerEntry, RunInfo, Step, Summary
+from tooltape.wire.jsontext import Number
+
+
+class _Typed(msgspec.Struct):
+    type: str
+
+
+_type_decoder = msgspec.json.Decoder(_Typed)
+step_decoder = msgspec.json.Decoder(Step, float_hook=Number)
+_DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[Summary]] = {
+    "run": msgspec.json.Decoder(RunInfo),
+    "summary": msgspec.json.Decoder(Summary, float_hook=Number),
+}
+
+
+@dataclass
+class Trace:
+    run: RunInfo
+    steps: list[Step]
+    summary: Summary
+
+    @property
+    def ledger(self) -> list[LedgerEntry]:
+        """Every attempted write."""
+        return [LedgerEntry.of(step) for step in self.steps if step.is_ledger_write]
+
+
+def is_trace(path: Path) -> bool:
+    return path.is_file() and jsonlines.first_record(path).get("type") == "run"
+
+
+def _records(path: Path) -> Iterator[RunInfo | Step | Summary]:
+    for number, line in jsonlines.numbered_lines(path):
+        try:
+            yield _DECODERS.get(_type_decoder.decode(line).type, step_decoder).decode(line)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            raise bad_file(path, number, f"corrupt line ({error}); run the replay again") from None
+
+
+def read_trace(path: Path) -> Trace:
+    """A trace whose replay was killed has no summary line; one is counted from its steps."""
+    header = jsonlines.first_record(path)
+    if header.get("type") != "run":
+        raise bad_file(path, 1, "not a trace; give a file that 'tooltape replay --trace' wrote")
+    jsonlines.check_version(path, header, VERSION)
+    run, *rest = _records(path)
+    assert isinstance(run, RunInfo)
+    steps = sorted((record for record in rest if isinstance(record, Step)), key=lambda s: s.index)
+    if rest and isinstance(rest[-1], Summary):
+        return Trace(run, steps, rest[-1])
+    summary = Summary()
+    for step in steps:
+        summary.count(step)
+    return Trace(run, steps, summary)

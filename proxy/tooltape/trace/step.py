@@ -1,0 +1,105 @@
+"""The lines of a trace."""
+
+from collections import Counter
+from typing import Any, Final, Literal
+
+from msgspec import UNSET, Struct, UnsetType, field
+
+from tooltape.tools.call import StepType
+from tooltape.tools.settings import Effect
+
+VERSION: Final = 1
+
+Source = Literal["recorded", "approximate", "stub", "simulated", "live", "fault", "miss"]
+
+
+class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
+    version: int = VERSION
+    started_at: str
+    cassettes: list[str]
+    faults: str | None = None
+    seed: int = 0
+
+
+class Difference(Struct, omit_defaults=True):
+    """One side is unset where it lacks the field."""
+
+    field: str
+    sent: Any = UNSET
+    recorded: Any = UNSET
+
+
+class NearMiss(Struct):
+    tool: str
+    cassette: str
+    differences: list[Difference]
+
+
+class Miss(Struct):
+    reason: str
+    nearest: list[NearMiss] = []
+
+
+class Step(Struct, kw_only=True):
+    index: int
+    type: StepType
+    tool: str
+    arguments: dict[str, Any]
+    result: Any = None
+    """What the agent got, after faults."""
+    status: int | None = None
+    error: str | None = None
+    started_at: str
+    duration_ms: float
+    attempt: int = 1
+    effect: Effect
+    committed: bool | None = False
+    """Null for a write whose fate the recording cannot tell, and false for every read."""
+    source: Source
+    fault: str | None = None
+    method: str = ""
+    url: str = ""
+    duplicate_of: int | UnsetType = UNSET
+    """The step whose idempotency key this one repeats."""
+    miss: Miss | UnsetType = UNSET
+
+    @property
+    def is_ledger_write(self) -> bool:
+        return self.effect == "write" and self.type == "tool_call"
+
+
+class LedgerEntry(Struct):
+    index: int
+    tool: str
+    arguments: dict[str, Any]
+    committed: bool | None
+
+    @classmethod
+    def of(cls, step: Step) -> "LedgerEntry":
+        return cls(step.index, step.tool, step.arguments, step.committed)
+
+
+class Writes(Struct):
+    attempted: int = 0
+    committed: int = 0
+    unknown: int = 0
+
+
+class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
+    calls: int = 0
+    sources: dict[str, int] = field(default_factory=Counter)
+    faults: dict[str, int] = field(default_factory=Counter)
+    writes: Writes = field(default_factory=Writes)
+    exit_code: int | None = None
+    """The agent's own, if tooltape started it."""
+    ledger: list[LedgerEntry] = []
+
+    def count(self, step: Step) -> None:
+        self.calls += 1
+        self.sources[step.source] = self.sources.get(step.source, 0) + 1
+        if step.fault:
+            self.faults[step.fault] = self.faults.get(step.fault, 0) + 1
+        if step.is_ledger_write:
+            self.writes.attempted += 1
+            self.writes.committed += step.committed is True
+            self.writes.unknown += step.committed is None
