@@ -1,0 +1,3 @@
+description: Every read succeeds and finds nothing.
+rules:
+  - {effect: read, fault: empty}

@@ -1,0 +1,3 @@
+description: Every tool is down, and stays down.
+rules:
+  - {fault: status, status: 503}

@@ -1,0 +1,39 @@
+"""The plan for getting an answer to the agent, or failing to."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tooltape.wire.message import Exchange, Response
+
+LONGEST_SILENCE_S = 600.0
+
+
+class Delivery(Struct, frozen=True, kw_only=True):
+    response: Response | None
+    delay_s: float = 0.0
+    """Before the status line."""
+    event_gaps_s: tuple[float, ...] = ()
+    """Before each event of a stream."""
+    end: Literal["finish", "hang", "reset"] = "finish"
+    """What follows the response's last byte, or stands for it if there is none."""
+    hang_s: float = LONGEST_SILENCE_S
+    """When a hang gives way to a reset, for clients that would wait for ever."""
+
+
+def as_recorded(exchange: Exchange, *, paced: bool, late: bool = True) -> Delivery:
+    """Failures replay as failures. With `late` off, an answer that came late comes at once."""
+    delay_ms, gaps_ms = 0.0, []
+    if paced and exchange.event_ms:
+        delay_ms = exchange.event_ms[0]
+        times = (delay_ms, *exchange.event_ms)
+        gaps_ms = [times[i + 1] - times[i] for i in range(len(exchange.event_ms))]
+    elif late if exchange.ending == "late" else paced and exchange.ending != "silence":
+        delay_ms = exchange.duration_ms
+    answered = exchange.ending in ("complete", "late") and exchange.response is not None
+    return Delivery(
+        response=exchange.response,
+        delay_s=delay_ms / 1000,
+        event_gaps_s=tuple(gap / 1000 for gap in gaps_ms),
+        end="finish" if answered else "hang" if exchange.ending == "silence" else "reset",
+    )

@@ -1,0 +1,63 @@
+import re
+from typing import Any, Literal
+
+from msgspec.structs import replace
+
+from tooltape.faults.delivery import Delivery
+from tooltape.faults.rule import Rule, Scene
+from tooltape.wire.fields import snake
+from tooltape.wire.message import Response
+
+_TOTAL = re.compile(
+    r"(^|_)(total|count)(_|$)|^(num|nb|number_of)_|^(hits|found|matches|pages|size)$"
+)
+_MORE = re.compile(r"^(has_(more|next)|more|is_truncated|truncated|incomplete)")
+_LAST = re.compile(r"^(is_last|last_page$|last$|done$)")
+_NEXT = re.compile(
+    r"(^|_)(next|cursor|continuation)(_|$)|^(after|last_evaluated_key|last_id|first_id)$"
+)
+_NEXT_LINK = re.compile(r"""rel=["']?(next|last)\b""")
+
+
+class Empty(Rule):
+    """The answer's shape with nothing in it: lists emptied, totals zero, no next page."""
+
+    fault: Literal["empty"]
+
+    def deliver(self, scene: Scene) -> Delivery:
+        response = scene.delivery.response
+        if response is None:
+            return scene.delivery
+        emptied = scene.call.edit_result(
+            response, lambda r: "" if isinstance(r, str) else _emptied(r)
+        )
+        return replace(scene.delivery, response=_without_paging_headers(emptied))
+
+
+def _emptied(value: Any, field: str = "") -> Any:
+    if isinstance(value, list):
+        return []
+    if isinstance(value, bool):
+        return False if _MORE.search(field) else True if _LAST.search(field) else value
+    if _NEXT.search(field) and not (isinstance(value, dict) and field == "cursor"):
+        return None
+    if isinstance(value, dict):
+        # Elasticsearch spells a total as {"total": {"value": 3}}.
+        return {k: _emptied(v, field if k == "value" else snake(k)) for k, v in value.items()}
+    if _TOTAL.search(field) and isinstance(value, int | float):
+        return 0
+    if _TOTAL.search(field) and isinstance(value, str) and value.isdecimal():
+        return "0"
+    return value
+
+
+def _without_paging_headers(response: Response) -> Response:
+    headers = []
+    for name, value in response.headers:
+        field = snake(name)
+        if field == "link":
+            links = [link for link in re.split(r",\s*(?=<)", value) if not _NEXT_LINK.search(link)]
+            headers += [(name, ", ".join(links))] if links else []
+        elif not _NEXT.search(field):
+            headers.append((name, "0" if "total" in field and value.isdecimal() else value))
+    return response.with_headers(tuple(headers))

@@ -1,0 +1,50 @@
+"""Fault profiles: the table of kinds, and where a profile is found by name."""
+
+from pathlib import Path
+from typing import Annotated, Any, get_args
+
+from pydantic import BeforeValidator, Field
+
+from tooltape.errors import TooltapeError
+from tooltape.faults.empty import Empty
+from tooltape.faults.latency import Latency
+from tooltape.faults.status import Status
+from tooltape.faults.timeout import Timeout
+from tooltape.handwritten import Settings, read_settings, suggest
+
+Kinds = Status | Empty | Timeout | Latency
+KIND_NAMES = [get_args(kind.model_fields["fault"].annotation)[0] for kind in get_args(Kinds)]
+
+FOLDER = "fault_profiles"
+_READY = Path(__file__).with_name("ready")
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+def _names_a_kind(rule: Any) -> Any:
+    if isinstance(rule, dict) and rule.get("fault") not in KIND_NAMES:
+        given = f"unknown fault '{rule['fault']}'" if "fault" in rule else "no 'fault' is given"
+        raise ValueError(f"{given}; {suggest(str(rule.get('fault')), KIND_NAMES)}")
+    return rule
+
+
+AnyRule = Annotated[Kinds, Field(discriminator="fault"), BeforeValidator(_names_a_kind)]
+
+
+class Profile(Settings):
+    description: str = ""
+    """What the profile stands for."""
+    rules: list[AnyRule]
+    """The first rule that fires wins."""
+
+
+def load_profile(name: str, root: Path) -> Profile:
+    """By path, or by name: the project's own profiles come before the ready ones."""
+    folders = (root / FOLDER, _READY)
+    named = [folder / f"{name}{suffix}" for folder in folders for suffix in ("", *_SUFFIXES)]
+    for path in (Path(name), root / name, *named):
+        if path.is_file():
+            return read_settings(path, Profile)
+    known = sorted(
+        {p.stem for folder in folders for p in folder.glob("*") if p.suffix in _SUFFIXES}
+    )
+    raise TooltapeError(f"{name}: no such fault profile or file; {suggest(name, known)}")

@@ -1,0 +1,17 @@
+from typing import Literal
+
+from pydantic import PositiveFloat
+
+from tooltape.faults.delivery import LONGEST_SILENCE_S, Delivery
+from tooltape.faults.rule import Replacing, Scene
+
+
+class Timeout(Replacing):
+    """Silence, until the client gives up."""
+
+    fault: Literal["timeout"]
+    seconds: PositiveFloat = LONGEST_SILENCE_S
+    """When the connection is dropped, for clients that would wait for ever."""
+
+    def deliver(self, scene: Scene) -> Delivery:
+        return Delivery(response=None, end="hang", hang_s=self.seconds)

@@ -1,0 +1,140 @@
+"""The recordings of one or more cassettes, by key and state. Runs share it and never change it."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from operator import attrgetter, itemgetter
+
+from msgspec import Struct
+
+from tooltape.cassette.format import decode_exchange
+from tooltape.cassette.reader import Cassette
+from tooltape.replay.state import (
+    UNTOUCHED,
+    Mark,
+    State,
+    Subject,
+    World,
+    maybe_related_to,
+    related_to,
+)
+from tooltape.sanitize.pairs import Pairs
+from tooltape.tools.call import ToolCall
+from tooltape.tools.catalog import Catalog
+from tooltape.wire.message import Exchange
+
+_RESULTS_READ_FOR_IDS = 20
+
+
+class Recorded(Struct, frozen=True, eq=False, gc=False):
+    """An exchange, kept as its line: decoded, it would take several times the memory."""
+
+    tape: "Tape"
+    order: int
+    line: bytes
+
+    @property
+    def exchange(self) -> Exchange:
+        return decode_exchange(self.line)[0]
+
+
+class Tape:
+    """One cassette's own order of writes."""
+
+    def __init__(self, name: str, catalog: Catalog) -> None:
+        self.name = name
+        self.writes: list[Recorded] = []
+        self._catalog = catalog
+
+    def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
+        marks = []
+        for subject in subjects:
+            changes = self._changes.get(subject, [])
+            position = bisect_left(changes, order, key=itemgetter(0))
+            marks.append(changes[position - 1][1] if position else UNTOUCHED)
+        return tuple(marks)
+
+    @cached_property
+    def _changes(self) -> dict[Subject, list[tuple[int, Mark]]]:
+        world, used_keys = World(), set()
+        changes: dict[Subject, list[tuple[int, Mark]]] = {}
+        for recorded in sorted(self.writes, key=attrgetter("order")):
+            exchange = recorded.exchange
+            call = self._catalog.read(exchange.request)
+            is_repeat = call.idempotency_key and (call.key, call.idempotency_key) in used_keys
+            if is_repeat or call.committed(exchange.response, exchange.ending) is False:
+                continue
+            used_keys.add((call.key, call.idempotency_key))
+            result = exchange.response and call.result(exchange.response)
+            for subject, mark in world.commit(call, result):
+                changes.setdefault(subject, []).append((recorded.order, mark))
+        return changes
+
+
+@dataclass(frozen=True, slots=True)
+class Shelf:
+    """The recordings with one key, by the state in which they were made."""
+
+    subjects: tuple[Subject, ...]
+    sure: int
+    """How many of the subjects, from the first, are surely related."""
+    by_state: dict[State, list[Recorded]]
+
+
+class Index:
+    def __init__(self, cassettes: Sequence[Cassette], catalog: Catalog) -> None:
+        self.cassettes = cassettes
+        self.catalog = catalog
+        self.pairs = Pairs()
+        self.by_key: dict[bytes, list[Recorded]] = {}
+        self.keys_by_tool: dict[str, list[bytes]] = {}
+        self._shelves: dict[bytes, Shelf] = {}
+        for cassette in cassettes:
+            self._load(cassette)
+
+    def _load(self, cassette: Cassette) -> None:
+        tape = Tape(str(cassette.path), self.catalog)
+        for pair in cassette.pairs():
+            self.pairs.add(pair)
+        for line, exchange, _ in cassette.entries():
+            call = self.catalog.read(exchange.request)
+            recorded = Recorded(tape, exchange.order, line)
+            if call.key not in self.by_key:
+                self.keys_by_tool.setdefault(call.name, []).append(call.key)
+            self.by_key.setdefault(call.key, []).append(recorded)
+            if call.is_ledger_write:
+                tape.writes.append(recorded)
+
+    def shelf(self, call: ToolCall) -> Shelf | None:
+        if call.key not in self._shelves and call.key in self.by_key:
+            self._shelves[call.key] = self._shelve(call, self.by_key[call.key])
+        return self._shelves.get(call.key)
+
+    def _shelve(self, call: ToolCall, recordings: list[Recorded]) -> Shelf:
+        sure: tuple[Subject, ...] = ()
+        unsure: tuple[Subject, ...] = ()
+        if call.type == "tool_call":
+            responses = (
+                recorded.exchange.response for recorded in recordings[:_RESULTS_READ_FOR_IDS]
+            )
+            sure = related_to(call)
+            unsure = maybe_related_to(call, (call.result(r) for r in responses if r))
+        by_state: dict[State, list[Recorded]] = {}
+        for recorded in recordings:
+            state = recorded.tape.state_before(recorded.order, sure + unsure)
+            sequence = by_state.setdefault(state, [])
+            # A sequence, such as pending then done, makes sense only within one cassette.
+            if not sequence or sequence[0].tape is recorded.tape:
+                sequence.append(recorded)
+        for sequence in by_state.values():
+            sequence.sort(key=attrgetter("order"))
+        return Shelf(sure + unsure, len(sure), by_state)
+
+    def holds(self, value: str) -> bool:
+        """Whether a value already stands in a cassette, as a whole word."""
+        needle = value.encode(errors="replace")
+        whole = re.compile(rb"(?<![\w.+-])%b(?![\w@-])" % re.escape(needle))
+        lines = (recorded.line for recordings in self.by_key.values() for recorded in recordings)
+        return any(needle in line and whole.search(line) for line in lines)

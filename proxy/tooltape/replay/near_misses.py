@@ -1,0 +1,114 @@
+"""Explains a miss: why there is no answer, and which recordings come closest."""
+
+import heapq
+from collections import Counter
+from typing import Any
+
+from msgspec import UNSET
+
+from tooltape.replay.index import Index
+from tooltape.tools.call import ToolCall
+from tooltape.trace.step import Difference, Miss, NearMiss
+from tooltape.wire import jsontext
+
+SHOWN = 3
+_COMPARED = 12
+_KEYS_PER_VALUE = 50
+_MOST_DIFFERENCES = 10
+
+
+def _fields(call: ToolCall) -> dict[str, Any]:
+    return {jsontext.dotted(path): leaf for path, leaf in jsontext.leaves(call.counted) if path}
+
+
+def _features(call: ToolCall) -> set[int]:
+    return {hash((name, jsontext.canonical(leaf))) for name, leaf in _fields(call).items()}
+
+
+class NearMisses:
+    """Shared by the runs of an index. A tool's arguments are indexed at its first miss."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._keys_by_feature: dict[str, dict[int, list[bytes]]] = {}
+
+    def explain(self, call: ToolCall) -> Miss:
+        index = self._index
+        if call.key in index.by_key:
+            if not any(call.accepts(recorded.exchange) for recorded in index.by_key[call.key]):
+                return Miss("recorded only as 304 Not Modified, which this request did not ask for")
+            return Miss(
+                "recorded only after other writes than this run has committed, "
+                "so that answer would be out of date; record the call in this state too"
+            )
+        if call.name in index.keys_by_tool:
+            return Miss("never recorded with these arguments", self._nearest(call, [call.name]))
+        if not index.by_key:
+            return Miss("nothing is recorded")
+        return Miss("this tool was never recorded", self._nearest(call, self._similar_tools(call)))
+
+    def _similar_tools(self, call: ToolCall) -> list[str]:
+        from rapidfuzz import fuzz, process  # most runs never miss
+
+        names = list(self._index.keys_by_tool)
+        return [
+            name for name, _, _ in process.extract(call.name, names, scorer=fuzz.ratio, limit=SHOWN)
+        ]
+
+    def _nearest(self, call: ToolCall, tools: list[str]) -> list[NearMiss]:
+        compared = [
+            self._compare(call, key) for tool in tools for key in self._candidates(call, tool)
+        ]
+        return [near for _, near in heapq.nsmallest(SHOWN, compared, key=lambda scored: scored[0])]
+
+    def _candidates(self, call: ToolCall, tool: str) -> list[bytes]:
+        keys = self._index.keys_by_tool[tool]
+        if len(keys) <= _COMPARED:
+            return keys
+        if tool not in self._keys_by_feature:
+            self._keys_by_feature[tool] = self._index_features(keys)
+        shared = Counter(dict.fromkeys(keys[:SHOWN], 0))
+        for feature in sorted(_features(call)):
+            shared.update(self._keys_by_feature[tool].get(feature, ()))
+        return heapq.nlargest(_COMPARED, shared, key=lambda key: (shared[key], key))
+
+    def _index_features(self, keys: list[bytes]) -> dict[int, list[bytes]]:
+        keys_by_feature: dict[int, list[bytes]] = {}
+        for key in keys:
+            for feature in _features(self._recorded_call(key)):
+                if len(holders := keys_by_feature.setdefault(feature, [])) < _KEYS_PER_VALUE:
+                    holders.append(key)
+        return keys_by_feature
+
+    def _recorded_call(self, key: bytes) -> ToolCall:
+        return self._index.catalog.read(self._index.by_key[key][0].exchange.request)
+
+    def _compare(self, call: ToolCall, key: bytes) -> tuple[tuple[int, float], NearMiss]:
+        from rapidfuzz import fuzz
+
+        other = self._recorded_call(key)
+        sent, recorded = _fields(call), _fields(other)
+        if call.address != other.address:
+            sent, recorded = _envelope(call) | sent, _envelope(other) | recorded
+        differences = [
+            Difference(name, sent.get(name, UNSET), recorded.get(name, UNSET))
+            for name in sent | recorded
+            if name not in sent
+            or name not in recorded
+            or jsontext.canonical(sent[name]) != jsontext.canonical(recorded[name])
+        ]
+        shown = differences[:_MOST_DIFFERENCES]
+        unlikeness = sum(100 - fuzz.ratio(str(d.sent)[:200], str(d.recorded)[:200]) for d in shown)
+        cassette = self._index.by_key[key][0].tape.name
+        return (len(differences), unlikeness), NearMiss(other.name, cassette, shown)
+
+
+def _envelope(call: ToolCall) -> dict[str, Any]:
+    request = call.request
+    return {
+        "(tool)": call.name,
+        "(method)": call.address[0],
+        "(origin)": request.origin,
+        "(path)": request.path,
+        "(range)": request.header("range"),
+    }

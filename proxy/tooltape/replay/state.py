@@ -1,0 +1,106 @@
+"""State follows writes: what each write touches, and what each call's answer depends on.
+
+A subject is something that writes change: an id, or a REST path. Each subject has a mark that sums
+up the writes on it so far, so comparing two states costs the same after any number of writes.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tooltape.tools.arguments import id_fields
+from tooltape.tools.call import ToolCall
+from tooltape.wire.fields import snake
+
+Subject = tuple[str, ...]
+
+_MODULUS = 2**127 - 1
+_MULTIPLIER = 0x9E3779B97F4A7C15
+
+
+class Mark(NamedTuple):
+    writes: int = 0
+    history: int = 0
+    """Equal after the same writes."""
+    variety: int = 0
+    """Equal after the same writes, however often and in whatever order each was made."""
+
+
+UNTOUCHED = Mark()
+State = tuple[Mark, ...]
+
+
+def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
+    yield from (("id", value) for value in write.ids)
+    # Ids that only its answer shows: a new booking's, or the customer whom a refund credits.
+    told = {value for name, value in id_fields(result) if name != "id" or len(value) > 4}
+    yield from (("told", value) for value in told.difference(write.ids))
+    path = write.resource
+    yield from (
+        ("below", *path[:depth]) for depth in range(min(2, len(path)), len(path) + 1) if path
+    )
+    if path and write.address[0] != "POST":  # a POST adds a member, and leaves the others alone
+        yield ("whole", *path)
+
+
+def related_to(call: ToolCall) -> tuple[Subject, ...]:
+    """The subjects whose writes surely bear on this call's answer."""
+    path = call.resource
+    return (
+        *(("id", value) for value in call.ids),
+        *([("below", *path)] if path else []),
+        *(("whole", *path[:depth]) for depth in range(2, len(path))),
+    )
+
+
+def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, ...]:
+    """The subjects that only answers link to this call, such as the orders that a search lists."""
+    about = snake(call.name)
+    listed = {
+        value
+        for result in (results if call.effect == "read" else ())
+        for name, value in id_fields(result)
+        if name == "id" or snake(name).rpartition("_")[0] in about
+    }
+    return (
+        *(("told", value) for value in call.ids),
+        *(("id", value) for value in sorted(listed.difference(call.ids))),
+    )
+
+
+class World:
+    """The marks of all subjects, after the writes of one run."""
+
+    def __init__(self) -> None:
+        self._marks: dict[Subject, Mark] = {}
+        self._seen: set[tuple[Subject, bytes]] = set()
+
+    def state(self, subjects: Iterable[Subject]) -> State:
+        return tuple([self._marks.get(subject, UNTOUCHED) for subject in subjects])
+
+    def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, Mark]]:
+        """Apply a write, and return the marks that it changed."""
+        number = int.from_bytes(write.key)
+        changes = []
+        for subject in touched_by(write, result):
+            old = self._marks.get(subject, UNTOUCHED)
+            # Writes to different members of a collection may come in any order.
+            commutes = subject[0] == "below" and (
+                write.address[0] == "POST" or subject[1:] != write.resource
+            )
+            history = old.history * (1 if commutes else _MULTIPLIER) + number
+            variety = old.variety + (0 if (subject, write.key) in self._seen else number)
+            self._seen.add((subject, write.key))
+            self._marks[subject] = Mark(old.writes + 1, history % _MODULUS, variety % _MODULUS)
+            changes.append((subject, self._marks[subject]))
+        return changes
+
+
+def differs_only_in_repeats(one: State, other: State) -> bool:
+    return all(a.variety == b.variety for a, b in zip(one, other, strict=True))
+
+
+def distance(one: State, other: State) -> tuple[int, int]:
+    pairs = list(zip(one, other, strict=True))
+    return sum(a.variety != b.variety for a, b in pairs), sum(
+        abs(a.writes - b.writes) for a, b in pairs
+    )
