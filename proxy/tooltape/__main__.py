@@ -1,0 +1,3 @@
+from tooltape.cli import main
+
+main()

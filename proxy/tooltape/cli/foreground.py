@@ -1,0 +1,56 @@
+"""What `record` and `replay` do while their server is up: run the agent, or wait for a signal."""
+
+import asyncio
+import signal
+from collections.abc import Mapping, Sequence
+
+from tooltape.launch.process import Agent, launched
+from tooltape.report.text import say
+from tooltape.server import certificates
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_PASSED_ON = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
+_SIGNALS_BEFORE_KILL = 3
+
+
+class Foreground:
+    """Made inside the event loop, whose signals it takes over."""
+
+    def __init__(self) -> None:
+        self.interrupted = asyncio.Event()
+        self._agent: Agent | None = None
+        self._stop_signals: list[int] = []
+        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        for number in (*_STOPPING, *_PASSED_ON):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+
+    def _on_signal(self, number: int) -> None:
+        if number in _STOPPING:
+            self.interrupted.set()
+            self._stop_signals.append(number)
+            if len(self._stop_signals) >= _SIGNALS_BEFORE_KILL:
+                number = signal.SIGKILL
+        if self._agent:
+            self._agent.send_signal(number)
+
+    async def attend(self, command: Sequence[str], environment: Mapping[str, str]) -> int | None:
+        """The command's exit code; with no command, None once a signal has come."""
+        if not command:
+            say(
+                [
+                    f"listening on {environment['TOOLTAPE_URL']}; stop with Ctrl-C",
+                    f"  for HTTPS, clients must trust {certificates.authority_certificate()}",
+                ]
+            )
+            await self.interrupted.wait()
+            return None
+        async with launched(command, environment) as agent:
+            self._agent = agent
+            for number in self._stop_signals:  # they came while it was starting
+                agent.send_signal(number)
+            try:
+                return await agent.wait()
+            finally:
+                self._agent = None

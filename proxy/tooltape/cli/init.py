@@ -1,0 +1,60 @@
+from pathlib import Path
+
+_SETTINGS = """\
+# Every key is optional. Uncomment what you need.
+
+# agent:
+#   command: python agent.py
+#   pass_env: [OPENAI_API_KEY]     # other secret-looking variables hold dummies in replay
+
+# Without a route, a tool is named like "GET api.shop.test/orders/{id}".
+# GET, HEAD and OPTIONS are reads; all else is a write unless `effect` says otherwise.
+# tools:
+#   get_order: {route: "GET https://api.shop.test/orders/{order_id}"}
+#   search: {route: "POST https://api.shop.test/search", effect: read}
+#   refund: {route: "POST https://api.shop.test/refunds", ignore: [note]}
+
+# match_headers: [X-Tenant]        # these headers count in a match, as arguments
+
+# sanitize:
+#   keep: [support_email]
+#   secret: [pin]
+#   personal: {contact: phone}
+"""
+_FOLDERS = ("cassettes", "fault_profiles", "cases")
+_IGNORED = ("*.partial", "runs/")
+
+
+def init() -> None:
+    """Start a project in this folder. Nothing that exists is overwritten."""
+    from tooltape.project import FILE_NAME
+    from tooltape.report.text import say
+
+    made = []
+    if not Path(FILE_NAME).exists():
+        Path(FILE_NAME).write_text(_SETTINGS, encoding="utf-8")
+        made.append(FILE_NAME)
+    for folder in map(Path, _FOLDERS):
+        if not folder.exists():
+            folder.mkdir()
+            made.append(f"{folder}/")
+    if _ignore_in_git(Path(".gitignore")):
+        made.append("entries in .gitignore")
+    say(
+        [
+            f"created {', '.join(made)}" if made else "this project is set up already",
+            "  next: tooltape record cassettes/first.jsonl -- python agent.py",
+            "  then: tooltape replay cassettes/first.jsonl --faults flaky -- python agent.py",
+        ]
+    )
+
+
+def _ignore_in_git(gitignore: Path) -> bool:
+    old = gitignore.read_bytes() if gitignore.exists() else b""
+    missing = [
+        pattern.encode() + b"\n" for pattern in _IGNORED if pattern.encode() not in old.split()
+    ]
+    if missing:
+        separator = b"\n" if old and not old.endswith(b"\n") else b""
+        gitignore.write_bytes(old + separator + b"".join(missing))
+    return bool(missing)

@@ -1,0 +1,21 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+Config = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="The settings. Default: the nearest tooltape.yaml upward."),
+]
+Port = Annotated[
+    int,
+    typer.Option(min=0, max=65535, metavar="N", help="Default: any free port.", show_default=False),
+]
+ReverseUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--reverse", metavar="URL", help="Let the port stand for this API, as a base URL."
+    ),
+]

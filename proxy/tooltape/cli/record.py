@@ -1,0 +1,46 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config, Port, ReverseUrl
+from tooltape.errors import TooltapeError
+
+
+def record(
+    context: typer.Context,
+    cassette: Annotated[Path, typer.Argument(metavar="CASSETTE [-- COMMAND...]")],
+    append: Annotated[bool, typer.Option("--append", help="Add to an existing cassette.")] = False,
+    overwrite: Annotated[
+        bool,
+        typer.Option("--overwrite", help="Replace an existing cassette, if this run succeeds."),
+    ] = False,
+    block_writes: Annotated[
+        bool, typer.Option("--block-writes", help="Record reads, and hold every write back.")
+    ] = False,
+    upstream_ca: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also trust this authority for APIs.")
+    ] = None,
+    port: Port = 0,
+    reverse: ReverseUrl = None,
+    config: Config = None,
+) -> None:
+    """Pass an agent's calls on to the real APIs, and keep them, sanitized, in a cassette.
+
+    With no COMMAND, serves until Ctrl-C.
+    """
+    from tooltape.cli.recording import RecordJob
+
+    if append and overwrite:
+        raise TooltapeError("--append and --overwrite exclude each other; give one")
+    job = RecordJob(
+        cassette,
+        context.obj,
+        "append" if append else "overwrite" if overwrite else "refuse",
+        block_writes,
+        upstream_ca,
+        port,
+        reverse,
+        config,
+    )
+    raise typer.Exit(job.run())

@@ -1,0 +1,39 @@
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config, Port, ReverseUrl
+
+
+class Pace(StrEnum):
+    INSTANT = "instant"
+    RECORDED = "recorded"
+
+
+def replay(
+    context: typer.Context,
+    cassettes: Annotated[list[Path], typer.Argument(metavar="CASSETTE... [-- COMMAND...]")],
+    faults: Annotated[
+        str | None, typer.Option(metavar="PROFILE", help="A fault profile's name or path.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Decides which calls get faults.")] = 0,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the trace here.")
+    ] = None,
+    pace: Annotated[Pace, typer.Option(help="How long answers take.")] = Pace.INSTANT,
+    port: Port = 0,
+    reverse: ReverseUrl = None,
+    config: Config = None,
+) -> None:
+    """Answer an agent's calls from cassettes. No write gets out.
+
+    With no COMMAND, serves until Ctrl-C. Exits 1 if a call had no answer.
+    """
+    from tooltape.cli.replaying import ReplayJob
+
+    job = ReplayJob(
+        cassettes, context.obj, faults, seed, trace, pace is Pace.RECORDED, port, reverse, config
+    )
+    raise typer.Exit(job.run())

@@ -1,0 +1,87 @@
+"""The `replay` command at work."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from socket import socket
+
+import uvloop
+
+from tooltape.cli.foreground import Foreground
+from tooltape.embed.stage import Stage
+from tooltape.faults.profile import load_profile
+from tooltape.launch.environment import disarmed, proxied
+from tooltape.launch.process import check_command
+from tooltape.project import Project, load_project
+from tooltape.report import summary
+from tooltape.report.text import counted, say
+from tooltape.server import certificates, clock
+from tooltape.server.listening import Reverse, listen, url_of
+from tooltape.server.replayer import Replayer
+from tooltape.trace.step import RunInfo
+from tooltape.trace.writer import TraceWriter
+
+
+@dataclass
+class ReplayJob:
+    cassettes: list[Path]
+    command: list[str]
+    faults: str | None
+    seed: int
+    trace: Path | None
+    paced: bool
+    port: int
+    reverse: str | None
+    config: Path | None
+
+    def run(self) -> int:
+        project = load_project(self.config)
+        reverse = Reverse.parse(self.reverse) if self.reverse else None
+        rules = load_profile(self.faults, project.root).rules if self.faults else []
+        if self.command:
+            check_command(self.command)
+        stage = Stage(project, self.cassettes)
+        run = stage.start_run(os.environ, rules, self.seed, paced=self.paced)
+        say(
+            f"{c.path} is unfinished; replaying what it has"
+            for c in stage.index.cassettes
+            if c.is_partial
+        )
+
+        with listen(self.port) as listener:
+            names = [str(cassette.path) for cassette in stage.index.cassettes]
+            info = RunInfo(
+                started_at=clock.now(), cassettes=names, faults=self.faults, seed=self.seed
+            )
+            trace = TraceWriter(self.trace, info)
+            replayer = Replayer(run, trace, reverse)
+            code = uvloop.run(self._serve(project, replayer, listener))
+        trace.close(run.sanitizer.hindsight(), code)
+        say(_describe(trace, replayer))
+        return code or int(bool(trace.misses or replayer.refused))
+
+    async def _serve(self, project: Project, replayer: Replayer, listener: socket) -> int | None:
+        foreground = Foreground()
+        environment = proxied(
+            disarmed(os.environ, project.settings.agent.pass_env),
+            url_of(listener.getsockname()[1]),
+            certificates.authority_certificate(),
+        )
+        async with replayer.serving(listener):
+            return await foreground.attend(self.command, environment)
+
+
+def _describe(trace: TraceWriter, replayer: Replayer) -> Iterator[str]:
+    if trace.summary.calls:
+        yield from summary.describe_run(trace.summary)
+    elif not replayer.refused and not replayer.failed_handshakes:
+        yield from summary.NO_TRAFFIC
+    yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))
+    for reason, number in replayer.refused.items():
+        yield f"{counted(number, 'request')} refused: {reason}"
+    yield from summary.describe_handshakes(
+        replayer.failed_handshakes, certificates.authority_certificate()
+    )
+    if trace.path:
+        yield f"trace: {trace.path}"

@@ -1,0 +1,1 @@
+"""The agent's process: its environment, its signals and its end."""

@@ -1,0 +1,52 @@
+"""The variables that send real clients through the proxy and make them trust it."""
+
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from tooltape.sanitize.environment import dummies
+
+_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+_TRUST_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "AWS_CA_BUNDLE",
+    "NODE_EXTRA_CA_CERTS",
+    "DENO_CERT",
+    "GIT_SSL_CAINFO",
+    "HTTPLIB2_CA_CERTS",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+)
+
+
+def proxy_variables(url: str, trusted: Path) -> dict[str, str]:
+    return {
+        # curl reads only the lower-case names, and some clients only the upper-case ones.
+        **{spelling: url for name in _PROXY_VARIABLES for spelling in (name, name.upper())},
+        **dict.fromkeys(_TRUST_VARIABLES, str(trusted)),
+        "NODE_USE_ENV_PROXY": "1",
+        "TOOLTAPE_URL": url,
+    }
+
+
+def proxied(environment: Mapping[str, str], url: str, trusted: Path) -> dict[str, str]:
+    """Without `no_proxy`, which sends clients around the proxy, and without tooltape's key."""
+    kept = {
+        name: value
+        for name, value in environment.items()
+        if name.lower()
+        not in ("no_proxy", "npm_config_noproxy", "npm_config_no_proxy", "tooltape_key")
+        and not (name.lower().startswith("npm_config_") and name.lower().endswith("proxy"))
+    }
+    return kept | proxy_variables(url, trusted)
+
+
+def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:
+    """With dummies for its secrets, so that a client that slips past the proxy is turned away."""
+    guarded = {
+        name: value
+        for name, value in environment.items()
+        if not any(fnmatchcase(name, pattern) for pattern in pass_env)
+    }
+    return {**environment, **dummies(guarded)}

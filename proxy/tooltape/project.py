@@ -1,0 +1,39 @@
+"""tooltape.yaml as a whole, and the folder that it governs."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from tooltape.handwritten import read_settings
+from tooltape.launch.settings import AgentSettings
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.settings import ToolSettings
+
+FILE_NAME = "tooltape.yaml"
+
+
+class ProjectSettings(ToolSettings):
+    agent: AgentSettings = AgentSettings()
+    """How the agent is started."""
+    sanitize: SanitizeSettings = SanitizeSettings()
+    """What the sanitizer should know beyond its defaults."""
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    settings: ProjectSettings
+
+    def catalog(self) -> Catalog:
+        return Catalog(self.settings)
+
+
+def load_project(config: Path | None = None) -> Project:
+    """From the given file, else the nearest tooltape.yaml from here upward, else the defaults."""
+    here = Path.cwd()
+    if config is None:
+        nearest = (folder / FILE_NAME for folder in (here, *here.parents))
+        config = next((path for path in nearest if path.is_file()), None)
+    if config is None:
+        return Project(here, ProjectSettings())
+    return Project(config.absolute().parent, read_settings(config, ProjectSettings))

@@ -1,0 +1,1 @@
+"""What tooltape tells people."""

@@ -1,0 +1,84 @@
+"""The closing summaries of `record` and `replay`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from tooltape.cassette.recording import Tally
+from tooltape.report.text import breakdown, brief, brief_arguments, counted
+from tooltape.trace.step import Difference, Miss, Step, Summary
+
+NO_TRAFFIC = (
+    "no traffic reached the proxy. If the agent did call an API, it went around it:",
+    "  - some clients ignore https_proxy: aiohttp without trust_env=True, httpx with its own",
+    "    transport, bare urllib3, fetch before Node 22.21, an MCP server started over stdio",
+    "  - the agent, or a .env file that it loads, may set no_proxy or a proxy of its own",
+    "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
+)
+_ENDINGS = {
+    "late": "answered after the client gave up",
+    "reset": "dropped by the API",
+    "silence": "left by the client",
+    "unreachable": "never reached the API",
+}
+
+
+def describe_run(summary: Summary) -> Iterator[str]:
+    yield (
+        f"{counted(summary.calls, 'call')}: {breakdown(summary.sources)}"
+        if summary.calls
+        else "0 calls"
+    )
+    if writes := summary.writes.attempted:
+        fates = f"{summary.writes.committed:,} committed"
+        if summary.writes.unknown:
+            fates += f", {summary.writes.unknown:,} perhaps committed"
+        yield f"{counted(writes, 'write')} held back from the API; in the ledger {fates}"
+    if summary.faults:
+        yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
+
+
+def describe_misses(steps: Sequence[Step], total: int) -> Iterator[str]:
+    for step in steps:
+        if isinstance(step.miss, Miss):
+            call = f"{step.tool} {brief_arguments(step.arguments)}".rstrip()
+            yield f"miss at step {step.index}: {call}"
+            yield f"  {step.miss.reason}"
+            for near in step.miss.nearest:
+                yield f"  nearest: {near.tool} in {near.cassette}"
+                yield from (f"    {_describe_difference(d)}" for d in near.differences)
+    if total > len(steps):
+        yield f"and {total - len(steps):,} more; --trace FILE keeps every miss"
+
+
+def _describe_difference(difference: Difference) -> str:
+    sent, recorded = difference.sent, difference.recorded
+    if isinstance(sent, str) and isinstance(recorded, str):
+        # Long texts, such as prompts, are shown from where they part.
+        alike = next(
+            (i for i, (a, b) in enumerate(zip(sent, recorded, strict=False)) if a != b), None
+        )
+        start = (min(len(sent), len(recorded)) if alike is None else alike) - 20
+        if start > 30:
+            sent, recorded = f"...{sent[start:]}", f"...{recorded[start:]}"
+    return f"{difference.field}: sent {brief(sent)}, recorded {brief(recorded)}"
+
+
+def describe_handshakes(failed: Mapping[str, int], authority: Path) -> Iterator[str]:
+    for origin, number in failed.items():
+        handshakes = counted(number, "TLS handshake")
+        yield f"{handshakes} for {origin} failed; the client must trust {authority}"
+
+
+def describe_recording(tally: Tally) -> Iterator[str]:
+    troubles = {phrase: tally.endings[ending] for ending, phrase in _ENDINGS.items()}
+    if any(troubles.values()):
+        yield f"  {breakdown(troubles)}"
+    if replaced := {kind: n for kind, n in tally.replaced.items() if kind != "cursor"}:
+        yield f"  values replaced: {breakdown(replaced)}"
+    if tally.uninspected:
+        yield f"  {counted(tally.uninspected, 'binary body', 'binary bodies')} not inspected"
+    if tally.blocked:
+        writes = counted(tally.blocked.total(), "write")
+        yield f"{writes} held back by --block-writes: {breakdown(tally.blocked)}"
+    for reason, number in tally.dropped.items():
+        yield f"{counted(number, 'exchange')} not recorded: {reason}"

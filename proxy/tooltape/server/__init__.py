@@ -1,0 +1,1 @@
+"""The two servers, recorder and replayer, and what they share."""

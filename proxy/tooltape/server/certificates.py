@@ -1,0 +1,91 @@
+"""The user's private certificate authority. Only wrapped commands are told to trust it."""
+
+import ipaddress
+import os
+import ssl
+import tempfile
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import certifi
+
+from tooltape import storage
+from tooltape.errors import bad_file
+
+if TYPE_CHECKING:
+    from mitmproxy.certs import CertStore
+
+_BASENAME = "mitmproxy"  # the recorder looks for its files under this name
+_KEY_SIZE = 2048
+
+
+def authority_folder() -> Path:
+    """Made on first use."""
+    folder = storage.home() / "ca"
+    if not folder.exists():
+        from mitmproxy.certs import CertStore  # plain HTTP replay never needs it again
+
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            draft = Path(scratch, "ca")
+            draft.mkdir(mode=0o700)
+            CertStore.create_store(draft, _BASENAME, _KEY_SIZE, "tooltape", "tooltape local CA")
+            try:
+                draft.rename(folder)
+            except OSError:
+                if not folder.exists():  # otherwise another process was first
+                    raise
+    return folder
+
+
+def authority_certificate() -> Path:
+    return authority_folder() / f"{_BASENAME}-ca-cert.pem"
+
+
+def write_trust_bundle(path: Path, *more: Path) -> Path:
+    """The certificates that this user trusts already, and more."""
+    variables = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
+    names = [os.environ.get(name) for name in variables]
+    names += [ssl.get_default_verify_paths().cafile or certifi.where()]
+    usual = dict.fromkeys(Path(name) for name in names if name and Path(name).is_file())
+    path.write_bytes(b"\n".join(source.read_bytes() for source in (*more, *usual)))
+    return path
+
+
+def check_certificates(path: Path) -> None:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except ssl.SSLError:
+        raise bad_file(path, None, "no certificate found in it; give a PEM file") from None
+    except OSError as error:
+        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from None
+
+
+@cache
+def _store(folder: Path) -> "CertStore":
+    from mitmproxy.certs import CertStore
+
+    return CertStore.from_store(folder, _BASENAME, _KEY_SIZE)
+
+
+@lru_cache(maxsize=256)
+def context_for(folder: Path, host: str) -> ssl.SSLContext:
+    """A TLS server context that passes for a host."""
+    from cryptography import x509
+    from cryptography.hazmat.primitives import serialization
+
+    try:
+        name: x509.GeneralName = x509.IPAddress(ipaddress.ip_address(host))
+    except ValueError:
+        name = x509.DNSName(host)
+    entry = _store(folder).get_cert(host, [name])
+    key = entry.privatekey.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.set_alpn_protocols(["http/1.1"])
+    with tempfile.NamedTemporaryFile(dir=folder) as chain:  # ssl reads only from files
+        chain.write(entry.cert.to_pem() + key)
+        chain.flush()
+        context.load_cert_chain(chain.name)
+    return context

@@ -1,0 +1,54 @@
+"""Where a server listens, and what its port stands for."""
+
+import errno
+import os
+import socket
+from dataclasses import dataclass
+from typing import Self
+
+from tooltape.errors import TooltapeError
+from tooltape.wire import urls
+
+LOOPBACK = "127.0.0.1"
+NOT_A_PROXY_REQUEST = (
+    "this port is an HTTP proxy; set it as the client's proxy, "
+    "or start tooltape with --reverse URL to use it as a base URL"
+)
+
+
+def listen(port: int, host: str = LOOPBACK) -> socket.socket:
+    """Port 0 takes any free one."""
+    try:
+        return socket.create_server((host, port), backlog=4096)
+    except OSError as error:
+        problem = (
+            "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
+        )
+        raise TooltapeError(
+            f"cannot listen on port {port}: {problem}; choose another, or leave --port out"
+        ) from None
+
+
+def url_of(port: int) -> str:
+    return f"http://{LOOPBACK}:{port}"
+
+
+def own_origins(port: int) -> frozenset[str]:
+    """How a client names this port when it sends a request for it through the proxy."""
+    return frozenset(urls.origin_of("http", host, port) for host in (LOOPBACK, "localhost"))
+
+
+@dataclass(frozen=True)
+class Reverse:
+    """The URL that the port itself stands for."""
+
+    origin: str
+    prefix: str
+
+    @classmethod
+    def parse(cls, url: str) -> Self:
+        try:
+            origin, target = urls.split_url(url)
+        except ValueError as error:
+            raise TooltapeError(f"--reverse: {error}, as in https://api.shop.test") from None
+        return cls(origin, target.partition("?")[0].rstrip("/"))

@@ -1,0 +1,155 @@
+"""The replay server. It holds no HTTP client, so nothing that reaches it can reach an API."""
+
+import asyncio
+import logging
+import socket
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+
+from aiohttp import web
+from msgspec.structs import replace
+
+from tooltape.faults.delivery import Delivery
+from tooltape.replay.run import Run
+from tooltape.server import certificates
+from tooltape.server.clock import Stopwatch
+from tooltape.server.courier import Courier
+from tooltape.server.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
+from tooltape.server.tunnel import Entrance
+from tooltape.tools.call import refusal
+from tooltape.trace.writer import TraceWriter
+from tooltape.wire import urls
+from tooltape.wire.codings import MAX_BODY_BYTES, BodyTooLargeError, unwrap
+from tooltape.wire.message import Request, decode_headers
+
+MAX_HEADER_BYTES = 256 * 1024
+MAX_HEADERS = 1024
+
+# aiohttp logs the raw URL and headers of a request that it cannot parse.
+_SILENT = logging.Logger("tooltape.silent")
+_SILENT.disabled = True
+
+
+class _RefusedError(Exception):
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
+
+
+class Replayer:
+    def __init__(self, run: Run, trace: TraceWriter, reverse: Reverse | None = None) -> None:
+        self.refused: Counter[str] = Counter()
+        """The requests that never became a step, by reason."""
+        self.failed_handshakes: Counter[str] = Counter()
+        """By origin. Most often the client does not trust tooltape's authority."""
+        self._run = run
+        self._trace = trace
+        self._reverse = reverse
+        self._own_origins: frozenset[str] = frozenset()
+        self._servers: dict[str | None, web.Server] = {}
+
+    @asynccontextmanager
+    async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
+        self._own_origins = own_origins(listener.getsockname()[1])
+        authority = certificates.authority_folder()
+        server = await asyncio.get_running_loop().create_server(
+            lambda: Entrance(
+                self._protocol, authority, lambda o: self.failed_handshakes.update([o])
+            ),
+            sock=listener,
+            backlog=4096,
+        )
+        try:
+            yield
+        finally:
+            await asyncio.sleep(0.01)  # a request sent just before the agent's exit still counts
+            server.close()
+            for http in self._servers.values():
+                for connection in http.connections:
+                    if connection.transport:
+                        connection.transport.abort()
+            await asyncio.gather(*(http.shutdown(1) for http in self._servers.values()))
+
+    def _protocol(self, tunnel: str | None) -> asyncio.Protocol:
+        if tunnel not in self._servers:
+            self._servers[tunnel] = web.Server(
+                partial(self._handle, tunnel),
+                handler_cancellation=True,
+                logger=_SILENT,
+                access_log=None,
+                auto_decompress=False,
+                max_line_size=MAX_HEADER_BYTES,
+                max_field_size=MAX_HEADER_BYTES,
+                max_headers=MAX_HEADERS,
+            )
+        return self._servers[tunnel]()
+
+    async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
+        stopwatch, courier = Stopwatch(), Courier(incoming)
+        try:
+            turn = self._run.receive(await self._read(tunnel, incoming))
+            delivery = turn.answer.delivery
+            if delivery.response:
+                delivery = replace(
+                    delivery, response=self._run.sanitizer.restore(delivery.response)
+                )
+        except ConnectionError:
+            raise
+        except Exception as error:
+            status, reason = _describe(error)
+            self.refused[reason] += 1
+            return await courier.deliver(
+                Delivery(response=refusal(status, "tooltape_refused", reason))
+            )
+        try:
+            return await courier.deliver(delivery)
+        finally:
+            step = turn.step(
+                stopwatch.started_at, stopwatch.elapsed_ms(), agent_waited=courier.began
+            )
+            self._trace.add(step)
+
+    async def _read(self, tunnel: str | None, incoming: web.BaseRequest) -> Request:
+        origin, target = self._locate(tunnel, incoming.raw_path)
+        if incoming.headers.get("Expect", "").lower() == "100-continue" and incoming.transport:
+            incoming.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        body = bytearray()
+        while incoming.can_read_body:
+            body += await incoming.content.readany()
+            if len(body) > MAX_BODY_BYTES:
+                raise BodyTooLargeError
+        request = Request(
+            method=incoming.method,
+            origin=origin,
+            target=urls.escape_target(target.encode(errors="surrogateescape")),
+            headers=decode_headers(incoming.raw_headers),
+            body=bytes(body),
+        )
+        return unwrap(request)
+
+    def _locate(self, tunnel: str | None, target: str) -> tuple[str, str]:
+        """Inside a tunnel only its own address counts, whatever a Host header says."""
+        origin = tunnel
+        if not target.startswith("/"):
+            try:
+                named, target = urls.split_url(target)
+            except ValueError:
+                raise _RefusedError(400, "a request's target is no HTTP URL") from None
+            origin = tunnel or named
+        if origin is not None and origin not in self._own_origins:
+            return origin, target
+        if self._reverse is None:
+            raise _RefusedError(400, NOT_A_PROXY_REQUEST)
+        return self._reverse.origin, self._reverse.prefix + target
+
+
+def _describe(error: Exception) -> tuple[int, str]:
+    if isinstance(error, _RefusedError):
+        return error.status, str(error)
+    if isinstance(error, BodyTooLargeError):
+        return 413, str(error)
+    if isinstance(error, RecursionError):
+        return 400, "a body is nested too deeply"
+    return 500, f"internal error ({type(error).__name__})"  # its message could quote the data

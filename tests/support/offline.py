@@ -1,0 +1,81 @@
+"""Cassettes and runs without a server, for tests of what is decided rather than how it travels."""
+
+import json
+
+from msgspec.structs import replace
+
+from tooltape.cassette.recording import Recording
+from tooltape.embed.stage import Stage
+from tooltape.faults.profile import Profile
+from tooltape.project import Project, ProjectSettings
+from tooltape.sanitize.key import load_key
+from tooltape.wire import urls
+from tooltape.wire.message import Exchange, Request, Response
+
+ORIGIN = "https://api.shop.test"
+
+
+def _parts(body, headers):
+    headers = tuple(headers.items() if isinstance(headers, dict) else headers)
+    if body is None or isinstance(body, bytes):
+        return {"headers": headers, "body": body or b""}
+    if not any(name.lower() == "content-type" for name, _ in headers):
+        headers = (("Content-Type", "application/json"), *headers)
+    return {"headers": headers, "body": json.dumps(body, ensure_ascii=False).encode()}
+
+
+def request(line, body=None, headers=()):
+    """`line` is "GET /orders/1" or "GET https://other.test/"; a body is bytes or a JSON value."""
+    method, url = line.split()
+    origin, target = urls.split_url(ORIGIN + url if url.startswith("/") else url)
+    return Request(method=method, origin=origin, target=target, **_parts(body, headers))
+
+
+def response(body=None, status=200, headers=()):
+    return Response(status=status, **_parts(body, headers))
+
+
+def exchange(sent, answer=None, **fields):
+    """`sent` is a request or its line; `answer` a response, a JSON value or None."""
+    return Exchange(
+        request=request(sent) if isinstance(sent, str) else sent,
+        response=answer if answer is None or isinstance(answer, Response) else response(answer),
+        **fields,
+    )
+
+
+class Offline:
+    def __init__(self, folder):
+        self.folder = folder
+        self.settings = {}
+        """The content of tooltape.yaml."""
+
+    @property
+    def project(self):
+        return Project(self.folder, ProjectSettings.model_validate(self.settings))
+
+    def record(self, *exchanges, name="tape.jsonl", secrets=()):
+        recording = Recording(
+            self.folder / name, load_key(), self.project.settings.sanitize, secrets
+        )
+        for order, item in enumerate(exchanges):
+            recording.add(replace(item, order=order))
+        assert not recording.tally.dropped
+        return recording.finish()
+
+    def replay(self, *names, rules=(), seed=0):
+        stage = Stage(self.project, [self.folder / name for name in names or ["tape.jsonl"]])
+        profile = Profile.model_validate({"rules": list(rules)})
+        return Replay(stage.start_run({}, profile.rules, seed, paced=False))
+
+
+class Replay:
+    def __init__(self, run):
+        self.run = run
+
+    def call(self, sent, body=None, headers=()):
+        """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`."""
+        turn = self.run.receive(request(sent, body, headers) if isinstance(sent, str) else sent)
+        self.delivery = turn.answer.delivery
+        self.answer = self.delivery.response and self.run.sanitizer.restore(self.delivery.response)
+        return turn.step("", 0.0, agent_waited=True).value
