@@ -30,4 +30,4 @@ format: $(INSTALLED)
 	$(BIN)/ruff format
 
 demo: $(INSTALLED)
-	$(BIN)/python examples/demo.py
+	$(BIN)/python -m examples.demo
