@@ -9,3 +9,9 @@ class TooltapeError(Exception):
 
 def bad_file(path: Path, line: int | None, problem: str) -> TooltapeError:
     return TooltapeError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+
+def unwritable(path: Path, error: OSError) -> TooltapeError:
+    in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+    cause = "a file stands where its folder should be" if in_the_way else error.strerror
+    return bad_file(path, None, f"cannot write it: {cause}; choose another path")

@@ -106,11 +106,16 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         remedy = "check the indentation (spaces, no tabs), quotes and brackets"
-        raise bad_file(path, line, f"not valid YAML: {error.problem}; {remedy}") from None
+        cause = ", ".join(filter(None, [error.context, error.problem]))
+        raise bad_file(path, line, f"not valid YAML: {cause}; {remedy}") from None
     except yaml.YAMLError:
         raise bad_file(path, None, "not UTF-8 text; save it as UTF-8") from None
     except RecursionError:
-        raise bad_file(path, None, "nested too deeply") from None
+        raise bad_file(path, None, "nested too deeply; flatten it") from None
+    except (ValueError, KeyError, AttributeError):  # PyYAML's constructors, as on `!!int x`
+        raise bad_file(
+            path, None, "a value does not fit its type; quote it or drop its tag"
+        ) from None
 
 
 def read_document(path: Path) -> Any:
@@ -142,6 +147,10 @@ def _explain(path: Path, root: yaml.Node | None, error: ErrorDetails) -> Tooltap
         problem = f"the key '{error['loc'][-1]}' is missing; add it"
     elif error["type"] in ("model_type", "dict_type"):
         problem = "expected keys with values here, as in 'key: value'"
+    elif problem.startswith("Input should be "):
+        wanted = problem.removeprefix("Input should be ").partition(", unable")[0]
+        wanted = wanted.replace("a valid integer", "a whole number").replace("a valid ", "a ")
+        problem = f"wrong value; it should be {wanted}"
     return bad_file(path, steps[-1][1] if steps else 1, f"{where}: {problem}" if where else problem)
 
 

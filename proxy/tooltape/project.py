@@ -10,6 +10,7 @@ from tooltape.tools.catalog import Catalog
 from tooltape.tools.settings import ToolSettings
 
 FILE_NAME = "tooltape.yaml"
+FILE_NAMES = (FILE_NAME, "tooltape.yml")
 
 
 class ProjectSettings(ToolSettings):
@@ -32,7 +33,7 @@ def load_project(config: Path | None = None) -> Project:
     """From the given file, else the nearest tooltape.yaml from here upward, else the defaults."""
     here = Path.cwd()
     if config is None:
-        nearest = (folder / FILE_NAME for folder in (here, *here.parents))
+        nearest = (folder / name for folder in (here, *here.parents) for name in FILE_NAMES)
         config = next((path for path in nearest if path.is_file()), None)
     if config is None:
         return Project(here, ProjectSettings())

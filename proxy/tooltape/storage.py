@@ -1,9 +1,10 @@
 """Private files: the per-user folder, and writes that never leave half a file."""
 
 import os
+import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
@@ -29,10 +30,16 @@ def _draft_beside(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a private file that takes the place of `path` only once it is whole."""
+    """Write a file that takes the place of `path` only once it is whole.
+
+    A new file is private. An old one keeps its permissions, and a link to it stays a link.
+    """
+    path = Path(os.path.realpath(path))
     with _draft_beside(path) as (file, draft):
         yield file
         file.flush()
+        with suppress(FileNotFoundError):
+            shutil.copymode(path, draft)
         draft.replace(path)
 
 

@@ -102,6 +102,8 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
     origin, target = urls.split_url(request.url)
     if response and not 100 <= response.status <= 999:
         raise ValueError("its status is not an HTTP status")
+    if response is None and stored.ending in ("complete", "late"):
+        raise ValueError("it has no response")
     exchange = Exchange(
         request=Request(
             method=request.method,

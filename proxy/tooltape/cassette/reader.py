@@ -26,6 +26,9 @@ class Cassette:
             raise bad_file(
                 path, None, "no such cassette; check the path, or make it with 'tooltape record'"
             )
+        if not path.is_file():
+            kind = "a folder" if path.is_dir() else "a pipe or a device"
+            raise bad_file(path, None, f"this is {kind}; name a cassette file")
         self.path = path
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
         self.header = _read_header(path)
@@ -40,8 +43,9 @@ class Cassette:
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 if self.is_partial and not line.endswith(b"\n"):
                     return  # the recorder died in the middle of this line
+                cause = error if line.endswith(b"\n") else f"the file may be cut short: {error}"
                 remedy = "restore the file from git, or delete this line"
-                raise bad_file(self.path, number, f"corrupt exchange ({error}); {remedy}") from None
+                raise bad_file(self.path, number, f"corrupt exchange ({cause}); {remedy}") from None
             yield line, exchange, pairs
 
     def exchanges(self) -> list[Exchange]:
@@ -59,9 +63,8 @@ def _read_header(path: Path) -> Header:
     record = jsonlines.first_record(path)
     if record.get("type") != "cassette":
         found = "a trace" if record.get("type") == "run" else "no cassette header"
-        raise bad_file(
-            path, 1, f"not a cassette (found {found}); give a file that 'tooltape record' wrote"
-        )
+        remedy = "give a file that 'tooltape record' wrote, or restore this one from git"
+        raise bad_file(path, 1, f"not a cassette (found {found}); {remedy}")
     jsonlines.check_version(path, record, VERSION)
     try:
         return msgspec.convert(record, Header)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
-from tooltape.errors import bad_file
+from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
@@ -51,6 +51,7 @@ class Recording:
                 path, None, "it exists; add --append to add to it, or --overwrite to replace it"
             )
         self.tally = Tally()
+        self._has_gaps = False
         self._replaces_old = exists and if_exists == "overwrite"
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -58,9 +59,7 @@ class Recording:
             extends = Cassette(path) if exists and if_exists == "append" else None
             self._writer = CassetteWriter(path, key, settings, extends)
         except OSError as error:
-            raise bad_file(
-                path, None, f"cannot write it: {error.strerror}; choose another path"
-            ) from None
+            raise unwritable(path, error) from None
         stand_ins = StandIns(key, Traffic.PRODUCTION, self._writer.inherited)
         self._sanitizer = Sanitizer(settings, stand_ins, secrets)
 
@@ -71,6 +70,7 @@ class Recording:
         except BodyTooLargeError as error:
             self.tally.dropped[str(error)] += 1
         except OSError as error:
+            self._has_gaps = True
             self.tally.dropped[f"the cassette could not be written: {error.strerror}"] += 1
         except Exception as error:  # its message could quote the data, so only its type is told
             self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
@@ -98,7 +98,8 @@ class Recording:
         """Where the cassette went. A failed or empty recording never replaces an old one."""
         endings = self.tally.endings
         destination = self._writer.path
-        if self._replaces_old and (failed or endings.total() == endings["unreachable"]):
+        reached_nothing = endings.total() == endings["unreachable"]
+        if self._replaces_old and (failed or self._has_gaps or reached_nothing):
             if not endings:
                 self.discard()
                 return None

@@ -21,6 +21,8 @@ from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.wire.message import Exchange
 
+_HEADER_START = b'{"type":"cassette"'
+
 
 class CassetteWriter:
     """Appends to `NAME.partial`, which it keeps locked. `finish` or `discard` must follow."""
@@ -94,14 +96,25 @@ def check_key(cassette: Cassette, key: Key) -> None:
         )
 
 
-def _create_locked(path: Path) -> int:
+def _is_still_at(path: Path, descriptor: int) -> bool:
+    """A lock is taken after the open, and another process may have removed the file between."""
     try:
-        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-    except FileExistsError:
-        problem = "another recording is using this name; stop it, or choose another name"
-        raise bad_file(path, None, problem) from None
-    fcntl.flock(descriptor, fcntl.LOCK_EX)
-    return descriptor
+        return os.path.samestat(path.stat(), os.fstat(descriptor))
+    except FileNotFoundError:
+        return False
+
+
+def _create_locked(path: Path) -> int:
+    while True:
+        try:
+            descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        except FileExistsError:
+            problem = "another recording is using this name, or left it unfinished"
+            raise bad_file(path, None, f"{problem}; stop it, or choose another name") from None
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if _is_still_at(path, descriptor):
+            return descriptor
+        os.close(descriptor)
 
 
 def _scrub(
@@ -133,22 +146,39 @@ def name_beside(path: Path, label: str) -> Path:
 
 
 def finish_leftover(partial: Path, key: Key, settings: SanitizeSettings) -> Path | None:
-    """Finish the partial file of a recorder that died. None if its recorder is still at work."""
+    """Finish the partial file of a recorder that died.
+
+    None if its recorder is still at work, if it holds nothing, or if it is another program's.
+    """
+    if not partial.is_file():
+        return None
     with partial.open("rb") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
             return None
-        if not lock.readline().endswith(b"\n"):  # it died before it had written its header
+        start = lock.read(len(_HEADER_START))
+        is_ours = start == _HEADER_START or (not start and partial.stem.endswith(".jsonl"))
+        if not (is_ours and _is_still_at(partial, lock.fileno())):
+            return None
+        has_header = lock.readline().endswith(b"\n")
+        if not has_header or next((cassette := Cassette(partial)).entries(), None) is None:
             partial.unlink()
             return None
-        cassette = Cassette(partial)
         check_key(cassette, key)
         destination = partial.with_name(partial.name.removesuffix(PARTIAL_SUFFIX))
-        if destination.exists() and not cassette.header.appends:
+        if destination.exists() and not _extends(cassette, destination):
             destination = name_beside(destination, "recovered")
         _scrub(cassette, destination, key, settings)
         return destination
+
+
+def _extends(partial: Cassette, finished: Path) -> bool:
+    """The copy may have been cut short, or the finished cassette changed since."""
+    if not partial.header.appends:
+        return False
+    copied = (line.rstrip() for line, _, _ in partial.entries())
+    return all(line.rstrip() == next(copied, None) for line, _, _ in Cassette(finished).entries())
 
 
 def hide_partials_from_git(folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import Any
 
 import typer
 
@@ -9,8 +10,10 @@ from tooltape import __version__
 from tooltape.cli import init, record, replay, show
 from tooltape.errors import TooltapeError
 
+# Typer does not export this class, and takes it from click or its own copy, by version.
+_UsageError: Any = typer.BadParameter.__base__
+
 app = typer.Typer(
-    no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # its tracebacks would print local variables
@@ -43,11 +46,30 @@ def main() -> None:
     arguments = sys.argv[1:]
     split = arguments.index("--") if "--" in arguments else len(arguments)
     try:
-        app(arguments[:split], prog_name="tooltape", obj=arguments[split + 1 :])
+        if split == len(arguments) - 1:
+            raise TooltapeError("no command follows '--'; add the agent's, or leave '--' out")
+        code = app(
+            arguments[:split] or ["--help"],
+            prog_name="tooltape",
+            obj=arguments[split + 1 :],
+            standalone_mode=False,
+        )
+        sys.exit(code if arguments else 2)
+    except _UsageError as error:
+        _fail(_explain_usage(error))
     except TooltapeError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+        where = f"{error.filename}: " if error.filename else ""
+        _fail(f"{where}{error.strerror or error}; check the path, its permissions and free space")
+
+
+def _explain_usage(error: Any) -> str:
+    problem = " ".join(error.format_message().split()).rstrip(".")
+    command = error.ctx.command_path if error.ctx else "tooltape"
+    if "extra argument" in problem and command.endswith("record"):
+        return f"{problem}; put '--' before the agent's command"
+    return f"{problem}{' See' if problem.endswith('?') else '; see'} '{command} --help'"
 
 
 def _fail(problem: str) -> None:

@@ -1,7 +1,9 @@
 """What `record` and `replay` do while their server is up: run the agent, or wait for a signal."""
 
 import asyncio
+import os
 import signal
+import time
 from collections.abc import Mapping, Sequence
 
 from tooltape.launch.process import Agent, launched
@@ -11,6 +13,7 @@ from tooltape.server import certificates
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
 _SIGNALS_BEFORE_KILL = 3
+_INSISTING_S = 5.0  # an interactive agent may take any number of Ctrl-Cs, spread over its run
 
 
 class Foreground:
@@ -19,18 +22,27 @@ class Foreground:
     def __init__(self) -> None:
         self.interrupted = asyncio.Event()
         self._agent: Agent | None = None
-        self._stop_signals: list[int] = []
+        self._stop_signals: list[tuple[float, int]] = []
         # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)
         for number in (*_STOPPING, *_PASSED_ON):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTSTP, self._suspend)
+
+    def _suspend(self) -> None:
+        """Ctrl-Z. An agent left running would read what is typed to the shell."""
+        self._on_signal(signal.SIGSTOP)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        self._on_signal(signal.SIGCONT)
 
     def _on_signal(self, number: int) -> None:
         if number in _STOPPING:
             self.interrupted.set()
-            self._stop_signals.append(number)
-            if len(self._stop_signals) >= _SIGNALS_BEFORE_KILL:
+            now = time.monotonic()
+            self._stop_signals.append((now, number))
+            recent = sum(now - then < _INSISTING_S for then, _ in self._stop_signals)
+            if recent >= _SIGNALS_BEFORE_KILL:
                 number = signal.SIGKILL
         if self._agent:
             self._agent.send_signal(number)
@@ -48,7 +60,7 @@ class Foreground:
             return None
         async with launched(command, environment) as agent:
             self._agent = agent
-            for number in self._stop_signals:  # they came while it was starting
+            for _, number in self._stop_signals:  # they came while it was starting
                 agent.send_signal(number)
             try:
                 return await agent.wait()

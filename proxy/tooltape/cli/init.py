@@ -27,11 +27,11 @@ _IGNORED = ("*.partial", "runs/")
 
 def init() -> None:
     """Start a project in this folder. Nothing that exists is overwritten."""
-    from tooltape.project import FILE_NAME
+    from tooltape.project import FILE_NAME, FILE_NAMES
     from tooltape.report.text import say
 
     made = []
-    if not Path(FILE_NAME).exists():
+    if not any(Path(name).exists() for name in FILE_NAMES):
         Path(FILE_NAME).write_text(_SETTINGS, encoding="utf-8")
         made.append(FILE_NAME)
     for folder in map(Path, _FOLDERS):

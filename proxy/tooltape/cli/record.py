@@ -9,7 +9,7 @@ from tooltape.errors import TooltapeError
 
 def record(
     context: typer.Context,
-    cassette: Annotated[Path, typer.Argument(metavar="CASSETTE [-- COMMAND...]")],
+    cassette: Annotated[str, typer.Argument(metavar="CASSETTE", help="The file to write.")],
     append: Annotated[bool, typer.Option("--append", help="Add to an existing cassette.")] = False,
     overwrite: Annotated[
         bool,
@@ -27,14 +27,16 @@ def record(
 ) -> None:
     """Pass an agent's calls on to the real APIs, and keep them, sanitized, in a cassette.
 
-    With no COMMAND, serves until Ctrl-C.
+    Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     """
     from tooltape.cli.recording import RecordJob
 
     if append and overwrite:
         raise TooltapeError("--append and --overwrite exclude each other; give one")
+    if cassette.endswith("/") or Path(cassette).is_dir():
+        raise TooltapeError(f"{cassette}: this is a folder; name a file, such as incident.jsonl")
     job = RecordJob(
-        cassette,
+        Path(cassette),
         context.obj,
         "append" if append else "overwrite" if overwrite else "refuse",
         block_writes,

@@ -39,15 +39,14 @@ class RecordJob:
 
     def run(self) -> int:
         project, key = load_project(self.config), load_key()
-        reverse = Reverse.parse(self.reverse) if self.reverse else None
+        reverse = Reverse.parse(self.reverse) if self.reverse is not None else None
         if self.command:
             check_command(self.command)
         if self.upstream_ca:
             certificates.check_certificates(self.upstream_ca)
-        if self.cassette.is_dir():
-            raise bad_file(
-                self.cassette, None, "this is a folder; name a file, such as incident.jsonl"
-            )
+        if self.cassette.name.endswith(PARTIAL_SUFFIX):
+            problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
+            raise bad_file(self.cassette, None, problem)
         settings = project.settings.sanitize
         say(_finish_leftovers(self.cassette.parent, key, settings))
 
@@ -68,7 +67,7 @@ class RecordJob:
                 recording.discard()
             raise
         saved = recording.finish(failed=bool(code))
-        say(self._describe(saved, recording.tally, recorder.tap))
+        say(self._describe(saved, recording.tally, recorder.tap, code))
         return code or 0
 
     async def _serve(self, recorder: Recorder) -> int | None:
@@ -85,12 +84,16 @@ class RecordJob:
                 await _await_late_answers(recorder.tap, foreground.interrupted)
                 return code
 
-    def _describe(self, saved: Path | None, tally: Tally, tap: Tap) -> Iterator[str]:
+    def _describe(
+        self, saved: Path | None, tally: Tally, tap: Tap, code: int | None
+    ) -> Iterator[str]:
         if saved:
             yield f"recorded {counted(tally.endings.total(), 'exchange')} in {saved}"
         yield from summary.describe_recording(tally)
         if saved != self.cassette:
-            yield f"this recording failed, so {self.cassette} stays as it was"
+            cause = f"the command exited with {code}" if code else "this recording is incomplete"
+            cause = cause if saved else "nothing was recorded"
+            yield f"{cause}, so {self.cassette} stays as it was"
         for origin in tap.unverified:
             yield f"the certificate of {origin} failed verification; see --upstream-ca FILE"
         yield from summary.describe_handshakes(

@@ -14,7 +14,7 @@ class Pace(StrEnum):
 
 def replay(
     context: typer.Context,
-    cassettes: Annotated[list[Path], typer.Argument(metavar="CASSETTE... [-- COMMAND...]")],
+    cassettes: Annotated[list[Path], typer.Argument(metavar="CASSETTE", help="One or more.")],
     faults: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="A fault profile's name or path.")
     ] = None,
@@ -29,7 +29,8 @@ def replay(
 ) -> None:
     """Answer an agent's calls from cassettes. No write gets out.
 
-    With no COMMAND, serves until Ctrl-C. Exits 1 if a call had no answer.
+    Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
+    Exits 1 if a call had no answer.
     """
     from tooltape.cli.replaying import ReplayJob
 

@@ -1,6 +1,7 @@
 """The `replay` command at work."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ import uvloop
 
 from tooltape.cli.foreground import Foreground
 from tooltape.embed.stage import Stage
+from tooltape.errors import bad_file
 from tooltape.faults.profile import load_profile
 from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.process import check_command
@@ -37,10 +39,11 @@ class ReplayJob:
 
     def run(self) -> int:
         project = load_project(self.config)
-        reverse = Reverse.parse(self.reverse) if self.reverse else None
+        reverse = Reverse.parse(self.reverse) if self.reverse is not None else None
         rules = load_profile(self.faults, project.root).rules if self.faults else []
         if self.command:
             check_command(self.command)
+        self._check_paths()
         stage = Stage(project, self.cassettes)
         run = stage.start_run(os.environ, rules, self.seed, paced=self.paced)
         say(
@@ -58,8 +61,16 @@ class ReplayJob:
             replayer = Replayer(run, trace, reverse)
             code = uvloop.run(self._serve(project, replayer, listener))
         trace.close(run.sanitizer.hindsight(), code)
-        say(_describe(trace, replayer))
+        say(_describe(trace, replayer, self.faults))
         return code or int(bool(trace.misses or replayer.refused))
+
+    def _check_paths(self) -> None:
+        if self.trace and self.trace.resolve() in [path.resolve() for path in self.cassettes]:
+            problem = "this is a cassette, which the trace would destroy; choose another path"
+            raise bad_file(self.trace, None, problem)
+        for path in self.cassettes[1:]:
+            if not self.command and not path.exists() and shutil.which(path):
+                raise bad_file(path, None, "not a cassette; put '--' before the agent's command")
 
     async def _serve(self, project: Project, replayer: Replayer, listener: socket) -> int | None:
         foreground = Foreground()
@@ -72,9 +83,11 @@ class ReplayJob:
             return await foreground.attend(self.command, environment)
 
 
-def _describe(trace: TraceWriter, replayer: Replayer) -> Iterator[str]:
+def _describe(trace: TraceWriter, replayer: Replayer, profile: str | None) -> Iterator[str]:
     if trace.summary.calls:
         yield from summary.describe_run(trace.summary)
+        if profile and not trace.summary.faults:
+            yield f"no fault of {profile} fired; check its tool names, or try another --seed"
     elif not replayer.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))

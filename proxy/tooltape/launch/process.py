@@ -17,9 +17,8 @@ _WARDEN = Path(__file__).with_name("warden.py")
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:
     program = command[0]
     if not shutil.which(str((folder / program).absolute()) if os.sep in program else program):
-        raise TooltapeError(
-            f"{program}: no such command, or not executable; check its name and PATH"
-        )
+        remedy = "leave out the quotes around it" if " " in program else "check its name and PATH"
+        raise TooltapeError(f"{program}: no such command, or not executable; {remedy}")
 
 
 class Agent:

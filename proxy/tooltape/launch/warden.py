@@ -71,11 +71,16 @@ def main() -> int:
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker)
     signal.signal(signal.SIGCHLD, lambda *_: None)
+    # A signal meant for "tooltape" by name must not take the warden from its post.
+    for stopping in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
+        if signal.getsignal(stopping) != signal.SIG_IGN:
+            signal.signal(stopping, lambda *_: None)
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT)
     try:
         agent = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
     except OSError as error:
-        print(f"tooltape: cannot start {command[0]}: {error.strerror}", file=sys.stderr)
+        problem = f"cannot start {command[0]}: {error.strerror}; check its '#!' line"
+        print(f"tooltape: {problem}", file=sys.stderr)
         return 126
 
     codes: dict[int, int] = {}

@@ -28,11 +28,13 @@ def describe_run(summary: Summary) -> Iterator[str]:
         if summary.calls
         else "0 calls"
     )
+    if summary.sources.get("approximate"):
+        yield "  approximate: the nearest recording, made after other writes or for a looser match"
     if writes := summary.writes.attempted:
         fates = f"{summary.writes.committed:,} committed"
         if summary.writes.unknown:
             fates += f", {summary.writes.unknown:,} perhaps committed"
-        yield f"{counted(writes, 'write')} held back from the API; in the ledger {fates}"
+        yield f"{counted(writes, 'write')} held back from the API; the ledger shows {fates}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
 

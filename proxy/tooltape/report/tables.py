@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from rich import box
+from rich.cells import cell_len, set_cell_size
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from tooltape.cassette.reader import Cassette
@@ -15,25 +14,37 @@ from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
 from tooltape.wire.message import Exchange
 
-_WIDTH_IN_A_PIPE = 200
+_GAP = "  "
 _STYLES = {"miss": "bold red", "fault": "magenta", "approximate": "yellow", "simulated": "yellow"}
 
 
 def console() -> Console:
-    terminal = Console(highlight=False, markup=False, emoji=False)
-    if not terminal.is_terminal:
-        terminal.width = _WIDTH_IN_A_PIPE
-    return terminal
+    return Console(highlight=False, markup=False, emoji=False)
 
 
-def print_table(columns: Sequence[str], rows: Iterable[tuple[Sequence[str], str]]) -> None:
-    """Each row comes with its style. Cells are text, never markup."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for column in columns:
-        table.add_column(column, overflow="fold", no_wrap=column in ("#", "source", "effect"))
-    for cells, style in rows:
-        table.add_row(*(Text(printable(cell)) for cell in cells), style=style)
-    console().print(table)
+def print_table(
+    columns: Sequence[str], rows: Iterable[tuple[Sequence[str], str]], details: Sequence[str] = ()
+) -> None:
+    """Each row comes with its style. Cells are text, never markup.
+
+    A row is one line, for grep. On a narrow terminal the `details` columns move under their row.
+    """
+    terminal = console()
+    table = [(list(columns), "bold")]
+    table += [([printable(cell) for cell in cells], style) for cells, style in rows]
+    widths = [max(cell_len(cells[i]) for cells, _ in table) for i in range(len(columns))]
+    is_narrow = terminal.is_terminal and sum(widths) + len(_GAP) * len(widths) > terminal.width
+    below = [i for i, column in enumerate(columns) if is_narrow and column in details]
+    indent = " " * widths[0] + _GAP * 2
+    for position, (cells, style) in enumerate(table):
+        padded = (set_cell_size(c, widths[i]) for i, c in enumerate(cells) if i not in below)
+        line = _GAP.join(padded).rstrip()
+        if not terminal.is_terminal:
+            print(line)
+            continue
+        terminal.print(Text(line, style), soft_wrap=True)
+        for detail in (cells[i] for i in below if position and cells[i]):
+            terminal.print(Text(indent + detail, "dim"), no_wrap=True, overflow="ellipsis")
 
 
 def print_lines(lines: Iterable[str]) -> None:
@@ -54,14 +65,15 @@ def show_cassette(cassette: Cassette, catalog: Catalog) -> None:
         cells = (
             str(number),
             call.name,
-            brief_arguments(call.arguments),
             effect,
             _outcome(exchange),
+            brief_arguments(call.arguments),
             result,
         )
         rows.append((cells, "" if exchange.ending == "complete" else "yellow"))
     if rows:
-        print_table(("#", "tool", "arguments", "effect", "answer", "result"), rows)
+        details = ("arguments", "result")
+        print_table(("#", "tool", "effect", "answer", *details), rows, details)
 
 
 def _outcome(exchange: Exchange) -> str:
@@ -76,16 +88,20 @@ def show_trace(trace: Trace) -> None:
     print_lines([f"replay of {', '.join(trace.run.cassettes) or 'no cassette'}{faults}"])
     if trace.steps:
         rows = ((_step_cells(step), _STYLES.get(step.source, "")) for step in trace.steps)
-        print_table(("#", "tool", "arguments", "source", "answer", "ledger"), rows)
+        print_table(("#", "tool", "source", "answer", "ledger", "arguments"), rows, ["arguments"])
     misses = [step for step in trace.steps if step.source == "miss"]
     print_lines([*describe_run(trace.summary), *describe_misses(misses, len(misses))])
+    if not trace.is_finished:
+        print_lines(
+            ["unfinished: the replay is still running, was killed, or the file is cut short"]
+        )
 
 
 def _step_cells(step: Step) -> tuple[str, ...]:
     answer = str(step.status or "")
     if step.error and step.error not in ("miss", f"HTTP {step.status}"):
         answer += f" {step.error}"
-    if step.fault:
+    if step.fault and step.source != "fault":
         answer += f" (fault: {step.fault})"
     ledger = ""
     if isinstance(step.duplicate_of, int):
@@ -97,8 +113,8 @@ def _step_cells(step: Step) -> tuple[str, ...]:
     return (
         str(step.index),
         step.tool,
-        brief_arguments(step.arguments),
         step.source,
         answer.strip(),
         ledger,
+        brief_arguments(step.arguments),
     )

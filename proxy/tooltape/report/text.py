@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from msgspec import UNSET
@@ -19,11 +20,9 @@ def printable(text: str) -> str:
 def say(lines: Iterable[str]) -> None:
     """On stderr, since stdout is the agent's. Indented lines continue the one before."""
     for line in lines:
-        print(
-            printable(line if line.startswith(" ") else f"tooltape: {line}"),
-            file=sys.stderr,
-            flush=True,
-        )
+        text = printable(line if line.startswith(" ") else f"tooltape: {line}")
+        with suppress(OSError):  # a closed terminal must not cost the cassette or the exit code
+            print(text, file=sys.stderr, flush=True)
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -29,6 +29,7 @@ class Trace:
     run: RunInfo
     steps: list[Step]
     summary: Summary
+    is_finished: bool = True
 
     @property
     def ledger(self) -> list[LedgerEntry]:
@@ -41,9 +42,12 @@ def is_trace(path: Path) -> bool:
 
 
 def _records(path: Path) -> Iterator[RunInfo | Step | Summary]:
-    for number, line in jsonlines.numbered_lines(path):
+    for position, (number, line) in enumerate(jsonlines.numbered_lines(path)):
         try:
-            yield _DECODERS.get(_type_decoder.decode(line).type, step_decoder).decode(line)
+            kind = _type_decoder.decode(line).type
+            if position and kind == "run":
+                raise bad_file(path, number, "a second trace starts here; give each its own file")
+            yield _DECODERS.get(kind, step_decoder).decode(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise bad_file(path, number, f"corrupt line ({error}); run the replay again") from None
 
@@ -62,4 +66,5 @@ def read_trace(path: Path) -> Trace:
     summary = Summary()
     for step in steps:
         summary.count(step)
-    return Trace(run, steps, summary)
+    summary.ledger = [LedgerEntry.of(step) for step in steps if step.is_ledger_write]
+    return Trace(run, steps, summary, is_finished=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from tooltape import jsonlines, storage
-from tooltape.errors import bad_file
+from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.recaller import Recaller
@@ -83,17 +83,18 @@ class TraceWriter:
 
 
 def _open(path: Path) -> IO[bytes]:
-    if path.is_file() and jsonlines.first_record(path).get("type") == "cassette":
-        raise bad_file(
-            path, None, "this is a cassette, which the trace would destroy; choose another path"
-        )
+    """Only an earlier trace is overwritten: a slip here could cost a cassette, or the agent."""
     try:
+        if path.is_file() and path.stat().st_size:
+            kind = jsonlines.first_record(path).get("type")
+            if kind != "run":
+                found = "a cassette" if kind == "cassette" else "not a trace but another file"
+                problem = f"this is {found}, which the trace would destroy; choose another path"
+                raise bad_file(path, None, problem)
         path.parent.mkdir(parents=True, exist_ok=True)
         return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
     except OSError as error:
-        raise bad_file(
-            path, None, f"cannot write it: {error.strerror}; choose another path"
-        ) from None
+        raise unwritable(path, error) from None
 
 
 def _steps_in_order(path: Path) -> Iterator[Step]:
