@@ -13,6 +13,8 @@ from pydantic_core import ErrorDetails, PydanticCustomError
 from tooltape.errors import TooltapeError, bad_file
 
 MAX_EXPANDED_NODES = 1_000_000
+_NO_BREAK = "\xa0"  # comes along, unseen, with text copied from a web page or a chat
+_RETYPE = "this line holds a no-break space; retype its spaces"
 
 T = TypeVar("T")
 Many = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
@@ -75,7 +77,9 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
         if not waiting:
             return
         node = waiting.pop()
-        if isinstance(node, yaml.SequenceNode):
+        if isinstance(node, yaml.ScalarNode) and node.style is None:
+            node.value = node.value.replace(_NO_BREAK, " ").strip(" ")
+        elif isinstance(node, yaml.SequenceNode):
             waiting.extend(node.value)
         elif isinstance(node, yaml.MappingNode):
             seen = set()
@@ -83,6 +87,8 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
                 if not isinstance(key, yaml.ScalarNode):
                     problem = "a key must be plain text; quote a value that starts with '{'"
                     raise bad_file(path, key.start_mark.line + 1, problem)
+                if key.style is None and _NO_BREAK in key.value:
+                    raise bad_file(path, key.start_mark.line + 1, _RETYPE)
                 if key.value in seen:
                     problem = f"the key '{key.value}' stands twice; remove one"
                     raise bad_file(path, key.start_mark.line + 1, problem)
@@ -106,6 +112,8 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         remedy = "check the indentation (spaces, no tabs), quotes and brackets"
+        if _NO_BREAK.encode() in content:
+            remedy = "retype the no-break spaces in this file"
         cause = ", ".join(filter(None, [error.context, error.problem]))
         raise bad_file(path, line, f"not valid YAML: {cause}; {remedy}") from None
     except yaml.YAMLError:

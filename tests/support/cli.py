@@ -113,3 +113,10 @@ class Tooltape:
 
     def replay(self, *options, cassette="tape.jsonl", env=None):
         return self.serving("replay", cassette, "--trace", "trace.jsonl", *options, env=env)
+
+
+def refusal(result):
+    """The one line with which a finished command turned bad input away."""
+    assert (result.returncode, result.stdout) == (2, ""), result.stderr
+    (line,) = result.stderr.splitlines()
+    return line.removeprefix("tooltape: ")

@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from tooltape import __version__
 from tooltape.cli import init, record, replay, show
@@ -19,8 +20,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks would print local variables
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (init.init, record.record, replay.replay, show.show):
-    app.command()(command)
+
+
+class _Wrapping(TyperCommand):
+    """A command that takes the agent's own after `--`."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
+
+
+app.command()(init.init)
+app.command(cls=_Wrapping)(record.record)
+app.command(cls=_Wrapping)(replay.replay)
+app.command()(show.show)
 
 
 def _print_version(wanted: bool) -> None:

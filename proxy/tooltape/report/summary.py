@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import get_args
 
 from tooltape.cassette.recording import Tally
 from tooltape.report.text import breakdown, brief, brief_arguments, counted
-from tooltape.trace.step import Difference, Miss, Step, Summary
+from tooltape.trace.step import Difference, Miss, Source, Step, Summary
 
 NO_TRAFFIC = (
     "no traffic reached the proxy. If the agent did call an API, it went around it:",
@@ -14,6 +15,7 @@ NO_TRAFFIC = (
     "  - the agent, or a .env file that it loads, may set no_proxy or a proxy of its own",
     "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
 )
+_SOURCES = {"fault": "replaced by a fault", "miss": "missed"}
 _ENDINGS = {
     "late": "answered after the client gave up",
     "reset": "dropped by the API",
@@ -23,11 +25,9 @@ _ENDINGS = {
 
 
 def describe_run(summary: Summary) -> Iterator[str]:
-    yield (
-        f"{counted(summary.calls, 'call')}: {breakdown(summary.sources)}"
-        if summary.calls
-        else "0 calls"
-    )
+    sources = {source: summary.sources.get(source, 0) for source in get_args(Source)}
+    worded = {_SOURCES.get(source, source): number for source, number in sources.items()}
+    yield f"{counted(summary.calls, 'call')}: {breakdown(worded)}" if summary.calls else "0 calls"
     if summary.sources.get("approximate"):
         yield "  approximate: the nearest recording, made after other writes or for a looser match"
     if writes := summary.writes.attempted:
@@ -73,8 +73,7 @@ def describe_handshakes(failed: Mapping[str, int], authority: Path) -> Iterator[
 
 def describe_recording(tally: Tally) -> Iterator[str]:
     troubles = {phrase: tally.endings[ending] for ending, phrase in _ENDINGS.items()}
-    if any(troubles.values()):
-        yield f"  {breakdown(troubles)}"
+    yield from (f"  {number:,} {phrase}" for phrase, number in troubles.items() if number)
     if replaced := {kind: n for kind, n in tally.replaced.items() if kind != "cursor"}:
         yield f"  values replaced: {breakdown(replaced)}"
     if tally.uninspected:

@@ -7,6 +7,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import msgspec
+
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.clean import Clean
@@ -65,8 +67,12 @@ class TraceWriter:
                 self._write(self.summary)
         except OSError as error:
             self._error = error
-        with suppress(OSError):
-            self._file.close()
+        except msgspec.DecodeError:
+            problem = "something else wrote to it during the run; give the trace a file of its own"
+            raise bad_file(self.path, None, problem) from None
+        finally:
+            with suppress(OSError):
+                self._file.close()
         if self._error:
             problem = f"the trace is incomplete: {self._error.strerror}; make room and run again"
             raise bad_file(self.path, None, problem)
@@ -103,7 +109,7 @@ def _steps_in_order(path: Path) -> Iterator[Step]:
     def steps(overtaken: bool) -> Iterator[Step]:
         latest = -1
         lines = jsonlines.numbered_lines(path)
-        next(lines)
+        next(lines, None)
         for _, line in lines:
             step = step_decoder.decode(line)
             if (step.index < latest) == overtaken:

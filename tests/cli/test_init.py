@@ -1,0 +1,19 @@
+import re
+
+from tooltape.project import load_project
+
+
+def test_init_adds_what_is_missing_and_overwrites_nothing(tooltape):
+    tooltape.write(".gitignore", "dist/")
+    assert tooltape.run("init").returncode == 0
+    assert tooltape.read(".gitignore") == "dist/\n*.partial\nruns/\n"
+    assert all((tooltape.folder / n).is_dir() for n in ("cassettes", "fault_profiles", "cases"))
+    assert load_project(tooltape.folder / "tooltape.yaml").settings.tools == {}
+
+    uncommented = re.sub(r"(?m)^# (?=[a-z_]+:| )", "", tooltape.read("tooltape.yaml"))
+    settings = load_project(tooltape.write("tooltape.yaml", uncommented)).settings
+    assert list(settings.tools) == ["get_order", "search", "refund"]
+
+    assert "set up already" in tooltape.run("init").stderr
+    assert tooltape.read("tooltape.yaml") == uncommented
+    assert tooltape.read(".gitignore").count("runs/") == 1

@@ -1,0 +1,74 @@
+import pytest
+
+from tests.support.cli import read_lines
+from tests.support.offline import exchange, request
+from tooltape.errors import TooltapeError
+from tooltape.trace.reader import read_trace
+from tooltape.trace.step import RunInfo
+from tooltape.trace.writer import TraceWriter
+
+RUN = RunInfo(started_at="", cassettes=["tape.jsonl"])
+
+
+@pytest.fixture
+def writer(offline, tmp_path):
+    """An open trace of four calls, which ended in another order than they arrived."""
+    calls = [request(line) for line in ("POST /a", "GET /b", "POST /c", "POST /never")]
+    offline.record(
+        exchange(calls[0], {}), exchange(calls[1], {}), exchange(calls[2], ending="reset")
+    )
+    run = offline.replay().run
+    turns = [run.receive(call) for call in calls]
+    trace = TraceWriter(tmp_path / "runs/trace.jsonl", RUN)
+    for index in (2, 0, 3, 1):
+        trace.add(turns[index].step("", 0.0, agent_waited=True))
+    return trace
+
+
+def fates(ledger):
+    return [(entry.index, entry.committed) for entry in ledger]
+
+
+def test_steps_and_ledger_stand_in_order_of_arrival(writer):
+    writer.close(None, 3)
+    run, *steps, summary = read_lines(writer.path)
+    assert (run["type"], run["version"], summary["exit_code"]) == ("run", 1, 3)
+    assert [step["index"] for step in steps] == [0, 1, 2, 3]
+    assert summary["writes"] == {"attempted": 3, "committed": 1, "unknown": 1}
+    assert fates(read_trace(writer.path).summary.ledger) == [(0, True), (2, None), (3, False)]
+
+
+def test_the_trace_of_a_killed_replay_is_read_as_unfinished(writer):
+    unfinished = read_trace(writer.path)
+    writer.close(None, None)
+    finished = read_trace(writer.path)
+    assert (unfinished.is_finished, finished.is_finished) == (False, True)
+    assert (unfinished.steps, unfinished.summary) == (finished.steps, finished.summary)
+
+
+def test_a_trace_that_another_process_wrote_to_is_reported(writer):
+    with writer.path.open("a") as file:
+        file.write("the agent's output\n")
+    with pytest.raises(TooltapeError, match="something else wrote to it"):
+        writer.close(None, 0)
+
+
+def test_an_earlier_trace_is_replaced(writer):
+    writer.close(None, 0)
+    TraceWriter(writer.path, RUN).close(None, 0)
+    assert [line["type"] for line in read_lines(writer.path)] == ["run", "summary"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda text: text[:-20], ":6: corrupt line"),
+        (lambda text: text * 2, ":7: a second trace starts here"),
+        (lambda text: text.replace('"index":1', '"index":"b"'), ":3: corrupt line"),
+    ],
+)
+def test_damage_is_named_with_its_line(writer, damage, message):
+    writer.close(None, 0)
+    writer.path.write_text(damage(writer.path.read_text()))
+    with pytest.raises(TooltapeError, match=message):
+        read_trace(writer.path)
