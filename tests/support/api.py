@@ -5,6 +5,7 @@ import socket
 import ssl
 import struct
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
@@ -116,3 +117,11 @@ class Api(ThreadingHTTPServer):
     def stop(self):
         self.shutdown()
         self.server_close()
+
+
+def wait_until(condition):
+    """For what another thread or process will do soon."""
+    deadline = time.monotonic() + 20
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)

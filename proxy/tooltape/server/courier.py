@@ -11,6 +11,7 @@ from aiohttp import web
 from multidict import CIMultiDict
 
 from tooltape.faults.delivery import Delivery
+from tooltape.server.aiohttp_internals import ExactResponse, ExactStream
 from tooltape.wire import events
 from tooltape.wire.codings import HOP_HEADERS
 from tooltape.wire.message import Response
@@ -36,11 +37,11 @@ class Courier:
         has_no_body = self._request.method == "HEAD" or response.status in (204, 304)
         headers = _headers(response, keep_length=has_no_body)
         if has_no_body:
-            return web.Response(status=response.status, headers=headers)
+            return ExactResponse(status=response.status, headers=headers)
         if delivery.end == "finish" and not response.is_event_stream:
-            return web.Response(status=response.status, headers=headers, body=response.body)
+            return ExactResponse(status=response.status, headers=headers, body=response.body)
 
-        stream = web.StreamResponse(status=response.status, headers=headers)
+        stream = ExactStream(status=response.status, headers=headers)
         await stream.prepare(self._request)
         ends = (
             events.event_ends(response.body) if response.is_event_stream else [len(response.body)]

@@ -1,7 +1,9 @@
 """Every use of a private name of mitmproxy. A test fails when an upgrade moves one."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from inspect import CORO_CLOSED, getcoroutinestate
 from typing import Any
 
 import h11
@@ -11,29 +13,60 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import events
 from mitmproxy.proxy.layers.http import _http1
 
-_HOOKS_CATCH_UP_S = 0.005
+_INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
+_read_response_head = _http1.Http1Client.read_headers
 
 
-def gate_client_events(
-    server: Proxyserver, client: connection.Client, gate: Callable[[], Awaitable[None]]
-) -> None:
-    """Await `gate` before mitmproxy learns of more data from a client, or of its leaving.
+class ClientGate:
+    """Awaits `hold` before mitmproxy learns of more data from a client, or of its leaving.
 
     Left alone, mitmproxy closes the upstream connection when the client gives up, and the late
     answer to a write is never seen.
     """
-    handler: Any = server.connections[client.id]
-    pass_on = handler.server_event
 
-    async def server_event(event: events.Event) -> None:
-        if isinstance(event, events.ConnectionEvent) and event.connection is client:
-            if isinstance(event, events.ConnectionClosed):
-                # A request sent just before the close has yet to reach its hooks.
-                await asyncio.sleep(_HOOKS_CATCH_UP_S)
-            await gate()
-        await pass_on(event)
+    def __init__(
+        self, server: Proxyserver, client: connection.Client, hold: Callable[[], Awaitable[None]]
+    ) -> None:
+        handler: Any = server.connections[client.id]
+        self._client, self._hold = client, hold
+        self._hooks: list[Coroutine[None, None, None]] = []
+        self._pass_on, handler.server_event = handler.server_event, self._server_event
+        self._run_hook, handler.hook_task = handler.hook_task, self._hook_task
 
-    handler.server_event = server_event
+    def _hook_task(self, hook: object) -> Coroutine[None, None, None]:
+        running: Coroutine[None, None, None] = self._run_hook(hook)
+        self._hooks = [*self._unfinished_hooks(), running]
+        return running
+
+    def _unfinished_hooks(self) -> list[Coroutine[None, None, None]]:
+        return [hook for hook in self._hooks if getcoroutinestate(hook) != CORO_CLOSED]
+
+    async def _server_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.ConnectionEvent) or event.connection is not self._client:
+            await self._pass_on(event)
+            return
+        pieces: list[events.Event] = [event]
+        if isinstance(event, events.DataReceived) and self._client.tls and len(event.data) > 1:
+            # TLS's goodbye can share a packet with the request. Short of a byte, it has to wait.
+            halves = event.data[:-1], event.data[-1:]
+            pieces = [events.DataReceived(self._client, half) for half in halves]
+        was_cancelled = False
+        for piece in pieces:
+            # mitmproxy cancels this task when it finds that the client's socket was reset.
+            waiting = asyncio.create_task(self._wait())
+            while not waiting.done():
+                try:
+                    await asyncio.wait([waiting])
+                except asyncio.CancelledError:
+                    was_cancelled = True
+            await self._pass_on(piece)
+        if was_cancelled and (task := asyncio.current_task()):
+            task.cancel()
+
+    async def _wait(self) -> None:
+        while self._unfinished_hooks():  # a request sent just before has yet to reach its hooks
+            await asyncio.sleep(0)
+        await self._hold()
 
 
 class _ReaderWithoutTrailers(ChunkedReader):
@@ -42,6 +75,15 @@ class _ReaderWithoutTrailers(ChunkedReader):
         return h11.EndOfMessage() if isinstance(event, h11.EndOfMessage) else event
 
 
-def drop_trailers() -> None:
-    """mitmproxy cannot pass on HTTP/1.1 trailers, and leaves the client hanging instead."""
-    vars(_http1)["ChunkedReader"] = _ReaderWithoutTrailers
+def _read_final_response_head(reader: Any, event: events.ConnectionEvent) -> Iterator[Any]:
+    while isinstance(event, events.DataReceived) and _INTERIM_STATUS.match(bytes(reader.buf)):
+        if reader.buf.maybe_extract_lines() is None:
+            return
+    yield from _read_response_head(reader, event)
+
+
+def drop_trailers_and_interim_answers() -> None:
+    """mitmproxy leaves the client hanging on HTTP/1.1 trailers, and takes a 103 for the answer."""
+    module = vars(_http1)
+    module["ChunkedReader"] = _ReaderWithoutTrailers
+    module["Http1Client"].read_headers = _read_final_response_head

@@ -33,6 +33,7 @@ class Recorder:
     ) -> None:
         self._server = Proxyserver()
         self._upstream_ca = upstream_ca
+        self._block_writes = block_writes
         self.tap = Tap(self._server, recording, catalog, reverse, block_writes=block_writes)
 
     @asynccontextmanager
@@ -40,7 +41,7 @@ class Recorder:
         """Yields the port. All that was seen is stored when the block ends."""
         listen(port).close()  # mitmproxy only logs a failure to bind
         _silence_mitmproxy()
-        mitm_internals.drop_trailers()
+        mitm_internals.drop_trailers_and_interim_answers()
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             extra = [self._upstream_ca] if self._upstream_ca else []
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
@@ -49,6 +50,7 @@ class Recorder:
             master.options.update(
                 mode=[f"regular@{LOOPBACK}:{port}"],
                 connection_strategy="lazy",
+                rawtcp=not self._block_writes,  # what is not HTTP could be a write
                 ssl_verify_upstream_trusted_ca=str(trusted),
             )
             try:

@@ -26,6 +26,7 @@ from tooltape.wire.message import Request, decode_headers
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1024
+_TURNS_TO_REACH_HANDLER = 8
 
 # aiohttp logs the raw URL and headers of a request that it cannot parse.
 _SILENT = logging.Logger("tooltape.silent")
@@ -36,6 +37,19 @@ class _RefusedError(Exception):
     def __init__(self, status: int, reason: str) -> None:
         super().__init__(reason)
         self.status = status
+
+
+class _Connection(web.RequestHandler):
+    """aiohttp drops a request whose connection is lost before its handler has had a turn."""
+
+    def connection_lost(self, exc: BaseException | None) -> None:
+        self._lose_after(_TURNS_TO_REACH_HANDLER, exc)
+
+    def _lose_after(self, turns: int, exc: BaseException | None) -> None:
+        if turns:
+            asyncio.get_running_loop().call_soon(self._lose_after, turns - 1, exc)
+        else:
+            super().connection_lost(exc)
 
 
 class Replayer:
@@ -64,7 +78,9 @@ class Replayer:
         try:
             yield
         finally:
-            await asyncio.sleep(0.01)  # a request sent just before the agent's exit still counts
+            # A request sent just before the agent's exit still counts. It needs turns, not time.
+            for _ in range(2 * _TURNS_TO_REACH_HANDLER):
+                await asyncio.sleep(0.001)
             server.close()
             for http in self._servers.values():
                 for connection in http.connections:
@@ -75,16 +91,19 @@ class Replayer:
     def _protocol(self, tunnel: str | None) -> asyncio.Protocol:
         if tunnel not in self._servers:
             self._servers[tunnel] = web.Server(
-                partial(self._handle, tunnel),
-                handler_cancellation=True,
-                logger=_SILENT,
-                access_log=None,
-                auto_decompress=False,
-                max_line_size=MAX_HEADER_BYTES,
-                max_field_size=MAX_HEADER_BYTES,
-                max_headers=MAX_HEADERS,
+                partial(self._handle, tunnel), handler_cancellation=True
             )
-        return self._servers[tunnel]()
+        return _Connection(
+            self._servers[tunnel],
+            loop=asyncio.get_running_loop(),
+            tcp_keepalive=False,
+            logger=_SILENT,
+            access_log=_SILENT,
+            auto_decompress=False,
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+            max_headers=MAX_HEADERS,
+        )
 
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
         stopwatch, courier = Stopwatch(), Courier(incoming)

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import count
 from urllib.parse import urlsplit
 
-from mitmproxy import connection, http, tls
+from mitmproxy import connection, http, tcp, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import layer
 
@@ -26,6 +26,7 @@ from tooltape.wire.message import Ending, Request, Response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
+_NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
 _HTTP1 = b"http/1.1"
 
 
@@ -67,7 +68,7 @@ class Tap:
         self._clerk.close()
 
     def client_connected(self, client: connection.Client) -> None:
-        mitm_internals.gate_client_events(self._server, client, partial(self._await_write, client))
+        mitm_internals.ClientGate(self._server, client, partial(self._await_write, client))
 
     def client_disconnected(self, client: connection.Client) -> None:
         self._open_writes.pop(client.id, None)
@@ -109,6 +110,9 @@ class Tap:
         sent = flow.request
         for name in ("Proxy-Authorization", "Proxy-Connection"):
             sent.headers.pop(name, None)
+        if sent.headers.get("Upgrade") == "h2c":  # only an offer, and taken up it hides the calls
+            for name in ("Upgrade", "Connection", "HTTP2-Settings"):
+                sent.headers.pop(name, None)
         origin = urls.origin_of(sent.scheme, sent.host, sent.port)
         if origin not in self.own_origins and flow.client_conn.id not in self._direct_clients:
             return
@@ -128,10 +132,19 @@ class Tap:
         if self._block_writes:
             # mitmproxy forwards a request whose hook raises, so refuse first and allow after.
             flow.response = _as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
+        try:
+            self._admit(flow)
+        except Exception as error:  # its message could quote the data, so only its type is told
+            fate = "held back" if flow.response else "passed on"
+            reason = f"a request could not be read ({type(error).__name__}) and was {fate}"
+            self._recording.tally.dropped[reason] += 1
+
+    def _admit(self, flow: http.HTTPFlow) -> None:
         request = request_of(flow)
         if self._block_writes:
             call = self._catalog.read(unwrap(request))
-            if call.effect == "write":
+            # After an upgrade, to a WebSocket say, writes would pass unseen.
+            if call.effect == "write" or request.header("upgrade"):
                 flow.response = _as_mitm(call.miss(_BLOCKED))
                 self._clerk.file(partial(self._count_blocked, request), len(request.body))
                 return
@@ -145,17 +158,21 @@ class Tap:
             return True  # not worth parsing while the agent waits
         try:
             return self._catalog.read(unwrap(request)).is_ledger_write
-        except (ValueError, RecursionError):
+        except Exception:
             return True
 
     def _count_blocked(self, request: Request) -> None:
-        self._recording.tally.blocked[
-            self._catalog.read(self._recording.sanitized(request)).name
-        ] += 1
+        name = "unnamed"
+        with suppress(Exception):  # a name that cannot be sanitized is not told
+            name = self._catalog.read(self._recording.sanitized(request)).name
+        self._recording.tally.blocked[name] += 1
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         capture = self._captures.get(flow.id)
         if capture is None or flow.response is None:
+            return
+        if flow.response.status_code == 101:
+            self._captures.pop(flow.id).settled.set()  # counted when the other protocol starts
             return
         head = capture.begin_answer(flow.response)
         if capture.client_gave_up:
@@ -193,6 +210,12 @@ class Tap:
         self._store(flow.id, "silence" if client_left else "reset" if was_sent else "unreachable")
         if flow.killable:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
+
+    def websocket_start(self, flow: http.HTTPFlow) -> None:
+        self._recording.tally.dropped[_NOT_HTTP] += 1
+
+    def tcp_start(self, flow: tcp.TCPFlow) -> None:
+        self._recording.tally.dropped[_NOT_HTTP] += 1
 
     def _store(self, flow_id: str, ending: Ending) -> None:
         if capture := self._captures.pop(flow_id, None):

@@ -80,8 +80,8 @@ class Entrance(asyncio.Protocol):
             self._report(origin)
             self._transport.close()
             return
-        if secure is not None:
-            self._hand_over(secure, origin)
+        # None if the client has already left, perhaps with a request in the buffer.
+        self._hand_over(secure or self._transport, origin)
 
     def _hand_over(self, transport: asyncio.Transport, origin: str | None) -> None:
         protocol = self._handlers(origin)
@@ -90,7 +90,7 @@ class Entrance(asyncio.Protocol):
         if self._buffer:
             protocol.data_received(self._buffer)
         if transport.is_closing():
-            asyncio.get_running_loop().call_later(0.01, protocol.connection_lost, None)
+            protocol.connection_lost(None)
 
 
 async def _peek(transport: asyncio.Transport) -> bytes:

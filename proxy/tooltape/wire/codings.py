@@ -1,6 +1,7 @@
 """Turns a message as it travelled into the message that it carries."""
 
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from typing import TypeVar
@@ -32,6 +33,7 @@ _BODY_MEASURES = frozenset(
     | {"x-amz-crc32", "x-amz-content-sha256"}
     | {f"x-amz-checksum-{name}" for name in ("crc32", "crc32c", "crc64nvme", "sha1", "sha256")}
 )
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 class BodyTooLargeError(ValueError):
@@ -44,6 +46,8 @@ def _inflate(data: bytes, window: int) -> Iterator[bytes]:
         member = zlib.decompressobj(window)
         yield member.decompress(data, MAX_BODY_BYTES + 1)
         data = member.unused_data.lstrip(b"\0")
+        if not data.startswith(b"\x1f\x8b"):  # clients ignore what is no further gzip member
+            return
 
 
 def _gzip(data: bytes) -> Iterator[bytes]:
@@ -76,9 +80,17 @@ _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
 }
 
 
+def _is_plain_text(data: bytes) -> bool:
+    """Raw deflate and Brotli have no signature, and would turn such text into nonsense."""
+    is_empty_brotli = len(data) == 1
+    if is_empty_brotli or _CONTROL.search(data):
+        return False
+    return Message(body=data).text("strict") is not None
+
+
 def _undo(coding: str, data: bytes) -> bytes | None:
     """None when the data is not in that coding. A stream that was cut off gives what it has."""
-    if coding not in _DECODERS:
+    if coding not in _DECODERS or _is_plain_text(data):
         return None
     plain = bytearray()
     try:
@@ -101,8 +113,8 @@ def unwrap(message: M) -> M:
     if len(message.body) > MAX_BODY_BYTES:
         raise BodyTooLargeError
     message = message.without_headers(HOP_HEADERS | _BODY_MEASURES)
-    label = message.header("content-encoding")
-    if label is None:
+    label = ",".join(value for name, value in message.headers if name.lower() == "content-encoding")
+    if not label:
         return message
     body = message.body
     for coding in reversed(label.lower().replace(",", " ").split()):

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from decimal import Decimal
+from decimal import Decimal, InvalidOperation
 from typing import Any, Final, Self
 
 import msgspec
@@ -39,9 +39,13 @@ def _as_spelled(number: Number) -> msgspec.Raw:
 
 
 def _by_value(number: Number) -> object:
-    if number.is_integer() and abs(number) < 1e30 and (exact := Decimal(number.text)) == int(exact):
+    try:
+        exact = Decimal(number.text)
+    except InvalidOperation:  # an exponent beyond any arithmetic
+        return _as_spelled(number)
+    if number.is_integer() and abs(number) < 1e30 and exact == int(exact):
         return int(exact)
-    mantissa, _, exponent = f"{Decimal(number.text):e}".partition("e")
+    mantissa, _, exponent = f"{exact:e}".partition("e")
     return msgspec.Raw(f"{mantissa.rstrip('0').rstrip('.')}e{exponent}")
 
 

@@ -1,0 +1,24 @@
+"""These fail, and name the cause, when an upgrade moves a private name that the servers rely on."""
+
+import inspect
+
+import pytest
+from aiohttp import web
+from mitmproxy.proxy.layers.http import _http1
+from mitmproxy.proxy.server import ConnectionHandler
+
+
+@pytest.mark.parametrize(
+    ("owner", "use"),
+    [
+        (ConnectionHandler.handle_connection, "await self.server_event(events.DataReceived("),
+        (ConnectionHandler.handle_connection, "await self.server_event(events.ConnectionClosed("),
+        (ConnectionHandler.server_event, "self.hook_task(command)"),
+        (_http1.make_body_reader, "ChunkedReader()"),
+        (_http1, "def read_headers("),
+        (_http1, "self.buf.maybe_extract_lines()"),
+        (web.StreamResponse, "await self._prepare_headers()"),
+    ],
+)
+def test_the_library_still_goes_through_what_is_wrapped(owner, use):
+    assert use in inspect.getsource(owner)
