@@ -25,7 +25,7 @@ def record(
     reverse: ReverseUrl = None,
     config: Config = None,
 ) -> None:
-    """Pass an agent's calls on to the real APIs, and keep them, sanitized, in a cassette.
+    """Keep an agent's real calls, sanitized, in a cassette.
 
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     """
