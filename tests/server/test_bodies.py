@@ -184,3 +184,11 @@ def test_neither_server_adds_or_rewrites_headers(rig, api):
     api.routes["*"] = lambda call: call.reply(b"ok", headers=headers)
     live, replayed = rig.both(api, lambda p: dict(p.http.get(p.url).headers), reverse=api.url)
     assert live == replayed == headers
+
+
+def test_half_an_emoji_does_not_hide_a_secret(rig, api):
+    secret = "-".join(["open", "sesame"])
+    api.routes["*"] = {"password": secret, "cut": "\ud83d"}
+    live, replayed = rig.both(api, lambda proxy: proxy.http.get(api.url).json())
+    assert (live, replayed["cut"]) == (api.routes["*"], "\ufffd")
+    assert secret not in rig.cassette.read_text()

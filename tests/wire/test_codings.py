@@ -73,3 +73,9 @@ def test_measures_of_the_bytes_go_unless_there_is_no_body():
     message = Message(headers=(("Connection", "close"), *measures))
     assert unwrap(message).headers == measures
     assert unwrap(message.with_body(b"x")).headers == ()
+
+
+def test_json_with_half_an_emoji_is_still_json():
+    body = rb'["\ud83d", "\ude00\ud83d\ude00", "\\ud83d"]'
+    assert unwrap(Message(body=body)).json() == ["\ufffd", "\ufffd\U0001f600", "\\ud83d"]
+    assert unwrap(Message(body=b"text " + body)).body == b"text " + body

@@ -9,6 +9,7 @@ from typing import TypeVar
 import brotli
 import zstandard
 
+from tooltape.wire import jsontext
 from tooltape.wire.message import Message
 
 MAX_BODY_BYTES = 64 * 2**20
@@ -112,7 +113,11 @@ def unwrap(message: M) -> M:
         return message.without_headers(HOP_HEADERS)
     if len(message.body) > MAX_BODY_BYTES:
         raise BodyTooLargeError
-    message = message.without_headers(HOP_HEADERS | _BODY_MEASURES)
+    message = _decoded(message.without_headers(HOP_HEADERS | _BODY_MEASURES))
+    return message.with_body(jsontext.without_lone_surrogates(message.body))
+
+
+def _decoded(message: M) -> M:
     label = ",".join(value for name, value in message.headers if name.lower() == "content-encoding")
     if not label:
         return message

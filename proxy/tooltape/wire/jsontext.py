@@ -13,6 +13,8 @@ NOT_JSON: Final = object()
 _INDENT = re.compile(r"\s*[\[{]\r?\n( +)")
 _SPACED = re.compile(r'\s*(?:[\[{]*"(?:[^"\\]|\\.)*+"[:,] |\[+[-\w.]+, )')
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_SURROGATE = re.compile(rb"\\u[dD][89a-fA-F]")
+_ESCAPE = re.compile(rb"\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(?P<lone>\\u[dD][89a-fA-F]\w\w)|\\.")
 _OPENING = re.compile(r"\s*[\[{]")
 
 
@@ -60,6 +62,14 @@ def parse(text: str | bytes) -> Any:
         return _decoder.decode(text)
     except (msgspec.DecodeError, UnicodeError):
         return NOT_JSON
+
+
+def without_lone_surrogates(body: bytes) -> bytes:
+    """Half an emoji, as cut by JavaScript, would hide a whole body's fields from the sanitizer."""
+    if not _SURROGATE.search(body) or parse(body) is not NOT_JSON:
+        return body
+    mended = _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["lone"] else escape[0], body)
+    return body if parse(mended) is NOT_JSON else mended
 
 
 def parse_container(text: str) -> Any:
