@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from tooltape.sanitize.kinds import jwt
 from tooltape.wire.fields import snake
 
 _SECRET_NAME = re.compile(
@@ -50,6 +51,8 @@ def dummies(environment: Mapping[str, str]) -> dict[str, str]:
         if secret := _path_of(_secret_in(name, value) or ""):
             prefix = _PROVIDER_PREFIX.match(secret) if len(secret) >= 20 else None
             dummy = f"{prefix[0] if prefix else ''}tooltape-dummy"
+            if jwt.claims_of(secret) is not None:
+                dummy = jwt.forge({"exp": 0}, dummy)
             start = (
                 login.start(1) if (login := _URL_PASSWORD.match(value)) else value.rindex(secret)
             )

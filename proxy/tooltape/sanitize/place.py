@@ -1,18 +1,23 @@
 """Where in a message a value stands."""
 
-from typing import Any
+from collections.abc import Collection
 
 from msgspec import Struct
 
 from tooltape.wire.fields import snake
 
+_WRAPPERS = frozenset(
+    {"", "data", "item", "items", "result", "results", "records", "rows", "list", "value", "values"}
+    | {"edges", "node", "nodes", "attributes", "properties", "fields", "body", "input", "info"}
+)
 
-class Place(Struct, frozen=True, gc=False):
+
+class Place(Struct, frozen=True):
     name: str = ""
     """The name of its field, header or parameter. A list's items have the list's."""
     parent: "Place | None" = None
-    siblings: dict[str, Any] | None = None
-    """The object that holds the field."""
+    siblings: Collection[str] = ()
+    """The names of the fields beside it."""
     in_url: bool = False
     rule: str | None = None
     """What the user's settings say of it or of a field around it: keep, secret or a kind."""
@@ -22,9 +27,19 @@ class Place(Struct, frozen=True, gc=False):
         return snake(self.name)
 
     @property
-    def parent_field(self) -> str:
-        return self.parent.field if self.parent else ""
+    def owner(self) -> str:
+        """What the field belongs to: `customers` in `{"customers": {"data": [{"name": ...`."""
+        place = self.parent
+        while place and place.field in _WRAPPERS:
+            place = place.parent
+        return place.field if place else ""
 
 
 NOWHERE = Place()
 """The place of free text."""
+
+
+def body_of(path: str) -> Place:
+    """The place of a body, which belongs to the last thing that its URL's path names."""
+    nouns = [s for s in path.split("/") if snake(s).replace("_", "").isalpha() and s != "search"]
+    return Place(parent=Place(nouns[-1])) if nouns else NOWHERE

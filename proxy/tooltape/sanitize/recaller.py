@@ -1,11 +1,14 @@
 """Replaces the values that a run already knows, wherever they stand again."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
+from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
+from tooltape.sanitize.kinds import KINDS
 from tooltape.sanitize.place import Place
+from tooltape.sanitize.rules import KEEP, Rules
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.sanitize.walker import Walker
 from tooltape.wire.message import Exchange
@@ -13,9 +16,11 @@ from tooltape.wire.message import Exchange
 Edit = tuple[int, int, Callable[[str], str]]
 """A span of a text, and what makes its replacement."""
 
+_JOINERS = (" ", ", ", "-", "+", "\u00a0")
+
 
 class Recaller(Walker):
-    def __init__(self, rules: Mapping[str, str], stand_ins: StandIns) -> None:
+    def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
         super().__init__(rules)
         self._stand_ins = stand_ins
 
@@ -27,21 +32,54 @@ class Recaller(Walker):
         )
 
     def value(self, place: Place, text: str) -> str:
-        return text if place.rule == "keep" else super().value(place, text)
+        return text if place.rule == KEEP else super().value(place, text)
 
     def prose(self, place: Place, text: str) -> str:
-        return apply_edits(text, self.edits(place, text))
+        if not ANY_STYLE.search(text):
+            return apply_edits(text, self.edits(place, text))
+        view = Unescaped(text, ANY_STYLE)
+        edits = [*_in_raw_text(view, self.edits(place, view.text)), *self._recalled(place, text)]
+        # A known value may itself contain what looks like an escape of another style.
+        for style in STYLES:
+            if (partly := Unescaped(text, style)).text not in (text, view.text):
+                edits += _in_raw_text(partly, self._recalled(place, partly.text))
+        return apply_edits(text, edits)
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
-        for start, end, pair in self._stand_ins.recall(text):
-            yield start, end, partial(self._stand_ins.use, pair)
+        return self._recalled(place, text)
+
+    def _recalled(self, place: Place, text: str) -> Iterator[Edit]:
+        hits = list(self._stand_ins.recall(text))
+        if not hits:
+            return
+        starts = {(start, pair.kind) for start, _, pair in hits}
+        ends = {(end, pair.kind) for _, end, pair in hits}
+        for start, end, pair in hits:
+            has_company = any(
+                (text.startswith(joiner, end) and (end + len(joiner), pair.kind) in starts)
+                or (text.endswith(joiner, 0, start) and (start - len(joiner), pair.kind) in ends)
+                for joiner in _JOINERS
+            )
+            kind = KINDS.get(pair.kind)
+            if has_company or not kind or kind.recurs_alone(place, text[start:end], pair.stand_in):
+                yield start, end, partial(self._stand_ins.use, pair)
+
+
+def _in_raw_text(view: Unescaped, edits: Iterable[Edit]) -> Iterator[Edit]:
+    def escaped(replacement: Callable[[str], str], plain: str, raw: str) -> str:
+        new = replacement(plain)
+        return raw if new == plain else escaped_like(new, raw)
+
+    for start, end, replacement in edits:
+        make = partial(escaped, replacement, view.text[start:end])
+        yield view.raw_offset(start), view.raw_offset(end), make
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:
     """Of two edits that overlap, the earlier wins, then the longer."""
     pieces, done = [], 0
     for start, end, replacement in sorted(edits, key=lambda edit: (edit[0], -edit[1])):
-        if start >= done:
+        if done <= start < end:
             pieces += [text[done:start], replacement(text[start:end])]
             done = end
     return "".join([*pieces, text[done:]]) if pieces else text

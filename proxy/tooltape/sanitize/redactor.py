@@ -1,22 +1,28 @@
 """Decides what becomes of each value that the walker finds."""
 
-import base64
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 
-from tooltape.sanitize.kinds import PERSONAL, secret
-from tooltape.sanitize.kinds.kind import Kind
-from tooltape.sanitize.kinds.secret import COOKIE, CREDENTIAL, CURSOR, TOKEN, TOKEN_PREFIX
+from tooltape.sanitize.kinds import PERSONAL
+from tooltape.sanitize.kinds.kind import Kind, spans_of
+from tooltape.sanitize.kinds.secret import is_secret
+from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.recaller import Edit, Recaller, apply_edits
+from tooltape.sanitize.rules import KEEP, SECRET
+from tooltape.sanitize.secret_keeper import SecretKeeper
+from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.wire.fields import PLACEHOLDER, is_id_field
 
-_AUTHORIZATION = re.compile(r"([A-Za-z][\w-]{2,20}) +(\S.*)")
-_COOKIE_VALUE = re.compile(r'(?<==)("?)([^;"]+)')
-_REMEMBERED_HANDOUTS = 4096
+# A field inside plain text: in a log line, a connection string, a repr or JSON that was cut off.
+_LABELLED = re.compile(
+    r"""(?<![\w-])(?P<label>[^\W\d][\w-]{0,40}+(?: [Nn]ame)?)["']?[ \t]{0,3}[:=：][ \t]{0,3}"""
+    r"""(?=(?P<quote>["'])(?P<quoted>(?:[^"'\\\n]|\\.){1,2000}+)|(?P<bare>[^\n"',;&<>，。；]{1,200}))"""
+)
+_BARE_PERSONAL = re.compile(r"[\u3400-\u9fff][^\s]*|(?:[A-Z0-9+(][\w()'/-]* ?)+")
+_HAS_SIGNS = re.compile(r"[0-9@:]")
 
 
 @lru_cache(maxsize=8192)
@@ -24,72 +30,44 @@ def _kinds_by_field(field: str) -> tuple[Kind, ...]:
     return tuple(kind for kind in PERSONAL.values() if kind.fields and kind.fields.search(field))
 
 
-_is_secret_field = lru_cache(maxsize=8192)(secret.is_secret_field)
-
-
 class Redactor(Recaller):
     def __init__(
-        self, rules: Mapping[str, str], stand_ins: StandIns, secrets: Sequence[str]
+        self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str]
     ) -> None:
-        super().__init__(rules, stand_ins)
-        self.from_agent = True
-        """Whose message is being walked: the agent's or the API's."""
+        super().__init__(settings.rules(), stand_ins)
+        self.keeper = SecretKeeper(stand_ins, partial(self.json, NOWHERE))
         self.uninspected = 0
+        self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
-        self._handouts: dict[str, None] = {}
 
     def binary(self, body: bytes) -> bytes:
         self.uninspected += 1
-        return body
+        return b"" if self._drops_binary else body
 
     def header(self, name: str, value: str) -> str:
         place = self.enter(NOWHERE, name)
-        if place.rule is None:
-            if place.field == "cookie":
-                return _COOKIE_VALUE.sub(self._cookie, value)
-            if place.field == "set_cookie":
-                cookie, semicolon, attributes = value.partition(";")
-                return _COOKIE_VALUE.sub(self._cookie, cookie) + semicolon + attributes
-            if place.field.endswith("authorization") and (login := _AUTHORIZATION.fullmatch(value)):
-                return f"{login[1]} {self._authorization(login[1], login[2])}"
-        return super().header(name, value)
-
-    def _cookie(self, cookie: re.Match[str]) -> str:
-        quote, value = cookie.groups()
-        if not self.from_agent:
-            return quote + self._stand_ins.replace(COOKIE, value)
-        if COOKIE.is_distinctive(value):
-            self._stand_ins.replace(CREDENTIAL, value)
-        return quote + PLACEHOLDER
-
-    def _authorization(self, scheme: str, credentials: str) -> str:
-        if "," in credentials:  # a signature, made anew for each request
-            return PLACEHOLDER
-        if scheme.lower() == "basic":
-            with suppress(ValueError):
-                user, _, password = base64.b64decode(credentials).decode().partition(":")
-                self._stand_ins.replace(CREDENTIAL, password or user)
-        self._stand_ins.replace(CREDENTIAL, credentials)
-        return PLACEHOLDER
+        edited = self.keeper.header(place.field, value) if place.rule is None else None
+        return super().header(name, value) if edited is None else edited
 
     def target(self, target: str) -> str:
         return super().target(self._without_known_secrets(target))
 
     def value(self, place: Place, text: str) -> str:
-        if not text.strip():
+        if not text or text.isspace():
             return text
         text = self._without_known_secrets(text)
-        if place.rule == "keep":
+        if place.rule == KEEP:
             return text
-        if self._is_secret(place, text):
-            return self._secret(place, text)
+        if place.rule == SECRET or (not place.rule and is_secret(place, text)):
+            return self.keeper.replace(place, text)
         if kind := self._personal_kind(place, text):
-            replace = partial(self._stand_ins.replace, kind)
-            return apply_edits(text, ((start, end, replace) for start, end in kind.units(text)))
-        if not self.from_agent and (
-            secret.CURSOR_FIELDS.search(place.field) or is_id_field(place.name)
-        ):
-            self._remember_handout(text)
+            # What its units leave of a value, such as a phone number after an address, is prose.
+            units = [
+                (start, end, partial(self._stand_ins.replace, kind))
+                for start, end in kind.units(text)
+            ]
+            return apply_edits(text, [*units, *self.edits(place, text)])
+        self.keeper.notice(place, text)
         return super().value(place, text)
 
     def _without_known_secrets(self, text: str) -> str:
@@ -97,39 +75,53 @@ class Redactor(Recaller):
             text = text.replace(known, PLACEHOLDER)
         return text
 
-    def _is_secret(self, place: Place, text: str) -> bool:
-        if place.rule:
-            return place.rule == "secret"
-        if place.field == "key":  # Google's API keys; elsewhere `key` names a thing
-            return place.in_url and len(text) >= 20 and "/" not in text
-        if place.field.endswith("signature") and " " in text:  # of a letter or a function
-            return False
-        return _is_secret_field(place.field) and secret.could_be_secret(text)
-
-    def _secret(self, place: Place, text: str) -> str:
-        stand_ins = self._stand_ins
-        if not self.from_agent:
-            return text if text.startswith(TOKEN_PREFIX) else stand_ins.replace(TOKEN, text)
-        if place.field in secret.AMBIGUOUS_FIELDS and not place.rule:
-            return stand_ins.replace(CURSOR if text in self._handouts else CREDENTIAL, text)
-        if not place.field.endswith("signature"):  # made anew for each request
-            stand_ins.replace(CREDENTIAL, text)
-        return PLACEHOLDER
-
-    def _remember_handout(self, text: str) -> None:
-        self._handouts[text] = None
-        if len(self._handouts) > _REMEMBERED_HANDOUTS:
-            del self._handouts[next(iter(self._handouts))]
-
     def _personal_kind(self, place: Place, text: str) -> Kind | None:
         if place.rule:
-            return PERSONAL[place.rule]
+            return PERSONAL.get(place.rule)
         return next((k for k in _kinds_by_field(place.field) if k.claims(place, text)), None)
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
         yield from super().edits(place, text)
-        in_id = is_id_field(place.name)
-        for kind in PERSONAL.values():
-            if not (in_id and kind.resembles_ids):
-                for start, end in kind.find(text):
-                    yield start, end, partial(self._stand_ins.replace, kind)
+        replace_secret = partial(self.keeper.replace, NOWHERE)
+        for pattern, rule in self._rules.by_pattern.items():
+            make = (
+                replace_secret
+                if rule == SECRET
+                else partial(self._stand_ins.replace, PERSONAL[rule])
+            )
+            yield from ((start, end, make) for start, end in spans_of(pattern, text))
+        if len(text) < 6:
+            return
+        for known in self._secrets:  # now that escapes are undone
+            if known in text:
+                found = re.finditer(re.escape(known), text)
+                yield from ((*secret.span(), lambda _: PLACEHOLDER) for secret in found)
+        yield from ((start, end, replace_secret) for start, end in find_secrets(text))
+        if ":" in text or "=" in text or "：" in text:
+            yield from self._labelled(text)
+        if _HAS_SIGNS.search(text):
+            holds_ids = is_id_field(place.name) or place.field.endswith(("version", "order_number"))
+            for kind in PERSONAL.values():
+                if not (holds_ids and kind.resembles_ids):
+                    make = partial(self._stand_ins.replace, kind)
+                    yield from ((start, end, make) for start, end in kind.find(text))
+
+    def _labelled(self, text: str) -> Iterator[Edit]:
+        for found in _LABELLED.finditer(text):
+            place = self.enter(NOWHERE, found["label"])
+            start = found.start("quoted" if found["quote"] else "bare")
+            value = found["quoted"] or found["bare"]
+            word = value if found["quote"] else value.partition(" ")[0].rstrip(".)]}")
+            if place.rule == SECRET or (not place.rule and is_secret(place, word)):
+                # "auth: failed" is a sentence, and "password=hunter" a setting.
+                is_sentence = word.isalpha() and not found["quote"] and text[start - 1] != "="
+                if not is_sentence and word not in ("Bearer", "Basic"):
+                    yield start, start + len(word), partial(self.keeper.replace, place)
+                continue
+            if not found["quote"]:
+                value = bare[0].rstrip() if (bare := _BARE_PERSONAL.match(value)) else ""
+            if value and (kind := self._personal_kind(place, value)):
+                make = partial(self._stand_ins.replace, kind)
+                yield from (
+                    (start + first, start + last, make) for first, last in kind.units(value)
+                )

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from tooltape.sanitize.pairs import CJK
 from tooltape.sanitize.place import Place
+from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import Walker
 
 _LETTER = rf"[^\W{CJK}]"
@@ -13,7 +14,7 @@ _EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 class Restorer(Walker):
     def __init__(self, originals: Mapping[str, str]) -> None:
-        super().__init__({})
+        super().__init__(Rules())
         self._originals = originals
 
     def prose(self, place: Place, text: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.clean import Clean
-from tooltape.sanitize.place import NOWHERE
+from tooltape.sanitize.place import NOWHERE, body_of
 from tooltape.sanitize.recaller import Recaller
 from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.restorer import Restorer
@@ -25,7 +25,7 @@ class Sanitizer:
         self.settings = settings
         self.stand_ins = stand_ins
         self.secrets = secrets
-        self._redactor = Redactor(settings.rules(), stand_ins, secrets)
+        self._redactor = Redactor(settings, stand_ins, secrets)
 
     @property
     def uninspected(self) -> int:
@@ -37,20 +37,20 @@ class Sanitizer:
             lambda: replace(
                 exchange,
                 request=self._request(exchange.request),
-                response=exchange.response and self._response(exchange.response),
+                response=exchange.response and self._response(exchange.response, exchange.request),
             )
         )
 
     def request(self, request: Request) -> Clean[Request]:
         return self._thoroughly(lambda: self._request(request))
 
-    def response(self, response: Response) -> Clean[Response]:
-        return self._thoroughly(lambda: self._response(response))
+    def response(self, response: Response, to: Request) -> Clean[Response]:
+        return self._thoroughly(lambda: self._response(response, to))
 
     def data(self, value: Any) -> Clean[Any]:
         """Sanitize text or parsed JSON that is no part of a message."""
-        self._redactor.from_agent = True
-        return self._thoroughly(lambda: self._redactor.json(NOWHERE, value))
+        self._redactor.keeper.from_agent = True
+        return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
 
     def restore(self, response: Response) -> Response:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""
@@ -67,12 +67,12 @@ class Sanitizer:
         )
 
     def _request(self, request: Request) -> Request:
-        self._redactor.from_agent = True
+        self._redactor.keeper.from_agent = True
         return self._redactor.request(request)
 
-    def _response(self, response: Response) -> Response:
-        self._redactor.from_agent = False
-        return self._redactor.message(response)
+    def _response(self, response: Response, to: Request) -> Response:
+        self._redactor.keeper.from_agent = False
+        return self._redactor.message(response, body_of(to.path))
 
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
         """Go over it again if it taught a value, which may also stand earlier in its text."""

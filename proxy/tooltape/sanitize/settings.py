@@ -1,31 +1,71 @@
 """The `sanitize` part of tooltape.yaml."""
 
-from pydantic import field_validator
+import re
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BeforeValidator
 
 from tooltape.handwritten import Many, Settings, suggest
 from tooltape.sanitize.kinds import PERSONAL
+from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.wire.fields import snake
+from tooltape.wire.jsonpath import compile_path
+
+
+def _check_selector(selector: str) -> str:
+    if selector.startswith("$"):
+        compile_path(selector)
+    return selector
+
+
+def _check_kind(kind: str) -> str:
+    if kind != SECRET and kind not in PERSONAL:
+        raise ValueError(f"unknown kind '{kind}'; {suggest(kind, [*PERSONAL, SECRET])}")
+    return kind
+
+
+def _check_regex(regex: str) -> str:
+    try:
+        re.compile(regex)
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+    return regex
+
+
+Selector = Annotated[str, AfterValidator(_check_selector)]
+KindName = Annotated[str, AfterValidator(_check_kind)]
+
+
+class Pattern(Settings):
+    regex: Annotated[str, AfterValidator(_check_regex)]
+    """If it has a group named `value`, only that part is replaced."""
+    kind: KindName = "other"
+    """A kind of personal data, or `secret`."""
 
 
 class SanitizeSettings(Settings):
-    keep: Many[str] = []
-    """Fields that stay as they are."""
-    secret: Many[str] = []
-    """Further fields that hold secrets."""
-    personal: dict[str, str] = {}
-    """Further fields that hold personal data, each with its kind."""
+    keep: Many[Selector] = []
+    """Field names or JSONPaths that stay as they are."""
+    secret: Many[Selector] = []
+    """Further field names or JSONPaths that hold secrets."""
+    personal: Annotated[
+        dict[Selector, KindName],
+        BeforeValidator(
+            lambda v: dict.fromkeys(map(str, v), "other") if isinstance(v, list) else v
+        ),
+    ] = {}
+    """Further field names or JSONPaths that hold personal data, each with its kind."""
+    patterns: Many[
+        Annotated[Pattern, BeforeValidator(lambda v: {"regex": v} if isinstance(v, str) else v)]
+    ] = []
+    """Further shapes to look for in all text."""
+    binary: Literal["keep", "drop"] = "keep"
+    """What becomes of bodies that cannot be inspected."""
 
-    @field_validator("personal")
-    @classmethod
-    def _kinds_exist(cls, personal: dict[str, str]) -> dict[str, str]:
-        for kind in personal.values():
-            if kind not in PERSONAL:
-                raise ValueError(f"unknown kind '{kind}'; {suggest(kind, list(PERSONAL))}")
-        return personal
-
-    def rules(self) -> dict[str, str]:
-        """The rule for each snake-case field name."""
-        rules = (
-            dict.fromkeys(self.keep, "keep") | self.personal | dict.fromkeys(self.secret, "secret")
+    def rules(self) -> Rules:
+        rules = dict.fromkeys(self.keep, KEEP) | self.personal | dict.fromkeys(self.secret, SECRET)
+        return Rules(
+            by_field={snake(name): rule for name, rule in rules.items() if name[:1] != "$"},
+            by_path={path: rule for path, rule in rules.items() if path[:1] == "$"},
+            by_pattern={re.compile(pattern.regex): pattern.kind for pattern in self.patterns},
         )
-        return {snake(field): rule for field, rule in rules.items()}

@@ -15,7 +15,8 @@ from tooltape.sanitize.pairs import CJK, WORD, Pair, Pairs, lead_of
 from tooltape.wire.fields import PLACEHOLDER
 
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
-_DRAWS_BEFORE_GROWING = 50
+_DRAWS_BEFORE_GROWING = 200
+_DRAWS_BEFORE_PADDING = 1000  # for a value with no letter or digit to vary
 
 
 class Traffic(Enum):
@@ -60,9 +61,9 @@ class StandIns:
     def is_stand_in(self, value: str, kind: Kind | None = None) -> bool:
         return self.inherited.has_stand_in(value, kind) or self.learned.has_stand_in(value, kind)
 
-    def replace(self, kind: Kind, value: str) -> str:
+    def replace(self, kind: Kind, value: str, prepared: str | None = None) -> str:
         """The stand-in of a value, or the value itself if it already is one."""
-        if value == PLACEHOLDER:
+        if value in ("", PLACEHOLDER):
             return value
         if pair := self.known(value):
             return self.use(pair, value)
@@ -71,7 +72,7 @@ class StandIns:
             return value
         if self._holds and not isinstance(kind, Credential) and self._holds(value):
             return value
-        return self.use(self._learn(kind, value), value)
+        return self.use(self._learn(kind, value, prepared or self._invent(kind, value)), value)
 
     def use(self, pair: Pair, value: str) -> str:
         """What a known original becomes."""
@@ -85,10 +86,11 @@ class StandIns:
         stand_in = kind.respell(pair.stand_in, value)
         if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
             self.originals.setdefault(stand_in, value)
+            self.originals.setdefault(pair.stand_in, kind.respell(value, pair.stand_in))
         return stand_in
 
-    def _learn(self, kind: Kind, value: str) -> Pair:
-        digest, stand_in = self.key.hash("value", value.lower()), self._invent(kind, value)
+    def _learn(self, kind: Kind, value: str, stand_in: str) -> Pair:
+        digest = self.key.hash("value", value.lower())
         word = WORD.search(value) if kind.is_distinctive(value) else None
         if word:
             pair = Pair(digest, stand_in, kind.name, self._lead(word[0]), word.start(), len(value))
@@ -99,13 +101,16 @@ class StandIns:
         return pair
 
     def _invent(self, kind: Kind, value: str) -> str:
+        if components := kind.components(value):
+            return "".join(self.replace(kind, component) for component in components)
         random = Random(self.key.hash(kind.name, kind.identity(value)))
         for draw in count():
             stand_in = kind.invent(value, random)
             if kind in (CREDENTIAL, CURSOR):
                 break
             # A format as small as one digit can run out of unused values.
-            stand_in += "".join(random.choices("0123456789", k=draw // _DRAWS_BEFORE_GROWING))
+            stand_in += Kind().invent(stand_in[-1] * (draw // _DRAWS_BEFORE_GROWING), random)
+            stand_in += "0" * (draw // _DRAWS_BEFORE_PADDING)
             if stand_in.lower() != value.lower() and not (
                 self.is_stand_in(stand_in) or self.known(stand_in)
             ):

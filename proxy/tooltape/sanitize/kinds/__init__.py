@@ -1,8 +1,14 @@
 """The kinds of sensitive value. A new kind of personal data is one file and one line here."""
 
+from tooltape.sanitize.kinds.address import Address
+from tooltape.sanitize.kinds.bank_account import BankAccount
+from tooltape.sanitize.kinds.birth_date import BirthDate
 from tooltape.sanitize.kinds.card import Card
 from tooltape.sanitize.kinds.email import Email
+from tooltape.sanitize.kinds.ip_address import IpAddress
 from tooltape.sanitize.kinds.kind import Kind
+from tooltape.sanitize.kinds.name import Name
+from tooltape.sanitize.kinds.national_id import NationalId
 from tooltape.sanitize.kinds.phone import Phone
 from tooltape.sanitize.kinds.secret import COOKIE, CREDENTIAL, CURSOR, TOKEN
 
@@ -10,8 +16,15 @@ PERSONAL: dict[str, Kind] = {
     kind.name: kind
     for kind in (
         Email(),
+        NationalId(),
         Card(),
+        BankAccount(),
         Phone(),
+        BirthDate(),
+        IpAddress(),
+        Address(),
+        Name(),
+        Kind(),
     )
 }
 KINDS: dict[str, Kind] = PERSONAL | {k.name: k for k in (CREDENTIAL, TOKEN, COOKIE, CURSOR)}

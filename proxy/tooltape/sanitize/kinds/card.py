@@ -25,7 +25,7 @@ class Card(Kind):
     def claims(self, place: Place, value: str) -> bool:
         if not _ONE_NUMBER.fullmatch(value):
             return False
-        return place.field != "number" or "card" in place.parent_field or self.confirms(value)
+        return place.field != "number" or "card" in place.owner or self.confirms(value)
 
     def confirms(self, candidate: str) -> bool:
         digits = digits_of(candidate)

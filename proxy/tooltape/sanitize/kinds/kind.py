@@ -4,13 +4,15 @@ import re
 from collections.abc import Iterator
 from random import Random
 
+from tooltape.sanitize.kinds.vocabulary import chinese_characters
 from tooltape.sanitize.place import Place
 
 Span = tuple[int, int]
+HAN = r"\u3400-\u9fff"
 
 
 class Kind:
-    name: str
+    name = "other"
     fields: re.Pattern[str] | None = None
     """Searched in snake-case field names."""
     shape: re.Pattern[str] | None = None
@@ -29,11 +31,15 @@ class Kind:
 
     def find(self, text: str) -> Iterator[Span]:
         if self.shape:
-            yield from (m.span() for m in self.shape.finditer(text) if self.confirms(m[0]))
+            yield from (s for s in spans_of(self.shape, text) if self.confirms(text[s[0] : s[1]]))
 
     def units(self, value: str) -> Iterator[Span]:
         """The parts of a value that each get their own stand-in."""
         yield len(value) - len(value.lstrip()), len(value.rstrip())
+
+    def components(self, value: str) -> list[str]:
+        """Pieces of a unit whose stand-ins, joined, are its own."""
+        return []
 
     def identity(self, value: str) -> str:
         """Equal for all spellings of one value, so that their stand-ins agree."""
@@ -51,12 +57,24 @@ class Kind:
         """Whether the same text elsewhere in the run is surely this value again."""
         return len(value) >= 6
 
+    def recurs_alone(self, place: Place, value: str, stand_in: str) -> bool:
+        """Whether that holds here too, with no other known value of this kind beside it."""
+        return True
+
+
+def spans_of(pattern: re.Pattern[str], text: str) -> Iterator[Span]:
+    """Of each match, or of its group `value`."""
+    group = pattern.groupindex.get("value", 0)
+    return (match.span(group) for match in pattern.finditer(text))
+
 
 def _same_class(character: str, random: Random) -> str:
     if character.isdigit():
         return random.choice("123456789")
     if not character.isalpha():
         return character
+    if "\u3400" <= character <= "\u9fff":
+        return chinese_characters(1, random)
     letter = random.choice("abcdefghijklmnopqrstuvwxyz")
     return letter.upper() if character.isupper() else letter
 

@@ -1,9 +1,12 @@
 """Secrets. The agent's own become a placeholder; those that the API issued get a stand-in."""
 
 import re
+from functools import lru_cache
 from random import Random
 
 from tooltape.sanitize.kinds.kind import Kind
+from tooltape.sanitize.place import Place
+from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
 
 TOKEN_PREFIX = "tooltape-"
@@ -11,7 +14,7 @@ TOKEN_PREFIX = "tooltape-"
 SECRET_FIELDS = re.compile(
     r"(^|_)("
     r"pass(word|wd|phrase|code)?(_?(hash|confirm|confirmation))?|pwd|secrets?|credentials?|jwt|bearer"
-    r"|authorization|auth|cookie|cvv2?|cvc2?|otp|assertion|code_verifier|signature|sig|hmac"
+    r"|authorization|auth|cookie|pin_?code|security_code|shared_access_signature|cvv2?|cvc2?|otp|assertion|code_verifier|signature|sig|hmac"
     r"|(api|app|access|secret|private|auth|client|consumer|signing|encryption|license|master"
     r"|subscription|session|account|service|functions)_?keys?(_id)?"
     r"|[a-z]*token|(php|j)?sess(ion)?id"
@@ -26,24 +29,38 @@ HARMLESS_FIELDS = re.compile(
     r"|^access_control_|(^|_)(boarding|day|season|first|second|has|is|use|requires?)_(pass|auth)"
     r"|^pass$|^client_request_token$"
 )
-AMBIGUOUS_FIELDS = frozenset({"token", "key"})
+AMBIGUOUS_FIELDS = frozenset({"token", "key", ""})
 """A credential, unless the API handed the value out earlier in the run."""
 
+_TICKER = re.compile(r"[A-Z]{2,5}")
 _NOT_A_SECRET = re.compile(
     r"true|false|null|none|nil|undefined|required|optional|\W*", re.IGNORECASE
 )
 
 
-def is_secret_field(field: str) -> bool:
-    return bool(
-        SECRET_FIELDS.search(field)
-        and not CURSOR_FIELDS.search(field)
-        and not HARMLESS_FIELDS.search(field)
-    )
+@lru_cache(maxsize=8192)
+def is_cursor_field(field: str) -> bool:
+    return CURSOR_FIELDS.search(field) is not None
 
 
-def could_be_secret(value: str) -> bool:
-    return not _NOT_A_SECRET.fullmatch(value)
+@lru_cache(maxsize=8192)
+def _is_secret_field(field: str) -> bool:
+    is_harmless = is_cursor_field(field) or HARMLESS_FIELDS.search(field)
+    return not is_harmless and SECRET_FIELDS.search(field) is not None
+
+
+def is_secret(place: Place, value: str) -> bool:
+    """Whether a value is a secret by its field."""
+    field = place.field
+    if field == "key":  # Google's API keys; elsewhere `key` names a thing
+        return place.in_url and len(value) >= 20 and "/" not in value
+    if not _is_secret_field(field) or _NOT_A_SECRET.fullmatch(value):
+        return False
+    if field.endswith("token"):
+        return "logprob" not in place.siblings and not _TICKER.fullmatch(value)
+    if field.endswith("signature"):  # as opposed to that of a letter or a function
+        return " " not in value
+    return value[0] not in "{[" or jsontext.parse_container(value) is None
 
 
 class Credential(Kind):

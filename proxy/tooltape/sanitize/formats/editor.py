@@ -1,0 +1,20 @@
+"""What a format needs of the walker."""
+
+from collections.abc import Collection
+from typing import Any, Protocol
+
+from tooltape.sanitize.place import Place
+
+
+class Editor(Protocol):
+    def enter(
+        self, parent: Place, name: str, siblings: Collection[str] = (), in_url: bool = False
+    ) -> Place: ...
+
+    def key(self, name: str) -> str: ...
+
+    def value(self, place: Place, text: str) -> str: ...
+
+    def prose(self, place: Place, text: str) -> str: ...
+
+    def document(self, place: Place, value: Any) -> Any: ...

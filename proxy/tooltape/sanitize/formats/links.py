@@ -1,0 +1,75 @@
+"""URLs, their targets, and forms."""
+
+import re
+from urllib.parse import quote, unquote
+
+from tooltape.sanitize.formats.editor import Editor
+from tooltape.sanitize.place import NOWHERE, Place
+from tooltape.wire import urls
+
+_URL = re.compile(
+    r"(?<![A-Za-z0-9+.-])(?P<scheme>[A-Za-z][A-Za-z0-9+.-]{0,30}://)"
+    r"(?:(?P<login>[^\s/?#\"<>]{1,512})@)?(?P<host>[A-Za-z0-9_.:\[\]-]*)"
+    r"(?P<target>[/?#][!#-&(-;=?-\[\]_a-z~]*(?<![.,;:)\]!]))?"
+)
+RELATIVE_URL = re.compile(r"/\S*|\?[^\s=]+=\S*")
+FORM = re.compile(r"[\w.%\[\]-]+=[^\s&]*(?:&[\w.%\[\]-]+=[^\s&]*)+")
+# Paths that are themselves the credential: Slack and Discord webhooks, Telegram bots.
+_SECRET_IN_PATH = re.compile(
+    r"(/services/T\w+/B\w+/|/api/webhooks/\d+/|/bot(?=\d{6,}:))([\w:-]{20,})"
+)
+_IN_PATH = Place(in_url=True)
+
+
+def edit_text_with_urls(editor: Editor, place: Place, text: str) -> str:
+    pieces, end = [], 0
+    for url in _URL.finditer(text):
+        login = _edit_login(editor, url["login"]) + "@" if url["login"] else ""
+        pieces += [editor.prose(place, text[end : url.start()]), url["scheme"], login, url["host"]]
+        pieces.append(edit_target(editor, url["target"] or ""))
+        end = url.end()
+    return "".join([*pieces, editor.prose(place, text[end:])])
+
+
+def _edit_login(editor: Editor, login: str) -> str:
+    user, colon, password = login.partition(":")
+    # With no password, a long name before the host is a key.
+    is_key = not password and len(user) >= 16
+    user = _edit_segment(editor, editor.enter(NOWHERE, "secret" if is_key else "login"), user)
+    return user + colon + _edit_segment(editor, editor.enter(NOWHERE, "password"), password)
+
+
+def edit_target(editor: Editor, target: str) -> str:
+    target, hash_sign, fragment = target.partition("#")
+    path, question_mark, query = target.partition("?")
+    path = _SECRET_IN_PATH.sub(lambda m: m[1] + editor.value(Place("secret"), m[2]), path)
+    path = "/".join(_edit_segment(editor, _IN_PATH, segment) for segment in path.split("/"))
+    query, fragment = (
+        # In XML and HTML, a link's separators are escaped.
+        "&amp;".join(edit_form(editor, _IN_PATH, piece) for piece in part.split("&amp;"))
+        for part in (query, fragment)
+    )
+    return path + question_mark + query + hash_sign + fragment
+
+
+def _edit_segment(editor: Editor, place: Place, raw: str) -> str:
+    if not raw:
+        return raw
+    text = unquote(raw, errors="surrogateescape")
+    edited = editor.value(place, text) if text[0] not in "/?" else editor.prose(place, text)
+    return raw if edited == text else quote(edited, "@:+=,;", errors="surrogateescape")
+
+
+def edit_form(editor: Editor, owner: Place, form: str, charset: str = "utf-8") -> str:
+    if not form:
+        return form
+    names = {field.partition("=")[0] for field in form.split("&")}
+
+    def edit(name: str, value: str) -> str:
+        place = owner
+        for step in re.findall(r"[^\[\]]+", name):  # `card[number]` is the `number` of `card`
+            if not step.isdigit():
+                place = editor.enter(place, step, names, owner.in_url)
+        return editor.value(place, value)
+
+    return urls.edit_form(form, editor.key, edit, charset)

@@ -1,0 +1,34 @@
+import ipaddress
+import re
+from collections.abc import Iterator
+from random import Random
+
+from tooltape.sanitize.kinds.kind import Kind, Span
+
+# Reserved for benchmarks and for documentation: no customer has an address there.
+_FIRST_V4, _FIRST_V6 = ipaddress.ip_address("198.18.0.0"), ipaddress.ip_address("2001:db8::")
+
+
+class IpAddress(Kind):
+    name = "ip"
+    shape = re.compile(
+        r"(?<![0-9A-Za-z_.])(?<![A-Za-z]/)(?<!ersion )"
+        r"(?:[0-9]{1,3}\.){3}[0-9]{1,3}(?![0-9A-Za-z_]|\.[0-9])"
+        r"|(?<![0-9A-Za-z_:])[23fF][0-9A-Fa-f]{3}(?::[0-9A-Fa-f]{0,4}){2,7}(?![0-9A-Za-z_:])"
+    )
+    resembles_ids = True
+
+    def find(self, text: str) -> Iterator[Span]:
+        return super().find(text) if "." in text or ":" in text else iter(())
+
+    def confirms(self, candidate: str) -> bool:
+        try:
+            address = ipaddress.ip_address(candidate)
+        except ValueError:
+            return False
+        return not (address.is_loopback or address.is_unspecified or candidate.startswith("255."))
+
+    def invent(self, value: str, random: Random) -> str:
+        if ":" in value:
+            return str(_FIRST_V6 + random.getrandbits(64))
+        return str(_FIRST_V4 + random.getrandbits(17))
