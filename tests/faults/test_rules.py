@@ -113,3 +113,9 @@ def test_a_projects_own_profile_comes_before_the_ready_one(tmp_path):
     (tmp_path / "fault_profiles").mkdir()
     (tmp_path / "fault_profiles/flaky.yaml").write_text("rules: [{fault: empty}]")
     assert [rule.fault for rule in load_profile("flaky", tmp_path).rules] == ["empty"]
+
+
+def test_empty_leaves_the_price_of_a_record(offline):
+    offline.record(exchange("GET /a", {"id": 1, "total": 4200, "items": [1], "item_count": 1}))
+    step = offline.replay(rules=[{"fault": "empty"}]).call("GET /a")
+    assert step.result == {"id": 1, "total": 4200, "items": [], "item_count": 0}

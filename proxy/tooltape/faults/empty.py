@@ -34,7 +34,7 @@ class Empty(Rule):
         return replace(scene.delivery, response=_without_paging_headers(emptied))
 
 
-def _emptied(value: Any, field: str = "") -> Any:
+def _emptied(value: Any, field: str = "", is_record: bool = False) -> Any:
     if isinstance(value, list):
         return []
     if isinstance(value, bool):
@@ -43,7 +43,12 @@ def _emptied(value: Any, field: str = "") -> Any:
         return None
     if isinstance(value, dict):
         # Elasticsearch spells a total as {"total": {"value": 3}}.
-        return {k: _emptied(v, field if k == "value" else snake(k)) for k, v in value.items()}
+        is_record = is_record or "id" in value  # whose total is a price, not a number of results
+        return {
+            k: _emptied(v, field if k == "value" else snake(k), is_record) for k, v in value.items()
+        }
+    if is_record and "count" not in field:
+        return value
     if _TOTAL.search(field) and isinstance(value, int | float):
         return 0
     if _TOTAL.search(field) and isinstance(value, str) and value.isdecimal():
