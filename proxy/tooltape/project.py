@@ -26,7 +26,7 @@ class Project:
     settings: ProjectSettings
 
     def catalog(self) -> Catalog:
-        return Catalog(self.settings)
+        return Catalog(self.settings, self.root)
 
 
 def load_project(config: Path | None = None) -> Project:

@@ -64,6 +64,9 @@ class Tape:
             exchange = recorded.exchange
             call = self._catalog.read(exchange.request)
             is_repeat = call.idempotency_key and (call.key, call.idempotency_key) in used_keys
+            # A later tool list may have shown it to be a read.
+            if not call.is_ledger_write:
+                continue
             if is_repeat or call.committed(exchange.response, exchange.ending) is False:
                 continue
             used_keys.add((call.key, call.idempotency_key))
@@ -100,6 +103,8 @@ class Index:
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
             call = self.catalog.read(exchange.request)
+            if exchange.response:
+                self.catalog.learn(call, exchange.response)
             recorded = Recorded(tape, exchange.order, line)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)

@@ -91,6 +91,8 @@ class Run:
 
     def _from_cassettes(self, call: ToolCall) -> Answer:
         choice = self._chooser.choose(call)
+        if choice is None and (default := call.default_answer()):
+            return Answer(Delivery(response=default), "simulated")
         if choice is None:
             return self._miss(call)
         exchange = choice.exchange

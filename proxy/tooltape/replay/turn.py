@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from msgspec import UNSET
+from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
 from tooltape.sanitize.clean import Clean
@@ -35,7 +36,7 @@ class Turn:
 
         def describe(call: ToolCall) -> Step:
             result: Any = call.result(response) if response and not answer.miss else None
-            return Step(
+            step = Step(
                 index=self.index,
                 type=call.type,
                 tool=call.name,
@@ -55,6 +56,8 @@ class Turn:
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 miss=answer.miss or UNSET,
             )
+            details = call.details(None if answer.miss else response)
+            return replace(step, **details) if details else step
 
         return self.call.map(describe)
 

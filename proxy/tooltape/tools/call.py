@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
 from tooltape.tools.settings import Effect, Tool
 from tooltape.wire import events, jsontext
 from tooltape.wire.content import content_of
-from tooltape.wire.message import Ending, Exchange, Request, Response, json_response
+from tooltape.wire.message import Ending, Exchange, Request, Response, json_response, text_response
 
 StepType = Literal["tool_call", "model_call", "auth", "housekeeping"]
 
@@ -20,6 +20,8 @@ _VALIDATORS = ("if-none-match", "if-modified-since")
 
 @dataclass(kw_only=True)
 class ToolCall:
+    protocol: ClassVar[str] = "rest"
+
     request: Request
     name: str
     arguments: dict[str, Any]
@@ -28,7 +30,14 @@ class ToolCall:
     """All that chooses an answer besides the arguments: method, origin, path and the like."""
     type: StepType = "tool_call"
     declared: bool = False
-    """Whether the user or the protocol vouches for the effect, beyond the HTTP method."""
+    """Whether the user or the protocol vouches for the effect, beyond the HTTP method.
+
+    The gateway lets a declared read out, and nothing else.
+    """
+    input_schema: dict[str, Any] | None = None
+    """A self-contained JSON Schema of `arguments`, where the API has published one."""
+    output_schema: dict[str, Any] | None = None
+    """The same for a successful `result`."""
     tool: Tool = UNDECLARED
     path_ids: tuple[str, ...] = ()
     resource: tuple[str, ...] = ()
@@ -98,6 +107,24 @@ class ToolCall:
     def adapt(self, response: Response) -> Response:
         """Fit an answer that was given to an equal call to this one."""
         return response
+
+    def details(self, response: Response | None) -> dict[str, Any]:
+        """Further fields of this call's step."""
+        return {}
+
+    def default_answer(self) -> Response | None:
+        """What the protocol itself prescribes when nothing is recorded, as for a ping."""
+        return None
+
+    def answer_with(self, result: Any) -> Response:
+        """A successful answer that carries this result."""
+        if isinstance(result, str):
+            return text_response(200, result)
+        return json_response(200, result)
+
+    def tool_error(self, message: str) -> Response:
+        """A failure of the tool, in the protocol's own form."""
+        return json_response(400, {"error": {"type": "tool_error", "message": message}})
 
     def miss(self, reason: str) -> Response:
         """The answer that says there is none. It must not hint at what was recorded."""

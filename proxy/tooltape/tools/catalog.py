@@ -1,15 +1,18 @@
 """The project's tools: turns a request into a tool call."""
 
+from pathlib import Path
+
 from tooltape.tools.call import ToolCall
 from tooltape.tools.oauth import read_token_request
 from tooltape.tools.rest import NamedRoute, read_rest
 from tooltape.tools.routes import Route
 from tooltape.tools.settings import ToolSettings
-from tooltape.wire.message import Request
+from tooltape.wire.message import Request, Response
 
 
 class Catalog:
-    def __init__(self, settings: ToolSettings) -> None:
+    def __init__(self, settings: ToolSettings, root: Path = Path()) -> None:
+        """Paths in the settings are relative to `root`."""
         self.settings = settings
         routes = [
             NamedRoute(name, Route.parse(tool.route), tool)
@@ -21,3 +24,6 @@ class Catalog:
     def read(self, request: Request) -> ToolCall:
         rest = read_rest(request, self._routes, self.settings.match_headers)
         return read_token_request(rest) or rest
+
+    def learn(self, call: ToolCall, response: Response) -> None:
+        """Take note of what an answer says about the API's tools."""

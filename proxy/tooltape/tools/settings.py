@@ -19,6 +19,8 @@ class Tool(Settings):
     """Arguments that do not count in a match. A dot reaches inside: `metadata.sent_at`."""
     match: Many[str] = []
     """Arguments that count although their name suggests a request id or a signature."""
+    loose: Many[str] = []
+    """Text arguments in which a rewording still matches, approximately. Never ids or amounts."""
     idempotency_key: str | None = None
     """The argument or header that carries the idempotency key, if it has an unusual name."""
 

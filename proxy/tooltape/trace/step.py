@@ -62,6 +62,8 @@ class Step(Struct, kw_only=True):
     duplicate_of: int | UnsetType = UNSET
     """The step whose idempotency key this one repeats."""
     miss: Miss | UnsetType = UNSET
+    parent: int | UnsetType = UNSET
+    """The model call that asked for this step, or the span that contains it."""
 
     @property
     def is_ledger_write(self) -> bool:

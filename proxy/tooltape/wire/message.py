@@ -115,6 +115,11 @@ def json_response(status: int, value: Any, headers: Headers = ()) -> Response:
     )
 
 
+def text_response(status: int, text: str) -> Response:
+    headers = (("Content-Type", "text/plain; charset=utf-8"),)
+    return Response(status=status, headers=headers, body=text.encode())
+
+
 Ending = Literal["complete", "late", "reset", "silence", "unreachable"]
 """How an exchange ended.
 
