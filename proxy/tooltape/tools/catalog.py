@@ -1,5 +1,6 @@
 """The project's tools: turns a request into a tool call."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from tooltape.tools.call import ToolCall
@@ -20,10 +21,14 @@ class Catalog:
             if tool.route
         ]
         self._routes = sorted(routes, key=lambda named: named.route.precedence)
+        # Each reader gets the request as a REST call. The first that knows it better wins.
+        self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
+            read_token_request,
+        ]
 
     def read(self, request: Request) -> ToolCall:
         rest = read_rest(request, self._routes, self.settings.match_headers)
-        return read_token_request(rest) or rest
+        return next((call for reader in self._readers if (call := reader(rest))), rest)
 
     def learn(self, call: ToolCall, response: Response) -> None:
         """Take note of what an answer says about the API's tools."""
