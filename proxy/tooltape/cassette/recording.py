@@ -8,6 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from tooltape.cassette.format import Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.errors import bad_file, unwritable
@@ -44,7 +45,9 @@ class Recording:
         settings: SanitizeSettings,
         secrets: Sequence[str] = (),
         if_exists: IfExists = "refuse",
+        source: Header | None = None,
     ) -> None:
+        """`source` heads the cassette that the exchanges come from, whose stand-ins then stay."""
         exists = path.exists()
         if exists and if_exists == "refuse":
             raise bad_file(
@@ -57,10 +60,11 @@ class Recording:
             path.parent.mkdir(parents=True, exist_ok=True)
             hide_partials_from_git(path.parent)
             extends = Cassette(path) if exists and if_exists == "append" else None
-            self._writer = CassetteWriter(path, key, settings, extends)
+            self._writer = CassetteWriter(path, key, settings, extends, source)
         except OSError as error:
             raise unwritable(path, error) from None
-        stand_ins = StandIns(key, Traffic.PRODUCTION, self._writer.inherited)
+        traffic = Traffic.SANITIZED if source else Traffic.PRODUCTION
+        stand_ins = StandIns(key, traffic, self._writer.inherited)
         self._sanitizer = Sanitizer(settings, stand_ins, secrets)
 
     def add(self, exchange: Exchange) -> None:

@@ -28,7 +28,12 @@ class CassetteWriter:
     """Appends to `NAME.partial`, which it keeps locked. `finish` or `discard` must follow."""
 
     def __init__(
-        self, path: Path, key: Key, settings: SanitizeSettings, extends: Cassette | None = None
+        self,
+        path: Path,
+        key: Key,
+        settings: SanitizeSettings,
+        extends: Cassette | None = None,
+        source: Header | None = None,
     ) -> None:
         self.path = path
         self.partial = partial_path(path)
@@ -42,10 +47,16 @@ class CassetteWriter:
         self._unwritten_pairs: list[Pair] = []
         if extends:
             check_key(extends, key)
+        fingerprint = key.fingerprint
+        if source and source.stand_ins:
+            if extends and source.key != fingerprint:
+                problem = "the file to add was recorded under another key, so one value would get"
+                raise bad_file(path, None, f"{problem} two stand-ins; use a new cassette")
+            fingerprint = source.key
+            for pair in source.stand_ins:
+                self.inherited.add(pair)
         pairs = list(self.inherited.by_hash.values())
-        header = Header(
-            version=VERSION, key=key.fingerprint, appends=bool(extends), stand_ins=pairs
-        )
+        header = Header(version=VERSION, key=fingerprint, appends=bool(extends), stand_ins=pairs)
         self._descriptor = _create_locked(self.partial)
         try:
             self._write(encode_header(header))
@@ -130,7 +141,7 @@ def _scrub(
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
     with storage.replacing(destination) as file:
-        file.write(encode_header(Header(version=VERSION, key=key.fingerprint, stand_ins=kept)))
+        file.write(encode_header(Header(version=VERSION, key=partial.header.key, stand_ins=kept)))
         for _, exchange, _ in partial.entries():
             file.write(encode_exchange(hindsight.exchange(exchange) if pairs.windows else exchange))
         file.flush()
