@@ -1,0 +1,54 @@
+"""What an export adds to another tool's format, so that importing it gives the cassette back."""
+
+from typing import Any, Final
+
+import msgspec
+from msgspec import Struct
+
+from tooltape.cassette.format import VERSION, Header
+from tooltape.cassette.reader import Cassette
+from tooltape.wire.message import Ending, Exchange
+
+FIELD: Final = "_tooltape"
+"""Its name, in the file as a whole and in each entry. HAR asks for the underscore."""
+
+
+class Extension(Struct, kw_only=True, omit_defaults=True):
+    order: int
+    line: int
+    """Its place in the cassette, which lists exchanges as they ended."""
+    ending: Ending = "complete"
+    started_at: str | None = None
+    duration_ms: float = 0.0
+    event_ms: tuple[float, ...] = ()
+    request_headers: tuple[str, ...] = ()
+    """The names in their order, where the format's grouping by name would change it."""
+    response_headers: tuple[str, ...] = ()
+
+
+def header_of(cassette: Cassette) -> dict[str, Any]:
+    header = Header(version=VERSION, key=cassette.header.key, stand_ins=cassette.pairs())
+    return dict(msgspec.to_builtins(header))
+
+
+def extended(cassette: Cassette) -> list[tuple[Exchange, Extension]]:
+    """Each exchange with its extension, in the order in which the requests arrived."""
+    entries = [
+        (
+            exchange,
+            Extension(
+                order=exchange.order,
+                line=line,
+                ending=exchange.ending,
+                started_at=exchange.started_at,
+                duration_ms=exchange.duration_ms,
+                event_ms=exchange.event_ms,
+            ),
+        )
+        for line, (_, exchange, _) in enumerate(cassette.entries())
+    ]
+    return sorted(entries, key=lambda entry: entry[0].order)
+
+
+def extension_in(entry: dict[str, Any]) -> Extension | None:
+    return msgspec.convert(entry.get(FIELD), Extension | None)  # type: ignore[no-any-return]
