@@ -6,12 +6,12 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.hindsight import Hindsight
 from tooltape.sanitize.place import NOWHERE, body_of
-from tooltape.sanitize.recaller import Recaller
 from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.restorer import Restorer
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.sanitize.stand_ins import StandIns
 from tooltape.wire.message import Exchange, Request, Response
 
 T = TypeVar("T")
@@ -57,14 +57,9 @@ class Sanitizer:
         originals = self.stand_ins.originals
         return Restorer(originals).message(response) if originals else response
 
-    def hindsight(self) -> Recaller | None:
-        """What removes this run's values from things sanitized before they were known, if any."""
-        learned = self.stand_ins.learned
-        if not learned.windows:
-            return None
-        return Recaller(
-            self.settings.rules(), StandIns(self.stand_ins.key, Traffic.SANITIZED, learned)
-        )
+    def hindsight(self) -> Hindsight:
+        """What removes this run's values from things sanitized before they were known."""
+        return Hindsight(self.settings.rules(), self.stand_ins)
 
     def _request(self, request: Request) -> Request:
         self._redactor.keeper.from_agent = True

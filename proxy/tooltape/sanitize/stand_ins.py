@@ -44,6 +44,8 @@ class StandIns:
         self.learned = Pairs()
         self.originals: dict[str, str] = {}
         """The personal values that this run has shown, by stand-in. Never written anywhere."""
+        self.held: set[tuple[str, str]] = set()
+        """The kinds and values that stayed because `holds` knew them."""
         self._unsaved: list[Pair] = []
         self._traffic = traffic
         self._holds = lru_cache(maxsize=4096)(holds) if holds else None
@@ -71,6 +73,7 @@ class StandIns:
         if self.is_stand_in(value, kind) and not is_coincidence:
             return value
         if self._holds and not isinstance(kind, Credential) and self._holds(value):
+            self.held.add((kind.name, value))
             return value
         return self.use(self._learn(kind, value, prepared or self._invent(kind, value)), value)
 

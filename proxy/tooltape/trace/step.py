@@ -19,6 +19,8 @@ class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
     cassettes: list[str]
     faults: str | None = None
     seed: int = 0
+    isolated: bool = False
+    """Whether the agent ran in a network namespace whose only way out was the proxy."""
 
 
 class Difference(Struct, omit_defaults=True):
@@ -95,6 +97,7 @@ class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
     exit_code: int | None = None
     """The agent's own, if tooltape started it."""
     ledger: list[LedgerEntry] = []
+    stand_ins: dict[str, list[str]] | UnsetType = UNSET
 
     def count(self, step: Step) -> None:
         self.calls += 1

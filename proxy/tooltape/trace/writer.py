@@ -12,6 +12,7 @@ import msgspec
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.hindsight import Hindsight
 from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.recaller import Recaller
 from tooltape.trace.reader import step_decoder
@@ -53,16 +54,21 @@ class TraceWriter:
             except OSError as error:  # the agent still gets its answers
                 self._error = error
 
-    def close(self, hindsight: Recaller | None, exit_code: int | None) -> None:
+    def close(self, hindsight: Hindsight | None, exit_code: int | None) -> None:
         """Write the summary. Values that the run revealed late go from its earlier steps."""
         self.summary.exit_code = exit_code
-        self.misses = [_scrubbed(step, hindsight) for step in self.misses]
+        scrubber = hindsight if hindsight and hindsight.has_learned else None
+        self.misses = [_scrubbed(step, scrubber) for step in self.misses]
         if not (self._file and self.path):
             return
         try:
-            needs_rewrite = hindsight or self.summary.writes.attempted or not self._is_in_order
+            if hindsight:  # so that `scan` can tell them from real values without the cassettes
+                lines = jsonlines.numbered_lines(self.path) if self.path.is_file() else ()
+                texts = (line.decode(errors="replace") for _, line in lines)
+                self.summary.stand_ins = hindsight.stand_ins_for(texts) or msgspec.UNSET
+            needs_rewrite = scrubber or self.summary.writes.attempted or not self._is_in_order
             if needs_rewrite and self.path.is_file() and not self._error:
-                self._rewrite(self.path.resolve(), hindsight)
+                self._rewrite(self.path.resolve(), scrubber)
             else:
                 self._write(self.summary)
         except OSError as error:

@@ -8,6 +8,7 @@ from tooltape.sanitize.kinds.vocabulary import english_name
 # Latin letters only: in Chinese text no space marks where an address starts.
 _LETTER = r"A-Za-z0-9\u00c0-\u024f"
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css")
+_RESERVED = re.compile(r"[@.](example\.(com|net|org)|example|test|invalid|localhost)$", re.I)
 
 
 class Email(Kind):
@@ -26,3 +27,9 @@ class Email(Kind):
     def invent(self, value: str, random: Random) -> str:
         domain = random.choice(("example.com", "example.net", "example.org"))
         return f"{english_name(random).lower()}{random_digits(4, random)}@{domain}"
+
+    def is_reserved(self, value: str) -> bool:
+        return bool(_RESERVED.search(value))
+
+    def could_be_stand_in(self, value: str) -> bool:
+        return self.is_reserved(value)

@@ -32,3 +32,6 @@ class IpAddress(Kind):
         if ":" in value:
             return str(_FIRST_V6 + random.getrandbits(64))
         return str(_FIRST_V4 + random.getrandbits(17))
+
+    def is_reserved(self, value: str) -> bool:
+        return value.startswith(("192.0.2.", "198.51.100.", "203.0.113.", "2001:db8:"))

@@ -22,3 +22,8 @@ def forge(claims: dict[str, Any], signature: str) -> str:
     claims = {name: FAR_FUTURE if name == "exp" else value for name, value in claims.items()}
     parts = ('{"alg":"HS256","typ":"JWT"}', jsontext.dump(claims), signature)
     return ".".join(base64.urlsafe_b64encode(part.encode()).decode().rstrip("=") for part in parts)
+
+
+def is_forged(token: str) -> bool:
+    signature = _WHOLE.fullmatch(token) and decode_text(token.rpartition(".")[2])
+    return "tooltape-" in (signature or "")

@@ -53,6 +53,14 @@ class Kind:
         """Fit a stand-in to a value that differs in case from the one it was made for."""
         return stand_in
 
+    def is_reserved(self, value: str) -> bool:
+        """Whether a standard sets the value aside for examples, so that it is nobody's."""
+        return False
+
+    def could_be_stand_in(self, value: str) -> bool:
+        """A file's own list of stand-ins is believed only this far."""
+        return True
+
     def is_distinctive(self, value: str) -> bool:
         """Whether the same text elsewhere in the run is surely this value again."""
         return len(value) >= 6

@@ -72,6 +72,9 @@ class Credential(Kind):
     def invent(self, value: str, random: Random) -> str:
         return PLACEHOLDER
 
+    def could_be_stand_in(self, value: str) -> bool:
+        return False
+
     def is_distinctive(self, value: str) -> bool:
         if value.isalpha() or value.isdigit():
             return len(value) >= 9 and not SECRET_FIELDS.fullmatch(value.lower())
@@ -86,6 +89,9 @@ class Token(Credential):
             return Kind.invent(self, value, random)
         # Unlike any provider's key on purpose: secret scanners must stay quiet on a cassette.
         return TOKEN_PREFIX + random.randbytes(10).hex()
+
+    def could_be_stand_in(self, value: str) -> bool:
+        return value.isdecimal()  # all others say what they are
 
 
 class Cookie(Token):

@@ -1,0 +1,39 @@
+from collections import Counter
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config
+
+
+def scan(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], config: Config = None
+) -> None:
+    """Find secrets and personal data left in cassettes, traces, cases and other text."""
+    from tooltape.project import load_project
+    from tooltape.report.text import counted, printable, say
+    from tooltape.sanitize.inspector import BINARY
+    from tooltape.scan.file_scan import TOO_DEEP
+    from tooltape.scan.scanner import UNFINISHED, Scanner
+
+    wording = {
+        BINARY: "binary, not inspected",
+        TOO_DEEP: "nested too deeply to inspect",
+        UNFINISHED: "unfinished recording; the next 'tooltape record' in its folder finishes it",
+    }
+    project = load_project(config)
+    scanner = Scanner(paths, project.settings.sanitize, project.root)
+    kinds: Counter[str] = Counter()
+    for path, line, field, kind in scanner.findings():
+        kinds[kind] += 1
+        where = f"{path}:{line}" if line else str(path)
+        print(printable(": ".join(filter(None, [where, field, wording.get(kind, kind)]))))
+
+    uninspected = kinds.pop(BINARY, 0)
+    outcome = counted(kinds.total(), "finding") if kinds else "nothing found"
+    aside = f"; {uninspected:,} binary, not inspected" if uninspected else ""
+    say([f"{outcome} in {counted(len(scanner.files), 'file')}{aside}"])
+    if kinds.keys() - wording.keys():
+        say(["remove each value, or list a harmless field under sanitize.keep in tooltape.yaml"])
+    raise typer.Exit(int(bool(kinds)))
