@@ -5,8 +5,8 @@ from pathlib import Path
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.oauth import read_token_request
-from tooltape.tools.rest import NamedRoute, read_rest
-from tooltape.tools.routes import Route
+from tooltape.tools.openapi.spec import load_spec
+from tooltape.tools.rest import RestReader
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Request, Response
 
@@ -15,19 +15,14 @@ class Catalog:
     def __init__(self, settings: ToolSettings, root: Path = Path()) -> None:
         """Paths in the settings are relative to `root`."""
         self.settings = settings
-        routes = [
-            NamedRoute(name, Route.parse(tool.route), tool)
-            for name, tool in settings.tools.items()
-            if tool.route
-        ]
-        self._routes = sorted(routes, key=lambda named: named.route.precedence)
+        self._rest = RestReader(settings, [load_spec(root / file) for file in settings.openapi])
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
             read_token_request,
         ]
 
     def read(self, request: Request) -> ToolCall:
-        rest = read_rest(request, self._routes, self.settings.match_headers)
+        rest = self._rest.read(request)
         return next((call for reader in self._readers if (call := reader(rest))), rest)
 
     def learn(self, call: ToolCall, response: Response) -> None:

@@ -36,3 +36,5 @@ class ToolSettings(Settings):
     """Tools by name."""
     match_headers: Many[str] = []
     """Request headers that count in a match, as arguments."""
+    openapi: Many[str] = []
+    """OpenAPI 3 or Swagger 2 files, which give REST calls their names and schemas."""

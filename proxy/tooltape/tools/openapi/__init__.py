@@ -1,0 +1,1 @@
+"""OpenAPI 3 and Swagger 2: names, routes and schemas for REST calls."""
