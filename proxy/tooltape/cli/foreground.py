@@ -50,19 +50,27 @@ class Foreground:
     async def attend(self, command: Sequence[str], environment: Mapping[str, str]) -> int | None:
         """The command's exit code; with no command, None once a signal has come."""
         if not command:
-            say(
-                [
-                    f"listening on {environment['TOOLTAPE_URL']}; stop with Ctrl-C",
-                    f"  for HTTPS, clients must trust {certificates.authority_certificate()}",
-                ]
-            )
-            await self.interrupted.wait()
+            await self.serve(environment["TOOLTAPE_URL"])
             return None
         async with launched(command, environment) as agent:
-            self._agent = agent
-            for _, number in self._stop_signals:  # they came while it was starting
-                agent.send_signal(number)
-            try:
-                return await agent.wait()
-            finally:
-                self._agent = None
+            return await self.follow(agent)
+
+    async def serve(self, url: str) -> None:
+        """Until a signal comes."""
+        say(
+            [
+                f"listening on {url}; stop with Ctrl-C",
+                f"  for HTTPS, clients must trust {certificates.authority_certificate()}",
+            ]
+        )
+        await self.interrupted.wait()
+
+    async def follow(self, agent: Agent) -> int:
+        """Pass signals on to it until it ends."""
+        self._agent = agent
+        for _, number in self._stop_signals:  # they came while it was starting
+            agent.send_signal(number)
+        try:
+            return await agent.wait()
+        finally:
+            self._agent = None

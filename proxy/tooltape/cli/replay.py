@@ -23,6 +23,9 @@ def replay(
         Path | None, typer.Option(metavar="FILE", help="Write the trace here.")
     ] = None,
     pace: Annotated[Pace, typer.Option(help="How long answers take.")] = Pace.INSTANT,
+    no_isolate: Annotated[
+        bool, typer.Option("--no-isolate", help="Let the agent reach the network past the proxy.")
+    ] = False,
     port: Port = 0,
     reverse: ReverseUrl = None,
     config: Config = None,
@@ -35,6 +38,15 @@ def replay(
     from tooltape.cli.replaying import ReplayJob
 
     job = ReplayJob(
-        cassettes, context.obj, faults, seed, trace, pace is Pace.RECORDED, port, reverse, config
+        cassettes,
+        context.obj,
+        faults,
+        seed,
+        trace,
+        pace is Pace.RECORDED,
+        port,
+        reverse,
+        config,
+        no_isolate,
     )
     raise typer.Exit(job.run())

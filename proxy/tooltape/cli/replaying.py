@@ -13,8 +13,9 @@ from tooltape.cli.foreground import Foreground
 from tooltape.embed.stage import Stage
 from tooltape.errors import bad_file
 from tooltape.faults.profile import load_profile
-from tooltape.launch.environment import disarmed, proxied
+from tooltape.launch import isolation
 from tooltape.launch.process import check_command
+from tooltape.launch.replayed import launched_against
 from tooltape.project import Project, load_project
 from tooltape.report import summary
 from tooltape.report.text import counted, say
@@ -23,6 +24,8 @@ from tooltape.server.listening import Reverse, listen, url_of
 from tooltape.server.replayer import Replayer
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
+
+_ISOLATED = "the agent had no network but the proxy; if it needs more, see --no-isolate"
 
 
 @dataclass
@@ -36,6 +39,7 @@ class ReplayJob:
     port: int
     reverse: str | None
     config: Path | None
+    no_isolate: bool
 
     def run(self) -> int:
         project = load_project(self.config)
@@ -44,6 +48,8 @@ class ReplayJob:
         if self.command:
             check_command(self.command)
         self._check_paths()
+        may_isolate = self.command and not self.no_isolate
+        decided = isolation.decide(project.settings.agent.isolate if may_isolate else "off")
         stage = Stage(project, self.cassettes)
         run = stage.start_run(os.environ, rules, self.seed, paced=self.paced)
         say(
@@ -55,13 +61,20 @@ class ReplayJob:
         with listen(self.port) as listener:
             names = [str(cassette.path) for cassette in stage.index.cassettes]
             info = RunInfo(
-                started_at=clock.now(), cassettes=names, faults=self.faults, seed=self.seed
+                started_at=clock.now(),
+                cassettes=names,
+                faults=self.faults,
+                seed=self.seed,
+                isolated=decided.isolated,
             )
             trace = TraceWriter(self.trace, info)
             replayer = Replayer(run, trace, reverse)
-            code = uvloop.run(self._serve(project, replayer, listener))
+            say(filter(None, [decided.notice]))
+            code = uvloop.run(self._serve(project, replayer, listener, decided.isolated))
         trace.close(run.sanitizer.hindsight(), code)
         say(_describe(trace, replayer, self.faults))
+        if decided.isolated and code and not trace.misses:
+            say([_ISOLATED])
         return code or int(bool(trace.misses or replayer.refused))
 
     def _check_paths(self) -> None:
@@ -72,15 +85,24 @@ class ReplayJob:
             if not self.command and not path.exists() and shutil.which(path):
                 raise bad_file(path, None, "not a cassette; put '--' before the agent's command")
 
-    async def _serve(self, project: Project, replayer: Replayer, listener: socket) -> int | None:
+    async def _serve(
+        self, project: Project, replayer: Replayer, listener: socket, isolated: bool
+    ) -> int | None:
         foreground = Foreground()
-        environment = proxied(
-            disarmed(os.environ, project.settings.agent.pass_env),
-            url_of(listener.getsockname()[1]),
-            certificates.authority_certificate(),
-        )
-        async with replayer.serving(listener):
-            return await foreground.attend(self.command, environment)
+        if not self.command:
+            async with replayer.serving(listener):
+                await foreground.serve(url_of(listener.getsockname()[1]))
+            return None
+        if not self.port:
+            listener.close()
+        async with launched_against(
+            replayer,
+            self.command,
+            isolated=isolated,
+            pass_env=project.settings.agent.pass_env,
+            listener=listener if self.port else None,
+        ) as agent:
+            return await foreground.follow(agent)
 
 
 def _describe(trace: TraceWriter, replayer: Replayer, profile: str | None) -> Iterator[str]:

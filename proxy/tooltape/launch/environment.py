@@ -1,11 +1,13 @@
 """The variables that send real clients through the proxy and make them trust it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tooltape.sanitize.environment import dummies
 
+_SHIMS = str(Path(__file__).with_name("shims"))
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _TRUST_VARIABLES = (
     "SSL_CERT_FILE",
@@ -39,7 +41,8 @@ def proxied(environment: Mapping[str, str], url: str, trusted: Path) -> dict[str
         not in ("no_proxy", "npm_config_noproxy", "npm_config_no_proxy", "tooltape_key")
         and not (name.lower().startswith("npm_config_") and name.lower().endswith("proxy"))
     }
-    return kept | proxy_variables(url, trusted)
+    python_path = os.pathsep.join(filter(None, [_SHIMS, environment.get("PYTHONPATH")]))
+    return kept | proxy_variables(url, trusted) | {"PYTHONPATH": python_path}
 
 
 def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:

@@ -3,9 +3,10 @@
 import asyncio
 import os
 import shutil
+import socket
 import sys
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -21,44 +22,81 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
         raise TooltapeError(f"{program}: no such command, or not executable; {remedy}")
 
 
+def warden_command(
+    lifeline: int, isolation: tuple[int, int] | None, command: Sequence[str]
+) -> list[str]:
+    """`isolation` is a channel's descriptor and a port."""
+    where = ":".join(map(str, isolation)) if isolation else "-"
+    return [sys.executable, "-I", "-S", str(_WARDEN), str(lifeline), where, *command]
+
+
 class Agent:
-    def __init__(self, process: asyncio.subprocess.Process, lifeline: int) -> None:
+    def __init__(self, process: asyncio.subprocess.Process, lifeline: socket.socket) -> None:
         self.process = process
+        self.listener: socket.socket | None = None
+        """If it is isolated, the one port in its namespace that leads out."""
         self._lifeline = lifeline
 
     def send_signal(self, number: int) -> None:
         """To the agent and the processes in its group, as a terminal would."""
-        with suppress(BrokenPipeError):
-            os.write(self._lifeline, bytes([number]))
+        with suppress(OSError):  # it has ended
+            self._lifeline.send(bytes([number]))
 
     async def wait(self) -> int:
         """Its exit code, as a shell spells it, once all that it started has ended too."""
         code = await self.process.wait()
         return code if code >= 0 else 128 - code
 
+    async def end(self) -> None:
+        """SIGTERM to it and all its descendants, and SIGKILL to those that linger."""
+        self._lifeline.close()
+        await self.process.wait()
+
+
+async def _receive_listener(channel: socket.socket) -> socket.socket:
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
+    loop.add_reader(channel.fileno(), readable.set)
+    try:
+        await readable.wait()
+    finally:
+        loop.remove_reader(channel.fileno())
+    message, descriptors, _, _ = socket.recv_fds(channel, 1024, 1)
+    if not descriptors:
+        cause = os.fsdecode(message) or "its namespace was not made"
+        raise TooltapeError(f"the agent was not started, since {cause}; see 'tooltape doctor'")
+    os.set_inheritable(descriptors[0], False)
+    return socket.socket(fileno=descriptors[0])
+
 
 @asynccontextmanager
 async def launched(
-    command: Sequence[str], environment: Mapping[str, str], **options: Any
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    *,
+    isolated_port: int | None = None,
+    **options: Any,
 ) -> AsyncIterator[Agent]:
-    """Leaving the block ends the agent and all its descendants. `options` are Popen's."""
-    theirs, ours = os.pipe()
-    try:
-        # In a session of its own it gets each Ctrl-C once, from tooltape, and can still read stdin.
-        process = await asyncio.create_subprocess_exec(
-            *(sys.executable, "-I", "-S", str(_WARDEN), str(theirs), *command),
-            env=environment,
-            pass_fds=[theirs],
-            start_new_session=True,
-            **options,
-        )
-    except BaseException:
-        os.close(ours)
-        raise
-    finally:
-        os.close(theirs)
-    try:
-        yield Agent(process, ours)
-    finally:
-        os.close(ours)
-        await process.wait()
+    """Leaving the block ends the agent and all its descendants. `options` are Popen's.
+
+    With `isolated_port` the agent has no network but its own loopback, where `Agent.listener`
+    listens on that port. If that cannot be arranged, it never starts.
+    """
+    async with AsyncExitStack() as stack:
+        lifeline, their_lifeline = map(stack.enter_context, socket.socketpair())
+        channel, their_channel = map(stack.enter_context, socket.socketpair())
+        isolation = None if isolated_port is None else (their_channel.fileno(), isolated_port)
+        with their_lifeline, their_channel:
+            # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
+            process = await asyncio.create_subprocess_exec(
+                *warden_command(their_lifeline.fileno(), isolation, command),
+                env=environment,
+                pass_fds=[their_lifeline.fileno(), *(isolation or ())[:1]],
+                start_new_session=True,
+                **options,
+            )
+        agent = Agent(process, lifeline)
+        stack.push_async_callback(agent.end)
+        with channel:
+            if isolation:
+                agent.listener = stack.enter_context(await _receive_listener(channel))
+        yield agent

@@ -1,20 +1,84 @@
-"""Stands between tooltape and the agent, so that no process outlives the run.
+"""Stands between tooltape and the agent, so that no process outlives the run or leaves it.
 
-Run as a script, with the standard library alone: `warden.py LIFELINE COMMAND...`. LIFELINE is a
-pipe from tooltape. Each byte on it is a signal for the agent, and its end means that tooltape is
-gone, even by kill -9.
+Run as a script, with the standard library alone: `warden.py LIFELINE CHANNEL:PORT|- COMMAND...`.
+LIFELINE is a socket from tooltape. Each byte on it is a signal for the agent, and its end means
+that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the warden first moves to a new network
+namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
 """
 
 import ctypes
+import fcntl
 import os
 import select
 import signal
+import socket
+import struct
 import sys
 import time
 from contextlib import suppress
 
 GRACE_S = 2.0
 _PR_SET_CHILD_SUBREAPER = 36
+_CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
+_SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+
+
+def _write_proc(pid: int, name: str, text: bytes) -> None:
+    with open(f"/proc/{pid}/{name}", "wb", buffering=0) as file:
+        file.write(text)
+
+
+def _keep_ids(pid: int) -> None:
+    """Map ids to themselves: all of them for root, whose rights end at a file of an unmapped id."""
+    for name, own in (("uid_map", os.geteuid()), ("gid_map", os.getegid())):
+        with open(f"/proc/self/{name}", "rb") as file:
+            ranges = [line.split() for line in file]
+        try:
+            _write_proc(pid, name, b"".join(b"%b %b %b\n" % (n, n, size) for n, _, size in ranges))
+        except PermissionError:
+            if name == "gid_map":
+                _write_proc(pid, "setgroups", b"deny")
+            _write_proc(pid, name, b"%d %d 1" % (own, own))
+
+
+def _enter_namespaces() -> None:
+    unshare, warden = ctypes.CDLL(None, use_errno=True).unshare, os.getpid()
+    # Only a process that stays outside may map more ids than its own.
+    entered, announce = os.pipe()
+    if (mapper := os.fork()) == 0:
+        failure = 1
+        try:
+            os.close(announce)
+            if os.read(entered, 1):
+                _keep_ids(warden)
+            failure = 0
+        finally:
+            os._exit(failure)
+    refusal = unshare(_CLONE_NEWUSER | _CLONE_NEWNET) and ctypes.get_errno()
+    if not refusal:
+        os.write(announce, b".")
+    os.close(entered)
+    os.close(announce)
+    if os.waitpid(mapper, 0)[1]:
+        raise OSError(0, "ids cannot be mapped")
+    if refusal and unshare(_CLONE_NEWNET):  # root can do without a user namespace
+        raise OSError(refusal, os.strerror(refusal))
+
+
+def _isolate(descriptor: int, port: int) -> bool:
+    with socket.socket(fileno=descriptor) as channel:
+        try:
+            _enter_namespaces()
+            with socket.socket() as listener:
+                fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+                listener.bind((b"127.0.0.1", port))
+                listener.listen(4096)
+                socket.send_fds(channel, [b"."], [listener.fileno()])
+        except OSError as error:
+            with suppress(OSError):
+                channel.send(f"this system refuses a network namespace ({error.strerror})".encode())
+            return False
+    return True
 
 
 def _adopted() -> list[int]:
@@ -63,7 +127,11 @@ def _end_all(agent: int, codes: dict[int, int]) -> None:
 
 
 def main() -> int:
-    lifeline, command = int(sys.argv[1]), sys.argv[2:]
+    lifeline, isolation, command = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
+    if isolation != "-" and not _isolate(*map(int, isolation.split(":"))):
+        return 126
+    if not command:
+        return 0
     os.set_inheritable(lifeline, False)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)

@@ -1,0 +1,55 @@
+"""Whether the agent gets a network namespace of its own. The warden makes it."""
+
+import os
+import socket
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+from tooltape.errors import TooltapeError
+from tooltape.launch.process import warden_command
+from tooltape.launch.settings import Isolate
+
+
+@dataclass(frozen=True)
+class Isolation:
+    isolated: bool
+    notice: str | None = None
+    """For the user, once: isolation was wanted, and this machine has none."""
+
+
+@cache
+def obstacle() -> str | None:
+    """What keeps this machine from isolating, found by trying."""
+    if sys.platform != "linux":
+        return "network namespaces need Linux"
+    ours, theirs = socket.socketpair()
+    with ours, theirs:
+        # With no command the warden only makes the namespace, and reads no lifeline.
+        trial = subprocess.run(
+            warden_command(0, (theirs.fileno(), 0), []),
+            pass_fds=[theirs.fileno()],
+            stdin=subprocess.DEVNULL,
+            check=False,
+        )
+        theirs.close()
+        if trial.returncode == 0:
+            return None
+        return os.fsdecode(ours.recv(1024)) or f"the trial ended with code {trial.returncode}"
+
+
+def decide(wanted: Isolate) -> Isolation:
+    if wanted == "off":
+        return Isolation(False)
+    if (cause := obstacle()) is None:
+        return Isolation(True)
+    if wanted == "required":
+        raise TooltapeError(
+            f"agent.isolate is 'required', but {cause}; allow user namespaces, or set it to 'auto'"
+        )
+    return Isolation(
+        False,
+        f"not isolated, since {cause}; a client that ignores the proxy can reach real APIs "
+        "(--no-isolate or 'agent.isolate: off' hides this line)",
+    )
