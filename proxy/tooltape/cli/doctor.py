@@ -1,0 +1,33 @@
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config
+
+
+def doctor(
+    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    config: Config = None,
+) -> None:
+    """Check the settings, isolation, authority and key, and try each installed HTTP client.
+
+    Nothing leaves this machine. Exits 1 if a check failed.
+    """
+    import msgspec
+
+    from tooltape.embed.checkup import Finding, examine
+    from tooltape.report.text import printable
+
+    def show(findings: list[Finding]) -> None:
+        for finding in findings:
+            print(printable(f"{finding.status:<9}{finding.name:<12}{finding.detail}"))
+
+    checkup = examine(config)
+    if as_json:
+        print(msgspec.json.format(msgspec.json.encode(checkup)).decode())
+    else:
+        show(checkup.checks)
+        if checkup.clients:
+            print(f"\nHTTPS clients, with {printable(checkup.python)}:")
+            show(checkup.clients)
+    raise typer.Exit(int(checkup.has_failed))
