@@ -4,6 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.graphql import GraphqlReader
+from tooltape.tools.mcp_reader import ListedTool, McpReader
 from tooltape.tools.oauth import read_token_request
 from tooltape.tools.openapi.spec import load_spec
 from tooltape.tools.rest import RestReader
@@ -16,8 +18,11 @@ class Catalog:
         """Paths in the settings are relative to `root`."""
         self.settings = settings
         self._rest = RestReader(settings, [load_spec(root / file) for file in settings.openapi])
+        self._mcp = McpReader(settings)
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
+            self._mcp.read,
+            GraphqlReader(settings).read,
             read_token_request,
         ]
 
@@ -27,3 +32,9 @@ class Catalog:
 
     def learn(self, call: ToolCall, response: Response) -> None:
         """Take note of what an answer says about the API's tools."""
+        self._mcp.learn(call, response)
+
+    @property
+    def listed_tools(self) -> list[ListedTool]:
+        """The MCP tools that `learn` has seen listed."""
+        return self._mcp.tools
