@@ -1,68 +1,73 @@
 """Record the tool calls of tau-bench's airline runs, stop their API, and replay them.
 
-Exits 1 unless every call comes back `recorded` and equal, and no e-mail address was stored.
+Exits 1 unless every call comes back `recorded` and equal, both with the original inputs and the key
+and with stand-ins and no key, while no personal field keeps its value.
 """
 
 import argparse
-import json
-import re
 import sys
 import time
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
 
-from benchmarks.tau.driver import Answer, Driver, requests_of
+from benchmarks.tau.driver import Answer, Driver, Replayed, read_lines, requests_of
+from benchmarks.tau.personal import masked, parsed, values_in
 from benchmarks.tau.runs import Call, Run, load_runs
-
-EMAIL = re.compile(r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+")
 
 
 def is_equal(call: Call, answer: Answer) -> bool:
-    """Equal but for JSON whitespace and for stand-ins in the place of e-mail addresses."""
-
-    def comparable(text: str) -> str:
-        if text.startswith(("{", "[")):
-            text = json.dumps(json.loads(text))
-        return EMAIL.sub("<e-mail>", text)
-
-    return (answer.status, comparable(answer.text)) == (call.status, comparable(call.result))
-
-
-def addresses_in(calls: Sequence[Call]) -> set[str]:
-    texts = (f"{json.dumps(call.arguments)} {call.result}".lower() for call in calls)
-    return {address for text in texts for address in EMAIL.findall(text)}
+    """Equal but for JSON whitespace and for the personal fields."""
+    return (answer.status, masked(parsed(answer.text))) == (
+        call.status,
+        masked(parsed(call.result)),
+    )
 
 
 @dataclass
 class Tally:
     calls: int = 0
     untouched: int = 0
-    equal: int = 0
-    sources: Counter[str] = field(default_factory=Counter)
-    addresses: set[str] = field(default_factory=set)
-    leaked: set[str] = field(default_factory=set)
+    with_key: int = 0
+    """Calls with the original inputs whose answer was `recorded` and equal."""
+    without_key: int = 0
+    """The same for calls with the stand-ins, on a machine that never had the key."""
+    fields: int = 0
+    """Personal fields in the cassettes."""
+    kept: int = 0
+    """Those, in cassettes or traces, that hold a value that any of their runs had there."""
+    findings: int = 0
 
     def add(self, driver: Driver, runs: Sequence[Run]) -> None:
         calls = [call for run in runs for call in run.calls]
         recorded = driver.record(runs[0].name, runs)
-        replayed = driver.replay(recorded.cassette, requests_of(runs, recorded.origins))
         self.calls += len(calls)
-        for call, live, again in zip(calls, recorded.answers, replayed.answers, strict=True):
+        for call, live in zip(calls, recorded.answers, strict=True):
             self.untouched += live == (call.status, call.result)
-            self.equal += is_equal(call, again)
-        self.sources.update(step["source"] for step in replayed.steps)
-        self.addresses |= addresses_in(calls)
-        for path in (recorded.cassette, replayed.trace):
-            stored = unquote(path.read_text(encoding="utf-8")).lower()
-            self.leaked |= {address for address in self.addresses if address in stored}
+
+        owner = driver.replay(recorded.cassette, requests_of(runs, recorded.origins))
+        stranger = driver.replay_as_stranger(recorded.cassette)
+        self.with_key += _answered(calls, owner)
+        self.without_key += _answered(calls, stranger)
+
+        originals = set(values_in([[call.arguments, parsed(call.result)] for call in calls]))
+        files = [recorded.cassette, owner.trace, stranger.trace]
+        stored = [list(values_in(read_lines(path))) for path in files]
+        self.fields += len(list(values_in(read_lines(recorded.cassette)[1:])))
+        self.kept += sum(value in originals for values in stored for value in values)
+        self.findings += len(driver.scan(*files))
 
     @property
     def passed(self) -> bool:
-        counts = {self.untouched, self.equal, self.sources["recorded"], self.sources.total()}
-        return self.calls > 0 and counts == {self.calls} and not self.leaked
+        counts = {self.untouched, self.with_key, self.without_key}
+        return self.calls > 0 and counts == {self.calls} and not (self.kept or self.findings)
+
+
+def _answered(calls: Sequence[Call], replayed: Replayed) -> int:
+    return sum(
+        step["source"] == "recorded" and is_equal(call, answer)
+        for call, step, answer in zip(calls, replayed.steps, replayed.answers, strict=True)
+    )
 
 
 def main() -> int:
@@ -71,11 +76,12 @@ def main() -> int:
     parser.add_argument("--out", type=Path, default=Path("runs/tau"), metavar="FOLDER")
     parser.add_argument("--runs-per-cassette", type=int, default=50, metavar="N")
     parser.add_argument("--limit", type=int, metavar="N", help="take only the first N runs")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take each Nth run")
     options = parser.parse_args()
-    if (size := options.runs_per_cassette) < 1:
-        parser.error("--runs-per-cassette must be at least 1")
+    if (size := options.runs_per_cassette) < 1 or options.every < 1:
+        parser.error("--runs-per-cassette and --every must be at least 1")
     try:
-        runs = load_runs(options.trajectories)[: options.limit]
+        runs = load_runs(options.trajectories)[: options.limit : options.every]
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"{options.trajectories} is not a tau-bench trajectory file: {error!r}")
 
@@ -87,9 +93,10 @@ def main() -> int:
     print(f"runs: {len(runs)}, of which {len(with_calls)} call a tool")
     print(f"tool calls: {tally.calls}")
     print(f"passed on unchanged while recording: {tally.untouched}")
-    print(f"replayed, by source: {dict(tally.sources)}")
-    print(f"replayed equal to the trajectory: {tally.equal}")
-    print(f"e-mail addresses in a cassette or trace: {len(tally.leaked)} of {len(tally.addresses)}")
+    print(f"answered, with the original inputs and the key: {tally.with_key}")
+    print(f"answered, with stand-ins and no key: {tally.without_key}")
+    print(f"personal fields that kept their value: {tally.kept} of {tally.fields}")
+    print(f"findings of tooltape scan: {tally.findings}")
     print(f"time: {time.monotonic() - started:.0f} s; files: {options.out}")
     return int(not tally.passed)
 

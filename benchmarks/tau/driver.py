@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -42,6 +43,10 @@ def requests_of(runs: Sequence[Run], origins: Sequence[str]) -> list[dict[str, A
     ]
 
 
+def read_lines(path: Path) -> list[Any]:
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
 class Driver:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
@@ -59,19 +64,39 @@ class Driver:
     def replay(self, cassette: Path, requests: list[dict[str, Any]], *options: str) -> Replayed:
         trace = cassette.with_suffix(".trace.jsonl")
         answers = self._send(requests, "replay", cassette, "--trace", trace, *options)
-        steps = [json.loads(line) for line in trace.read_bytes().splitlines()[1:-1]]
+        steps = read_lines(trace)[1:-1]
         return Replayed(trace, sorted(steps, key=lambda step: step["index"]), answers)
 
+    def replay_as_stranger(self, cassette: Path) -> Replayed:
+        """Send the requests as the cassette shows them, from a home that never had its key."""
+        stranger = Driver(self.folder / "stranger")
+        stranger.environment.pop("TOOLTAPE_KEY", None)
+        exchanges = sorted(read_lines(cassette)[1:], key=lambda line: line["order"])
+        requests = [
+            {name: line["request"].get(name) for name in ("method", "url", "json")}
+            for line in exchanges
+        ]
+        return stranger.replay(Path(shutil.copy(cassette, stranger.folder)), requests)
+
+    def scan(self, *files: Path) -> list[str]:
+        """The findings of `tooltape scan`."""
+        return self._run(["scan", *files]).splitlines()
+
     def _send(self, requests: list[dict[str, Any]], *arguments: str | Path) -> list[Answer]:
+        answers = self._run([*arguments, "--", sys.executable, _AGENT], json.dumps(requests))
+        return [Answer(*answer) for answer in json.loads(answers)]
+
+    def _run(self, arguments: Sequence[str | Path], stdin: str = "") -> str:
         done = subprocess.run(
-            [sys.executable, "-m", "tooltape", *arguments, "--", sys.executable, _AGENT],
-            input=json.dumps(requests),
+            [sys.executable, "-m", "tooltape", *arguments],
+            input=stdin,
             capture_output=True,
             encoding="utf-8",
             cwd=self.folder,
             env=self.environment,
             check=False,
         )
-        if done.returncode not in (0, 1) or not done.stdout:  # 1 is a miss, which callers count
+        is_counted = done.returncode == 1 and done.stdout  # a miss or a finding
+        if done.returncode and not is_counted:
             raise RuntimeError(f"tooltape {arguments[0]} failed:\n{done.stderr}")
-        return [Answer(*answer) for answer in json.loads(done.stdout)]
+        return done.stdout

@@ -11,15 +11,21 @@ import pytest
 from faker import Faker
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
+from tooltape.report.summary import describe_misses
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.scan.scanner import Scanner
+from tooltape.trace.step import RunInfo
+from tooltape.trace.writer import TraceWriter
 from tooltape.wire import events
+from tooltape.wire.codings import unwrap
 
 english, chinese = Faker("en_US"), Faker("zh_CN")
 
@@ -128,7 +134,10 @@ def readings(path):
             if isinstance(body := message.json(), dict) and str(body.get("a")).startswith("ey"):
                 text += base64.b64decode(str(body["a"]).encode() + b"==").decode(errors="ignore")
             texts += [text, item.request.url]
-    whole = "\n".join(texts)
+    return undone("\n".join(texts))
+
+
+def undone(whole):
     unescaped = (
         whole.encode("ascii", "backslashreplace").replace(b"\\\\", b"\\").replace(b"\\/", b"/")
     )
@@ -146,11 +155,34 @@ def carrying(parts, from_agent):
     return exchange("GET /a", response(**parts))
 
 
+def scan(offline, path):
+    return list(Scanner([path], SanitizeSettings(), offline.folder).findings())
+
+
+def check_replay(offline, value, exchanges):
+    """The agent sends the originals: first as recorded, then to a path that misses."""
+    replay = offline.replay()
+    trace = TraceWriter(
+        offline.folder / "trace.jsonl", RunInfo(started_at="", cassettes=["tape.jsonl"])
+    )
+    sent = [unwrap(item.request) for item in exchanges]
+    for call in [*sent, *(replace(call, target="/other" + call.target) for call in sent)]:
+        trace.add(replay.run.receive(call).step("", 0.0, agent_waited=True))
+    trace.close(replay.run.sanitizer.hindsight(), 0)
+    stderr = "\n".join(describe_misses(trace.misses, len(trace.misses)))
+    assert "other" in stderr
+    for text in undone(trace.path.read_text() + stderr):
+        assert value not in text
+    assert scan(offline, trace.path) == []
+
+
 def check(offline, value, *exchanges):
     (offline.folder / "tape.jsonl").unlink(missing_ok=True)
     path = offline.record(*exchanges)
     for text in readings(path):
         assert value not in text
+    assert scan(offline, path) == []
+    check_replay(offline, value, exchanges)
     cassette = Cassette(path)
     stand_ins = StandIns(load_key(), Traffic.SANITIZED, Pairs(cassette.pairs()))
     again = Sanitizer(SanitizeSettings(), stand_ins)

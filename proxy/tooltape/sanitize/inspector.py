@@ -19,7 +19,8 @@ from tooltape.wire.fields import PLACEHOLDER
 BINARY = "binary"
 _PLAIN_NAME = re.compile(r"[\w$-]{1,40}")
 _MADE_UP_SECRET = re.compile(
-    rf"(\w+ )?({PLACEHOLDER}|([a-z]+[-_]){{0,2}}{TOKEN_PREFIX}dummy)|\$\{{?[A-Z_]+\}}?"
+    rf"(\w+ )?({PLACEHOLDER}|([a-z]+[-_]){{0,2}}{TOKEN_PREFIX}(dummy|[0-9a-f]{{20}}))"
+    r"|\$\{?[A-Z_]+\}?"
 )
 
 

@@ -21,10 +21,14 @@ class Place(Struct, frozen=True):
     in_url: bool = False
     rule: str | None = None
     """What the user's settings say of it or of a field around it: keep, secret or a kind."""
+    columns: tuple[str, ...] = ()
+    """If its lists are the rows of a table, their headings."""
 
     @property
     def field(self) -> str:
-        return snake(self.name)
+        """In snake case, without Salesforce's `__c`. A `value` has the field around it."""
+        field = snake(self.name.removesuffix("__c"))
+        return self.parent.field if field == "value" and self.parent else field
 
     @property
     def owner(self) -> str:

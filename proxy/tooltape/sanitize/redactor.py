@@ -22,7 +22,12 @@ _LABELLED = re.compile(
     r"""(?=(?P<quote>["'])(?P<quoted>(?:[^"'\\\n]|\\.){1,2000}+)|(?P<bare>[^\n"',;&<>，。；]{1,200}))"""
 )
 _BARE_PERSONAL = re.compile(r"[\u3400-\u9fff][^\s]*|(?:[A-Z0-9+(][\w()'/-]* ?)+")
-_HAS_SIGNS = re.compile(r"[0-9@:]")
+_HAS_SIGNS = re.compile(r"[\d@:]")
+_CODE = re.compile(r"[A-Za-z_.]+[(\[]|(self|this|os|process|config|settings|args)\.[A-Za-z_]")
+_NUMBERS_A_THING = re.compile(
+    r"version$|(order|tracking|invoice|serial|trade|ticket)_(number|no)$"
+    r"|(^|_)([to]id|iid|barcode|gtin|ean|upc|isbn|imei)$|(单号|编号|流水号|条码)$"
+)
 
 
 @lru_cache(maxsize=8192)
@@ -100,7 +105,9 @@ class Redactor(Recaller):
         if ":" in text or "=" in text or "：" in text:
             yield from self._labelled(text)
         if _HAS_SIGNS.search(text):
-            holds_ids = is_id_field(place.name) or place.field.endswith(("version", "order_number"))
+            holds_ids = text[0] != "+" and (
+                is_id_field(place.name) or _NUMBERS_A_THING.search(place.field)
+            )
             for kind in PERSONAL.values():
                 if not (holds_ids and kind.resembles_ids):
                     make = partial(self._stand_ins.replace, kind)
@@ -115,7 +122,10 @@ class Redactor(Recaller):
             if place.rule == SECRET or (not place.rule and is_secret(place, word)):
                 # "auth: failed" is a sentence, and "password=hunter" a setting.
                 is_sentence = word.isalpha() and not found["quote"] and text[start - 1] != "="
-                if not is_sentence and word not in ("Bearer", "Basic"):
+                if is_sentence and "pass" in place.field and len(word) >= 8:  # but for YAML
+                    is_sentence = value != word or not text.endswith("  ", 0, found.start())
+                is_code = not found["quote"] and _CODE.match(word)
+                if not (is_sentence or is_code or word in ("Bearer", "Basic")):
                     yield start, start + len(word), partial(self.keeper.replace, place)
                 continue
             if not found["quote"]:

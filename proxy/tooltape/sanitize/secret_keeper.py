@@ -26,7 +26,7 @@ class SecretKeeper:
 
     def header(self, field: str, value: str) -> str | None:
         """None for a header that has no syntax of its own around its secrets."""
-        if field == "cookie":
+        if field == "cookie" and "=" in value:
             return _COOKIE_VALUE.sub(self._cookie, value)
         if field == "set_cookie":
             cookie, semicolon, attributes = value.partition(";")
@@ -56,7 +56,7 @@ class SecretKeeper:
         if place.field in secret.AMBIGUOUS_FIELDS and not place.rule:
             is_cursor = place.field and value in self._handouts
             return stand_ins.replace(CURSOR if is_cursor else CREDENTIAL, value)
-        if not place.field.endswith("signature"):  # made anew for each request
+        if not place.field.endswith(("signature", "sign")):  # made anew for each request
             stand_ins.replace(CREDENTIAL, value)
         return PLACEHOLDER
 

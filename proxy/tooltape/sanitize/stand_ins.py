@@ -16,7 +16,7 @@ from tooltape.wire.fields import PLACEHOLDER
 
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
 _DRAWS_BEFORE_GROWING = 200
-_DRAWS_BEFORE_PADDING = 1000  # for a value with no letter or digit to vary
+_DRAWS_BEFORE_PADDING = 5000  # for a value with no letter or digit to vary
 
 
 class Traffic(Enum):
@@ -111,8 +111,8 @@ class StandIns:
             stand_in = kind.invent(value, random)
             if kind in (CREDENTIAL, CURSOR):
                 break
-            # A format as small as one digit can run out of unused values.
-            stand_in += Kind().invent(stand_in[-1] * (draw // _DRAWS_BEFORE_GROWING), random)
+            if steps := draw // _DRAWS_BEFORE_GROWING:
+                stand_in = kind.widen(stand_in, steps, random)
             stand_in += "0" * (draw // _DRAWS_BEFORE_PADDING)
             if stand_in.lower() != value.lower() and not (
                 self.is_stand_in(stand_in) or self.known(stand_in)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -15,7 +16,9 @@ from tooltape.wire.message import Message, Request
 
 M = TypeVar("M", bound=Message)
 
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,99}")
+_INTEGER = re.compile(r"-?(0|[1-9][0-9]*)")
+_MAX_NESTING = 12  # of formats inside formats; deeper ones are read as plain text
+_LABEL_KEYS = {"value": ("name", "key", "field", "label"), "Value": ("Name", "Key")}
 # These say how to read a body, and must agree with it.
 _FRAMING_HEADERS = frozenset({"content-type", "content-length", "content-encoding", "host"})
 
@@ -26,6 +29,7 @@ class Walker:
     def __init__(self, rules: Rules) -> None:
         self._rules = rules
         self._selected: dict[Slot, str] = {}
+        self._nesting = 0
 
     def prose(self, place: Place, text: str) -> str:
         """Edit text that has no further structure."""
@@ -64,7 +68,7 @@ class Walker:
             edited = [self._part(place, part, names) for part in parts]
             return message.with_body(multipart.join_parts(message, edited))
         text = message.text("surrogateescape")
-        if text is None:
+        if text is None or text.count("\0") * 4 > len(text):  # such as undeclared UTF-16
             return message.with_body(self.binary(message.body))
         mark = "\ufeff" if text.startswith("\ufeff") else ""
         new_text = mark + self._text_body(message, place, text.removeprefix(mark))
@@ -106,16 +110,34 @@ class Walker:
                 for key in value
             }
         if isinstance(value, list):
+            if place.columns and not any(isinstance(cell, list | dict) for cell in value):
+                return self._row(place, value)
             return [self._member(place, value, index) for index in range(len(value))]
+        if isinstance(value, jsontext.Number) and value.text.endswith(".0"):  # as pandas writes
+            text = self.value(place, value.text[:-2])
+            return jsontext.Number(text + ".0") if _INTEGER.fullmatch(text) else text
         if isinstance(value, int) and not isinstance(value, bool):
             text = self.value(place, str(value))
+            if text == str(value):
+                return value
             return int(text) if _INTEGER.fullmatch(text) else text
         return value
 
     def _enter_field(self, parent: Place, fields: dict[str, Any], key: str) -> Place:
-        if key == "value" and isinstance(label := fields.get("name", fields.get("key")), str):
-            return self.enter(parent, label)  # {"name": "password", "value": ...}
-        return self.enter(parent, key, fields)
+        for label in map(fields.get, _LABEL_KEYS.get(key, ())):
+            if isinstance(label, str):
+                return self.enter(parent, label)  # {"name": "password", "value": ...}
+        place = self.enter(parent, key, fields)
+        if key in tables.ROWS_FIELDS:
+            return replace(place, columns=tables.columns_of(fields, key))
+        return place
+
+    def _row(self, table: Place, cells: list[Any]) -> list[Any]:
+        names = chain(table.columns, repeat(""))
+        return [
+            self._member(self.enter(table, name, table.columns), cells, index)
+            for index, name in zip(range(len(cells)), names, strict=False)
+        ]
 
     def _member(self, place: Place, container: Any, key: str | int) -> Any:
         if self._selected and (rule := self._selected.get((id(container), key))):
@@ -128,8 +150,15 @@ class Walker:
 
     def value(self, place: Place, text: str) -> str:
         """Edit a field's value, looking inside it for every format."""
-        if len(text) < 6:
+        if len(text) < 6 or self._nesting > _MAX_NESTING:
             return self.prose(place, text)
+        self._nesting += 1
+        try:
+            return self._formatted(place, text)
+        finally:
+            self._nesting -= 1
+
+    def _formatted(self, place: Place, text: str) -> str:
         if (inner := jsontext.parse_container(text)) is not None:
             edited = self.document(place, inner)
             return text if edited == inner else jsontext.dump_like(edited, text)

@@ -71,7 +71,8 @@ class FileScan:
 
     def lines(self, kind: str) -> None:
         """Scan JSON Lines: a `cassette`, a `run`'s trace, or any other."""
-        for self._line, line in jsonlines.numbered_lines(self._path):
+        for number, line in jsonlines.numbered_lines(self._path):
+            self._line = number
             with self._within(""):
                 record = jsontext.parse(jsontext.without_lone_surrogates(line))
                 if not isinstance(record, dict):

@@ -1,11 +1,13 @@
 """CSV and its cousins: a cell's field is the heading of its column."""
 
 import re
+from typing import Any
 
 from tooltape.sanitize.formats.editor import Editor
 from tooltape.sanitize.place import Place
 
 MEDIA_TYPES = frozenset({"text/csv", "application/csv", "text/tab-separated-values"})
+ROWS_FIELDS = frozenset({"rows", "data", "values"})
 
 _HEADINGS = re.compile(r'"?[^\W\d][\w .-]{0,40}"?(?:([,;\t])"?\w[\w .-]{0,40}"?)+\r?\n([^\n]+)')
 
@@ -41,3 +43,14 @@ def edit_table(editor: Editor, owner: Place, table: str) -> str:
         return edited + found[3]
 
     return cell.sub(edit, table)
+
+
+def columns_of(fields: dict[str, Any], key: str) -> tuple[str, ...]:
+    """The headings of rows in JSON: an SQL result lists them beside its rows."""
+    rows = fields[key]
+    if not (isinstance(rows, list) and rows and isinstance(rows[0], list)):
+        return ()
+    columns = fields.get("columns", fields.get("headers"))
+    if not isinstance(columns, list):
+        return ()
+    return tuple([str(c.get("name") if isinstance(c, dict) else c) for c in columns])

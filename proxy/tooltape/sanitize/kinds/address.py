@@ -20,6 +20,8 @@ _CHINESE_STREET = rf"[{HAN}]{{2}}(?:路|街|道|巷|弄|胡同) ?[0-9]{{1,5}} ?�
 _UNIT = re.compile(
     r"(?:\b(?:Suite|Ste|Apt|Apartment|Unit|Flat|Floor|Room|Box)\.? |#)\w*\d\w*", re.IGNORECASE
 )
+_BARE_UNIT = re.compile(r"[A-Za-z]?[0-9]{1,4}[A-Za-z]?")
+_NOT_POSTAL = re.compile("(图片|链接|下载|文件|视频|回调|接口|网页|头像)地址$")
 _DISTRICTS = re.compile(rf"(?:[{HAN}]{{2,7}}?(?:省|自治区|市|(?<!小)区|县)){{0,3}}")
 _CHINESE = re.compile(f"[{HAN}]")
 
@@ -37,6 +39,10 @@ class Address(Kind):
     def claims(self, place: Place, value: str) -> bool:
         if "@" in value or "://" in value or (place.field[:4] == "line" and not digits_of(value)):
             return False
+        if _NOT_POSTAL.search(place.field):
+            return False
+        if place.field.endswith("2") and _BARE_UNIT.fullmatch(value):
+            return "addr" in place.field + place.owner
         return (
             " " in value.strip()
             or bool(_CHINESE.search(value))
@@ -61,7 +67,7 @@ class Address(Kind):
             if re.search("[路街道巷弄]|胡同", value):
                 return f"{vocabulary.chinese_characters(2, random)}路{number}号"
             return f"{vocabulary.chinese_characters(2, random)}苑{number}室"
-        if _UNIT.fullmatch(value):
+        if _UNIT.fullmatch(value) or _BARE_UNIT.fullmatch(value):
             return with_digits(value, super().invent(digits_of(value), random))
         street_type = random.choice(("Street", "Avenue", "Road", "Drive", "Lane"))
         return f"{number} {vocabulary.english_name(random)} {street_type}"

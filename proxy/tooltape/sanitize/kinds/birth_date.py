@@ -12,6 +12,7 @@ _FORMATS = (
     *("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%Y", "%d-%m-%Y"),
     *("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y"),
 )
+_WIDEST = 20
 _DATE = (
     r"[12][0-9]{3}[-/.年][0-9]{1,2}[-/.月][0-9]{1,2}日?|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][12][0-9]{3}"
     r"|[A-Z][a-z]{2,8} [0-9]{1,2}, [12][0-9]{3}|[0-9]{1,2} [A-Z][a-z]{2,8} [12][0-9]{3}"
@@ -63,3 +64,11 @@ class BirthDate(Kind):
         if not layout.startswith("%Y") and "%m" in layout and day.day <= 12:
             moved = moved.replace(day=(moved.day - 1) % 12 + 1)  # valid day first and month first
         return moved.strftime(layout)
+
+    def widen(self, stand_in: str, steps: int, random: Random) -> str:
+        """Further back, since a longer date is no date."""
+        year = re.search(r"[12][0-9]{3}", stand_in)
+        if not year or steps > _WIDEST:
+            return super().widen(stand_in, steps, random)
+        earlier = int(year[0]) - 4 * random.randint(0, 5 * steps)  # a leap day stays one
+        return stand_in.replace(year[0], str(earlier), 1)

@@ -8,6 +8,7 @@ from tooltape.sanitize.kinds.vocabulary import english_name
 # Latin letters only: in Chinese text no space marks where an address starts.
 _LETTER = r"A-Za-z0-9\u00c0-\u024f"
 _FILE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".js", ".css")
+_TECHNICAL = re.compile(r"^git@|@[0-9]+\.[0-9]+\.[0-9]")  # a repository, a package's version
 _RESERVED = re.compile(r"[@.](example\.(com|net|org)|example|test|invalid|localhost)$", re.I)
 
 
@@ -22,7 +23,8 @@ class Email(Kind):
         return super().find(text) if "@" in text else iter(())
 
     def confirms(self, candidate: str) -> bool:
-        return not candidate.lower().endswith(_FILE_ENDINGS)  # logo@2x.png
+        is_file = candidate.lower().endswith(_FILE_ENDINGS)  # logo@2x.png
+        return not (is_file or _TECHNICAL.search(candidate))
 
     def invent(self, value: str, random: Random) -> str:
         domain = random.choice(("example.com", "example.net", "example.org"))

@@ -49,6 +49,10 @@ class Kind:
         """A stand-in of the same format: by default, other letters and digits."""
         return "".join(_same_class(character, random) for character in value)
 
+    def widen(self, stand_in: str, steps: int, random: Random) -> str:
+        """A format as small as one digit can run out of unused values; this makes room."""
+        return stand_in + Kind().invent(stand_in[-1] * steps, random)
+
     def respell(self, stand_in: str, value: str) -> str:
         """Fit a stand-in to a value that differs in case from the one it was made for."""
         return stand_in

@@ -16,7 +16,7 @@ class NationalId(Kind):
     fields = re.compile(
         r"(^|_)(ssn|social_security|national_(id|insurance)|nino|id_?card|identity_card|passport"
         r"|tax_?id|drivers?_licen[cs]e|aadhaar|cpf|id(?=_(number|no)$))(_?(number|num|no|id))?$"
-        r"|(身份证|证件|护照|驾驶证|社保)号?码?$"
+        r"|^ssn_last_?4$|(身份证|证件|护照|驾驶证|社保)号?码?$"
     )
     shape = re.compile(
         rf"(?<![0-9A-Za-z_])(?<![0-9A-Za-z]-)(?:{_CHINESE}|{_AMERICAN}|{_BRITISH})(?![0-9A-Za-z_]|-[0-9])"

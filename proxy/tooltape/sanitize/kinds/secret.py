@@ -13,8 +13,10 @@ TOKEN_PREFIX = "tooltape-"
 
 SECRET_FIELDS = re.compile(
     r"(^|_)("
-    r"pass(word|wd|phrase|code)?(_?(hash|confirm|confirmation))?|pwd|secrets?|credentials?|jwt|bearer"
-    r"|authorization|auth|cookie|pin_?code|security_code|shared_access_signature|cvv2?|cvc2?|otp|assertion|code_verifier|signature|sig|hmac"
+    r"pass(word|wd|phrase|code)?(_?(hash|confirm|confirmation))?|pwd|credentials?|jwt|bearer"
+    r"|secrets?(_(string|value))?|(access|refresh|api|auth)_tokens|token_hint"
+    r"|authorization|auth|cookie|pin_?code|security_code|cvv2?|cvc2?|otp"
+    r"|assertion|code_verifier|signature|sig|hmac"
     r"|(api|app|access|secret|private|auth|client|consumer|signing|encryption|license|master"
     r"|subscription|session|account|service|functions)_?keys?(_id)?"
     r"|[a-z]*token|(php|j)?sess(ion)?id"
@@ -27,11 +29,12 @@ CURSOR_FIELDS = re.compile(
 HARMLESS_FIELDS = re.compile(
     r"(idempoten[a-z]+|request|client|progress|bos|eos|pad|stop|per|first|thought)_?(token|signature)$"
     r"|^access_control_|(^|_)(boarding|day|season|first|second|has|is|use|requires?)_(pass|auth)"
-    r"|^pass$|^client_request_token$"
+    r"|^pass$|(^|_)(total|cached|max|num|input|output|prompt|completion)_token$"
 )
 AMBIGUOUS_FIELDS = frozenset({"token", "key", ""})
 """A credential, unless the API handed the value out earlier in the run."""
 
+_VAULTS = ("secrets", "credentials")
 _TICKER = re.compile(r"[A-Z]{2,5}")
 _NOT_A_SECRET = re.compile(
     r"true|false|null|none|nil|undefined|required|optional|\W*", re.IGNORECASE
@@ -53,7 +56,13 @@ def is_secret(place: Place, value: str) -> bool:
     """Whether a value is a secret by its field."""
     field = place.field
     if field == "key":  # Google's API keys; elsewhere `key` names a thing
-        return place.in_url and len(value) >= 20 and "/" not in value
+        return place.owner in _VAULTS or (place.in_url and len(value) >= 20 and "/" not in value)
+    if field == "code":  # OAuth's, on its way back to the client
+        return place.in_url and len(value) >= 16 and "state" in place.siblings
+    if field == "sign":  # of a request to Alipay, Taobao or WeChat Pay
+        return len(value) >= 32 and " " not in value
+    if place.name.isupper() and place.owner in _VAULTS:
+        return True
     if not _is_secret_field(field) or _NOT_A_SECRET.fullmatch(value):
         return False
     if field.endswith("token"):

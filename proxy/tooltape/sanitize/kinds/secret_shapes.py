@@ -10,6 +10,7 @@ from tooltape.sanitize.kinds.kind import Span
 _SHAPES = (
     r"sk-(?=[\w-]{0,64}[0-9A-Z])[\w-]{20,}",  # OpenAI, Anthropic and most model providers
     r"[sr]k_(?:live|test)_\w{10,}|whsec_[\w+/=]{16,}",  # Stripe
+    r"(?:pi|seti)_[A-Za-z0-9]{1,40}_secret_\w{10,}",
     r"gh[pousr]_\w{30,}|github_pat_\w{30,}|glpat-[\w-]{20,}",
     r"xox[abeoprs]-[\w-]{10,}|xapp-[\w-]{10,}",  # Slack
     r"(?:AKIA|ASIA)[0-9A-Z]{16}|LTAI\w{12,24}|AKID\w{28,36}",  # AWS, Alibaba, Tencent
@@ -22,6 +23,8 @@ _SHAPES = (
     r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:[^-]++|-(?!----))*+"
     r"(?:-----END [A-Z ]+-----)?",
     r"Bearer (?P<bearer>(?=[\w.~+/-]{0,64}[0-9])[\w.~+/-]{15,}[\w=]=?)",
+    r"(?:[Pp]assword is:? |密码[是为])"
+    r"(?P<told>(?=[!-~]{0,40}[0-9])[!#-&(-~]{5,80}[A-Za-z0-9!#-&*@])",
     r"Basic (?P<basic>[A-Za-z0-9+/]{8,}={0,2})",
 )
 _SECRET = re.compile(f"(?<![A-Za-z0-9_-])(?:{'|'.join(_SHAPES)})", re.ASCII)
