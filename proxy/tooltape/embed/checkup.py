@@ -4,13 +4,13 @@ import asyncio
 import os
 import shlex
 import shutil
-import socket
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import Literal
+from typing import Any, Literal
 
 from cryptography import x509
 from msgspec import Struct
@@ -124,34 +124,35 @@ def _python_of(project: Project) -> str:
 
 async def _try_clients(stage: Stage, python: str) -> list[Finding]:
     asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # cut connections are normal
-    # Bound and not listening: a client that goes around the proxy is refused at once.
-    with socket.socket() as nowhere:
-        nowhere.bind((LOOPBACK, 0))
-        url = f"https://{LOOPBACK}:{nowhere.getsockname()[1]}"
-        findings = await asyncio.gather(*(_try(stage, client, python, url) for client in CLIENTS))
+    findings = await asyncio.gather(*(_try(stage, client, python) for client in CLIENTS))
     return [finding for finding in findings if finding]
 
 
-async def _try(stage: Stage, client: Client, python: str, url: str) -> Finding | None:
+async def _try(stage: Stage, client: Client, python: str) -> Finding | None:
+    """Sends it to a port of ours, which only a client that goes around the proxy reaches."""
     program = python if client.command[0] == "python" else shutil.which(client.command[0])
     if program is None:
         return None
+    went_around = asyncio.Event()
+
+    def turn_away(_: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        went_around.set()
+        writer.close()
+
     trace = TraceWriter(None, RunInfo(started_at=clock.now(), cassettes=[]))
     replayer = Replayer(stage.start_run({}, [], 0, paced=False), trace)
-    async with launched_against(
-        replayer,
-        [program, *client.command[1:], url],
-        isolated=isolation.obstacle() is None,
-        stdin=DEVNULL,
-        stdout=DEVNULL,
-        stderr=DEVNULL,
-    ) as agent:
-        try:
-            if await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S) == NOT_INSTALLED:
-                return None
-        except TimeoutError:
-            return Finding(client.name, "warning", f"did not finish in {CLIENT_TIMEOUT_S} s")
+    silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
+    async with await asyncio.start_server(turn_away, LOOPBACK, 0) as api:
+        url = f"https://{LOOPBACK}:{api.sockets[0].getsockname()[1]}"
+        command = [program, *client.command[1:], url]
+        async with launched_against(replayer, command, isolated=False, **silent) as agent:
+            with suppress(TimeoutError):
+                if await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S) == NOT_INSTALLED:
+                    return None
+    if went_around.is_set():
+        return Finding(client.name, "warning", f"goes around the proxy; {client.remedy}")
     if trace.summary.calls:
         return Finding(client.name, "ok", f"comes through by {client.way}")
-    fault = "does not trust the authority" if replayer.failed_handshakes else "misses the proxy"
-    return Finding(client.name, "warning", f"{fault}; {client.remedy}")
+    if replayer.failed_handshakes:
+        return Finding(client.name, "warning", "does not trust the authority in $SSL_CERT_FILE")
+    return Finding(client.name, "warning", "sent no request; check that it is properly installed")

@@ -13,7 +13,8 @@ class Client:
     """The word `python` stands for the agent's interpreter."""
     way: str
     """How it comes through the proxy."""
-    remedy: str = "point it at $TOOLTAPE_URL, and let it trust $SSL_CERT_FILE"
+    remedy: str = "set its proxy to $TOOLTAPE_URL"
+    """If it goes around."""
 
 
 def _python(module: str, call: str) -> tuple[str, ...]:

@@ -132,7 +132,10 @@ def main() -> int:
         return 126
     if not command:
         return 0
-    os.set_inheritable(lifeline, False)
+    # Besides the lifeline, uvloop leaves copies of the standard streams open in its children.
+    for descriptor in {lifeline, *map(int, os.listdir("/dev/fd"))} - {0, 1, 2}:
+        with suppress(OSError):  # the listing's own
+            os.set_inheritable(descriptor, False)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     woken, waker = os.pipe()
