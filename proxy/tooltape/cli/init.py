@@ -1,11 +1,18 @@
 from pathlib import Path
+from typing import Annotated
 
-_SETTINGS = """\
+import typer
+
+_AGENT = """\
 # Every key is optional. Uncomment what you need.
 
 # agent:
 #   command: python agent.py
 #   pass_env: [OPENAI_API_KEY]     # other secret-looking variables hold dummies in replay
+
+"""
+_TOOLS = """\
+# openapi: [shop.openapi.yaml]     # gives tools their names and schemas
 
 # Without a route, a tool is named like "GET api.shop.test/orders/{id}".
 # GET, HEAD and OPTIONS are reads; all else is a write unless `effect` says otherwise.
@@ -13,7 +20,8 @@ _SETTINGS = """\
 #   get_order: {route: "GET https://api.shop.test/orders/{order_id}"}
 #   search: {route: "POST https://api.shop.test/search", effect: read}
 #   refund: {route: "POST https://api.shop.test/refunds", ignore: [note]}
-
+"""
+_OTHER_SETTINGS = """
 # match_headers: [X-Tenant]        # these headers count in a match, as arguments
 
 # sanitize:
@@ -25,15 +33,31 @@ _FOLDERS = ("cassettes", "fault_profiles", "cases")
 _IGNORED = ("*.partial", "runs/")
 
 
-def init() -> None:
+def init(
+    source: Annotated[
+        Path | None,
+        typer.Option(
+            "--from", metavar="SPEC|CASSETTE", help="Draft the tools from a spec or a cassette."
+        ),
+    ] = None,
+) -> None:
     """Start a project in this folder. Nothing that exists is overwritten."""
     from tooltape.project import FILE_NAME, FILE_NAMES
-    from tooltape.report.text import say
+    from tooltape.report.text import counted, say
 
-    made = []
+    tools, notes, made = _TOOLS, [], []
+    if source:
+        from tooltape.cassette.draft import draft_tools
+
+        draft = draft_tools(source)
+        tools = draft.as_yaml()
+        notes = [f"drafted {counted(len(draft.entries), 'tool')}, {draft.doubts} marked CONFIRM"]
     if not any(Path(name).exists() for name in FILE_NAMES):
-        Path(FILE_NAME).write_text(_SETTINGS, encoding="utf-8")
+        Path(FILE_NAME).write_text(_AGENT + tools + _OTHER_SETTINGS, encoding="utf-8")
         made.append(FILE_NAME)
+    elif source:
+        typer.echo(tools.encode(), nl=False)
+        notes.append("your settings are unchanged; copy what you want from the draft on stdout")
     for folder in map(Path, _FOLDERS):
         if not folder.exists():
             folder.mkdir()
@@ -42,6 +66,7 @@ def init() -> None:
         made.append("entries in .gitignore")
     say(
         [
+            *notes,
             f"created {', '.join(made)}" if made else "this project is set up already",
             "  next: tooltape record cassettes/first.jsonl -- python agent.py",
             "  then: tooltape replay cassettes/first.jsonl --faults flaky -- python agent.py",

@@ -1,0 +1,1 @@
+"""Finds where an API no longer is as cassettes recorded it."""
