@@ -51,4 +51,4 @@ def extended(cassette: Cassette) -> list[tuple[Exchange, Extension]]:
 
 
 def extension_in(entry: dict[str, Any]) -> Extension | None:
-    return msgspec.convert(entry.get(FIELD), Extension | None)  # type: ignore[no-any-return]
+    return msgspec.convert(entry.get(FIELD), Extension | None)

@@ -45,7 +45,7 @@ class Source:
         except json.JSONDecodeError as error:
             line, cause = error.lineno, f"broken JSON ({error.msg.removesuffix(' at')})"
         except yaml.MarkedYAMLError as error:
-            line, cause = error.problem_mark and error.problem_mark.line + 1, "broken YAML"
+            line, cause = error.problem_mark.line + 1 if error.problem_mark else None, "broken YAML"
         except (RecursionError, plain_yaml.TooLargeError):
             cause = "it nests or repeats its parts beyond any recording"
         except (yaml.YAMLError, ValueError, LookupError):
