@@ -6,6 +6,7 @@ from pathlib import Path
 from tooltape.handwritten import read_settings
 from tooltape.launch.settings import AgentSettings
 from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.settings import ToolSettings
 
@@ -16,6 +17,8 @@ FILE_NAMES = (FILE_NAME, "tooltape.yml")
 class ProjectSettings(ToolSettings):
     agent: AgentSettings = AgentSettings()
     """How the agent is started."""
+    record: RecordSettings = RecordSettings()
+    """What `record` keeps, and for how long."""
     sanitize: SanitizeSettings = SanitizeSettings()
     """What the sanitizer should know beyond its defaults."""
 

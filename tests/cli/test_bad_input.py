@@ -34,7 +34,7 @@ CASES = {
     "record tape.jsonl --append --overwrite": "--append and --overwrite exclude each other",
     "record tape.jsonl --overwrite --port BUSY": "cannot listen on port BUSY: it is in use",
     "record cut.jsonl --append": "cut.jsonl:2: corrupt exchange",
-    "record tapes/": "tapes/: this is a folder",
+    "record tapes/ --overwrite": "--overwrite needs a file",
     "record good.yaml/new.jsonl": "good.yaml/new.jsonl: cannot write it: a file",
     "record new.jsonl --upstream-ca good.yaml": "good.yaml: no certificate found",
     "record tape.jsonl --overwrite -- pyhton": "pyhton: no such command",

@@ -46,8 +46,13 @@ class Recording:
         secrets: Sequence[str] = (),
         if_exists: IfExists = "refuse",
         source: Header | None = None,
+        *,
+        is_run: bool = False,
     ) -> None:
-        """`source` heads the cassette that the exchanges come from, whose stand-ins then stay."""
+        """`source` heads the cassette that the exchanges come from, whose stand-ins then stay.
+
+        `is_run` says that it is one of many in a `RunFolder`.
+        """
         exists = path.exists()
         if exists and if_exists == "refuse":
             raise bad_file(
@@ -57,10 +62,11 @@ class Recording:
         self._has_gaps = False
         self._replaces_old = exists and if_exists == "overwrite"
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            hide_partials_from_git(path.parent)
+            path.parent.mkdir(0o700 if is_run else 0o777, parents=True, exist_ok=True)
+            if not is_run:
+                hide_partials_from_git(path.parent)
             extends = Cassette(path) if exists and if_exists == "append" else None
-            self._writer = CassetteWriter(path, key, settings, extends, source)
+            self._writer = CassetteWriter(path, key, settings, extends, source, is_run=is_run)
         except OSError as error:
             raise unwritable(path, error) from None
         traffic = Traffic.SANITIZED if source else Traffic.PRODUCTION

@@ -8,7 +8,9 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from tooltape import storage
+from msgspec.structs import asdict
+
+from tooltape import jsonlines, storage
 from tooltape.cassette.format import PARTIAL_SUFFIX, VERSION, Header, encode_exchange, encode_header
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.errors import bad_file
@@ -24,6 +26,15 @@ from tooltape.wire.message import Exchange
 _HEADER_START = b'{"type":"cassette"'
 
 
+class _RunHeader(Header, kw_only=True):
+    run_file: str
+    """The name that `record DIR/` gave the file. Retention spares a file with any other."""
+
+
+def _encode_header(header: Header, run_file: str | None) -> bytes:
+    return encode_header(_RunHeader(**asdict(header), run_file=run_file) if run_file else header)
+
+
 class CassetteWriter:
     """Appends to `NAME.partial`, which it keeps locked. `finish` or `discard` must follow."""
 
@@ -34,6 +45,8 @@ class CassetteWriter:
         settings: SanitizeSettings,
         extends: Cassette | None = None,
         source: Header | None = None,
+        *,
+        is_run: bool = False,
     ) -> None:
         self.path = path
         self.partial = partial_path(path)
@@ -59,7 +72,7 @@ class CassetteWriter:
         header = Header(version=VERSION, key=fingerprint, appends=bool(extends), stand_ins=pairs)
         self._descriptor = _create_locked(self.partial)
         try:
-            self._write(encode_header(header))
+            self._write(_encode_header(header, path.name if is_run else None))
             for line, exchange, _ in extends.entries() if extends else ():
                 self._write(line.rstrip() + b"\n")
                 self.first_order = max(self.first_order, exchange.order + 1)
@@ -140,8 +153,9 @@ def _scrub(
     hindsight = Recaller(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
+    header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
     with storage.replacing(destination) as file:
-        file.write(encode_header(Header(version=VERSION, key=partial.header.key, stand_ins=kept)))
+        file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
         for _, exchange, _ in partial.entries():
             file.write(encode_exchange(hindsight.exchange(exchange) if pairs.windows else exchange))
         file.flush()

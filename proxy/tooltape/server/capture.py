@@ -6,6 +6,7 @@ from bisect import bisect_left
 from mitmproxy import http
 
 from tooltape.server.clock import Stopwatch
+from tooltape.tools.call import ToolCall
 from tooltape.wire import events, urls
 from tooltape.wire.codings import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Exchange, Request, Response, decode_headers
@@ -22,9 +23,17 @@ def request_of(flow: http.HTTPFlow) -> Request:
     )
 
 
+def as_mitm(response: Response) -> http.Response:
+    return http.Response.make(response.status, response.body, dict(response.headers))
+
+
 class Capture:
-    def __init__(self, request: Request, order: int) -> None:
+    def __init__(self, request: Request, order: int, run_id: str | None) -> None:
         self.request = request
+        self.run_id = run_id
+        """None if the exchange is only watched, not recorded."""
+        self.call: ToolCall | None = None
+        """None until the request has been read as a tool call, and if it cannot be."""
         self.client_gave_up = False
         self.settled = asyncio.Event()
         """Set once nothing is gained by waiting for more of the answer."""
@@ -37,6 +46,13 @@ class Capture:
     @property
     def has_answer(self) -> bool:
         return self._head is not None
+
+    @property
+    def may_write(self) -> bool:
+        return self.call is None or self.call.is_ledger_write
+
+    def answer_so_far(self) -> Response | None:
+        return self._head and self._head.with_body(bytes(self._body))
 
     def begin_answer(self, response: http.Response) -> Response:
         self._head = Response(
@@ -52,7 +68,7 @@ class Capture:
         return len(self._body)
 
     def exchange(self, ending: Ending) -> Exchange:
-        response = self._head and self._head.with_body(bytes(self._body))
+        response = self.answer_so_far()
         event_ms: tuple[float, ...] = ()
         if response and response.is_event_stream and not response.header("content-encoding"):
             ends = events.event_ends(response.body)

@@ -41,5 +41,9 @@ class Clerk:
         if not backlog:
             wait([future], _PATIENCE_S)
 
+    def chore(self, job: Callable[[], None]) -> Future[None]:
+        """Run a job in turn that no exchange depends on."""
+        return self._thread.submit(job)
+
     def close(self) -> None:
         self._thread.shutdown()

@@ -6,20 +6,19 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from itertools import count
-from urllib.parse import urlsplit
 
 from mitmproxy import connection, http, tcp, tls
 from mitmproxy.addons.proxyserver import Proxyserver
-from mitmproxy.proxy import layer
 
+from tooltape.cassette.folder import RunFolder
 from tooltape.cassette.recording import Recording
-from tooltape.server import mitm_internals
-from tooltape.server.capture import Capture, request_of
+from tooltape.server import doorman, mitm_internals
+from tooltape.server.capture import Capture, as_mitm, request_of
 from tooltape.server.clerk import Clerk
-from tooltape.server.listening import NOT_A_PROXY_REQUEST, Reverse
+from tooltape.server.outcome import is_error
+from tooltape.server.routing import is_excluded
 from tooltape.tools.call import refusal
 from tooltape.tools.catalog import Catalog
-from tooltape.tools.rest import SAFE_METHODS
 from tooltape.wire import urls
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Ending, Request, Response
@@ -28,65 +27,63 @@ LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
 _NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
 _HTTP1 = b"http/1.1"
+_QUICK_TO_READ_BYTES = 2**16
 
 
 class Tap:
     def __init__(
         self,
         server: Proxyserver,
-        recording: Recording,
+        recording: Recording | RunFolder,
         catalog: Catalog,
-        reverse: Reverse | None,
+        clerk: Clerk,
         *,
         block_writes: bool,
     ) -> None:
-        self.own_origins: frozenset[str] = frozenset()
         self.failed_handshakes: Counter[str] = Counter()
         self.unverified: Counter[str] = Counter()
         """APIs whose certificate failed verification, by origin."""
         self._server = server
         self._recording = recording
         self._catalog = catalog
-        self._reverse = reverse
         self._block_writes = block_writes
-        self._clerk = Clerk(recording.tally.dropped)
+        self._clerk = clerk
         self._orders = count()
         self._captures: dict[str, Capture] = {}
         self._open_writes: dict[str, Capture] = {}
         """By client connection."""
-        self._direct_clients: set[str] = set()
-        """Connections that use the port as a base URL, not as a proxy."""
 
     @property
     def late_writes(self) -> list[Capture]:
         """The writes whose answer is still awaited."""
         return [capture for capture in self._open_writes.values() if not capture.settled.is_set()]
 
+    @property
+    def busy_runs(self) -> set[str | None]:
+        return {capture.run_id for capture in self._captures.values()}
+
     def close(self) -> None:
         for flow_id in list(self._captures):
             self._store(flow_id, "silence")
-        self._clerk.close()
 
     def client_connected(self, client: connection.Client) -> None:
         mitm_internals.ClientGate(self._server, client, partial(self._await_write, client))
 
     def client_disconnected(self, client: connection.Client) -> None:
         self._open_writes.pop(client.id, None)
-        self._direct_clients.discard(client.id)
 
     async def _await_write(self, client: connection.Client) -> None:
         """In HTTP/1.1, any sign from a client that is owed an answer means that it is leaving."""
         capture = self._open_writes.get(client.id)
         if capture and not capture.settled.is_set():
+            self._read(capture)
+            if not capture.may_write:
+                capture.settled.set()
+                return
             capture.client_gave_up = not capture.has_answer
             with suppress(TimeoutError):
                 await asyncio.wait_for(capture.settled.wait(), LATE_ANSWER_WAIT_S)
             capture.settled.set()
-
-    def next_layer(self, data: layer.NextLayer) -> None:
-        is_outside_tunnel = data.context.server.address is None
-        if is_outside_tunnel and data.data_client()[:32].partition(b" ")[2].startswith(b"/"):
-            self._direct_clients.add(data.context.client.id)
 
     def tls_clienthello(self, data: tls.ClientHelloData) -> None:
         # Replay speaks HTTP/1.1, and only there can a late answer be awaited.
@@ -106,32 +103,12 @@ class Tap:
         ):
             self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
 
-    def requestheaders(self, flow: http.HTTPFlow) -> None:
-        sent = flow.request
-        for name in ("Proxy-Authorization", "Proxy-Connection"):
-            sent.headers.pop(name, None)
-        if sent.headers.get("Upgrade") == "h2c":  # only an offer, and taken up it hides the calls
-            for name in ("Upgrade", "Connection", "HTTP2-Settings"):
-                sent.headers.pop(name, None)
-        origin = urls.origin_of(sent.scheme, sent.host, sent.port)
-        if origin not in self.own_origins and flow.client_conn.id not in self._direct_clients:
-            return
-        if self._reverse is None:
-            flow.response = _as_mitm(refusal(400, "tooltape_refused", NOT_A_PROXY_REQUEST))
-            self._recording.tally.dropped[NOT_A_PROXY_REQUEST] += 1
-            return
-        api = urlsplit(self._reverse.origin)
-        sent.scheme, sent.host = api.scheme, api.hostname or ""
-        sent.port = api.port or urls.DEFAULT_PORTS[api.scheme]
-        sent.host_header = api.netloc
-        sent.data.path = self._reverse.prefix.encode() + sent.data.path
-
     def request(self, flow: http.HTTPFlow) -> None:
-        if flow.response:
+        if flow.response or flow.error or (is_excluded(flow) and not self._block_writes):
             return
         if self._block_writes:
             # mitmproxy forwards a request whose hook raises, so refuse first and allow after.
-            flow.response = _as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
+            flow.response = as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
         try:
             self._admit(flow)
         except Exception as error:  # its message could quote the data, so only its type is told
@@ -141,25 +118,33 @@ class Tap:
 
     def _admit(self, flow: http.HTTPFlow) -> None:
         request = request_of(flow)
+        run_id = None if is_excluded(flow) else doorman.run_of(flow)
+        capture = Capture(request, next(self._orders), run_id)
         if self._block_writes:
-            call = self._catalog.read(unwrap(request))
+            call = capture.call = self._catalog.read(unwrap(request))
             # After an upgrade, to a WebSocket say, writes would pass unseen.
             if call.effect == "write" or request.header("upgrade"):
-                flow.response = _as_mitm(call.miss(_BLOCKED))
+                flow.response = as_mitm(call.miss(_BLOCKED))
                 self._clerk.file(partial(self._count_blocked, request), len(request.body))
                 return
             flow.response = None
-        capture = self._captures[flow.id] = Capture(request, next(self._orders))
-        if flow.request.http_version.startswith("HTTP/1") and self._may_write(request):
+        self._captures[flow.id] = capture
+        flow.metadata["undialled"] = flow.server_conn.id
+        if len(request.body) <= _QUICK_TO_READ_BYTES:  # a larger one is read if its client leaves
+            self._read(capture)
+        if flow.request.http_version.startswith("HTTP/1") and capture.may_write:
             self._open_writes[flow.client_conn.id] = capture
 
-    def _may_write(self, request: Request) -> bool:
-        if request.method not in SAFE_METHODS and len(request.body) > 2**16:
-            return True  # not worth parsing while the agent waits
-        try:
-            return self._catalog.read(unwrap(request)).is_ledger_write
-        except Exception:
-            return True
+    def _read(self, capture: Capture) -> None:
+        with suppress(Exception):  # what cannot be read counts as a write
+            capture.call = capture.call or self._catalog.read(unwrap(capture.request))
+
+    def _learn(self, capture: Capture) -> None:
+        """The agent's next call may depend on a tool list, so this cannot wait for the clerk."""
+        if capture.call and capture.call.type == "housekeeping":
+            with suppress(Exception):  # the tools then stay writes
+                if answer := capture.answer_so_far():
+                    self._catalog.learn(capture.call, unwrap(answer))
 
     def _count_blocked(self, request: Request) -> None:
         name = "unnamed"
@@ -169,7 +154,10 @@ class Tap:
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         capture = self._captures.get(flow.id)
-        if capture is None or flow.response is None:
+        if flow.response is None:
+            return
+        if capture is None:
+            flow.response.stream = flow.response.status_code != 101
             return
         if flow.response.status_code == 101:
             self._captures.pop(flow.id).settled.set()  # counted when the other protocol starts
@@ -179,15 +167,21 @@ class Tap:
             return  # mitmproxy buffers it, since writing to the closed socket would end the flow
         if head.is_event_stream:
             capture.settled.set()
-        flow.response.stream = self._tee(flow.id, capture, head.header("content-length"))
+        flow.response.stream = self._tee(flow.id, capture, head)
 
     def _tee(
-        self, flow_id: str, capture: Capture, length: str | None
+        self, flow_id: str, capture: Capture, head: Response
     ) -> Callable[[bytes], list[bytes]]:
+        length = head.header("content-length")
+        # A client acts on an answer's event without waiting for the end of its stream.
+        teaches_early = head.is_event_stream and capture.request.method == "POST"
+
         def tee(chunk: bytes) -> list[bytes]:
             with suppress(Exception):  # an error here would leave the agent hanging
                 if chunk and str(capture.add_chunk(chunk)) == length:
                     self._store(flow_id, "complete")  # before the agent has the last byte
+                elif chunk and teaches_early:
+                    self._learn(capture)
             return [chunk] if chunk else []
 
         return tee
@@ -198,17 +192,9 @@ class Tap:
         self._store(flow.id, "complete")
 
     def error(self, flow: http.HTTPFlow) -> None:
-        if flow.id not in self._captures:
-            return
-        client_left = not flow.client_conn.state & connection.ConnectionState.CAN_READ
-        capture = self._captures[flow.id]
-        if capture.client_gave_up and not capture.settled.is_set():
-            client_left = False  # mitmproxy has not been told, so this failure is the API's
-        was_sent = flow.server_conn.timestamp_tcp_setup is not None and (
-            flow.server_conn.tls_established or not flow.server_conn.tls
-        )
-        self._store(flow.id, "silence" if client_left else "reset" if was_sent else "unreachable")
-        if flow.killable:
+        if capture := self._captures.get(flow.id):
+            self._store(flow.id, _ending_of(flow, capture))
+        if (capture or is_excluded(flow)) and flow.killable:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
 
     def websocket_start(self, flow: http.HTTPFlow) -> None:
@@ -217,15 +203,39 @@ class Tap:
     def tcp_start(self, flow: tcp.TCPFlow) -> None:
         self._recording.tally.dropped[_NOT_HTTP] += 1
 
+    def websocket_message(self, flow: http.HTTPFlow) -> None:
+        if flow.websocket:
+            del flow.websocket.messages[:-1]  # mitmproxy would keep them all
+
+    def tcp_message(self, flow: tcp.TCPFlow) -> None:
+        del flow.messages[:-1]
+
     def _store(self, flow_id: str, ending: Ending) -> None:
-        if capture := self._captures.pop(flow_id, None):
-            capture.settled.set()
-            exchange = capture.exchange(ending)
-            size = len(exchange.request.body) + len(
-                exchange.response.body if exchange.response else b""
-            )
-            self._clerk.file(partial(self._recording.add, exchange), size)
+        if not (capture := self._captures.pop(flow_id, None)):
+            return
+        capture.settled.set()
+        self._learn(capture)
+        if capture.run_id is None:
+            return
+        exchange = capture.exchange(ending)
+        size = len(exchange.request.body) + len(
+            exchange.response.body if exchange.response else b""
+        )
+        if isinstance(self._recording, RunFolder):
+            has_error = partial(is_error, exchange, self._catalog)
+            job = partial(self._recording.add, capture.run_id, exchange, has_error)
+        else:
+            job = partial(self._recording.add, exchange)
+        self._clerk.file(job, size)
 
 
-def _as_mitm(response: Response) -> http.Response:
-    return http.Response.make(response.status, response.body, dict(response.headers))
+def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:
+    client_left = not flow.client_conn.state & connection.ConnectionState.CAN_READ
+    # While a late answer is awaited mitmproxy has not been told, so a failure is the API's.
+    if client_left and not (capture.client_gave_up and not capture.settled.is_set()):
+        return "silence"
+    api = flow.server_conn
+    if api.via:  # behind a proxy, the flow gets a connection of its own once that stands
+        return "unreachable" if api.id == flow.metadata["undialled"] else "reset"
+    was_sent = api.timestamp_tcp_setup is not None and (api.tls_established or not api.tls)
+    return "reset" if was_sent else "unreachable"
