@@ -1,11 +1,14 @@
 """The start-up shims cost nothing until a client is imported, and displace nothing."""
 
+import shutil
 import subprocess
 import sys
 import textwrap
+import venv
 
 import pytest
 
+from tests.support.cli import REPOSITORY
 from tooltape.launch.environment import proxied
 
 REPORT = "import sys; print(sorted(sys.modules), sys.path)"
@@ -87,3 +90,19 @@ def test_aiohttp_keeps_its_sockets_its_no_proxy_and_its_errors(python, plain_api
         asyncio.run(main())
     """
     assert python(source).split() == ["proxy", "own", "invalid", "own"]
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+def test_a_wheel_brings_them_to_a_python_without_tooltape(tooltape, offline, tmp_path):
+    build = [sys.executable, "-m", "build", "--wheel", "--outdir", tmp_path, REPOSITORY]
+    subprocess.run(build, capture_output=True, check=True)
+    shutil.unpack_archive(next(tmp_path.glob("*.whl")), tmp_path / "installed", "zip")
+    venv.create(tmp_path / "bare")
+    offline.record()
+    tooltape.write("stripe.py", "ca_bundle_path = 'its own'")
+    source = "import os, stripe; print(stripe.ca_bundle_path, os.environ['PYTHONPATH'])"
+
+    agent = ("bare/bin/python", "-c", source)
+    result = tooltape.run("replay", "tape.jsonl", "--", *agent, env={"PYTHONPATH": "installed"})
+    assert result.stdout.startswith(f"{tooltape.authority} {tmp_path / 'installed'}/")
