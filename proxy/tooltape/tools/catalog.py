@@ -6,6 +6,7 @@ from pathlib import Path
 from tooltape.tools.call import ToolCall
 from tooltape.tools.graphql import GraphqlReader
 from tooltape.tools.mcp_reader import ListedTool, McpReader
+from tooltape.tools.models import read_model_call
 from tooltape.tools.oauth import read_token_request
 from tooltape.tools.openapi.spec import load_spec
 from tooltape.tools.rest import RestReader
@@ -23,6 +24,7 @@ class Catalog:
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
             self._mcp.read,
             GraphqlReader(settings).read,
+            lambda rest: read_model_call(rest, settings.prices),
             read_token_request,
         ]
 

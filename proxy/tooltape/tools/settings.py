@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from tooltape.handwritten import Many, Settings
+from tooltape.tools.prices import Price
 from tooltape.tools.routes import Route
 
 Effect = Literal["read", "write"]
@@ -36,5 +37,7 @@ class ToolSettings(Settings):
     """Tools by name."""
     match_headers: Many[str] = []
     """Request headers that count in a match, as arguments."""
+    prices: dict[str, Price] = {}
+    """Prices by model name, which may hold `*`. They override the list prices."""
     openapi: Many[str] = []
     """OpenAPI 3 or Swagger 2 files, which give REST calls their names and schemas."""

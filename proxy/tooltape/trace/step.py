@@ -66,6 +66,16 @@ class Step(Struct, kw_only=True):
     miss: Miss | UnsetType = UNSET
     parent: int | UnsetType = UNSET
     """The model call that asked for this step, or the span that contains it."""
+    model: str | UnsetType = UNSET
+    """This field and the next four are set for a call to a model."""
+    messages: list[dict[str, Any]] | UnsetType = UNSET
+    """The prompt, system prompt included, as chat messages in OpenAI's style."""
+    requested_tools: list[dict[str, Any]] | UnsetType = UNSET
+    """The `id`, `name` and `arguments` of each tool call in the model's answer."""
+    tokens: dict[str, int] | UnsetType | None = UNSET
+    """`input`, `output` and `cached`, which is part of `input`. Null if the answer has none."""
+    cost_usd: float | UnsetType | None = UNSET
+    """Null where the tokens or the price are unknown."""
 
     @property
     def is_ledger_write(self) -> bool:

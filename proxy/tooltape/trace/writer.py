@@ -20,7 +20,9 @@ from tooltape.trace.step import LedgerEntry, RunInfo, Step, Summary
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
-_FROM_TRAFFIC = frozenset({"tool", "arguments", "result", "url", "miss"})
+_FROM_TRAFFIC = frozenset(
+    {"tool", "arguments", "result", "url", "miss", "model", "messages", "requested_tools"}
+)
 
 
 class TraceWriter:

@@ -1,0 +1,66 @@
+"""Model calls. The gateway lets these out, so whatever is in doubt is not one."""
+
+import re
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from tooltape.tools.call import ToolCall
+from tooltape.tools.models import anthropic, bedrock, gemini, openai_chat, openai_responses
+from tooltape.tools.models.call import ModelCall
+from tooltape.tools.models.request_body import hands_over_remote_tools
+from tooltape.tools.prices import Price
+from tooltape.wire import urls
+
+APIS: tuple[type[ModelCall], ...] = (
+    openai_chat.Chat,
+    openai_chat.Embeddings,
+    openai_responses.Responses,
+    anthropic.Messages,
+    gemini.GenerateContent,
+    gemini.Embeddings,
+    bedrock.Converse,
+    bedrock.Embeddings,
+)
+
+_QUERY_FIELDS = frozenset({"api-version", "beta", "alt", "$alt", "key", "api-key", "api_key"})
+_DOT_SEGMENT = re.compile(r"/\.\.?(/|$)")
+
+
+def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | None:
+    if not rest.request.method == rest.address[0] == "POST" or rest.tool.effect == "write":
+        return None
+    for api in APIS:
+        if (path := api.path.fullmatch(rest.request.path)) and _says_nothing_else(rest):
+            body = rest.request.json()
+            if not isinstance(body, dict):
+                return None
+            parts = {name: unquote(text) for name, text in path.groupdict().items() if text}
+            is_write = hands_over_remote_tools(body)
+            call = api(
+                request=rest.request,
+                name=rest.name,
+                arguments=rest.arguments,
+                effect="write" if is_write else "read",
+                address=rest.address,
+                type="tool_call" if is_write else "model_call",
+                declared=True,
+                tool=rest.tool,
+                body=body,
+                path_model=parts.get("model"),
+                only_counts="count" in parts,
+                prices=prices,
+            )
+            # A write needs no shape: as plain REST, a route of the user's could make it a read.
+            return call if is_write or call.has_shape() else None
+    return None
+
+
+def _says_nothing_else(rest: ToolCall) -> bool:
+    """Some servers take the action from the query, a header or a form, whatever the path."""
+    request = rest.request
+    return (
+        request.media_type in ("application/json", "")
+        and urls.parse_form(request.query).keys() <= _QUERY_FIELDS
+        and not (request.header("x-amz-target") or request.header("soapaction"))
+        and not _DOT_SEGMENT.search(unquote(request.path))
+    )

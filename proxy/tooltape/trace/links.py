@@ -1,0 +1,85 @@
+"""Links each tool call to the model call that asked for it."""
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from msgspec import UNSET
+from msgspec.structs import replace
+
+from tooltape.trace.step import Step
+from tooltape.wire import jsontext
+from tooltape.wire.fields import snake
+
+KEPT_REQUESTS = 256
+_KEPT_VALUES = 64
+_VERBS = frozenset({"get", "post", "put", "patch", "delete", "list", "api"})
+
+
+@dataclass(slots=True)
+class _Request:
+    step: int
+    id: Any
+    name: str
+    values: frozenset[int]
+    is_served: bool = False
+
+
+class Linker:
+    """For one run. A request stays open until a model is shown its result, so retries link too."""
+
+    def __init__(self) -> None:
+        self._open: deque[_Request] = deque(maxlen=KEPT_REQUESTS)
+
+    def link(self, step: Step) -> Step:
+        """Takes each step as it ends, and gives it back with its `parent`, if it has one."""
+        if step.messages is not UNSET:
+            self._note(step)
+        elif step.type == "tool_call" and step.parent is UNSET and (asked := self._best(step)):
+            asked.is_served = True
+            return replace(step, parent=asked.step)
+        return step
+
+    def _note(self, step: Step) -> None:
+        answered = {str(m["tool_call_id"]) for m in step.messages or () if m.get("tool_call_id")}
+        self._open = deque((r for r in self._open if str(r.id) not in answered), KEPT_REQUESTS)
+        self._open.extend(
+            _Request(step.index, tool["id"], snake(tool["name"]), _values(tool["arguments"]))
+            for tool in step.requested_tools or ()
+        )
+
+    def _best(self, step: Step) -> _Request | None:
+        if not self._open:
+            return None
+        name, values = snake(step.tool), _values(step.arguments)
+        fits = [
+            ((fit, not request.is_served, request.step), request)
+            for request in self._open
+            if request.step < step.index and (fit := _fit(request, name, values))
+        ]
+        return max(fits, key=lambda pair: pair[0])[1] if fits else None
+
+
+def _fit(request: _Request, name: str, values: frozenset[int]) -> float:
+    """Zero where the call is not the one requested. A name in common outweighs any values."""
+    # Clients put a server's name before a tool's: `mcp__shop__get_order`.
+    is_namesake = f"_{request.name}".endswith(f"_{name}") or name.endswith(f"_{request.name}")
+    shared = len(request.values & values)
+    likeness = shared / len(request.values | values) if shared else 0.0
+    if is_namesake:
+        return 2 + likeness if shared or not (request.values and values) else 0.0
+    if request.values:
+        # The agent's code may add arguments, or hold some back, but it seldom changes one.
+        return likeness if shared == min(len(request.values), len(values)) else 0.0
+    return 0.01 if (set(request.name.split("_")) - _VERBS) & set(name.split("_")) else 0.0
+
+
+def _values(arguments: Any) -> frozenset[int]:
+    """Hashed, so that long texts are not kept. `1042`, `1042.0` and `"#1042"` are one value."""
+    texts = (
+        str(leaf).casefold().strip("# ").removesuffix(".0")
+        for _, leaf in jsontext.leaves(arguments)
+        if isinstance(leaf, str | int | float) and not isinstance(leaf, bool)
+    )
+    return frozenset(map(hash, islice(filter(None, texts), _KEPT_VALUES)))
