@@ -146,7 +146,7 @@ def test_a_refused_tunnel_never_reached_the_api(rig, api, corporate):
     upstream = UpstreamProxy(corporate.url)
     with rig.record(upstream=upstream) as proxy, pytest.raises(httpx.TransportError):
         proxy.http.post(api.url)
-    assert (rig.endings, upstream.refusals, api.connections) == (["unreachable"], 1, 0)
+    assert (rig.endings, rig.tap.refused_tunnels, api.connections) == (["unreachable"], 1, 0)
 
 
 @pytest.mark.parametrize("streamed", [False, True])

@@ -177,9 +177,13 @@ class RunFolder:
 
     def _finish(self, run: _Run, is_held: bool) -> None:
         stored = run.recording.tally
-        if not (stored.endings and (run.is_kept or is_held)):
+        if not (run.is_kept or is_held):
             run.recording.discard()
-            self.runs["unsampled"] += not (run.is_kept or is_held)
+            run.path.unlink(missing_ok=True)  # its start, if it was on hold
+            self.runs["unsampled"] += 1
+            return
+        if not stored.endings:
+            run.recording.discard()
             return
         self.tally.endings.update(stored.endings)
         self.tally.replaced.update(stored.replaced)

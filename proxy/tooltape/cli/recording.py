@@ -179,8 +179,8 @@ def _describe_traffic(recorder: Recorder, tally: Tally, unsampled: int = 0) -> I
         yield f"{counted(excluded, 'request or tunnel', 'requests or tunnels')} to excluded hosts"
     if strangers:
         yield f"{counted(strangers, 'request')} turned away for want of the token"
-    if recorder.upstream and recorder.upstream.refusals:
-        tunnels = counted(recorder.upstream.refusals, "tunnel")
+    if tap.refused_tunnels:
+        tunnels = counted(tap.refused_tunnels, "tunnel")
         yield f"the upstream proxy refused {tunnels}; check the login in {UPSTREAM_VARIABLE}"
     for origin in tap.unverified:
         yield f"the certificate of {origin} failed verification; see --upstream-ca FILE"

@@ -51,7 +51,7 @@ class Recorder:
         self._block_writes = block_writes
         dropped = recording.tally.dropped
         self._clerk = Clerk(dropped)
-        self.upstream = upstream
+        self._upstream = upstream
         self.doorman = Doorman(token)
         self.routing = Routing(
             settings or RecordSettings(), reverse, dropped, block_writes=block_writes
@@ -69,9 +69,9 @@ class Recorder:
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
             # Each hook runs through the addons in this order.
-            own = filter(None, [self.doorman, self.routing, self.tap, self.upstream])
+            own = filter(None, [self.doorman, self.routing, self.tap, self._upstream])
             master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
-            mode = f"upstream:{self.upstream.origin}" if self.upstream else "regular"
+            mode = f"upstream:{self._upstream.origin}" if self._upstream else "regular"
             master.options.update(
                 mode=[f"{mode}@{self._host}:{port}"],
                 connection_strategy="lazy",

@@ -43,6 +43,8 @@ class Tap:
         self.failed_handshakes: Counter[str] = Counter()
         self.unverified: Counter[str] = Counter()
         """APIs whose certificate failed verification, by origin."""
+        self.refused_tunnels = 0
+        """By the upstream proxy."""
         self._server = server
         self._recording = recording
         self._catalog = catalog
@@ -192,6 +194,7 @@ class Tap:
         self._store(flow.id, "complete")
 
     def error(self, flow: http.HTTPFlow) -> None:
+        self.refused_tunnels += bool(flow.error and "refused HTTP CONNECT" in flow.error.msg)
         if capture := self._captures.get(flow.id):
             self._store(flow.id, _ending_of(flow, capture))
         if (capture or is_excluded(flow)) and flow.killable:

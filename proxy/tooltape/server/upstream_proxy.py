@@ -28,8 +28,6 @@ class UpstreamProxy:
         login = base64.b64encode(f"{unquote(parts.username or '')}:{password}".encode()).decode()
         self._login = login if parts.username or password else None
         self.secrets = [secret for secret in (self._login, password) if secret and len(secret) >= 8]
-        self.refusals = 0
-        """How often it would not open a tunnel."""
 
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
         self._sign(flow.request)
@@ -40,9 +38,6 @@ class UpstreamProxy:
         if sent.scheme == "http" and not is_tunnelled(flow):
             sent.authority = urls.origin_of("http", sent.host, sent.port).removeprefix("http://")
             self._sign(sent)
-
-    def error(self, flow: http.HTTPFlow) -> None:
-        self.refusals += bool(flow.error and "refused HTTP CONNECT" in flow.error.msg)
 
     def _sign(self, request: http.Request) -> None:
         if self._login:
