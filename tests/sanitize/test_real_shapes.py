@@ -42,6 +42,10 @@ def stored(offline, answer):
         ({"to": "Peter Quill <pq@corp.io>"}, "Quill"),
         ({"from": {"name": "Alma Torres", "address": "al@corp.io"}}, "Torres"),
         ({"address": {"line2": "412B"}}, "412B"),
+        ({"address": "Flat 2, 10 Downing, London"}, "Downing"),
+        ({"self": "https://a.test/customers?name=Zelda+Fitz"}, "Zelda"),
+        ({"note": "it is 219099999", "ssn": "219-09-9999"}, "219099999"),
+        ([{"candidates": [{"text": piece}]} for piece in ("Mail pq@c", "orp.io")], "orp.io"),
         ({"columns": ["id", "first_name"], "rows": [[1, "Ivy"]]}, "Ivy"),
         ({"a": "<![CDATA[" * 2000 + " pq@corp.io </a>"}, "pq@corp.io"),
         ({"a": "http://a/?u=" * 2000 + "pq@corp.io"}, "pq@corp.io"),
@@ -80,3 +84,13 @@ def test_birth_years_stay_years_in_a_long_list(offline):
     years = {person["dob"]["year"] for person in stored(offline, people).json()}
     assert len(years) == len(people)
     assert all(1500 < year < date.today().year for year in years)
+
+
+def test_a_number_that_the_agent_reformats_goes_and_still_replays(offline):
+    path = offline.record(
+        exchange("GET /me", {"phone": "+1 415 555 2671"}), exchange("GET /calls/4155552671", [])
+    )
+    assert "5552671" not in path.read_text()
+    shown = Cassette(path).exchanges()[0].response.json()["phone"]
+    for number in ("4155552671", shown[2:].replace(" ", "")):
+        assert offline.replay().call(f"GET /calls/{number}").source == "recorded"

@@ -9,12 +9,13 @@ from random import Random
 
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import KINDS, PERSONAL
-from tooltape.sanitize.kinds.kind import Kind
+from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
 from tooltape.sanitize.pairs import CJK, WORD, Pair, Pairs, lead_of
 from tooltape.wire.fields import PLACEHOLDER
 
 _INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
+_SHORTEST_BARE_NUMBER = 9
 _DRAWS_BEFORE_GROWING = 200
 _DRAWS_BEFORE_PADDING = 5000  # for a value with no letter or digit to vary
 
@@ -47,6 +48,8 @@ class StandIns:
         self.held: set[tuple[str, str]] = set()
         """The kinds and values that stayed because `holds` knew them."""
         self._unsaved: list[Pair] = []
+        self._respelled = Pairs()
+        """Known numbers without their separators. Each is learned once it turns up."""
         self._traffic = traffic
         self._holds = lru_cache(maxsize=4096)(holds) if holds else None
         self._lead = lru_cache(maxsize=8192)(partial(lead_of, key))
@@ -58,7 +61,8 @@ class StandIns:
 
     def known(self, value: str) -> Pair | None:
         digest = self.key.hash("value", value.lower())
-        return self.inherited.by_hash.get(digest) or self.learned.by_hash.get(digest)
+        pair = self.inherited.by_hash.get(digest) or self.learned.by_hash.get(digest)
+        return pair or self._respelled.by_hash.get(digest)
 
     def is_stand_in(self, value: str, kind: Kind | None = None) -> bool:
         return self.inherited.has_stand_in(value, kind) or self.learned.has_stand_in(value, kind)
@@ -86,6 +90,9 @@ class StandIns:
             and self.is_stand_in(value)
         ):
             return value
+        if self._respelled.by_hash.get(pair.hash) is pair:
+            del self._respelled.by_hash[pair.hash]
+            self._keep(pair)
         stand_in = kind.respell(pair.stand_in, value)
         if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
             self.originals.setdefault(stand_in, value)
@@ -93,15 +100,24 @@ class StandIns:
         return stand_in
 
     def _learn(self, kind: Kind, value: str, stand_in: str) -> Pair:
-        digest = self.key.hash("value", value.lower())
-        word = WORD.search(value) if kind.is_distinctive(value) else None
-        if word:
-            pair = Pair(digest, stand_in, kind.name, self._lead(word[0]), word.start(), len(value))
-        else:
-            pair = Pair(digest, stand_in, kind.name)
+        if kind.is_number and len(digits := digits_of(value)) >= _SHORTEST_BARE_NUMBER:
+            # A phone number is also written without its country code.
+            for size in {len(digits), 10 if value[0] == "+" else len(digits)}:
+                if (bare := digits[-size:]) != value and not self.known(bare):
+                    self._respelled.add(self._pair(kind, bare, digits_of(stand_in)[-size:]))
+        return self._keep(self._pair(kind, value, stand_in))
+
+    def _keep(self, pair: Pair) -> Pair:
         self.learned.add(pair)
         self._unsaved.append(pair)
         return pair
+
+    def _pair(self, kind: Kind, value: str, stand_in: str) -> Pair:
+        digest = self.key.hash("value", value.lower())
+        word = WORD.search(value) if kind.is_distinctive(value) else None
+        if word:
+            return Pair(digest, stand_in, kind.name, self._lead(word[0]), word.start(), len(value))
+        return Pair(digest, stand_in, kind.name)
 
     def _invent(self, kind: Kind, value: str) -> str:
         if components := kind.components(value):
@@ -122,7 +138,8 @@ class StandIns:
 
     def recall(self, text: str) -> Iterator[tuple[int, int, Pair]]:
         """Each place in a text where a known original stands as whole words."""
-        tables = [pairs.windows for pairs in (self.inherited, self.learned) if pairs.windows]
+        sources = (self.inherited, self.learned, self._respelled)
+        tables = [pairs.windows for pairs in sources if pairs.windows]
         if not tables:
             return
         leads = {

@@ -83,6 +83,8 @@ class Walker:
         if media_type == "text/event-stream":
             return streams.edit_event_stream(self, text)
         if (value := jsontext.parse(text)) is not jsontext.NOT_JSON:
+            if streams.is_chunk_list(value):
+                return jsontext.dump_like(streams.edit_parsed_records(self, value), text)
             # Always written anew: the parser keeps only the last of two equal keys.
             return jsontext.dump_like(self.document(place, value), text)
         if media_type == urls.FORM_MEDIA_TYPE and "=" in text and not markup.is_markup(text):

@@ -9,6 +9,7 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.cassette.format import decode_exchange
+from tooltape.sanitize.formats import streams
 from tooltape.sanitize.inspector import Inspector
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
@@ -109,9 +110,11 @@ class FileScan:
 
     def _trace_line(self, record: dict[str, Any]) -> None:
         path = str(record.get("url", "")).partition("://")[2].partition("/")[2].partition("?")[0]
+        if streams.has_pieces(record.get("result")):
+            with self._within("result") as inspector:
+                streams.edit_parsed_records(inspector, record.pop("result"))
         for part in ("arguments", "result"):
-            is_body = part == "result" or record.get("method") != "GET"
-            self.document(record.pop(part, None), part, body_of(path) if is_body else NOWHERE)
+            self.document(record.pop(part, None), part, body_of(path))
         for part in _NAMES_HOSTS:
             self._repeated(record.pop(part, None), part)
         if isinstance(listed := record.get("stand_ins"), dict):

@@ -4,7 +4,7 @@ import re
 from urllib.parse import quote, unquote
 
 from tooltape.sanitize.formats.editor import Editor
-from tooltape.sanitize.place import NOWHERE, Place
+from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.wire import urls
 
 _URL = re.compile(
@@ -44,9 +44,10 @@ def edit_target(editor: Editor, target: str) -> str:
     path, question_mark, query = target.partition("?")
     path = _SECRET_IN_PATH.sub(lambda m: m[1] + editor.value(Place("secret"), m[2]), path)
     path = "/".join(_edit_segment(editor, _IN_PATH, segment) for segment in path.split("/"))
+    owner = Place(parent=body_of(path).parent, in_url=True) if query else _IN_PATH
     query, fragment = (
         # In XML and HTML, a link's separators are escaped.
-        "&amp;".join(edit_form(editor, _IN_PATH, piece) for piece in part.split("&amp;"))
+        "&amp;".join(edit_form(editor, owner, piece) for piece in part.split("&amp;"))
         for part in (query, fragment)
     )
     return path + question_mark + query + hash_sign + fragment

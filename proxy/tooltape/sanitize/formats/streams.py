@@ -49,6 +49,26 @@ def edit_records(editor: Editor, texts: Sequence[str]) -> list[str]:
         {"text": text} if value is None else value
         for text, value in zip(texts, parsed, strict=True)
     ]
+    edited = edit_parsed_records(editor, records)
+    return [
+        record["text"] if value is None else jsontext.dump_like(record, text)
+        for text, value, record in zip(texts, parsed, edited, strict=True)
+    ]
+
+
+def is_chunk_list(value: Any) -> bool:
+    """Without `alt=sse`, Gemini streams one JSON array."""
+    first = value[0] if isinstance(value, list) and value else None
+    return isinstance(first, dict) and "candidates" in first
+
+
+def has_pieces(value: Any) -> bool:
+    """Whether parsed JSON is a list of a model's deltas."""
+    channels = _channels(value) if isinstance(value, list) else {}
+    return any(_SAYS_DELTA.search(str(channel)) for channel in channels)
+
+
+def edit_parsed_records(editor: Editor, records: list[Any]) -> list[Any]:
     channels = _channels(records)
     pieces = {
         channel: _edit_joined(editor, [o[k] for o, k in slots])
@@ -63,10 +83,7 @@ def edit_records(editor: Editor, texts: Sequence[str]) -> list[str]:
     for channel, (holder, key) in _slots(edited):
         if channel in refills:
             holder[key] = next(refills[channel], "")
-    return [
-        record["text"] if value is None else jsontext.dump_like(record, text)
-        for text, value, record in zip(texts, parsed, edited, strict=True)
-    ]
+    return edited
 
 
 def _slots(value: Any, path: Channel = ()) -> Iterator[tuple[Channel, Slot]]:

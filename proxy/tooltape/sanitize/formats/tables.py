@@ -23,6 +23,7 @@ def edit_table(editor: Editor, owner: Place, table: str) -> str:
     separator = max(",;\t", key=table.partition("\n")[0].count)
     cell = re.compile(rf'(?:"((?:[^"]|"")*+)"|([^{separator}\r\n]*))({separator}|\r\n|\n|\r|\Z)')
     headings: list[str] = []
+    siblings: set[str] = set()
     column, is_first_row = 0, True
 
     def edit(found: re.Match[str]) -> str:
@@ -30,10 +31,11 @@ def edit_table(editor: Editor, owner: Place, table: str) -> str:
         text = found[2] if found[1] is None else found[1].replace('""', '"')
         if is_first_row:
             headings.append(text)
+            siblings.add(text)
             edited = editor.key(text)
         else:
             heading = headings[column] if column < len(headings) else ""
-            edited = editor.value(editor.enter(owner, heading, headings), text)
+            edited = editor.value(editor.enter(owner, heading, siblings), text)
         is_first_row &= found[3] == separator
         column = column + 1 if found[3] == separator else 0
         if edited == text:

@@ -20,6 +20,7 @@ _CHINESE_STREET = rf"[{HAN}]{{2}}(?:路|街|道|巷|弄|胡同) ?[0-9]{{1,5}} ?�
 _UNIT = re.compile(
     r"(?:\b(?:Suite|Ste|Apt|Apartment|Unit|Flat|Floor|Room|Box)\.? |#)\w*\d\w*", re.IGNORECASE
 )
+_FIRST_LINE = re.compile(rf"\s*(?:{_UNIT.pattern}[,\n]\s*)?([^,\n]*)", re.IGNORECASE)
 _BARE_UNIT = re.compile(r"[A-Za-z]?[0-9]{1,4}[A-Za-z]?")
 _NOT_POSTAL = re.compile("(图片|链接|下载|文件|视频|回调|接口|网页|头像)地址$")
 _DISTRICTS = re.compile(rf"(?:[{HAN}]{{2,7}}?(?:省|自治区|市|(?<!小)区|县)){{0,3}}")
@@ -57,7 +58,7 @@ class Address(Kind):
             start = districts.end() if districts else 0
             yield from [street, (street[1], end)] if street else [(start, end)]
             return
-        first_line = re.match(r"\s*([^,\n]*)", value)
+        first_line = _FIRST_LINE.match(value)
         yield street or (first_line.span(1) if first_line else (0, end))
         yield from (unit.span() for unit in _UNIT.finditer(value))
 

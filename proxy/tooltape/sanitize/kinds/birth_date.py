@@ -57,6 +57,8 @@ class BirthDate(Kind):
     def invent(self, value: str, random: Random) -> str:
         if re.fullmatch(r"(19|20)[0-9]{2}", value):
             return str(int(value) - min(int(random.paretovariate(1)), 80))
+        if day_of_year := re.fullmatch(r"[0-9]{2}([-/.])[0-9]{2}", value):
+            return f"{random.randint(1, 12):02}{day_of_year[1]}{random.randint(1, 12):02}"
         if not (parsed := _parse(value)):
             return super().invent(value, random)
         day, layout = parsed

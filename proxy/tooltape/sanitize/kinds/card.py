@@ -21,6 +21,7 @@ class Card(Kind):
         r"|[ -][0-9]{6}[ -][0-9]{4,5})(?![0-9A-Za-z_]|[-.][0-9])"
     )
     resembles_ids = True
+    is_number = True
 
     def claims(self, place: Place, value: str) -> bool:
         if not _ONE_NUMBER.fullmatch(value):

@@ -19,6 +19,8 @@ class Kind:
     """Finds candidates in free text, in linear time; `confirms` has the last word."""
     resembles_ids = False
     """If so, its shape is not looked for in id fields."""
+    is_number = False
+    """Whether its digits alone, without separators, are the same value."""
     collides = False
     """Whether there are so few values that a real one may well equal another's stand-in."""
 

@@ -22,6 +22,7 @@ class NationalId(Kind):
         rf"(?<![0-9A-Za-z_])(?<![0-9A-Za-z]-)(?:{_CHINESE}|{_AMERICAN}|{_BRITISH})(?![0-9A-Za-z_]|-[0-9])"
     )
     resembles_ids = True
+    is_number = True
 
     def claims(self, place: Place, value: str) -> bool:
         return len(digits_of(value)) >= 4 and len(value) <= 24

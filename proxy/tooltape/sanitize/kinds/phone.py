@@ -24,6 +24,7 @@ class Phone(Kind):
         r")(?![0-9A-Za-z_]|[-.][0-9])"
     )
     resembles_ids = True
+    is_number = True
 
     def claims(self, place: Place, value: str) -> bool:
         if place.field == "number" and not (self.fields and self.fields.search(place.owner)):
