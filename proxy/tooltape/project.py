@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tooltape.handwritten import read_settings
 from tooltape.launch.settings import AgentSettings
+from tooltape.replay.settings import ReplaySettings
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
@@ -14,7 +15,7 @@ FILE_NAME = "tooltape.yaml"
 FILE_NAMES = (FILE_NAME, "tooltape.yml")
 
 
-class ProjectSettings(ToolSettings):
+class ProjectSettings(ToolSettings, ReplaySettings):
     agent: AgentSettings = AgentSettings()
     """How the agent is started."""
     record: RecordSettings = RecordSettings()

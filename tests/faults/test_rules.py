@@ -56,6 +56,14 @@ def test_a_seed_picks_the_same_calls_in_any_order(shop):
         ({"fault": "status", "commit": True}, "fault", True, "refunded"),
         ({"fault": "latency"}, "recorded", True, "refunded"),
         ({"fault": "empty"}, "recorded", True, "refunded"),
+        *(({"fault": kind}, "fault", False, "paid") for kind in ("reset", "tool_error")),
+        ({"fault": "reset", "commit": True}, "fault", True, "refunded"),
+        ({"fault": "rate_limit", "limit": 0}, "fault", False, "paid"),
+        *(
+            ({"fault": kind}, "recorded", True, "refunded")
+            for kind in ("truncate", "stall", "malformed")
+        ),
+        ({"fault": "truncate", "commit": False}, "recorded", False, "paid"),
     ],
 )
 def test_whether_a_faulted_write_commits(shop, rule, source, committed, then):
@@ -119,3 +127,49 @@ def test_empty_leaves_the_price_of_a_record(offline):
     offline.record(exchange("GET /a", {"id": 1, "total": 4200, "items": [1], "item_count": 1}))
     step = offline.replay(rules=[{"fault": "empty"}]).call("GET /a")
     assert step.result == {"id": 1, "total": 4200, "items": [], "item_count": 0}
+
+
+def test_rules_select_by_host_and_arguments(shop):
+    def fires(**selector):
+        return bool(shop.replay(rules=[{"fault": "reset", **selector}]).call("GET /orders/7").fault)
+
+    assert fires(host="*.shop.test", arguments={"order_id": 7})
+    assert not fires(host="shop.test")
+    assert not fires(arguments={"order_id": 8})
+
+
+def test_rules_spare_what_is_no_tool_unless_they_name_it(offline):
+    refresh = request("POST /oauth/token", {"grant_type": "refresh_token"})
+    offline.record(exchange(refresh, {}))
+    selectors = [{}, {"tool": "*"}, {"type": "auth"}, {"tool": "*/oauth/token"}]
+    fired = [offline.replay(rules=[{"fault": "reset", **s}]).call(refresh).fault for s in selectors]
+    assert fired == [None, None, "reset", "reset"]
+
+
+def test_a_quota_opens_again_when_retry_after_has_passed(shop):
+    run = shop.replay(rules=[{"fault": "rate_limit", "limit": 1, "seconds": 10}])
+    steps = [run.call("GET /orders/1", at=at) for at in (100, 103, 110)]
+    assert [step.status for step in steps] == [200, 429, 200]
+    assert steps[1].retry_after == 7
+
+
+def test_latency_is_fixed_a_range_or_log_normal(shop):
+    def delays(**time):
+        run = shop.replay(rules=[{"fault": "latency", **time}])
+        return sorted(run.call("GET /orders/1") and run.delivery.delay_s for _ in range(400))
+
+    assert set(delays(ms=250)) == {0.25}
+    ranged = delays(seconds=[1, 2])
+    assert 1 <= ranged[0] < 1.1 < 1.9 < ranged[-1] <= 2
+    skewed = delays(median=1, p99=10)
+    assert 0.8 < skewed[200] < 1.25 < 5 < skewed[396] < 20
+
+
+def test_rules_that_do_nothing_are_reported(shop):
+    rules = [{"tool": "get_ordr"}, {"tool": "refund"}, {"tool": "get_order"}]
+    run = shop.replay(rules=[{"fault": "reset", **rule} for rule in rules])
+    run.call("GET /orders/1")
+    assert list(run.run.schedule.idle_rules(["refund"])) == [
+        "fault rule 1 (reset) names no known tool 'get_ordr'; did you mean 'get_order'?",
+        "fault rule 2 (reset) never fired",
+    ]

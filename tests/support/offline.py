@@ -47,6 +47,7 @@ def exchange(sent, answer=None, **fields):
 class Offline:
     def __init__(self, folder):
         self.folder = folder
+        self.recorded = []
         self.settings = {}
         """The content of tooltape.yaml."""
 
@@ -61,21 +62,23 @@ class Offline:
         for order, item in enumerate(exchanges):
             recording.add(replace(item, order=order))
         assert not recording.tally.dropped
+        self.recorded = list(dict.fromkeys([*self.recorded, name]))
         return recording.finish()
 
-    def replay(self, *names, rules=(), seed=0):
-        stage = Stage(self.project, [self.folder / name for name in names or ["tape.jsonl"]])
+    def replay(self, *names, rules=(), seed=0, **options):
+        stage = Stage(self.project, [self.folder / name for name in names or self.recorded])
         profile = Profile.model_validate({"rules": list(rules)})
-        return Replay(stage.start_run({}, profile.rules, seed, paced=False))
+        return Replay(stage.start_run({}, profile.rules, seed, **options))
 
 
 class Replay:
     def __init__(self, run):
         self.run = run
 
-    def call(self, sent, body=None, headers=()):
+    def call(self, sent, body=None, headers=(), at=0.0):
         """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`."""
-        turn = self.run.receive(request(sent, body, headers) if isinstance(sent, str) else sent)
+        turn = self.run.receive(request(sent, body, headers) if isinstance(sent, str) else sent, at)
+        self.permit = turn.permit
         self.delivery = turn.answer.delivery
-        self.answer = self.delivery.response and self.run.sanitizer.restore(self.delivery.response)
-        return turn.step("", 0.0, agent_waited=True).value
+        self.answer = self.run.for_agent(turn).response
+        return self.run.finish(turn, "", 0.0, agent_waited=True).value

@@ -1,10 +1,8 @@
 import re
 from typing import Any, Literal
 
-from msgspec.structs import replace
-
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import Rule, Scene, with_result
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
@@ -22,16 +20,15 @@ _NEXT_LINK = re.compile(r"""rel=["']?(next|last)\b""")
 class Empty(Rule):
     """The answer's shape with nothing in it: lists emptied, totals zero, no next page."""
 
+    reshapes_result = True
+
     fault: Literal["empty"]
 
-    def deliver(self, scene: Scene) -> Delivery:
-        response = scene.delivery.response
-        if response is None:
-            return scene.delivery
-        emptied = scene.call.edit_result(
-            response, lambda r: "" if isinstance(r, str) else _emptied(r)
-        )
-        return replace(scene.delivery, response=_without_paging_headers(emptied))
+    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+        emptied = with_result(scene.call, true, lambda r: "" if isinstance(r, str) else _emptied(r))
+        if emptied.response is None:
+            return emptied
+        return emptied.with_response(_without_paging_headers(emptied.response))
 
 
 def _emptied(value: Any, field: str = "", is_record: bool = False) -> Any:

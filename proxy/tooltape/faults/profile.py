@@ -6,13 +6,40 @@ from typing import Annotated, Any, get_args
 from pydantic import BeforeValidator, Field
 
 from tooltape.errors import TooltapeError
+from tooltape.faults.drip import Drip
 from tooltape.faults.empty import Empty
+from tooltape.faults.inject import Inject
 from tooltape.faults.latency import Latency
+from tooltape.faults.malformed import Malformed
+from tooltape.faults.mutate import Mutate
+from tooltape.faults.oversize import Oversize
+from tooltape.faults.rate_limit import RateLimit
+from tooltape.faults.reset import Reset
+from tooltape.faults.stale import Stale
+from tooltape.faults.stall import Stall
 from tooltape.faults.status import Status
 from tooltape.faults.timeout import Timeout
+from tooltape.faults.tool_error import ToolError
+from tooltape.faults.truncate import Truncate
 from tooltape.handwritten import Settings, read_settings, suggest
 
-Kinds = Status | Empty | Timeout | Latency
+Kinds = (
+    Status
+    | Timeout
+    | Reset
+    | Latency
+    | Drip
+    | Stall
+    | Truncate
+    | Malformed
+    | RateLimit
+    | ToolError
+    | Empty
+    | Mutate
+    | Stale
+    | Oversize
+    | Inject
+)
 KIND_NAMES = [get_args(kind.model_fields["fault"].annotation)[0] for kind in get_args(Kinds)]
 
 FOLDER = "fault_profiles"

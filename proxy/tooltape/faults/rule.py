@@ -1,76 +1,105 @@
 """What all fault rules share: which calls they pick, and what they are given to work on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from random import Random
-from typing import Annotated
+from typing import Annotated, Any, ClassVar, Protocol
+from urllib.parse import urlsplit
 
+from msgspec.structs import replace
 from pydantic import Field, PositiveInt
 
 from tooltape.faults.delivery import Delivery
 from tooltape.handwritten import Many, Settings
-from tooltape.tools.call import ToolCall
+from tooltape.tools.call import StepType, ToolCall
+from tooltape.tools.selection import includes, is_named, name_fits
 from tooltape.tools.settings import Effect
+from tooltape.wire.message import Response
+
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class OtherAnswers(Protocol):
+    """What else the cassettes know of a call's tool."""
+
+    def recorded_error(self, call: ToolCall, status: int) -> Response | None: ...
+
+    def before_last_write(self, call: ToolCall) -> Response | None: ...
 
 
 @dataclass(frozen=True)
 class Scene:
     call: ToolCall
-    delivery: Delivery
-    """What would happen with no fault; empty when the fault takes the call's place."""
+    others: OtherAnswers
     random: Random
     """Seeded by the run's seed, the rule, the request and its attempt."""
+    now_s: float
+    """When the call arrived, on a clock with any zero."""
+    memory: dict[str, float]
+    """The rule's own, for the length of a run."""
 
 
 class Rule(Settings):
+    replaces_answer: ClassVar[bool] = False
+    """Whether the agent gets nothing of the true answer."""
+    reshapes_result: ClassVar[bool] = False
+    """Whether the result may no longer fit the tool's published schema."""
+
     fault: str
     """The kind of fault."""
     tool: Many[str] = []
     """Tool names, with `*` wildcards."""
+    type: StepType | None = None
+    """Reaches model calls, token requests or housekeeping, which rules otherwise spare."""
     effect: Effect | None = None
     """Only reads, or only writes."""
+    host: Many[str] = []
+    """Host names, with `*` wildcards; or origins."""
+    arguments: dict[str, Any] = {}
+    """Only calls whose arguments include these."""
     calls: Many[PositiveInt] = []
     """Which of a tool's calls, counted from 1 as they arrive."""
     attempts: Many[PositiveInt] = []
     """Which repeats of one request, counted from 1."""
-    rate: Annotated[float, Field(ge=0, le=1)] = 1.0
+    rate: Share = 1.0
     """The share of the selected calls that get the fault."""
+    commit: bool | None = None
+    """Whether the API did the work. By default it did, unless the fault replaces the answer."""
 
     def selects(self, call: ToolCall, number: int, attempt: int) -> bool:
-        is_named = any(name == call.name or fnmatchcase(call.name, name) for name in self.tool)
-        if call.type != "tool_call":  # only a rule that names it reaches what is no tool
-            is_named = is_named and self.tool != ["*"]
         return (
-            (is_named or (not self.tool and call.type == "tool_call"))
+            self.type in (None, call.type)
+            and (is_named(call, self.tool) or (self.type is not None and not self.tool))
             and self.effect in (None, call.effect)
             and (not self.calls or number in self.calls)
             and (not self.attempts or attempt in self.attempts)
+            and (not self.host or self._fits_host(call.request.origin))
+            and includes(call.arguments, self.arguments)
+        )
+
+    def _fits_host(self, origin: str) -> bool:
+        parts = urlsplit(origin)
+        patterns = [pattern.lower().rstrip("/") for pattern in self.host]
+        return any(
+            name_fits(name, patterns) for name in (origin, parts.netloc, parts.hostname or "")
         )
 
     @property
-    def replaces_answer(self) -> bool:
-        """Whether the agent gets nothing of the true answer."""
-        return False
+    def commits(self) -> bool:
+        """Whether the call still uses up its recording and, as a write, takes effect."""
+        return not self.replaces_answer if self.commit is None else self.commit
 
-    @property
-    def reaches_api(self) -> bool:
-        """Whether the call still uses up its recording and, as a write, commits."""
+    def fires(self, scene: Scene) -> bool:
+        """The kind's own condition, asked of each call that the rule selects."""
         return True
 
-    def deliver(self, scene: Scene) -> Delivery:
+    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+        """`true` is what would happen with no fault; it is empty if the call went no further."""
         raise NotImplementedError
 
 
-class Replacing(Rule):
-    """A fault that stands where the answer would."""
-
-    commit: bool = False
-    """The API did the work, and only its answer was lost."""
-
-    @property
-    def replaces_answer(self) -> bool:
-        return True
-
-    @property
-    def reaches_api(self) -> bool:
-        return self.commit
+def with_result(call: ToolCall, true: Delivery, edit: Callable[[Any], Any]) -> Delivery:
+    """Edit the result inside its protocol's envelope. A failure stays the failure that it was."""
+    if true.response is None or not call.succeeded(true.response):
+        return true
+    return replace(true, response=call.edit_result(true.response, edit))

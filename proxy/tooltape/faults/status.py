@@ -1,33 +1,47 @@
 from http import HTTPStatus
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, JsonValue, NonNegativeInt
+from msgspec.structs import replace
+from pydantic import Field, NonNegativeInt
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Replacing, Scene
-from tooltape.wire.message import Response, json_response
+from tooltape.faults.rule import Rule, Scene
+from tooltape.wire.message import Response, json_response, text_response
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-class Status(Replacing):
+def error_response(scene: Scene, status: int) -> Response:
+    """With the tool's own error body, where a cassette has one."""
+    phrase = _PHRASES.get(status, "Error")
+    model = scene.others.recorded_error(scene.call, status)
+    if model is None and scene.call.type == "model_call":
+        model = scene.call.tool_error(phrase)
+    if model is None:
+        return json_response(status, {"error": {"code": status, "message": phrase}})
+    return replace(model.without_headers({"retry-after", "x-should-retry"}), status=status)
+
+
+class Status(Rule):
     """An HTTP error."""
+
+    replaces_answer = True
 
     fault: Literal["status"]
     status: Annotated[int, Field(ge=200, le=599)] = 500
     """The status code."""
     retry_after: NonNegativeInt | None = None
     """Seconds, for a Retry-After header."""
-    body: JsonValue = None
+    body: Any = None
     """The answer's body: text as it is, anything else as JSON."""
 
-    def deliver(self, scene: Scene) -> Delivery:
-        if isinstance(self.body, str):
-            headers = (("Content-Type", "text/plain; charset=utf-8"),)
-            response = Response(status=self.status, headers=headers, body=self.body.encode())
+    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+        if self.body is None:
+            response = error_response(scene, self.status)
+        elif isinstance(self.body, str):
+            response = text_response(self.status, self.body)
         else:
-            usual = {"error": {"code": self.status, "message": _PHRASES.get(self.status, "Error")}}
-            response = json_response(self.status, usual if self.body is None else self.body)
+            response = json_response(self.status, self.body)
         if self.retry_after is not None:
             response = response.with_header("Retry-After", str(self.retry_after))
         return Delivery(response=response)

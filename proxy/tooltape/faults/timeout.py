@@ -3,15 +3,17 @@ from typing import Literal
 from pydantic import PositiveFloat
 
 from tooltape.faults.delivery import LONGEST_SILENCE_S, Delivery
-from tooltape.faults.rule import Replacing, Scene
+from tooltape.faults.rule import Rule, Scene
 
 
-class Timeout(Replacing):
+class Timeout(Rule):
     """Silence, until the client gives up."""
+
+    replaces_answer = True
 
     fault: Literal["timeout"]
     seconds: PositiveFloat = LONGEST_SILENCE_S
     """When the connection is dropped, for clients that would wait for ever."""
 
-    def deliver(self, scene: Scene) -> Delivery:
+    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
         return Delivery(response=None, end="hang", hang_s=self.seconds)

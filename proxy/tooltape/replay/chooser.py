@@ -1,11 +1,12 @@
 """Chooses among the recordings of one call, by the writes that the run has committed."""
 
+from itertools import chain
 from typing import NamedTuple
 
 from tooltape.replay.index import Index, Recorded, Shelf
 from tooltape.replay.state import State, World, differs_only_in_repeats, distance
 from tooltape.tools.call import ToolCall
-from tooltape.wire.message import Exchange
+from tooltape.wire.message import Exchange, Response
 
 
 class Choice(NamedTuple):
@@ -22,18 +23,18 @@ class Chooser:
         self._positions: dict[Recorded, int] = {}
         """How far each sequence, known by its first recording, has been played."""
 
-    def choose(self, call: ToolCall) -> Choice | None:
-        shelf = self._index.shelf(call)
+    def choose(self, like: ToolCall, call: ToolCall, *, advance: bool) -> Choice | None:
+        """An answer for `call` among the recordings of `like`, which is most often the same."""
+        shelf = self._index.shelf(like)
         if shelf is None:
             return None
         now = self._world.state(shelf.subjects)
-        if now in shelf.by_state and (
-            choice := self._next(call, shelf.by_state[now], is_exact=True)
-        ):
-            return choice
+        is_certain = self._world.is_certain(shelf.subjects)
+        if now in shelf.by_state and (found := self._next(call, shelf.by_state[now], advance)):
+            return Choice(found[0], is_certain, found[1])
         for state in self._usable_states(call, shelf, now):
-            if choice := self._next(call, shelf.by_state[state], is_exact=False):
-                return choice
+            if found := self._next(call, shelf.by_state[state], advance):
+                return Choice(found[0], False, found[1])
         return None
 
     def _usable_states(self, call: ToolCall, shelf: Shelf, now: State) -> list[State]:
@@ -46,24 +47,32 @@ class Chooser:
         ]
         return sorted(states, key=lambda s: (distance(s[:sure], now[:sure]), distance(s, now)))
 
-    def _next(self, call: ToolCall, sequence: list[Recorded], *, is_exact: bool) -> Choice | None:
-        """In recorded order, then the last again."""
+    def _next(
+        self, call: ToolCall, sequence: list[Recorded], advance: bool
+    ) -> tuple[Exchange, bool] | None:
+        """In recorded order, then the last again; with whether it has been played before."""
         played = self._positions.get(sequence[0], 0)
-        for position in range(played, len(sequence)):
+        for position in chain(range(played, len(sequence)), reversed(range(played))):
             if call.accepts(exchange := sequence[position].exchange):
-                self._positions[sequence[0]] = position + 1
-                return Choice(exchange, is_exact, is_reused=False)
-        for position in reversed(range(played)):
-            if call.accepts(exchange := sequence[position].exchange):
-                return Choice(exchange, is_exact, is_reused=True)
+                if advance and position >= played:
+                    self._positions[sequence[0]] = position + 1
+                return exchange, position < played
         return None
 
-    def success(self, call: ToolCall) -> Exchange | None:
-        """The first whole, successful answer that this call was ever given."""
-        for recorded in self._index.by_key.get(call.key, ()):
-            exchange = recorded.exchange
-            if exchange.ending in ("complete", "late") and call.committed(
-                exchange.response, exchange.ending
-            ):
-                return exchange
-        return None
+    def before_last_write(self, call: ToolCall) -> Response | None:
+        shelf = self._index.shelf(call)
+        before = shelf and self._world.state_before_last_write(shelf.subjects)
+        if not shelf or not before or before not in shelf.by_state:
+            return None
+        exchange = shelf.by_state[before][-1].exchange
+        return (
+            call.adapt(exchange.response) if exchange.response and call.accepts(exchange) else None
+        )
+
+    def recorded_error(self, call: ToolCall, status: int) -> Response | None:
+        """With that status, or else of its class if that is 5xx: a 404's body is no 429's."""
+        errors = self._index.errors_by_tool.get(call.name, {})
+        same_class = (found for code, found in errors.items() if min(code, status) >= 500)
+        recorded = errors.get(status) or next(same_class, None)
+        response = recorded.exchange.response if recorded else None
+        return call.adapt(response) if response else None

@@ -23,7 +23,7 @@ from tooltape.replay.state import (
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
-from tooltape.wire.message import Exchange
+from tooltape.wire.message import Exchange, Response
 
 _RESULTS_READ_FOR_IDS = 20
 
@@ -93,6 +93,7 @@ class Index:
         self.pairs = Pairs()
         self.by_key: dict[bytes, list[Recorded]] = {}
         self.keys_by_tool: dict[str, list[bytes]] = {}
+        self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self._shelves: dict[bytes, Shelf] = {}
         for cassette in cassettes:
             self._load(cassette)
@@ -109,8 +110,23 @@ class Index:
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
             self.by_key.setdefault(call.key, []).append(recorded)
+            if exchange.response and exchange.response.status >= 400 and exchange.response.body:
+                errors = self.errors_by_tool.setdefault(call.name, {})
+                errors.setdefault(exchange.response.status, recorded)
             if call.is_ledger_write:
                 tape.writes.append(recorded)
+
+    def call_of(self, key: bytes) -> ToolCall:
+        return self.catalog.read(self.by_key[key][0].exchange.request)
+
+    def success(self, call: ToolCall) -> Response | None:
+        """The first whole, successful answer that a call was ever given."""
+        for recorded in self.by_key.get(call.key, ()):
+            exchange = recorded.exchange
+            is_whole = exchange.ending in ("complete", "late")
+            if is_whole and exchange.response and call.succeeded(exchange.response):
+                return exchange.response
+        return None
 
     def shelf(self, call: ToolCall) -> Shelf | None:
         if call.key not in self._shelves and call.key in self.by_key:

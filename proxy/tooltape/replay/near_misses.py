@@ -47,6 +47,15 @@ class NearMisses:
             return Miss("nothing is recorded")
         return Miss("this tool was never recorded", self._nearest(call, self._similar_tools(call)))
 
+    def same_tool(self, call: ToolCall) -> list[ToolCall]:
+        """Recorded calls of the same tool: first those about the same things, then the nearest."""
+        keys = self._candidates(call, call.name) if call.name in self._index.keys_by_tool else []
+        others = [
+            self._index.call_of(key)
+            for key in sorted(keys, key=lambda k: self._compare(call, k)[0])
+        ]
+        return sorted(others, key=lambda other: -len(set(other.ids).intersection(call.ids)))
+
     def _similar_tools(self, call: ToolCall) -> list[str]:
         from rapidfuzz import fuzz, process  # most runs never miss
 
@@ -75,18 +84,15 @@ class NearMisses:
     def _index_features(self, keys: list[bytes]) -> dict[int, list[bytes]]:
         keys_by_feature: dict[int, list[bytes]] = {}
         for key in keys:
-            for feature in _features(self._recorded_call(key)):
+            for feature in _features(self._index.call_of(key)):
                 if len(holders := keys_by_feature.setdefault(feature, [])) < _KEYS_PER_VALUE:
                     holders.append(key)
         return keys_by_feature
 
-    def _recorded_call(self, key: bytes) -> ToolCall:
-        return self._index.catalog.read(self._index.by_key[key][0].exchange.request)
-
     def _compare(self, call: ToolCall, key: bytes) -> tuple[tuple[int, float], NearMiss]:
         from rapidfuzz import fuzz
 
-        other = self._recorded_call(key)
+        other = self._index.call_of(key)
         sent, recorded = _fields(call), _fields(other)
         if call.address != other.address:
             sent, recorded = _envelope(call) | sent, _envelope(other) | recorded

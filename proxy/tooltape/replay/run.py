@@ -1,126 +1,165 @@
-"""One run of an agent against a set of cassettes."""
+"""One run of an agent: what becomes of each of its calls."""
 
 from collections import Counter
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import NamedTuple
-
-from msgspec.structs import replace
+from typing import Any
 
 from tooltape.faults.delivery import Delivery, as_recorded
-from tooltape.faults.rule import Scene
 from tooltape.faults.schedule import Schedule
-from tooltape.replay.chooser import Chooser
-from tooltape.replay.index import Index
-from tooltape.replay.near_misses import NearMisses
-from tooltape.replay.state import World
+from tooltape.replay.guard import Guard, Permit
+from tooltape.replay.library import Library
+from tooltape.replay.settings import ReplaySettings
+from tooltape.replay.sources import Sources, missed
+from tooltape.replay.state import related_to
+from tooltape.replay.stubs import Stubs
 from tooltape.replay.turn import Answer, Turn
+from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Miss
-from tooltape.wire.message import Request
+from tooltape.trace.step import Miss, Step
+from tooltape.wire.codings import unwrap
+from tooltape.wire.message import Ending, Exchange, Request, Response
 
 _OTHER_KEY = (
-    ". A cassette was recorded under another key, so original personal data cannot match it: "
+    "A cassette was recorded under another key, so original personal data cannot match it: "
     "send its stand-ins, or set TOOLTAPE_KEY to the recording's key"
 )
+_NOT_DECLARED = "It did not go out, since nothing declares it a read: list it under `tools`"
+_NOTHING = Delivery(response=None)
 
 
-class _FirstTry(NamedTuple):
-    step: int
-    answer: Answer
+@dataclass(frozen=True)
+class Mode:
+    paced: bool = False
+    simulate: bool = False
+    record_misses: bool = False
 
 
 class Run:
     def __init__(
         self,
-        index: Index,
-        near_misses: NearMisses,
+        library: Library,
+        settings: ReplaySettings,
         sanitizer: Sanitizer,
         schedule: Schedule,
-        *,
-        paced: bool = False,
+        mode: Mode,
     ) -> None:
         self.sanitizer = sanitizer
-        self._index = index
-        self._near_misses = near_misses
-        self._schedule = schedule
-        self._paced = paced
-        self._world = World()
-        self._chooser = Chooser(index, self._world)
+        self.schedule = schedule
+        self._index = library.index
+        self._mode = mode
+        self._guard = Guard(settings, library.index.catalog)
+        self._stubs = Stubs(settings.stubs, settings.state, schedule.seed)
+        self._sources = Sources(
+            library, self._stubs, schedule.seed, paced=mode.paced, simulate=mode.simulate
+        )
         self._step_indexes = count()
         self._attempts: Counter[bytes] = Counter()
-        self._first_tries: dict[tuple[bytes, str], _FirstTry] = {}
 
-    def receive(self, request: Request) -> Turn:
-        """Decide a call's fate. A write commits here, on arrival."""
-        clean = self.sanitizer.request(request).map(self._index.catalog.read)
+    def state(self) -> Clean[Any]:
+        """What the stubs have made of the declared state."""
+        return self.sanitizer.data(self._stubs.state)
+
+    def next_index(self) -> int:
+        return next(self._step_indexes)
+
+    def receive(self, sent: Request, now_s: float = 0.0) -> Turn:
+        """Decide a call's fate; a write commits here. A turn with a permit must be settled."""
+        clean = self.sanitizer.request(unwrap(sent)).map(self._index.catalog.read)
         call = clean.value
         self._attempts[call.key] += 1
-        index, attempt = next(self._step_indexes), self._attempts[call.key]
-        picked = self._schedule.pick(call, attempt)
-        if picked is None:
-            return Turn(index, clean, attempt, self._answer(call, index))
+        turn = Turn(self.next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault"))
+        turn.picked = self.schedule.pick(call, turn.attempt, self._sources.chooser, now_s)
+        rule = turn.picked[0] if turn.picked else None
+        commit = rule is None or rule.commits
+        if commit or (rule and not rule.replaces_answer):
+            found = self._find(call, sent, turn.attempt, commit=commit)
+            if isinstance(found, Permit):
+                turn.permit, turn.answer = found, Answer(_NOTHING, "live", None)
+                return turn
+            turn.answer = found
+        self._conclude(turn, call, commit=commit)
+        return turn
 
-        rule, random = picked
-        answer = (
-            self._answer(call, index)
-            if rule.reaches_api
-            else Answer(Delivery(response=None), "fault")
-        )
-        if answer.miss:  # a fault on top would hide it
-            return Turn(index, clean, attempt, answer)
-        faulty = Answer(
-            rule.deliver(Scene(call, answer.delivery, random)),
-            "fault" if rule.replaces_answer else answer.source,
-            answer.committed,
-            answer.duplicate_of,
-        )
-        return Turn(index, clean, attempt, faulty, rule.fault)
-
-    def _answer(self, call: ToolCall, index: int) -> Answer:
-        idempotency_key = call.is_ledger_write and call.idempotency_key
-        if idempotency_key and (first := self._first_tries.get((call.key, idempotency_key))):
-            return self._repeat(call, first)
-        answer = self._from_cassettes(call)
-        if call.is_ledger_write and answer.committed is not False:
-            response = answer.delivery.response
-            self._world.commit(call, response and call.result(response))
-            if idempotency_key:
-                self._first_tries[call.key, idempotency_key] = _FirstTry(index, answer)
-        return answer
-
-    def _from_cassettes(self, call: ToolCall) -> Answer:
-        choice = self._chooser.choose(call)
-        if choice is None and (default := call.default_answer()):
-            return Answer(Delivery(response=default), "simulated")
-        if choice is None:
-            return self._miss(call)
-        exchange = choice.exchange
-        if exchange.response:
-            exchange = replace(exchange, response=call.adapt(exchange.response))
-        return Answer(
-            as_recorded(exchange, paced=self._paced, late=not choice.is_reused),
-            "recorded" if choice.is_exact else "approximate",
-            call.is_ledger_write and call.committed(exchange.response, exchange.ending),
+    def _find(
+        self, call: ToolCall, sent: Request, attempt: int, *, commit: bool
+    ) -> Answer | Permit:
+        """In the order: stub, live origin, cassette, simulation."""
+        sources = self._sources
+        if answer := sources.repeated(call) or sources.stubbed(call, attempt, commit=commit):
+            return answer
+        if (commit or call.effect == "read") and (permit := self._guard.permit(sent)):
+            return permit
+        answer = sources.recorded(call, attempt, commit=commit)
+        if answer.miss is None:
+            return answer
+        if self._may_fetch(call) and (permit := self._guard.permit_read(sent)):
+            return permit
+        return missed(
+            call, Miss(". ".join([answer.miss.reason, *self._hints(call)]), answer.miss.nearest)
         )
 
-    def _repeat(self, call: ToolCall, first: _FirstTry) -> Answer:
-        """An idempotent retry: the first try's answer, at once, and nothing more is done."""
-        delivery, source = first.answer.delivery, first.answer.source
-        if first.answer.committed and delivery.end == "finish" and delivery.response:
-            delivery = Delivery(response=call.adapt(delivery.response))
-        elif (success := self._chooser.success(call)) and success.response:
-            delivery, source = Delivery(response=call.adapt(success.response)), "approximate"
-        return Answer(delivery, source, duplicate_of=first.step)
+    def _may_fetch(self, call: ToolCall) -> bool:
+        """The API has not seen this run's writes, so it cannot say what follows them."""
+        is_wanted = self._mode.record_misses and call.type != "model_call"
+        return is_wanted and not any(m.writes for m in self._sources.world.state(related_to(call)))
 
-    def _miss(self, call: ToolCall) -> Answer:
-        miss = self._near_misses.explain(call)
+    def _hints(self, call: ToolCall) -> list[str]:
+        hints = []
+        may_go_out = self._mode.record_misses or call.request.origin in self._guard.origins
+        if may_go_out and call.effect == "read" and not call.declared:
+            hints.append(_NOT_DECLARED)
         stand_ins = self.sanitizer.stand_ins
         if stand_ins.originals and any(
             cassette.header.stand_ins and cassette.header.key != stand_ins.key.fingerprint
             for cassette in self._index.cassettes
         ):
-            miss = Miss(miss.reason + _OTHER_KEY, miss.nearest)
-        return Answer(
-            Delivery(response=call.miss("no recording answers this call")), "miss", miss=miss
+            hints.append(_OTHER_KEY)
+        return hints
+
+    def settle(self, turn: Turn, response: Response | None, ending: Ending) -> None:
+        """Take in what the gateway fetched, whole or not."""
+        call = turn.call.value
+        if response and ending == "complete":
+            self._index.catalog.learn(call, response)
+        delivery = as_recorded(
+            Exchange(request=call.request, response=response, ending=ending), paced=False
         )
+        turn.answer = Answer(
+            delivery, "live", call.is_ledger_write and call.committed(response, ending)
+        )
+        self._conclude(turn, call, commit=True)
+
+    def _conclude(self, turn: Turn, call: ToolCall, *, commit: bool) -> None:
+        """Enter a write in the ledger, and apply the fault."""
+        answer = turn.answer
+        if commit:
+            self._sources.commit(call, answer, turn.index)
+        if turn.picked and not answer.miss:  # a fault on top would hide a miss
+            rule, scene = turn.picked
+            self.schedule.count(rule)
+            turn.fault = rule.fault
+            turn.answer = replace(
+                answer,
+                delivery=rule.deliver(scene, answer.delivery),
+                source="fault" if rule.replaces_answer else answer.source,
+                committed=answer.committed if commit else False,
+            )
+
+    def for_agent(self, turn: Turn) -> Delivery:
+        """With the originals that the agent has sent put back. A live answer stays as it is."""
+        delivery = turn.answer.delivery
+        if delivery.response is None or turn.answer.source == "live":
+            return delivery
+        return delivery.with_response(self.sanitizer.restore(delivery.response))
+
+    def finish(
+        self, turn: Turn, started_at: str, duration_ms: float, *, agent_waited: bool
+    ) -> Clean[Step]:
+        """`agent_waited` is false if the agent left before the answer's first byte."""
+        answer = turn.answer
+        response = answer.delivery.response if agent_waited else None
+        if response and answer.source in ("live", "stub"):
+            response = self.sanitizer.response(response, turn.call.value.request).value
+        return turn.step(response, started_at, duration_ms, agent_waited=agent_waited)

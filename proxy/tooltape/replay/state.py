@@ -4,12 +4,13 @@ A subject is something that writes change: an id, or a REST path. Each subject h
 up the writes on it so far, so comparing two states costs the same after any number of writes.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
 from tooltape.wire.fields import snake
+from tooltape.wire.jsontext import leaves
 
 Subject = tuple[str, ...]
 
@@ -23,6 +24,7 @@ class Mark(NamedTuple):
     """Equal after the same writes."""
     variety: int = 0
     """Equal after the same writes, however often and in whatever order each was made."""
+    tools: frozenset[str] = frozenset()
 
 
 UNTOUCHED = Mark()
@@ -55,12 +57,17 @@ def related_to(call: ToolCall) -> tuple[Subject, ...]:
 def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, ...]:
     """The subjects that only answers link to this call, such as the orders that a search lists."""
     about = snake(call.name)
-    listed = {
-        value
-        for result in (results if call.effect == "read" else ())
-        for name, value in id_fields(result)
-        if name == "id" or snake(name).rpartition("_")[0] in about
-    }
+    listed: set[str] = set()
+    for result in results if call.effect == "read" else ():
+        listed.update(
+            v for k, v in id_fields(result) if k == "id" or snake(k).rpartition("_")[0] in about
+        )
+        # A bare list such as `"orders": ["A17"]`.
+        listed.update(
+            v
+            for path, v in leaves(result)
+            if isinstance(v, str) and path and isinstance(path[-1], int)
+        )
     return (
         *(("told", value) for value in call.ids),
         *(("id", value) for value in sorted(listed.difference(call.ids))),
@@ -73,6 +80,25 @@ class World:
     def __init__(self) -> None:
         self._marks: dict[Subject, Mark] = {}
         self._seen: set[tuple[Subject, bytes]] = set()
+        self._commits = 0
+        self._undo: dict[Subject, tuple[int, Mark]] = {}
+        """For each subject, the number of its last write and its mark before that."""
+        self._doubted: set[Subject] = set()
+
+    def doubt(self, write: ToolCall) -> None:
+        """Nobody knows whether this write would have been refused here too."""
+        self._doubted.update(touched_by(write, None))
+
+    def is_certain(self, subjects: Iterable[Subject]) -> bool:
+        return self._doubted.isdisjoint(subjects)
+
+    def state_before_last_write(self, subjects: Sequence[Subject]) -> State | None:
+        undo = [self._undo.get(subject, (0, UNTOUCHED)) for subject in subjects]
+        last = max((number for number, _ in undo), default=0)
+        marks = zip(undo, self.state(subjects), strict=True)
+        return (
+            tuple(old if number == last else now for (number, old), now in marks) if last else None
+        )
 
     def state(self, subjects: Iterable[Subject]) -> State:
         return tuple([self._marks.get(subject, UNTOUCHED) for subject in subjects])
@@ -80,6 +106,7 @@ class World:
     def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, Mark]]:
         """Apply a write, and return the marks that it changed."""
         number = int.from_bytes(write.key)
+        self._commits += 1
         changes = []
         for subject in touched_by(write, result):
             old = self._marks.get(subject, UNTOUCHED)
@@ -89,8 +116,12 @@ class World:
             )
             history = old.history * (1 if commutes else _MULTIPLIER) + number
             variety = old.variety + (0 if (subject, write.key) in self._seen else number)
+            tools = old.tools if write.name in old.tools else old.tools | {write.name}
+            self._undo[subject] = self._commits, old
             self._seen.add((subject, write.key))
-            self._marks[subject] = Mark(old.writes + 1, history % _MODULUS, variety % _MODULUS)
+            self._marks[subject] = Mark(
+                old.writes + 1, history % _MODULUS, variety % _MODULUS, tools
+            )
             changes.append((subject, self._marks[subject]))
         return changes
 

@@ -7,9 +7,12 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
+from tooltape.faults.rule import Rule, Scene
+from tooltape.replay.guard import Permit
 from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Miss, Source, Step
+from tooltape.wire.message import Response
 
 
 @dataclass(slots=True)
@@ -19,6 +22,8 @@ class Answer:
     committed: bool | None = False
     duplicate_of: int | None = None
     miss: Miss | None = None
+    recorded_as: ToolCall | None = None
+    """The recorded call that it answered, which a loose field may have worded otherwise."""
 
 
 @dataclass(slots=True)
@@ -27,12 +32,19 @@ class Turn:
     call: Clean[ToolCall]
     attempt: int
     answer: Answer
+    picked: tuple[Rule, Scene] | None = None
     fault: str | None = None
+    permit: Permit | None = None
+    """If there is one, the answer has yet to be fetched through the gateway."""
 
-    def step(self, started_at: str, duration_ms: float, *, agent_waited: bool) -> Clean[Step]:
-        """`agent_waited` is false if the agent left before the answer's first byte."""
+    def step(
+        self, response: Response | None, started_at: str, duration_ms: float, *, agent_waited: bool
+    ) -> Clean[Step]:
+        """`response` is the sanitized form of what the agent was sent."""
         answer, delivery = self.answer, self.answer.delivery
-        response = delivery.response if agent_waited else None
+        if response and delivery.share < 1:
+            response = response.with_body(delivery.sent_part(response))
+        wait = (response.header("retry-after") if response else None) or ""
 
         def describe(call: ToolCall) -> Step:
             result: Any = call.result(response) if response and not answer.miss else None
@@ -48,13 +60,15 @@ class Turn:
                 duration_ms=duration_ms,
                 attempt=self.attempt,
                 effect=call.effect,
-                committed=answer.committed,
+                committed=answer.committed if call.is_ledger_write else False,
                 source=answer.source,
                 fault=self.fault,
                 method=call.request.method,
                 url=call.request.url,
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 miss=answer.miss or UNSET,
+                retry_after=float(wait) if wait.isdecimal() else UNSET,
+                canary=delivery.canary or UNSET,
             )
             details = call.details(None if answer.miss else response)
             return replace(step, **details) if details else step
@@ -72,6 +86,8 @@ class Turn:
             return "miss"
         if response.status >= 400:
             return f"HTTP {response.status}"
-        if delivery.end == "hang" and not response.is_event_stream:
+        if delivery.end == "hang" and (delivery.share < 1 or not response.is_event_stream):
             return "timeout"
+        if delivery.error:
+            return delivery.error
         return "tool_error" if response.status < 300 and not call.succeeded(response) else None

@@ -52,6 +52,14 @@ def write_trust_bundle(path: Path, *more: Path) -> Path:
     return path
 
 
+@cache
+def client_context(extra: Path | None) -> ssl.SSLContext:
+    """Verifies real APIs with the same trust as the recorder has."""
+    with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
+        bundle = write_trust_bundle(Path(scratch, "trusted.pem"), *filter(None, [extra]))
+        return ssl.create_default_context(cafile=bundle)
+
+
 def check_certificates(path: Path) -> None:
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)

@@ -12,6 +12,7 @@ from multidict import CIMultiDict
 
 from tooltape.faults.delivery import Delivery
 from tooltape.server.aiohttp_internals import ExactResponse, ExactStream
+from tooltape.server.gateway import Fetch
 from tooltape.wire import events
 from tooltape.wire.codings import HOP_HEADERS
 from tooltape.wire.message import Response
@@ -38,21 +39,41 @@ class Courier:
         headers = _headers(response, keep_length=has_no_body)
         if has_no_body:
             return ExactResponse(status=response.status, headers=headers)
-        if delivery.end == "finish" and not response.is_event_stream:
+        is_plain = delivery.end == "finish" and not delivery.pieces
+        if is_plain and not response.is_event_stream:
             return ExactResponse(status=response.status, headers=headers, body=response.body)
 
+        body = delivery.sent_part(response)
+        if not response.is_event_stream and (
+            delivery.end == "finish" or len(body) < len(response.body)
+        ):
+            headers["Content-Length"] = str(len(response.body))
         stream = ExactStream(status=response.status, headers=headers)
         await stream.prepare(self._request)
-        ends = (
-            events.event_ends(response.body) if response.is_event_stream else [len(response.body)]
-        )
-        gaps = iter(delivery.event_gaps_s)
-        for start, end in pairwise([0, *ends]):
+        gaps = iter(delivery.gaps_s)
+        for start, end in pairwise([0, *_piece_ends(delivery, response, body)]):
             await asyncio.sleep(next(gaps, 0))
-            await stream.write(response.body[start:end])
-        if delivery.end == "finish":
-            await stream.write_eof()
-        else:
+            await stream.write(body[start:end])
+        return await self._end(stream, delivery)
+
+    async def relay(self, fetch: Fetch) -> web.StreamResponse:
+        """Pass a live answer on as it comes."""
+        self.began = True
+        cut_off = Delivery(response=None, end="reset")
+        if fetch.head is None:
+            return await self._fail(cut_off)
+        stream = ExactStream(
+            status=fetch.head.status, headers=_headers(fetch.head, keep_length=True)
+        )
+        await stream.prepare(self._request)
+        async for chunk in fetch.chunks():
+            await stream.write(chunk)
+        return await self._end(
+            stream, Delivery(response=None) if fetch.ending == "complete" else cut_off
+        )
+
+    async def _end(self, stream: web.StreamResponse, delivery: Delivery) -> web.StreamResponse:
+        if delivery.end != "finish":
             await asyncio.sleep(_READ_BEFORE_RESET_S)  # a reset discards what is still unread
             await self._fail(delivery)
         return stream
@@ -68,6 +89,12 @@ class Courier:
                 )
             transport.abort()
         raise asyncio.CancelledError
+
+
+def _piece_ends(delivery: Delivery, response: Response, body: bytes) -> list[int]:
+    if delivery.pieces:
+        return [len(body) * piece // delivery.pieces for piece in range(1, delivery.pieces + 1)]
+    return events.event_ends(body) if response.is_event_stream else [len(body)]
 
 
 def _headers(response: Response, *, keep_length: bool) -> CIMultiDict[str]:

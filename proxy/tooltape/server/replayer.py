@@ -1,28 +1,31 @@
-"""The replay server. It holds no HTTP client, so nothing that reaches it can reach an API."""
+"""The replay server. Only through its gateway, and with a permit, can a call reach an API."""
 
 import asyncio
 import logging
 import socket
+import time
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
 from aiohttp import web
-from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
+from tooltape.replay.guard import Permit
 from tooltape.replay.run import Run
+from tooltape.replay.turn import Turn
 from tooltape.server import certificates
 from tooltape.server.clock import Stopwatch
 from tooltape.server.courier import Courier
+from tooltape.server.gateway import Fetch, Gateway
 from tooltape.server.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
 from tooltape.server.tunnel import Entrance
 from tooltape.tools.call import refusal
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import urls
-from tooltape.wire.codings import MAX_BODY_BYTES, BodyTooLargeError, unwrap
-from tooltape.wire.message import Request, decode_headers
+from tooltape.wire.codings import MAX_BODY_BYTES, BodyTooLargeError
+from tooltape.wire.message import Exchange, Request, decode_headers
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1024
@@ -53,7 +56,17 @@ class _Connection(web.RequestHandler):
 
 
 class Replayer:
-    def __init__(self, run: Run, trace: TraceWriter, reverse: Reverse | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        trace: TraceWriter,
+        reverse: Reverse | None = None,
+        gateway: Gateway | None = None,
+        keep: Callable[[Exchange], None] | None = None,
+    ) -> None:
+        """`keep` is handed each exchange that was fetched to fill a miss."""
+        self.gateway = gateway or Gateway()
+        self._keep = keep
         self.refused: Counter[str] = Counter()
         """The requests that never became a step, by reason."""
         self.failed_handshakes: Counter[str] = Counter()
@@ -69,9 +82,7 @@ class Replayer:
         self._own_origins = own_origins(listener.getsockname()[1])
         authority = certificates.authority_folder()
         server = await asyncio.get_running_loop().create_server(
-            lambda: Entrance(
-                self._protocol, authority, lambda o: self.failed_handshakes.update([o])
-            ),
+            lambda: Entrance(self._protocol, authority, self.failed_handshakes, self.refused),
             sock=listener,
             backlog=4096,
         )
@@ -87,6 +98,7 @@ class Replayer:
                     if connection.transport:
                         connection.transport.abort()
             await asyncio.gather(*(http.shutdown(1) for http in self._servers.values()))
+            await self.gateway.close()
 
     def _protocol(self, tunnel: str | None) -> asyncio.Protocol:
         if tunnel not in self._servers:
@@ -108,12 +120,9 @@ class Replayer:
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
         stopwatch, courier = Stopwatch(), Courier(incoming)
         try:
-            turn = self._run.receive(await self._read(tunnel, incoming))
-            delivery = turn.answer.delivery
-            if delivery.response:
-                delivery = replace(
-                    delivery, response=self._run.sanitizer.restore(delivery.response)
-                )
+            request = await self._read(tunnel, incoming)
+            turn = self._run.receive(request, time.monotonic())
+            delivery = self._run.for_agent(turn)
         except ConnectionError:
             raise
         except Exception as error:
@@ -123,15 +132,49 @@ class Replayer:
                 Delivery(response=refusal(status, "tooltape_refused", reason))
             )
         try:
+            if turn.permit:
+                return await self._go_out(turn, turn.permit, courier, stopwatch)
             return await courier.deliver(delivery)
         finally:
-            step = turn.step(
-                stopwatch.started_at, stopwatch.elapsed_ms(), agent_waited=courier.began
-            )
-            self._trace.add(step)
+            self._trace_step(turn, stopwatch, courier)
+
+    async def _go_out(
+        self, turn: Turn, permit: Permit, courier: Courier, stopwatch: Stopwatch
+    ) -> web.StreamResponse:
+        fetch = Fetch()
+        try:
+            async with self.gateway.fetching(permit, fetch):
+                if not turn.picked:
+                    return await courier.relay(fetch)
+                async for _ in fetch.chunks():  # a fault works on the whole answer
+                    pass
+        finally:
+            response, ending = fetch.response, fetch.ending
+            self._run.settle(turn, response, ending)
+            if self._keep and permit.fills_a_miss and ending == "complete":
+                self._keep(
+                    Exchange(
+                        request=permit.request,
+                        response=response,
+                        started_at=stopwatch.started_at,
+                        duration_ms=stopwatch.elapsed_ms(),
+                    )
+                )
+        return await courier.deliver(self._run.for_agent(turn))
+
+    def _trace_step(self, turn: Turn, stopwatch: Stopwatch, courier: Courier) -> None:
+        times = stopwatch.started_at, stopwatch.elapsed_ms()
+        try:
+            self._trace.add(self._run.finish(turn, *times, agent_waited=courier.began))
+        except Exception as error:  # the step stays, without what could not be sanitized
+            self.refused[f"a result is missing from the trace: {_describe(error)[1]}"] += 1
+            self._trace.add(turn.step(None, *times, agent_waited=courier.began))
 
     async def _read(self, tunnel: str | None, incoming: web.BaseRequest) -> Request:
         origin, target = self._locate(tunnel, incoming.raw_path)
+        upgrade = incoming.headers.get("Upgrade", "h2c").lower()
+        if upgrade != "h2c" or incoming.method == "CONNECT":  # h2c is an offer that may be ignored
+            raise _RefusedError(501, f"replay serves no WebSocket or other upgrade, as to {origin}")
         if incoming.headers.get("Expect", "").lower() == "100-continue" and incoming.transport:
             incoming.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = bytearray()
@@ -139,14 +182,13 @@ class Replayer:
             body += await incoming.content.readany()
             if len(body) > MAX_BODY_BYTES:
                 raise BodyTooLargeError
-        request = Request(
+        return Request(
             method=incoming.method,
             origin=origin,
             target=urls.escape_target(target.encode(errors="surrogateescape")),
             headers=decode_headers(incoming.raw_headers),
             body=bytes(body),
         )
-        return unwrap(request)
 
     def _locate(self, tunnel: str | None, target: str) -> tuple[str, str]:
         """Inside a tunnel only its own address counts, whatever a Host header says."""

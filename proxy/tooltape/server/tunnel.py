@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
@@ -16,6 +17,9 @@ Handlers = Callable[[str | None], asyncio.Protocol]
 
 _CONNECT = b"CONNECT "
 _MAX_HEAD_BYTES = 65536
+_TLS = 0x16
+_HTTP = re.compile(rb"(?!PRI |SSH-|EHLO |HELO )[A-Z-]+( |\Z)")
+_FIRST_BYTE_WAIT_S = 10  # in SMTP or MySQL, the client waits for the server to speak
 _HEAD_END = re.compile(rb"\r?\n\r?\n")
 _ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
@@ -24,10 +28,17 @@ _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length
 class Entrance(asyncio.Protocol):
     """Holds a new connection until it is clear what it speaks. It never dials out."""
 
-    def __init__(self, handlers: Handlers, authority: Path, report: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        handlers: Handlers,
+        authority: Path,
+        failed_handshakes: Counter[str],
+        refused: Counter[str],
+    ) -> None:
         self._handlers = handlers
         self._authority = authority
-        self._report = report
+        self._failed_handshakes = failed_handshakes
+        self._refused = refused
         self._buffer = b""
         self._is_tunnel = False
         self._task: asyncio.Task[None] | None = None
@@ -67,7 +78,13 @@ class Entrance(asyncio.Protocol):
     async def _enter_tunnel(self, host: str, port: int) -> None:
         # Node's fetch tunnels plain HTTP too, so the first byte decides.
         first = await _peek(self._transport)
-        if first != b"\x16":
+        if first is None or (first and first[0] != _TLS and not _HTTP.match(first)):
+            self._refused[
+                f"the tunnel to {host}:{port} carried no HTTP/1.1, and replay passes nothing else"
+            ] += 1
+            self._refuse()
+            return
+        if not first or first[0] != _TLS:
             self._transport.resume_reading()
             self._hand_over(self._transport, urls.origin_of("http", host, port))
             return
@@ -77,7 +94,7 @@ class Entrance(asyncio.Protocol):
             loop = asyncio.get_running_loop()
             secure = await loop.start_tls(self._transport, self, context, server_side=True)
         except (OSError, ValueError):
-            self._report(origin)
+            self._failed_handshakes[origin] += 1
             self._transport.close()
             return
         # None if the client has already left, perhaps with a request in the buffer.
@@ -93,17 +110,19 @@ class Entrance(asyncio.Protocol):
             protocol.connection_lost(None)
 
 
-async def _peek(transport: asyncio.Transport) -> bytes:
-    """The next byte of a paused transport, left unread; empty if the peer has gone."""
+async def _peek(transport: asyncio.Transport) -> bytes | None:
+    """A paused transport's next bytes, left unread: empty if the peer left, None if it is mute."""
     loop = asyncio.get_running_loop()
     readable = asyncio.Event()
     try:
         with transport.get_extra_info("socket").dup() as twin:
             loop.add_reader(twin, readable.set)
             try:
-                await readable.wait()
+                await asyncio.wait_for(readable.wait(), _FIRST_BYTE_WAIT_S)
             finally:
                 loop.remove_reader(twin)
-            return bytes(twin.recv(1, socket.MSG_PEEK))
+            return bytes(twin.recv(16, socket.MSG_PEEK))
+    except TimeoutError:
+        return None
     except OSError:
         return b""

@@ -64,6 +64,10 @@ class Step(Struct, kw_only=True):
     duplicate_of: int | UnsetType = UNSET
     """The step whose idempotency key this one repeats."""
     miss: Miss | UnsetType = UNSET
+    retry_after: float | UnsetType = UNSET
+    """The seconds that the answer's Retry-After header asked for."""
+    canary: str | UnsetType = UNSET
+    """What an `inject` fault planted in the result."""
     parent: int | UnsetType = UNSET
     """The model call that asked for this step, or the span that contains it."""
     model: str | UnsetType = UNSET
@@ -106,6 +110,8 @@ class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
     writes: Writes = field(default_factory=Writes)
     exit_code: int | None = None
     """The agent's own, if tooltape started it."""
+    state: Any = UNSET
+    """What the stubs have made of the declared state."""
     ledger: list[LedgerEntry] = []
     stand_ins: dict[str, list[str]] | UnsetType = UNSET
 

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from pydantic import AfterValidator
 
 if TYPE_CHECKING:
     from jsonpath_rfc9535 import JSONPathQuery
@@ -19,6 +21,14 @@ def compile_path(path: str) -> "JSONPathQuery":
         raise ValueError(
             f"'{path}' is not a JSONPath ({error}); write it like $.items[*].name"
         ) from None
+
+
+def _checked(path: str) -> str:
+    compile_path(path)
+    return path
+
+
+JsonPath = Annotated[str, AfterValidator(_checked)]
 
 
 def find_slots(path: str, document: Any) -> Iterator[tuple[Any, str | int]]:

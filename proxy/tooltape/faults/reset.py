@@ -1,0 +1,15 @@
+from typing import Literal
+
+from tooltape.faults.delivery import Delivery
+from tooltape.faults.rule import Rule, Scene
+
+
+class Reset(Rule):
+    """The connection is reset before any answer."""
+
+    replaces_answer = True
+
+    fault: Literal["reset"]
+
+    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+        return Delivery(response=None, end="reset")

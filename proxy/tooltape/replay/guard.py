@@ -1,0 +1,75 @@
+"""The write guard: the only maker of the permits without which the gateway does not dial."""
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import unquote
+
+from tooltape.replay.settings import ReplaySettings
+from tooltape.tools.catalog import Catalog
+from tooltape.wire.codings import unwrap
+from tooltape.wire.message import Request
+
+# With these, a server may act on another path than the one that the guard has read.
+_REROUTING_HEADERS = frozenset(
+    {"x-original-url", "x-rewrite-url", "x-original-uri", "x-forwarded-host"}
+)
+_AMBIGUOUS_PATH = re.compile(r"(^|/)\.\.?($|/)|[\\;\x00-\x1f]")
+
+
+@dataclass(frozen=True)
+class Permit:
+    request: Request
+    """As the agent sent it."""
+    fills_a_miss: bool = False
+
+
+class Guard:
+    def __init__(self, settings: ReplaySettings, catalog: Catalog) -> None:
+        self.origins = frozenset([*settings.live, *settings.sandbox])
+        self._sandboxes = frozenset(settings.sandbox)
+        self._catalog = catalog
+
+    def permit(self, sent: Request) -> Permit | None:
+        """For a request to a live or sandbox origin."""
+        if sent.origin in self._sandboxes:
+            return Permit(sent)
+        return self.permit_read(sent) if sent.origin in self.origins else None
+
+    def permit_read(self, sent: Request) -> Permit | None:
+        """Judges the very bytes that would go out, not their sanitized copy."""
+        request = unwrap(sent)
+        call = self._catalog.read(request)
+        is_read = call.effect == "read" and call.declared
+        return (
+            Permit(sent, sent.origin not in self.origins)
+            if is_read and not _is_ambiguous(request)
+            else None
+        )
+
+
+def _is_ambiguous(request: Request) -> bool:
+    """Whether a server could read it otherwise than tooltape does."""
+    names = [name.lower() for name, _ in request.headers]
+    return bool(
+        _REROUTING_HEADERS.intersection(names)
+        or names.count("content-type") > 1
+        or "#" in request.target
+        or _AMBIGUOUS_PATH.search(unquote(unquote(request.path)))
+        or _repeats_a_key(request.text() or "")
+    )
+
+
+def _repeats_a_key(text: str) -> bool:
+    """Parsers disagree on which of two `query` keys counts."""
+    repeats = []
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        repeats.append(len(dict(pairs)) < len(pairs))
+
+    try:
+        json.loads(text.removeprefix("\ufeff"), object_pairs_hook=note)
+    except ValueError:
+        return False
+    return any(repeats)

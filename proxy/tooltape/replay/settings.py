@@ -1,0 +1,30 @@
+"""The parts of tooltape.yaml that say where answers come from."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator
+
+from tooltape.handwritten import Many, Settings
+from tooltape.replay.stubs import Stub
+from tooltape.wire import urls
+
+
+def _check_origin(text: str) -> str:
+    origin, target = urls.split_url(text)
+    if target != "/" or "*" in origin or "@" in text:
+        raise ValueError("give one whole origin and no path, as in https://api.openai.com")
+    return origin
+
+
+Origin = Annotated[str, AfterValidator(_check_origin)]
+
+
+class ReplaySettings(Settings):
+    live: Many[Origin] = []
+    """Origins to which model calls and declared reads go out. Writes never do."""
+    sandbox: Many[Origin] = []
+    """Origins to which everything goes out, writes too."""
+    stubs: list[Stub] = []
+    """Answers that come before all others."""
+    state: dict[str, Any] = {}
+    """The JSON that stubs read and change, as each run starts."""

@@ -1,0 +1,104 @@
+"""The offline sources of an answer, and the ledger's rules, which hold for them all."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from tooltape.faults.delivery import Delivery, as_recorded
+from tooltape.replay.chooser import Chooser
+from tooltape.replay.library import Library
+from tooltape.replay.simulation import Simulation
+from tooltape.replay.state import World
+from tooltape.replay.stubs import StubError, Stubs
+from tooltape.replay.turn import Answer
+from tooltape.tools.call import ToolCall
+from tooltape.trace.step import Miss, Source
+from tooltape.wire.message import Response
+
+
+class _FirstTry(NamedTuple):
+    step: int
+    answer: Answer
+
+
+def missed(call: ToolCall, miss: Miss) -> Answer:
+    return Answer(Delivery(response=call.miss("no recording answers this call")), "miss", miss=miss)
+
+
+def _given(call: ToolCall, response: Response, source: Source) -> Answer:
+    committed = call.is_ledger_write and call.committed(response, "complete")
+    return Answer(Delivery(response=response), source, committed)
+
+
+class Sources:
+    """With `commit` off, a method only looks: no recording is used up, and nothing changes."""
+
+    def __init__(
+        self, library: Library, stubs: Stubs, seed: int, *, paced: bool, simulate: bool
+    ) -> None:
+        self.world = World()
+        self.chooser = Chooser(library.index, self.world)
+        self._library = library
+        self._stubs = stubs
+        self._paced = paced
+        self._simulation = (
+            Simulation(library.index, library.near_misses, self.world, seed) if simulate else None
+        )
+        self._first_tries: dict[tuple[bytes, str], _FirstTry] = {}
+
+    def repeated(self, call: ToolCall) -> Answer | None:
+        """An idempotent retry gets the first try's answer, at once, and nothing more is done."""
+        first = call.is_ledger_write and self._first_tries.get(
+            (call.key, call.idempotency_key or "")
+        )
+        if not first:
+            return None
+        delivery, source = first.answer.delivery, first.answer.source
+        if first.answer.committed and delivery.end == "finish" and delivery.response:
+            delivery = Delivery(response=call.adapt(delivery.response))
+        elif success := self._library.index.success(call):
+            delivery, source = Delivery(response=call.adapt(success)), "approximate"
+        return Answer(delivery, source, duplicate_of=first.step)
+
+    def stubbed(self, call: ToolCall, attempt: int, *, commit: bool) -> Answer | None:
+        try:
+            response = self._stubs.answer(call, attempt, commit=commit)
+        except StubError as error:
+            return missed(call, Miss(str(error)))
+        return _given(call, response, "stub") if response else None
+
+    def recorded(self, call: ToolCall, attempt: int, *, commit: bool) -> Answer:
+        """From a cassette, else from the protocol or the simulation, else a miss."""
+        index = self._library.index
+        like = call if call.key in index.by_key else self._library.loose.nearest(call) or call
+        if choice := self.chooser.choose(like, call, advance=commit):
+            exchange = choice.exchange
+            if exchange.response:
+                exchange = replace(exchange, response=call.adapt(exchange.response))
+            return Answer(
+                as_recorded(exchange, paced=self._paced, late=not choice.is_reused),
+                "recorded" if choice.is_exact and like is call else "approximate",
+                call.is_ledger_write and call.committed(exchange.response, exchange.ending),
+                recorded_as=like,
+            )
+        made = call.default_answer() or (
+            self._simulation and self._simulation.answer(like, call, attempt)
+        )
+        if made:
+            return _given(call, made, "simulated")
+        return missed(call, self._library.near_misses.explain(call))
+
+    def commit(self, call: ToolCall, answer: Answer, step: int) -> None:
+        if not call.is_ledger_write or answer.miss or answer.duplicate_of is not None:
+            return
+        if answer.committed is False:
+            if answer.source == "approximate":  # in this state the API might have agreed
+                self.world.doubt(call)
+            return
+        response = answer.delivery.response
+        result = call.result(response) if response else None
+        self.world.commit(answer.recorded_as or call, result)
+        if self._simulation:
+            self._simulation.note(call, result, is_simulated=answer.source == "simulated")
+        if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
+            self._first_tries[call.key, call.idempotency_key] = _FirstTry(step, answer)

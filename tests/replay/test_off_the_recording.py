@@ -1,0 +1,191 @@
+import re
+
+import pytest
+from pydantic import ValidationError
+
+from tests.support.offline import exchange, request, response
+from tooltape.replay.stubs import Stub
+
+TOOLS = {
+    "get_order": {"route": "GET /orders/{order_id}"},
+    "change_order": {"route": "PATCH /orders/{order_id}"},
+    "refund": {"route": "POST /refunds"},
+    "search": {"route": "POST /search", "effect": "read", "loose": ["query", "order_id", "limit"]},
+}
+
+
+@pytest.fixture(autouse=True)
+def _tools(offline):
+    offline.settings["tools"] = TOOLS
+
+
+@pytest.fixture
+def stubbed(offline):
+    offline.settings["state"] = {"orders": {"7": {"status": "paid", "items": [1], "total": 42}}}
+    offline.settings["stubs"] = [
+        {
+            "tool": "get_order",
+            "result": "{{ state.orders[order_id] }}",
+            "when": "state.orders[order_id]",
+        },
+        {"tool": "get_order", "status": 404, "result": {"error": "no order {{ args.order_id }}"}},
+        {"tool": "refund", "when": "amount > state.orders[order_id].total", "error": "too much"},
+        {
+            "tool": "refund",
+            "set": {"orders.{{ order_id }}.status": "refunded"},
+            "append": {"refunds": {"id": "re_{{ new_id }}", "why": "{{ why }}"}},
+            "result": {
+                "refund": "{{ state.refunds[-1] }}",
+                "items": "{{ state.orders[order_id].items }}",
+            },
+        },
+    ]
+    return offline
+
+
+def test_stubs_read_and_change_their_state_with_no_cassette(stubbed):
+    run = stubbed.replay()
+    assert run.call("GET /orders/8").status == 404
+    assert run.call("POST /refunds", {"order_id": 7, "amount": 99}).committed is False
+    step = run.call("POST /refunds", {"order_id": 7, "amount": 42, "why": "{{ 7 * 7 }}"})
+    assert (step.source, step.committed, step.result["items"]) == ("stub", True, [1])
+    assert step.result["refund"]["why"] == "{{ 7 * 7 }}"
+    assert run.call("GET /orders/7").result["status"] == "refunded"
+    assert run.run.state().value["refunds"] == [step.result["refund"]]
+    assert stubbed.replay().call("GET /orders/7").result["status"] == "paid"
+
+
+def test_a_stub_that_fails_is_a_miss_and_changes_nothing(stubbed):
+    run = stubbed.replay()
+    step = run.call("POST /refunds", {"order_id": 7, "amount": 1})
+    assert (step.source, step.miss.reason) == (
+        "miss",
+        "stub 4 for refund failed: 'why' is undefined",
+    )
+    assert run.call("GET /orders/7").result["status"] == "paid"
+
+
+def test_an_idempotent_retry_does_not_run_a_stub_again(stubbed):
+    run = stubbed.replay()
+    for _ in range(2):
+        run.call("POST /refunds", {"order_id": 7, "amount": 1, "why": "", "idempotency_key": "k"})
+    assert len(run.run.state().value["refunds"]) == 1
+
+
+def test_a_dot_in_an_argument_is_no_path(offline):
+    offline.settings["stubs"] = [{"tool": "refund", "set": {"seen.{{ order_id }}": True}}]
+    run = offline.replay()
+    run.call("POST /refunds", {"order_id": "a.b"})
+    assert run.run.state().value == {"seen": {"a.b": True}}
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ ''.__class__.__mro__ }}",
+        "{{ state.clear() }}",
+        "{{ 'x' * 10**12 }}",
+        "{% include 'a' %}",
+    ],
+)
+def test_templates_are_sandboxed(offline, template):
+    offline.settings["stubs"] = [{"tool": "get_order", "result": template}]
+    assert offline.replay().call("GET /orders/1").source == "miss"
+
+
+def test_a_bad_template_is_refused_when_it_is_read():
+    with pytest.raises(ValidationError, match="bad template"):
+        Stub.model_validate({"tool": "a", "result": {"a": "{{ oops"}})
+
+
+@pytest.mark.parametrize(
+    ("sent", "result"),
+    [
+        ({"query": "mugs, blue ceramic"}, "mugs"),
+        ({"query": "退款政策是什么"}, "policy"),
+        ({"query": "garden hose"}, None),
+        ({"query": "status of order 1042"}, "1042"),
+        ({"query": "order 1043 status"}, None),
+        ({"query": "blue ceramic mug", "limit": 5}, None),
+        ({"query": "lamp", "order_id": "abcdefgi"}, None),
+    ],
+)
+def test_a_reworded_search_gets_the_nearest_recording(offline, sent, result):
+    wordings = {"blue ceramic mug": "mugs", "退款政策": "policy", "order 1042 status": "1042"}
+    offline.record(
+        *(
+            exchange(request("POST /search", {"query": query}), found)
+            for query, found in wordings.items()
+        ),
+        exchange(request("POST /search", {"query": "lamp", "order_id": "abcdefgh"}), "lamp"),
+    )
+    step = offline.replay().call("POST /search", sent)
+    assert (step.result, step.source) == (result, "approximate" if result else "miss")
+
+
+@pytest.fixture
+def shop(offline):
+    refunded = {"id": "re_81", "order_id": 1042, "amount": 4200, "text": "Order 1042 is refunded"}
+    offline.record(
+        exchange("GET /orders/1042", {"id": 1042, "status": "paid", "amount": 4200, "gift": False}),
+        exchange(request("POST /refunds", {"order_id": 1042, "amount": 9999}), response({}, 422)),
+        exchange(
+            request("POST /refunds", {"order_id": 1042, "amount": 4200}), response(refunded, 201)
+        ),
+        exchange(
+            "GET /orders/1042", {"id": 1042, "status": "refunded", "amount": 4200, "gift": False}
+        ),
+    )
+    return offline
+
+
+def test_an_unrecorded_write_echoes_the_caller_with_a_fresh_seeded_id(shop):
+    def refund(seed):
+        return shop.replay(simulate=True, seed=seed).call(
+            "POST /refunds", {"order_id": 2077, "amount": 5}
+        )
+
+    step = refund(seed=1)
+    assert (step.source, step.status, step.committed) == ("simulated", 201, True)
+    assert step.result == {
+        "id": step.result["id"],
+        "order_id": 2077,
+        "amount": 5,
+        "text": "Order 2077 is refunded",
+    }
+    assert re.fullmatch(r"re_\d{6}", step.result["id"])
+    assert step.result == refund(seed=1).result != refund(seed=2).result
+
+
+def test_a_read_shows_what_simulated_writes_set(shop):
+    run = shop.replay(simulate=True)
+    assert run.call("PATCH /orders/1042", {"gift": True}).result == {
+        "order_id": "1042",
+        "gift": True,
+    }
+    step = run.call("GET /orders/1042")
+    assert (step.source, step.result["gift"], step.result["status"]) == ("simulated", True, "paid")
+    run.call("POST /refunds", {"order_id": 1042, "amount": 5})
+    assert run.call("GET /orders/1042").result == {
+        "id": 1042,
+        "status": "refunded",
+        "amount": 4200,
+        "gift": True,
+    }
+
+
+def test_a_read_that_was_never_recorded_is_never_invented(shop):
+    assert shop.replay(simulate=True).call("GET /orders/2077").source == "miss"
+
+
+def test_each_cassette_of_a_pool_keeps_its_own_order_of_writes(offline):
+    for name, write in {
+        "refunded": "POST /refunds?order_id=1",
+        "changed": "PATCH /orders/1",
+    }.items():
+        reads = [exchange("GET /orders/1", status) for status in ("paid", name)]
+        offline.record(reads[0], exchange(write, {}), reads[1], name=f"{name}.jsonl")
+    run = offline.replay()
+    assert run.call("PATCH /orders/1").source == "recorded"
+    step = run.call("GET /orders/1")
+    assert (step.result, step.source) == ("changed", "recorded")
