@@ -1,5 +1,7 @@
 import re
 
+from tests.support.cli import refusal
+from tests.support.specs import openapi, operation, save
 from tooltape.project import load_project
 
 
@@ -17,3 +19,18 @@ def test_init_adds_what_is_missing_and_overwrites_nothing(tooltape):
     assert "set up already" in tooltape.run("init").stderr
     assert tooltape.read("tooltape.yaml") == uncommented
     assert tooltape.read(".gitignore").count("runs/") == 1
+
+
+def test_init_drafts_tools_and_leaves_existing_settings_alone(tooltape):
+    assert "cannot read it" in refusal(tooltape.run("init", "--from", "spec.json"))
+    assert not (tooltape.folder / "tooltape.yaml").exists()
+
+    save(tooltape.folder / "spec.json", openapi({"/search": {"post": operation("search")}}))
+    assert "1 marked CONFIRM" in tooltape.run("init", "--from", "spec.json").stderr
+    assert (
+        load_project(tooltape.folder / "tooltape.yaml").settings.tools["search"].effect == "write"
+    )
+
+    tooltape.write("tooltape.yaml", "# mine")
+    assert "  search: {route:" in tooltape.run("init", "--from", "spec.json").stdout
+    assert tooltape.read("tooltape.yaml") == "# mine"

@@ -15,9 +15,11 @@ import yaml
 from tooltape import jsonlines
 from tooltape.cassette.calls import RecordedCalls, is_read_only
 from tooltape.cassette.reader import Cassette
+from tooltape.tools.batch import Batch
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.guess import ACTION_FIELDS, Guess, guess_effect
+from tooltape.tools.mcp import McpToolCall
 from tooltape.tools.openapi.spec import Spec, load_spec
 from tooltape.tools.rest import SAFE_METHODS
 from tooltape.tools.routes import Route, RouteTable, literal, name_from_path
@@ -26,19 +28,21 @@ from tooltape.wire import urls
 
 _PLAIN = re.compile(r"(?!(true|false|null|yes|no|on|off)$)[a-z_][\w./-]*", re.ASCII | re.IGNORECASE)
 _SUMMARY_WIDTH = 96
+# A route would hide the tools behind such an endpoint.
+_ENDPOINT = re.compile(r"/(graphql|gql|mcp)(\.json)?/?$")
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str
-    effect: Effect
+    effect: Effect | None
     routes: tuple[str, ...] = ()
     summary: str = ""
     doubt: str = ""
 
     @property
     def is_active(self) -> bool:
-        return self.effect == "write" or not self.doubt
+        return self.effect != "read" or not self.doubt
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ class Draft:
                 lines.append(f"  # {summary}")
             # With several servers, the entry reaches them all through the operation's name.
             route = f"route: {_scalar(entry.routes[0])}, " if len(entry.routes) == 1 else ""
-            line = f"{_scalar(entry.name)}: {{{route}effect: {entry.effect}}}"
+            effect = f"effect: {entry.effect}" if entry.effect else ""
+            line = f"{_scalar(entry.name)}: {{{route}{effect}}}"
             doubt = f"  # CONFIRM: {entry.doubt}" if entry.doubt else ""
             lines.append(f"  {'' if entry.is_active else '# '}{line}{doubt}")
         return "\n".join(lines) + "\n"
@@ -98,6 +103,8 @@ def _judged(name: str, method: str, guess: Guess, routes: tuple[str, ...], summa
 
 def _from_spec(spec: Spec) -> Iterator[Entry]:
     for operation in spec.operations:
+        if _ENDPOINT.search(operation.path):
+            continue
         name = operation.name if "operationId" in operation.definition else ""
         path, _, query = operation.path.partition("?")
         actions = [query] if query else ACTION_FIELDS & {*operation.parameters.get("query", ())}
@@ -112,13 +119,13 @@ def _from_cassette(recorded: RecordedCalls) -> list[Entry]:
     for entry in _listed(recorded):
         _add(entries, entry)
     for call, _ in recorded.calls:
-        if call.protocol != "rest":
-            doubt = "" if call.declared or call.protocol != "mcp" else "no hint says that it reads"
-            if recorded.definition_of(call) is None:
-                _add(entries, Entry(call.name, call.effect, doubt=doubt))
+        for member in call.members if isinstance(call, Batch) else [call]:
+            for entry in _unlisted(member, recorded):
+                _add(entries, entry)
     for call, _ in recorded.calls:
         # A route cannot tell apart the actions that a header names.
-        if call.protocol == "rest" and not any(call.address[3:5]):
+        is_routable = call.protocol == "rest" and not any(call.address[3:5])
+        if is_routable and not _ENDPOINT.search(call.request.path):
             entry = _from_rest(call)
             if entry.routes[0] not in names:
                 name, number = entry.name, 1
@@ -142,6 +149,18 @@ def _listed(recorded: RecordedCalls) -> Iterator[Entry]:
                 yield Entry(name, "read", summary=summary, doubt=doubt)
 
 
+def _unlisted(call: ToolCall, recorded: RecordedCalls) -> Iterator[Entry]:
+    if isinstance(call, McpToolCall) and recorded.definition_of(call) is None:
+        yield Entry(call.name, "write", doubt="the cassette does not list it; it may only read")
+    elif call.protocol == "graphql" and call.declared:
+        for field in call.name.split("+"):
+            # `effect: read` would also vouch for a mutation of the same name.
+            if call.effect == "read":
+                yield Entry(field, None, summary="A GraphQL query, and so a read.")
+            else:
+                yield Entry(field, "write")
+
+
 def _from_rest(call: ToolCall) -> Entry:
     method, origin, template = call.address[:3]
     query = urls.parse_form(call.request.query)
@@ -154,9 +173,10 @@ def _from_rest(call: ToolCall) -> Entry:
 
 
 def _add(entries: dict[str, Entry], entry: Entry) -> None:
-    if entries.setdefault(entry.name, entry).effect != entry.effect:
-        doubt = "a read and a write share this name"
-        entries[entry.name] = replace(entry, effect="write", doubt=doubt)
+    effects = {entries.setdefault(entry.name, entry).effect, entry.effect}
+    if len(effects) > 1:
+        effect: Effect | None = None if None in effects else "write"
+        entries[entry.name] = Entry(entry.name, effect, doubt="tools of two kinds share this name")
 
 
 def _shielded(entries: list[Entry]) -> list[Entry]:

@@ -64,7 +64,7 @@ def outline(schema: Any, root: Any, entered: frozenset[str] = frozenset()) -> Ou
         parts.append(outline(at_pointer(root, reference[1:]), root, entered | {reference}))
     for keyword in ("anyOf", "oneOf"):
         choices = [outline(choice, root, entered) for choice in as_list(schema.get(keyword))]
-        if choices := [choice for choice in choices if choice.types != {"null"}]:
+        if choices := [choice for choice in choices if choice.types != frozenset({"null"})]:
             parts.append(reduce(_either, choices))
     return reduce(_both, parts)
 

@@ -13,6 +13,7 @@ from tooltape.cassette.calls import (
 from tooltape.cassette.drift.samples import Sample
 from tooltape.cassette.drift.shapes import Change, against_schema
 from tooltape.tools.call import ToolCall
+from tooltape.tools.mcp import McpToolCall
 from tooltape.tools.openapi.spec import Spec
 from tooltape.tools.outline import as_dict, outline
 from tooltape.tools.rest import SAFE_METHODS, RestReader
@@ -98,7 +99,7 @@ class PublishedTools:
 
     def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[Change] | None:
         first = samples[0].call
-        if first.protocol != "mcp" or not self._is_of_server(first, recorded):
+        if not isinstance(first, McpToolCall) or not self._is_of_server(first, recorded):
             return None
         if (new := self._tools.get(first.name)) is None:
             return [GONE] if self._is_whole else None
