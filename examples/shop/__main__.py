@@ -1,4 +1,4 @@
-"""Serve the example shop until Ctrl-C. Clients must send SHOP_TOKEN as a bearer token."""
+"""Serve the example shop, as REST and at /mcp, until Ctrl-C. SHOP_TOKEN is the bearer token."""
 
 import argparse
 import os
@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from examples.shop.api import create_app
+from examples.shop.mcp_api import create_server, mount
 from examples.shop.server import PORT, serving
 from examples.shop.store import Store
 
@@ -20,7 +21,9 @@ options = parser.parse_args()
 if not (token := os.environ.get("SHOP_TOKEN")):
     parser.error("set SHOP_TOKEN to any text, for the shop and for the agent")
 
-app = create_app(Store(), token, options.late_refund)
+store = Store()
+app = create_app(store, token, options.late_refund)
+mount(app, create_server(store), token)
 with suppress(KeyboardInterrupt), serving(app, options.ca, options.port) as origin:
     print(f"shop: open at {origin}; clients must trust {options.ca}", flush=True)
     signal.pause()

@@ -29,16 +29,17 @@ class Endpoints:
         self._path = re.compile(rf"{_FILLER}/({words})(\.json|\.php)?(/v\d+)?/?")
         self._root = re.compile(rf"https?://({words})\.[^/]+(/v\d+)?/?")
         self._settings = settings
+        self._routes = {n: Route.parse(t.route) for n, t in settings.tools.items() if t.route}
         self._named = {
-            name: Route.parse(tool.route).query
-            for name, tool in settings.tools.items()
-            if tool.route and not tool.effect and snake(name).split("_")[-1] == protocol
+            name: route.query
+            for name, route in self._routes.items()
+            if not settings.tools[name].effect and snake(name).split("_")[-1] == protocol
         }
 
     def covers(self, rest: ToolCall) -> bool:
         path = rest.request.path
         return bool(
-            rest.name in self._named
+            (rest.tool.route and rest.name in self._named)
             or self._path.fullmatch(path)
             or self._root.fullmatch(rest.request.origin + path)
         )
@@ -52,7 +53,7 @@ class Endpoints:
         """Whether the user has said what this very path is. A wildcard says too little."""
         if not rest.tool.route or rest.name in self._named:
             return False
-        return Route.parse(rest.tool.route).precedence[0] == 0
+        return not self._routes[rest.name].has_wildcard
 
     def tool(self, name: str) -> Tool:
         """The settings of a tool by name. Those with a route belong to a REST tool."""

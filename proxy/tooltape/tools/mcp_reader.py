@@ -166,9 +166,8 @@ class McpReader:
             params.pop("requestState", None)
             arguments = self._endpoints.with_headers(request, params)
             tool = self._endpoints.tool(method)
-            return McpCall(
-                **common | {"effect": tool.effect or "read"}, arguments=arguments, tool=tool
-            )
+            common["effect"] = tool.effect or "read"
+            return McpCall(**common, arguments=arguments, tool=tool)
         is_housekeeping = (
             params.keys() <= _HOUSEKEEPING[method]
             if method in _HOUSEKEEPING

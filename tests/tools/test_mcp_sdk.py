@@ -1,0 +1,106 @@
+"""Record and replay with the real `mcp` client and server, of whichever generation is installed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from examples.shop.mcp_api import IS_MCP_1
+from examples.shop.store import Store
+from tests.support.mcp_client import TOKEN, converse, shop
+from tooltape.cassette.reader import Cassette
+
+SAMPLES = Path(__file__).parents[1] / "samples" / "mcp"
+ORDER = ("get_order", {"order_id": 1042})
+REFUND = ("refund", {"order_id": 1042, "amount": 4200})
+REFUSED = ("refund", {"order_id": 1044, "amount": 1})
+REFUNDS = ("list_refunds", {"order_id": 1042})
+SEARCH = ("search", {"query": "lamp"})
+STOCK = ("count_stock", {})
+SCRIPT = ("list", ORDER, SEARCH, STOCK, REFUSED, REFUND, ORDER, REFUNDS)
+
+
+@pytest.fixture(autouse=True)
+def no_telemetry(monkeypatch):
+    monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
+
+
+def tool_steps(tooltape):
+    steps = sorted(tooltape.steps(), key=lambda step: step["index"])
+    return [step for step in steps if step["type"] == "tool_call"]
+
+
+def endpoint_of(cassette):
+    return Cassette(cassette).exchanges()[0].request.url
+
+
+def texts(result):
+    return [block["text"] for block in result["content"]]
+
+
+@pytest.mark.parametrize("json_answers", [False, True], ids=["events", "json"])
+def test_a_session_replays_with_other_ids(tooltape, tmp_path, json_answers):
+    tooltape.upstream_ca, store = tmp_path / "shop.pem", Store()
+    with shop(tooltape.upstream_ca, store, json_answers) as url, tooltape.record() as proxy:
+        real = converse(proxy, url, *SCRIPT)
+    assert len(store.refunds(1042)) == 1
+    assert TOKEN not in tooltape.read()
+    assert real[3]["progress"] == ([] if json_answers else [[1, 2]])
+
+    with tooltape.replay() as proxy:
+        replayed = converse(proxy, url, ORDER, ORDER, *SCRIPT)  # every later id shifts
+    assert replayed == [real[1], real[1], *real]
+    assert proxy.code == 0, proxy.stderr
+    steps = tool_steps(tooltape)[2:]
+    assert [(s["tool"], s["arguments"]) for s in steps] == list(SCRIPT[1:])
+    assert [(s["effect"], s["committed"]) for s in steps[1:5]] == [
+        ("read", False),
+        ("write", True),
+        ("write", False),
+        ("write", True),
+    ]
+    assert [steps[0]["result"]["status"], steps[5]["result"]["status"]] == ["paid", "refunded"]
+    assert (steps[2]["result"], steps[3]["error"]) == ("counted", "tool_error")
+
+
+@pytest.mark.parametrize("sample", ["mcp1.jsonl", "mcp2.jsonl"])
+def test_either_generations_cassette_serves_this_one(tooltape, sample):
+    url, modes = endpoint_of(SAMPLES / sample), ["auto", "legacy", "2026-07-28"]
+    with tooltape.replay(cassette=SAMPLES / sample) as proxy:
+        for mode in modes[:1] if IS_MCP_1 else modes:
+            order, stock = converse(proxy, url, ORDER, STOCK, mode=mode)
+            assert order["structuredContent"]["status"] == "paid"
+            assert (texts(stock), stock["progress"]) == (["counted"], [[1, 2]])
+        missed, _, order = converse(proxy, url, ("get_order", {"order_id": 7}), REFUND, ORDER)
+    assert missed["isError"]
+    assert texts(missed) == ["tooltape: no recording answers this call"]
+    assert order["structuredContent"]["status"] == "refunded"
+    assert [s["arguments"] for s in tooltape.steps() if s["source"] == "miss"] == [{"order_id": 7}]
+
+
+def test_an_emptied_result_passes_the_clients_schema_check(tooltape):
+    tooltape.write("faults.yaml", "rules: [{tool: [search, list_refunds], fault: empty}]")
+    cassette = SAMPLES / "mcp1.jsonl"
+    with tooltape.replay("--faults", "faults.yaml", cassette=cassette) as proxy:
+        found, _, refunds = converse(proxy, endpoint_of(cassette), SEARCH, REFUND, REFUNDS)
+    assert found["structuredContent"] == json.loads(*texts(found)) == {"orders": [], "total": 0}
+    assert (refunds["structuredContent"], refunds["content"]) == ({"result": []}, [])
+
+
+def test_a_session_opens_with_nothing_recorded(tooltape, offline):
+    offline.record()
+    tooltape.write("tooltape.yaml", "tools: {lookup: {effect: read}}")
+    with tooltape.replay() as proxy:
+        (listed,) = converse(proxy, "http://127.0.0.1:9/mcp", "list")
+    assert [tool["name"] for tool in listed["tools"]] == ["lookup"]
+    assert proxy.code == 0, proxy.stderr
+    assert {step["type"] for step in tooltape.steps()} == {"housekeeping"}
+
+
+def test_block_writes_lets_a_session_through_and_holds_its_writes(tooltape, tmp_path):
+    tooltape.upstream_ca, store = tmp_path / "shop.pem", Store()
+    tooltape.write("tooltape.yaml", "tools: {get_order: {effect: read}}")
+    with shop(tooltape.upstream_ca, store) as url, tooltape.record("--block-writes") as proxy:
+        refund, order = converse(proxy, url, REFUND, ORDER)
+    assert refund["isError"]
+    assert (order["structuredContent"]["status"], store.refunds(1042)) == ("paid", [])
