@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from tooltape.sanitize.formats import encoded, links, markup, streams, tables
+from tooltape.sanitize.formats import aws_events, encoded, links, markup, streams, tables
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import Rules, Slot
 from tooltape.wire import jsontext, multipart, urls
@@ -67,6 +67,8 @@ class Walker:
             names = [multipart.disposition(part)[0] for part in parts]
             edited = [self._part(place, part, names) for part in parts]
             return message.with_body(multipart.join_parts(message, edited))
+        if (frames := aws_events.edit_aws_events(self, message)) is not None:
+            return message.with_body(frames)
         text = message.text("surrogateescape")
         if text is None or text.count("\0") * 4 > len(text):  # such as undeclared UTF-16
             return message.with_body(self.binary(message.body))

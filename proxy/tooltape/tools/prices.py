@@ -41,14 +41,16 @@ def own_price(prices: Mapping[str, Price], model: str) -> Price | None:
     return prices.get(model) or next(fitting, None)
 
 
-def listed_cost(usage: Usage, model: str, url: str, http_date: str | None) -> float | None:
-    """At the host's list price on that date; for an unknown host, at that of the model's maker."""
+def listed_cost(
+    usage: Usage, model: str, url: str, seller: str | None, http_date: str | None
+) -> float | None:
+    """At the host's list price on that date; for an unknown host, the seller's or the maker's."""
     import genai_prices  # slow to import, and many runs call no model
 
     when = None
     with suppress(ValueError):
         when = parsedate_to_datetime(http_date or "").astimezone()
-    for provider_url in (url, None):
+    for provider_url, provider_id in ((url, None), (None, seller)):
         with suppress(LookupError, ValueError):  # no such model; counts that contradict each other
             counts = genai_prices.Usage(
                 input_tokens=usage.input,
@@ -57,7 +59,11 @@ def listed_cost(usage: Usage, model: str, url: str, http_date: str | None) -> fl
                 cache_write_tokens=usage.cache_written,
             )
             price = genai_prices.calc_price(
-                counts, model, provider_api_url=provider_url, genai_request_timestamp=when
+                counts,
+                model,
+                provider_id=provider_id,
+                provider_api_url=provider_url,
+                genai_request_timestamp=when,
             )
             return float(price.total_price)
     return None

@@ -15,6 +15,8 @@ _UNSPOKEN = frozenset({"toolUse", "toolResult", "reasoningContent", "cachePoint"
 
 
 class _Bedrock(ModelCall):
+    seller = "aws"
+
     def error(self, status: int, kind: str, message: str) -> Response:
         name = "ValidationException" if status == 400 else kind
         return json_response(status, {"message": message}, (("x-amzn-ErrorType", name),))

@@ -36,6 +36,8 @@ class ModelCall(ToolCall):
     """It may have a group `model`, and a group `count` for the path that only counts tokens."""
     prompt_fields: ClassVar[tuple[str, ...]]
     """The fields of the body that `messages` stands for."""
+    seller: ClassVar[str | None] = None
+    """The price list's name for the provider, where a model's name does not give it away."""
 
     body: Json
     path_model: str | None
@@ -148,7 +150,7 @@ class ModelCall(ToolCall):
                 return price.of(usage)
         # The answer names the model behind an alias or an Azure deployment.
         costs = (
-            listed_cost(usage, name, self.request.url, response.header("date"))
+            listed_cost(usage, name, self.request.url, self.seller, response.header("date"))
             for name in (answering_model, self.model)
             if name
         )

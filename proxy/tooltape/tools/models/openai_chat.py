@@ -42,6 +42,7 @@ class Chat(ModelCall):
 class Embeddings(ModelCall):
     path = re.compile(rf"{BASE}/embeddings")
     prompt_fields = ("input",)
+    seller = "openai"
 
     def has_shape(self) -> bool:
         return bool(self.model) and isinstance(self.body.get("input"), str | list)
