@@ -44,6 +44,8 @@ def worded(changes):
         ([{"rates": {"USD": 1}}], [{"rates": {"EUR": 1}}], []),
         ([{"ann": {"a": 1}, "bo": {"a": 1}}], [{"cy": {"a": 1}}], []),
         ([{"metadata": {"gift": "y"}}], [{"metadata": {"rush": "y"}}], []),
+        ([[{"source": "card", "brand": "x"}]], [[{"source": "gift", "amount": 1}]], []),
+        ([[{"type": "a", "n": 1}]], [[{"type": "b", "n": "1"}]], ["retyped [].n"]),
         ([{"type": "card", "card": 1}], [{"type": "bank", "bank": 1}], []),
         ([{"type": "a", "x": 1}], [{"type": "a", "x": 1}, {"type": "b", "x": "1"}], []),
     ],

@@ -16,7 +16,7 @@ Object = dict[str, Any]
 _DATA_KEY = re.compile(r"(?!(sha|md|crc|iso|base|utf|x)_?\d+)(\d|.*(\d{3}|\d[A-Z]|\w@|/|-\d))")
 _CODE = re.compile(r"[A-Z]{3}|[a-z]{2}[-_][A-Z]{2}|.*\d.*")
 _FREE_FORM = re.compile(r"(\w+_)?(metadata|labels|tags|headers|custom_fields|by_\w+)")
-_TAGS = ("type", "kind", "object", "__typename")
+_TAGS = ("type", "kind", "object", "source", "__typename")
 
 
 class Change(NamedTuple):
@@ -67,22 +67,30 @@ def against_values(old: list[Any], new: list[Any], path: str = "result") -> Iter
     if _items(old):
         yield from against_values(_items(old), _items(new), f"{path}[]")
     if _objects(old) and _objects(new):
-        for before, after in _by_variant(_objects(old), _objects(new)):
+        for before, after in _by_variant(_objects(old), _objects(new), path):
             yield from _compare_objects(before, after, path)
 
 
 def _by_variant(
-    old: list[Object], new: list[Object]
-) -> Iterator[tuple[list[Object], list[Object]]]:
+    old: list[Object], new: list[Object], path: str
+) -> list[tuple[list[Object], list[Object]]]:
     """Where a tag tells kinds of object apart, a kind is compared with its own."""
-    for tag in _TAGS:
+    for tag in filter(_is_tag, old[0]):
         if all(isinstance(record.get(tag), str) for record in old + new):
-            shared = {record[tag] for record in old} & {record[tag] for record in new}
-            for kind in sorted(shared):
-                yield [r for r in old if r[tag] == kind], [r for r in new if r[tag] == kind]
-            if shared:
-                return
-    yield old, new
+            if shared := {record[tag] for record in old} & {record[tag] for record in new}:
+                return [
+                    ([r for r in old if r[tag] == kind], [r for r in new if r[tag] == kind])
+                    for kind in sorted(shared)
+                ]
+            if path.endswith(("[]", ".*")):  # members of other kinds; only what they share counts
+                common = _columns(old).keys() & _columns(new).keys()
+                old, new = ([{k: r[k] for k in r if k in common} for r in rs] for rs in (old, new))
+                break
+    return [(old, new)]
+
+
+def _is_tag(name: str) -> bool:
+    return name in _TAGS or snake(name).endswith(("_type", "_kind"))
 
 
 def _compare_objects(old: list[Object], new: list[Object], path: str) -> Iterator[Change]:
