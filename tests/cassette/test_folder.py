@@ -76,6 +76,16 @@ def test_runs_beyond_the_cap_take_turns_and_lose_nothing(tmp_path):
     assert runs.close() == {f"r{number}.jsonl": ["/a", "/b", "/c"] for number in range(10)}
 
 
+def test_a_low_descriptor_limit_lowers_the_cap(tmp_path, monkeypatch):
+    monkeypatch.setattr(module.resource, "getrlimit", lambda _: (24, 24))
+    runs = Runs(tmp_path)
+    for number in range(10):
+        runs.call(f"r{number}")
+    wait_until(lambda: runs.folder.runs["kept"] == 7)
+    assert len(list(tmp_path.glob("*.partial"))) == 3
+    assert len(runs.close()) == 10
+
+
 def test_a_slow_finish_holds_up_no_other_run(tmp_path, monkeypatch):
     started, release, finish = threading.Event(), threading.Event(), Recording.finish
 

@@ -1,6 +1,7 @@
 """The token, the host filters, the upstream proxy, and what the recorder learns on the way."""
 
 import base64
+import json
 import select
 import socket
 import ssl
@@ -9,10 +10,9 @@ from urllib.parse import urlsplit
 import httpx
 import pytest
 
-from tests.support.api import Api
+from tests.support.api import Api, wait_until
 from tooltape.server.record_settings import RecordSettings
 from tooltape.server.upstream_proxy import UpstreamProxy
-from tooltape.tools.catalog import Catalog
 
 TOKEN = "-".join(["open", "sesame", "0123456789"])
 PASSWORD = "/".join(["corporate", "pass"])
@@ -149,25 +149,48 @@ def test_a_refused_tunnel_never_reached_the_api(rig, api, corporate):
     assert (rig.endings, rig.tap.refused_tunnels, api.connections) == (["unreachable"], 1, 0)
 
 
-@pytest.mark.parametrize("streamed", [False, True])
-def test_a_tool_list_is_learned_before_the_agent_has_it(rig, api, monkeypatch, release, streamed):
-    learned, read = [], Catalog.read
+@pytest.mark.parametrize("excluded", [[], "127.0.0.1"], ids=["recorded", "excluded"])
+@pytest.mark.parametrize("streamed", [False, True], ids=["json", "events"])
+def test_block_writes_knows_a_read_only_tool_once_it_is_listed(
+    rig, api, release, streamed, excluded
+):
+    tools = [{"name": "look", "annotations": {"readOnlyHint": True}}, {"name": "refund"}]
+    listing = {"jsonrpc": "2.0", "id": 1, "result": {"tools": tools}}
 
-    def read_as_housekeeping(catalog, request):
-        call = read(catalog, request)
-        call.type = "housekeeping" if request.path == "/list" else call.type
-        return call
-
-    def chunks():
-        yield b'data: {"tools": []}\n\n'
+    def events():
+        yield f"data: {json.dumps(listing)}\n\n".encode()
         release.wait()
 
-    monkeypatch.setattr(Catalog, "read", read_as_housekeeping)
-    monkeypatch.setattr(Catalog, "learn", lambda _, call, answer: learned.append(answer.body))
-    api.routes["*"] = lambda call: call.stream(chunks()) if streamed else {"tools": []}
+    def serve(call):
+        if call.seen.json["method"] != "tools/list":
+            return {"jsonrpc": "2.0", "id": 1, "result": {"content": []}}
+        return call.stream(events()) if streamed else listing
+
+    def rpc(method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        return {"method": "POST", "url": f"{api.url}/mcp", "json": message}
+
+    api.routes["*"] = serve
+    with rig.record(block_writes=True, settings=RecordSettings(exclude_hosts=excluded)) as proxy:
+        assert proxy.http.request(**rpc("tools/call", name="look")).status_code == 501
+        with proxy.http.stream(**rpc("tools/list")) as answer:
+            pieces = answer.iter_bytes()
+            assert b"readOnlyHint" in next(pieces)
+            assert proxy.http.request(**rpc("tools/call", name="look")).status_code == 200
+            assert proxy.http.request(**rpc("tools/call", name="refund")).status_code == 501
+            pieces.close()
+
+
+@pytest.mark.parametrize("size", [10, 100_000])
+def test_no_late_answer_is_awaited_for_a_read_sent_by_post(rig, plain_api, release, size):
+    rig.offline.settings = {
+        "tools": {"find": {"route": f"POST {plain_api.url}/", "effect": "read"}}
+    }
+    plain_api.routes["*"] = lambda _: release.wait() and None
     with rig.record() as proxy:
-        for path, expected in (("/other", 0), ("/list", 1)):
-            with proxy.http.stream("POST", api.url + path) as answer:
-                body = next(pieces := answer.iter_bytes())
-                assert learned == [body] * expected
-                pieces.close()
+        with proxy.connect() as line:
+            head = f"POST {plain_api.url}/ HTTP/1.1\r\nHost: a\r\nContent-Length: {size}\r\n\r\n"
+            line.sendall(head.encode() + b"a " * (size // 2))
+            wait_until(lambda: plain_api.seen)
+        wait_until(lambda: rig.tally.endings)
+    assert rig.endings == ["silence"]
