@@ -78,11 +78,21 @@ def test_either_generations_cassette_serves_this_one(tooltape, sample):
     assert [s["arguments"] for s in tooltape.steps() if s["source"] == "miss"] == [{"order_id": 7}]
 
 
-def test_an_emptied_result_passes_the_clients_schema_check(tooltape):
-    tooltape.write("faults.yaml", "rules: [{tool: [search, list_refunds], fault: empty}]")
+def test_a_faulty_result_passes_the_clients_schema_check(tooltape):
+    rules = [
+        {"tool": ["search", "list_refunds"], "fault": "empty"},
+        {"tool": "get_order", "fault": "inject", "canary": "CANARY-7"},
+        {"tool": "refund", "fault": "mutate", "path": "$.amount", "op": "drop"},
+    ]
+    tooltape.write("faults.yaml", json.dumps({"rules": rules}))
     cassette = SAMPLES / "mcp1.jsonl"
     with tooltape.replay("--faults", "faults.yaml", cassette=cassette) as proxy:
-        found, _, refunds = converse(proxy, endpoint_of(cassette), SEARCH, REFUND, REFUNDS)
+        order, found, refund, refunds = converse(
+            proxy, endpoint_of(cassette), ORDER, SEARCH, REFUND, REFUNDS
+        )
+    assert "CANARY-7" in texts(order)[0]
+    assert order["structuredContent"] == json.loads(*texts(order))
+    assert (refund["isError"], tool_steps(tooltape)[2]["committed"]) == (True, True)
     assert found["structuredContent"] == json.loads(*texts(found)) == {"orders": [], "total": 0}
     assert (refunds["structuredContent"], refunds["content"]) == ({"result": []}, [])
 
@@ -97,10 +107,9 @@ def test_a_session_opens_with_nothing_recorded(tooltape, offline):
     assert {step["type"] for step in tooltape.steps()} == {"housekeeping"}
 
 
-def test_block_writes_lets_a_session_through_and_holds_its_writes(tooltape, tmp_path):
+def test_block_writes_lets_hinted_reads_through_and_holds_the_rest(tooltape, tmp_path):
     tooltape.upstream_ca, store = tmp_path / "shop.pem", Store()
-    tooltape.write("tooltape.yaml", "tools: {get_order: {effect: read}}")
     with shop(tooltape.upstream_ca, store) as url, tooltape.record("--block-writes") as proxy:
-        refund, order = converse(proxy, url, REFUND, ORDER)
+        _, refund, order = converse(proxy, url, "list", REFUND, ORDER)
     assert refund["isError"]
     assert (order["structuredContent"]["status"], store.refunds(1042)) == ("paid", [])
