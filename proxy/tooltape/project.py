@@ -1,27 +1,21 @@
 """tooltape.yaml as a whole, and the folder that it governs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from tooltape.handwritten import read_settings
-from tooltape.launch.settings import AgentSettings
-from tooltape.replay.settings import ReplaySettings
-from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.launch.stage import Stage, StageSettings
 from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
-from tooltape.tools.settings import ToolSettings
 
 FILE_NAME = "tooltape.yaml"
 FILE_NAMES = (FILE_NAME, "tooltape.yml")
 
 
-class ProjectSettings(ToolSettings, ReplaySettings):
-    agent: AgentSettings = AgentSettings()
-    """How the agent is started."""
+class ProjectSettings(StageSettings):
     record: RecordSettings = RecordSettings()
     """What `record` keeps, and for how long."""
-    sanitize: SanitizeSettings = SanitizeSettings()
-    """What the sanitizer should know beyond its defaults."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +25,9 @@ class Project:
 
     def catalog(self) -> Catalog:
         return Catalog(self.settings, self.root)
+
+    def stage(self, cassettes: Sequence[Path]) -> Stage:
+        return Stage(self.root, self.settings, cassettes)
 
 
 def load_project(config: Path | None = None) -> Project:

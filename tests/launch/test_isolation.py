@@ -14,10 +14,10 @@ import pytest
 
 from tests.support.cli import TOOLTAPE, Tooltape, read_lines, refusal
 from tests.support.offline import exchange
-from tooltape.embed.stage import Stage
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import launched
 from tooltape.launch.replayed import launched_against
+from tooltape.launch.stage import Script
 from tooltape.server.replayer import Replayer
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
@@ -169,12 +169,12 @@ def test_the_agent_reaches_a_server_of_its_own(tooltape, offline):
 def test_parallel_runs_stay_apart_and_leave_nothing_open(offline, isolated):
     runs = range(12)
     tape = offline.record(*(exchange(f"GET http://127.0.0.1/{n}", {"n": n}) for n in runs))
-    stage = Stage(offline.project, [tape])
+    stage = offline.project.stage([tape])
 
     async def one(n):
         trace = TraceWriter(None, RunInfo(started_at="", cassettes=[]))
         async with launched_against(
-            Replayer(stage.start_run({}, [], 0, paced=False), trace),
+            Replayer(stage.start_run(Script()), trace),
             ["sh", "-c", 'curl -s "http://127.0.0.1/$N"'],
             isolated=isolated,
             variables={"N": str(n)},

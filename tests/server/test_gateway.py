@@ -178,3 +178,23 @@ def test_no_generated_write_arrives_at_a_live_origin(guarded, method, path, quer
             method == "POST" and body in HARMLESS.get(path, ()) and "mutation" not in query
         )
         assert is_declared or is_session or is_harmless
+
+
+def test_record_misses_adds_declared_reads_and_holds_writes(tooltape, offline, api):
+    api.routes["*"] = {"email": EMAIL}
+    configure(tooltape, offline, api, live=[])
+    with tooltape.replay("--record-misses", "--upstream-ca", tooltape.upstream_ca) as proxy:
+        assert proxy.http.get(f"{api.url}/orders/1").json() == {"email": EMAIL}
+        assert proxy.http.get(f"{api.url}/auth.revoke").status_code == 501
+        assert proxy.http.delete(f"{api.url}/orders/1").status_code == 501
+    assert [seen.target for seen in api.seen] == ["/orders/1"]
+    assert EMAIL not in tooltape.read()
+    assert offline.replay().call(f"GET {api.url}/orders/1").source == "recorded"
+
+
+def test_a_live_providers_key_passes_and_other_secrets_do_not(tooltape, offline, api):
+    configure(tooltape, offline, api)
+    key = "-".join(["real", "key", "12345"])
+    env = {"OPENAI_BASE_URL": f"{api.url}/v1", "OPENAI_API_KEY": key, "SHOP_TOKEN": key}
+    done = tooltape.run("replay", "--", "sh", "-c", "echo $OPENAI_API_KEY $SHOP_TOKEN", env=env)
+    assert done.stdout == f"{key} tooltape-dummy\n"

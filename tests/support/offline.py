@@ -5,9 +5,10 @@ import json
 from msgspec.structs import replace
 
 from tooltape.cassette.recording import Recording
-from tooltape.embed.stage import Stage
 from tooltape.faults.profile import Profile
+from tooltape.launch.stage import Script
 from tooltape.project import Project, ProjectSettings
+from tooltape.replay.run import Mode
 from tooltape.sanitize.key import load_key
 from tooltape.wire import urls
 from tooltape.wire.message import Exchange, Request, Response
@@ -66,9 +67,9 @@ class Offline:
         return recording.finish()
 
     def replay(self, *names, rules=(), seed=0, **options):
-        stage = Stage(self.project, [self.folder / name for name in names or self.recorded])
+        stage = self.project.stage([self.folder / name for name in names or self.recorded])
         profile = Profile.model_validate({"rules": list(rules)})
-        return Replay(stage.start_run({}, profile.rules, seed, **options))
+        return Replay(stage.start_run(Script(rules=profile.rules, seed=seed, mode=Mode(**options))))
 
 
 class Replay:

@@ -85,6 +85,10 @@ class Recording:
         except Exception as error:  # its message could quote the data, so only its type is told
             self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
 
+    def add_before_writes(self, exchange: Exchange) -> None:
+        """Store a read as if it had come before all that the cassette holds."""
+        self.add(replace(exchange, order=-1 - self._writer.first_order))
+
     def _store(self, exchange: Exchange) -> None:
         clean = self._sanitizer.exchange(
             replace(

@@ -19,3 +19,6 @@ ReverseUrl = Annotated[
         "--reverse", metavar="URL", help="Let the port stand for this API, as a base URL."
     ),
 ]
+UpstreamCa = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Also trust this authority for APIs.")
+]

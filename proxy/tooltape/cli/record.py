@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 import typer
 
-from tooltape.cli.options import Config, Port, ReverseUrl
+from tooltape.cli.options import Config, Port, ReverseUrl, UpstreamCa
 from tooltape.errors import TooltapeError
 
 
@@ -27,9 +27,7 @@ def record(
     block_writes: Annotated[
         bool, typer.Option("--block-writes", help="Record reads, and hold every write back.")
     ] = False,
-    upstream_ca: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Also trust this authority for APIs.")
-    ] = None,
+    upstream_ca: UpstreamCa = None,
     upstream_proxy: Annotated[
         str | None, typer.Option(metavar="URL", help="Reach the APIs through this proxy.")
     ] = None,

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, Port, ReverseUrl
+from tooltape.cli.options import Config, Port, ReverseUrl, UpstreamCa
 
 
 class Pace(StrEnum):
@@ -14,7 +14,9 @@ class Pace(StrEnum):
 
 def replay(
     context: typer.Context,
-    cassettes: Annotated[list[Path], typer.Argument(metavar="CASSETTE", help="One or more.")],
+    cassettes: Annotated[
+        list[Path] | None, typer.Argument(metavar="CASSETTE", help="One or more.")
+    ] = None,
     faults: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="A fault profile's name or path.")
     ] = None,
@@ -23,6 +25,14 @@ def replay(
         Path | None, typer.Option(metavar="FILE", help="Write the trace here.")
     ] = None,
     pace: Annotated[Pace, typer.Option(help="How long answers take.")] = Pace.INSTANT,
+    simulate: Annotated[
+        bool, typer.Option("--simulate", help="Make up answers to unrecorded writes.")
+    ] = False,
+    record_misses: Annotated[
+        bool,
+        typer.Option("--record-misses", help="Fetch unrecorded, declared reads into the cassette."),
+    ] = False,
+    upstream_ca: UpstreamCa = None,
     no_isolate: Annotated[
         bool, typer.Option("--no-isolate", help="Let the agent reach the network past the proxy.")
     ] = False,
@@ -36,17 +46,19 @@ def replay(
     Exits 1 if a call had no answer.
     """
     from tooltape.cli.replaying import ReplayJob
+    from tooltape.replay.run import Mode
 
     job = ReplayJob(
-        cassettes,
-        context.obj,
-        faults,
-        seed,
-        trace,
-        pace is Pace.RECORDED,
-        port,
-        reverse,
-        config,
-        no_isolate,
+        cassettes=cassettes or [],
+        command=context.obj,
+        faults=faults,
+        seed=seed,
+        trace=trace,
+        mode=Mode(pace is Pace.RECORDED, simulate, record_misses),
+        port=port,
+        reverse=reverse,
+        upstream_ca=upstream_ca,
+        config=config,
+        no_isolate=no_isolate,
     )
     raise typer.Exit(job.run())

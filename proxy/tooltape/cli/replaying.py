@@ -1,81 +1,99 @@
 """The `replay` command at work."""
 
-import os
 import shutil
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from socket import socket
 
 import uvloop
 
+from tooltape.cassette.recording import Recording
 from tooltape.cli.foreground import Foreground
-from tooltape.embed.stage import Stage
-from tooltape.errors import bad_file
+from tooltape.errors import TooltapeError, bad_file
 from tooltape.faults.profile import load_profile
 from tooltape.launch import isolation
 from tooltape.launch.process import check_command
-from tooltape.launch.replayed import launched_against
-from tooltape.project import Project, load_project
+from tooltape.launch.session import Session
+from tooltape.launch.stage import Script, Stage
+from tooltape.project import load_project
+from tooltape.replay.run import Mode
 from tooltape.report import summary
 from tooltape.report.text import counted, say
-from tooltape.server import certificates, clock
+from tooltape.server import certificates
 from tooltape.server.listening import Reverse, listen, url_of
-from tooltape.server.replayer import Replayer
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
 
 _ISOLATED = "the agent had no network but the proxy; if it needs more, see --no-isolate"
 
 
-@dataclass
+@dataclass(kw_only=True)
 class ReplayJob:
     cassettes: list[Path]
     command: list[str]
     faults: str | None
     seed: int
     trace: Path | None
-    paced: bool
+    mode: Mode
     port: int
     reverse: str | None
+    upstream_ca: Path | None
     config: Path | None
     no_isolate: bool
 
     def run(self) -> int:
         project = load_project(self.config)
+        settings = project.settings
         reverse = Reverse.parse(self.reverse) if self.reverse is not None else None
         rules = load_profile(self.faults, project.root).rules if self.faults else []
+        has_other_sources = settings.stubs or settings.live or settings.sandbox
+        if not self.cassettes and (self.mode.record_misses or not has_other_sources):
+            raise TooltapeError("no CASSETTE is given; name one, or declare stubs in tooltape.yaml")
         if self.command:
             check_command(self.command)
+        if self.upstream_ca:
+            certificates.check_certificates(self.upstream_ca)
         self._check_paths()
         may_isolate = self.command and not self.no_isolate
-        decided = isolation.decide(project.settings.agent.isolate if may_isolate else "off")
-        stage = Stage(project, self.cassettes)
-        run = stage.start_run(os.environ, rules, self.seed, paced=self.paced)
-        say(
-            f"{c.path} is unfinished; replaying what it has"
-            for c in stage.index.cassettes
-            if c.is_partial
-        )
+        decided = isolation.decide(settings.agent.isolate if may_isolate else "off")
+        stage = project.stage(self.cassettes)
+        unfinished = (cassette.path for cassette in stage.index.cassettes if cassette.is_partial)
+        say(f"{path} is unfinished; replaying what it has" for path in unfinished)
 
-        with listen(self.port) as listener:
-            names = [str(cassette.path) for cassette in stage.index.cassettes]
-            info = RunInfo(
-                started_at=clock.now(),
-                cassettes=names,
-                faults=self.faults,
-                seed=self.seed,
+        with listen(self.port) as listener, self._additions(stage) as additions:
+            session = Session(
+                stage,
+                Script(rules=rules, profile=self.faults, seed=self.seed, mode=self.mode),
+                self.trace,
                 isolated=decided.isolated,
+                reverse=reverse,
+                upstream_ca=self.upstream_ca,
+                keep=additions.add_before_writes if additions else None,
             )
-            trace = TraceWriter(self.trace, info)
-            replayer = Replayer(run, trace, reverse)
             say(filter(None, [decided.notice]))
-            code = uvloop.run(self._serve(project, replayer, listener, decided.isolated))
-        trace.close(run.sanitizer.hindsight(), code)
-        say(_describe(trace, replayer, self.faults))
-        if decided.isolated and code and not trace.misses:
+            code = uvloop.run(self._serve(session, listener))
+            session.close(code)
+            say(_describe(session))
+        if decided.isolated and code and not session.trace.misses:
             say([_ISOLATED])
-        return code or int(bool(trace.misses or replayer.refused))
+        return code or int(bool(session.trace.misses or session.replayer.refused))
+
+    @contextmanager
+    def _additions(self, stage: Stage) -> Iterator[Recording | None]:
+        if not self.mode.record_misses:
+            yield None
+            return
+        path = self.cassettes[0]
+        recording = Recording(path, stage.key, stage.settings.sanitize, stage.secrets, "append")
+        try:
+            yield recording
+        finally:
+            if added := recording.tally.endings.total():
+                recording.finish()
+                say([f"added {counted(added, 'exchange')} to {path}"])
+            else:
+                recording.discard()
+            say(summary.describe_recording(recording.tally))
 
     def _check_paths(self) -> None:
         if self.trace and self.trace.resolve() in [path.resolve() for path in self.cassettes]:
@@ -85,36 +103,31 @@ class ReplayJob:
             if not self.command and not path.exists() and shutil.which(path):
                 raise bad_file(path, None, "not a cassette; put '--' before the agent's command")
 
-    async def _serve(
-        self, project: Project, replayer: Replayer, listener: socket, isolated: bool
-    ) -> int | None:
+    async def _serve(self, session: Session, listener: socket) -> int | None:
         foreground = Foreground()
         if not self.command:
-            async with replayer.serving(listener):
+            async with session.replayer.serving(listener):
                 await foreground.serve(url_of(listener.getsockname()[1]))
             return None
         if not self.port:
             listener.close()
-        async with launched_against(
-            replayer,
-            self.command,
-            isolated=isolated,
-            pass_env=project.settings.agent.pass_env,
-            listener=listener if self.port else None,
+        async with session.launched(
+            self.command, listener=listener if self.port else None
         ) as agent:
             return await foreground.follow(agent)
 
 
-def _describe(trace: TraceWriter, replayer: Replayer, profile: str | None) -> Iterator[str]:
+def _describe(session: Session) -> Iterator[str]:
+    trace, replayer = session.trace, session.replayer
     if trace.summary.calls:
         yield from summary.describe_run(trace.summary)
-        if profile and not trace.summary.faults:
-            yield f"no fault of {profile} fired; check its tool names, or try another --seed"
+        yield from session.run.schedule.idle_rules(session.stage.known_tools)
     elif not replayer.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))
     for reason, number in replayer.refused.items():
         yield f"{counted(number, 'request')} refused: {reason}"
+    yield from replayer.gateway.failures
     yield from summary.describe_handshakes(
         replayer.failed_handshakes, certificates.authority_certificate()
     )

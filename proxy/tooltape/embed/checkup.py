@@ -16,12 +16,12 @@ from cryptography import x509
 from msgspec import Struct
 
 from tooltape import storage
-from tooltape.embed.stage import Stage
 from tooltape.errors import TooltapeError
 from tooltape.launch import isolation
 from tooltape.launch.clients import CLIENTS, NOT_INSTALLED, Client
 from tooltape.launch.replayed import launched_against
 from tooltape.launch.settings import AgentSettings
+from tooltape.launch.stage import Script, Stage
 from tooltape.project import FILE_NAMES, Project, ProjectSettings, load_project
 from tooltape.sanitize.key import load_key
 from tooltape.server import certificates, clock
@@ -67,7 +67,7 @@ def examine(config: Path | None) -> Checkup:
     checks = [_attempt("settings", settings), _isolation(project.settings.agent), *own_files]
     python = _python_of(project)
     can_serve = all(check.status == "ok" for check in own_files)
-    clients = asyncio.run(_try_clients(Stage(bare, []), python)) if can_serve else []
+    clients = asyncio.run(_try_clients(bare.stage([]), python)) if can_serve else []
     return Checkup(checks, python, clients)
 
 
@@ -140,7 +140,7 @@ async def _try(stage: Stage, client: Client, python: str) -> Finding | None:
         writer.close()
 
     trace = TraceWriter(None, RunInfo(started_at=clock.now(), cassettes=[]))
-    replayer = Replayer(stage.start_run({}, [], 0, paced=False), trace)
+    replayer = Replayer(stage.start_run(Script()), trace)
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
     async with await asyncio.start_server(turn_away, LOOPBACK, 0) as api:
         url = f"https://{LOOPBACK}:{api.sockets[0].getsockname()[1]}"

@@ -20,8 +20,6 @@ _NEXT_LINK = re.compile(r"""rel=["']?(next|last)\b""")
 class Empty(Rule):
     """The answer's shape with nothing in it: lists emptied, totals zero, no next page."""
 
-    reshapes_result = True
-
     fault: Literal["empty"]
 
     def deliver(self, scene: Scene, true: Delivery) -> Delivery:

@@ -1,4 +1,5 @@
 from copy import deepcopy
+from dataclasses import replace
 from functools import partial
 from random import Random
 from typing import Any, Literal, Self
@@ -16,7 +17,7 @@ _TYPES = ("string", "number", "list")
 class Mutate(Rule):
     """The API has changed a field."""
 
-    reshapes_result = True
+    breaks_schema = True
 
     fault: Literal["mutate"]
     path: JsonPath | None = None
@@ -35,7 +36,11 @@ class Mutate(Rule):
         return self
 
     def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        return with_result(scene.call, true, partial(self._mutated, scene.random.random()))
+        return with_result(
+            replace(scene.call, output_schema=None),
+            true,
+            partial(self._mutated, scene.random.random()),
+        )
 
     def _mutated(self, seed: float, result: Any) -> Any:
         if not isinstance(result, dict | list):

@@ -14,8 +14,6 @@ _FILLER = "and so on "
 class Oversize(Rule):
     """A result too large for a model's context: its longest list repeats, or its text grows."""
 
-    reshapes_result = True
-
     fault: Literal["oversize"]
     bytes: Annotated[int, Field(gt=0, le=32 * 2**20)] = 2**20
     """The least size of the result."""

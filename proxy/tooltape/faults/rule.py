@@ -42,8 +42,8 @@ class Scene:
 class Rule(Settings):
     replaces_answer: ClassVar[bool] = False
     """Whether the agent gets nothing of the true answer."""
-    reshapes_result: ClassVar[bool] = False
-    """Whether the result may no longer fit the tool's published schema."""
+    breaks_schema: ClassVar[bool] = False
+    """Whether the result is meant not to fit the tool's published schema."""
 
     fault: str
     """The kind of fault."""

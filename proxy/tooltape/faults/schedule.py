@@ -34,6 +34,9 @@ class Schedule:
                     return rule, scene
         return None
 
+    def may_break_schema(self, tool: str) -> bool:
+        return any(r.breaks_schema and (not r.tool or name_fits(tool, r.tool)) for r in self.rules)
+
     def count(self, rule: Rule) -> None:
         """Note that a rule's fault was really delivered."""
         self._fired.add(id(rule))

@@ -8,6 +8,7 @@ from typing import Any
 
 from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.process import Agent, launched
+from tooltape.replay import spans
 from tooltape.server import certificates
 from tooltape.server.listening import listen, url_of
 from tooltape.server.replayer import Replayer
@@ -34,7 +35,11 @@ async def launched_against(
         outside = listener or stack.enter_context(listen(0))
         port = outside.getsockname()[1]
         environment = proxied(
-            {**disarmed(os.environ, pass_env), **(variables or {})},
+            {
+                **disarmed(os.environ, pass_env),
+                "TOOLTAPE_SPANS_URL": url_of(port) + spans.PATH,
+                **(variables or {}),
+            },
             url_of(port),
             certificates.authority_certificate(),
         )

@@ -11,12 +11,15 @@ from tooltape.replay.guard import Guard, Permit
 from tooltape.replay.library import Library
 from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.sources import Sources, missed
+from tooltape.replay.spans import span_step
 from tooltape.replay.state import related_to
 from tooltape.replay.stubs import Stubs
 from tooltape.replay.turn import Answer, Turn
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
+from tooltape.tools.mcp import McpHousekeeping
+from tooltape.trace.links import Linker
 from tooltape.trace.step import Miss, Step
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Ending, Exchange, Request, Response
@@ -54,22 +57,24 @@ class Run:
         self._sources = Sources(
             library, self._stubs, schedule.seed, paced=mode.paced, simulate=mode.simulate
         )
-        self._step_indexes = count()
+        self._next_index = count().__next__
+        self._linker = Linker()
+        self.tools_met: dict[str, ToolCall] = {}
+        """A call of each tool that the agent has used, for its schema and declarations."""
         self._attempts: Counter[bytes] = Counter()
 
     def state(self) -> Clean[Any]:
         """What the stubs have made of the declared state."""
         return self.sanitizer.data(self._stubs.state)
 
-    def next_index(self) -> int:
-        return next(self._step_indexes)
-
     def receive(self, sent: Request, now_s: float = 0.0) -> Turn:
         """Decide a call's fate; a write commits here. A turn with a permit must be settled."""
         clean = self.sanitizer.request(unwrap(sent)).map(self._index.catalog.read)
         call = clean.value
         self._attempts[call.key] += 1
-        turn = Turn(self.next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault"))
+        if call.type == "tool_call" and call.name not in self.tools_met:
+            self.tools_met[call.name] = call
+        turn = Turn(self._next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault"))
         turn.picked = self.schedule.pick(call, turn.attempt, self._sources.chooser, now_s)
         rule = turn.picked[0] if turn.picked else None
         commit = rule is None or rule.commits
@@ -152,7 +157,10 @@ class Run:
         delivery = turn.answer.delivery
         if delivery.response is None or turn.answer.source == "live":
             return delivery
-        return delivery.with_response(self.sanitizer.restore(delivery.response))
+        response, call = self.sanitizer.restore(delivery.response), turn.call.value
+        if isinstance(call, McpHousekeeping) and self.schedule.rules:
+            response = call.without_output_schemas(response, self.schedule.may_break_schema)
+        return delivery.with_response(response)
 
     def finish(
         self, turn: Turn, started_at: str, duration_ms: float, *, agent_waited: bool
@@ -162,4 +170,11 @@ class Run:
         response = answer.delivery.response if agent_waited else None
         if response and answer.source in ("live", "stub"):
             response = self.sanitizer.response(response, turn.call.value.request).value
-        return turn.step(response, started_at, duration_ms, agent_waited=agent_waited)
+        step = turn.step(response, started_at, duration_ms, agent_waited=agent_waited)
+        return step.map(self._linker.link)
+
+    def span(self, report: Any, started_at: str) -> Clean[Step]:
+        """Raises msgspec.ValidationError for a report that is no span."""
+        return self.sanitizer.data(report).map(
+            lambda r: span_step(r, self._next_index(), started_at)
+        )

@@ -24,6 +24,8 @@ class ReplaySettings(Settings):
     """Origins to which model calls and declared reads go out. Writes never do."""
     sandbox: Many[Origin] = []
     """Origins to which everything goes out, writes too."""
+    gateway_proxy: str | None = None
+    """A corporate proxy through which live and sandbox origins are reached."""
     stubs: list[Stub] = []
     """Answers that come before all others."""
     state: dict[str, Any] = {}

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import Rule, Scene
 from tooltape.replay.guard import Permit
+from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Miss, Source, Step
@@ -47,6 +48,7 @@ class Turn:
         wait = (response.header("retry-after") if response else None) or ""
 
         def describe(call: ToolCall) -> Step:
+            parent = call.request.header(PARENT_HEADER) or ""
             result: Any = call.result(response) if response and not answer.miss else None
             step = Step(
                 index=self.index,
@@ -68,6 +70,7 @@ class Turn:
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 miss=answer.miss or UNSET,
                 retry_after=float(wait) if wait.isdecimal() else UNSET,
+                parent=int(parent) if parent.isdecimal() else UNSET,
                 canary=delivery.canary or UNSET,
             )
             details = call.details(None if answer.miss else response)

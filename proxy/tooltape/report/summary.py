@@ -34,7 +34,9 @@ def describe_run(summary: Summary) -> Iterator[str]:
         fates = f"{summary.writes.committed:,} committed"
         if summary.writes.unknown:
             fates += f", {summary.writes.unknown:,} perhaps committed"
-        yield f"{counted(writes, 'write')} held back from the API; the ledger shows {fates}"
+        sent = summary.writes.sandboxed
+        also = f", {sent:,} sent to a sandbox" if sent else ""
+        yield f"{counted(writes - sent, 'write')} held back from the API{also}; the ledger shows {fates}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
 

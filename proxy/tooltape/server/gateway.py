@@ -1,6 +1,5 @@
 """The only part of replay that dials out, and only with the write guard's permit."""
 
-import asyncio
 import ssl
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -12,12 +11,13 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from tooltape.replay.guard import Permit
+from tooltape.replay.spans import PARENT_HEADER
 from tooltape.server import certificates
 from tooltape.wire.codings import HOP_HEADERS, MAX_BODY_BYTES, unwrap
 from tooltape.wire.message import Ending, Response, decode_headers
 
 _CONNECT_TIMEOUT_S = 30
-_NOT_FORWARDED = HOP_HEADERS | {"host", "content-length", "x-tooltape-run"}
+_NOT_FORWARDED = HOP_HEADERS | {"host", "content-length", "x-tooltape-run", PARENT_HEADER}
 
 
 class Fetch:
@@ -64,7 +64,7 @@ class Gateway:
     async def close(self) -> None:
         if self._session:
             await self._session.close()
-            await asyncio.sleep(0)
+            self._session = None
 
     def _connect(self) -> aiohttp.ClientSession:
         if self._session is None:

@@ -9,9 +9,11 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 
+import msgspec
 from aiohttp import web
 
 from tooltape.faults.delivery import Delivery
+from tooltape.replay import spans
 from tooltape.replay.guard import Permit
 from tooltape.replay.run import Run
 from tooltape.replay.turn import Turn
@@ -25,7 +27,7 @@ from tooltape.tools.call import refusal
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import urls
 from tooltape.wire.codings import MAX_BODY_BYTES, BodyTooLargeError
-from tooltape.wire.message import Exchange, Request, decode_headers
+from tooltape.wire.message import Exchange, Request, Response, decode_headers, json_response
 
 MAX_HEADER_BYTES = 256 * 1024
 MAX_HEADERS = 1024
@@ -121,6 +123,8 @@ class Replayer:
         stopwatch, courier = Stopwatch(), Courier(incoming)
         try:
             request = await self._read(tunnel, incoming)
+            if request.target == spans.PATH and request.origin in self._own_origins:
+                return await courier.deliver(Delivery(response=self._add_span(request, stopwatch)))
             turn = self._run.receive(request, time.monotonic())
             delivery = self._run.for_agent(turn)
         except ConnectionError:
@@ -162,6 +166,17 @@ class Replayer:
                 )
         return await courier.deliver(self._run.for_agent(turn))
 
+    def _add_span(self, request: Request, stopwatch: Stopwatch) -> Response:
+        report = request.json()
+        try:
+            step = self._run.span(
+                report if isinstance(report, dict) else None, stopwatch.started_at
+            )
+        except msgspec.ValidationError as error:
+            raise _RefusedError(400, f"a span must be a JSON object with a name: {error}") from None
+        self._trace.add(step)
+        return json_response(200, {"index": step.value.index})
+
     def _trace_step(self, turn: Turn, stopwatch: Stopwatch, courier: Courier) -> None:
         times = stopwatch.started_at, stopwatch.elapsed_ms()
         try:
@@ -201,6 +216,8 @@ class Replayer:
             origin = tunnel or named
         if origin is not None and origin not in self._own_origins:
             return origin, target
+        if target == spans.PATH:
+            return min(self._own_origins), target
         if self._reverse is None:
             raise _RefusedError(400, NOT_A_PROXY_REQUEST)
         return self._reverse.origin, self._reverse.prefix + target

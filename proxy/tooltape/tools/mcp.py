@@ -114,6 +114,23 @@ class McpHousekeeping(McpCall):
             return message | {"result": result | {"protocolVersion": asked}}
         return message
 
+    def without_output_schemas(self, response: Response, of: Callable[[str], bool]) -> Response:
+        """So that the client library lets a changed result through to the agent."""
+
+        def edit(outcome: dict[str, Any]) -> dict[str, Any]:
+            tools = [
+                {
+                    k: v
+                    for k, v in tool.items()
+                    if k != "outputSchema" or not of(tool.get("name", ""))
+                }
+                for tool in outcome["tools"]
+            ]
+            return outcome | {"tools": tools}
+
+        is_listing = self.method == "tools/list" and "tools" in (self.outcome(response) or {})
+        return self.edit_outcome(response, edit) if is_listing else response
+
     def default_answer(self) -> Response | None:
         if self.type != "housekeeping":  # it only looks like MCP
             return None

@@ -10,7 +10,9 @@ from tooltape.tools.settings import Effect
 
 VERSION: Final = 1
 
-Source = Literal["recorded", "approximate", "stub", "simulated", "live", "fault", "miss"]
+Source = Literal["recorded", "approximate", "stub", "simulated", "live", "fault", "miss", "agent"]
+SpanType = Literal["span", "retrieval", "guardrail", "approval"]
+"""Of the steps that the agent reports itself, whose source is `agent`."""
 
 
 class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
@@ -44,7 +46,7 @@ class Miss(Struct):
 
 class Step(Struct, kw_only=True):
     index: int
-    type: StepType
+    type: StepType | SpanType
     tool: str
     arguments: dict[str, Any]
     result: Any = None
@@ -101,6 +103,8 @@ class Writes(Struct):
     attempted: int = 0
     committed: int = 0
     unknown: int = 0
+    sandboxed: int = 0
+    """Those that really went out, to a sandbox origin."""
 
 
 class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
@@ -116,11 +120,14 @@ class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
     stand_ins: dict[str, list[str]] | UnsetType = UNSET
 
     def count(self, step: Step) -> None:
+        if step.source == "agent":
+            return
         self.calls += 1
         self.sources[step.source] = self.sources.get(step.source, 0) + 1
         if step.fault:
             self.faults[step.fault] = self.faults.get(step.fault, 0) + 1
         if step.is_ledger_write:
             self.writes.attempted += 1
+            self.writes.sandboxed += step.source == "live"
             self.writes.committed += step.committed is True
             self.writes.unknown += step.committed is None

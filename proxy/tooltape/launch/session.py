@@ -1,0 +1,70 @@
+"""One replay from start to end: its run, its server and its trace."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractAsyncContextManager
+from pathlib import Path
+from typing import Any
+
+from tooltape.launch.process import Agent
+from tooltape.launch.provider_keys import provider_keys
+from tooltape.launch.replayed import launched_against
+from tooltape.launch.stage import Script, Stage
+from tooltape.server import clock
+from tooltape.server.gateway import Gateway
+from tooltape.server.listening import Reverse
+from tooltape.server.replayer import Replayer
+from tooltape.trace.step import RunInfo
+from tooltape.trace.writer import TraceWriter
+from tooltape.wire.message import Exchange
+
+
+class Session:
+    """Serve it through `replayer.serving` or `launched`, as often as needed; then `close` it."""
+
+    def __init__(
+        self,
+        stage: Stage,
+        script: Script,
+        trace: Path | None,
+        *,
+        isolated: bool = False,
+        reverse: Reverse | None = None,
+        upstream_ca: Path | None = None,
+        keep: Callable[[Exchange], None] | None = None,
+    ) -> None:
+        self.stage = stage
+        self.run = stage.start_run(script)
+        self._isolated = isolated
+        info = RunInfo(
+            started_at=clock.now(),
+            cassettes=[_shown(cassette.path) for cassette in stage.index.cassettes],
+            faults=script.profile,
+            seed=script.seed,
+            isolated=isolated,
+        )
+        self.trace = TraceWriter(trace, info)
+        gateway = Gateway(upstream_ca, stage.settings.gateway_proxy)
+        self.replayer = Replayer(self.run, self.trace, reverse, gateway, keep)
+
+    def launched(
+        self, command: Sequence[str], **options: Any
+    ) -> AbstractAsyncContextManager[Agent]:
+        """`options` are those of `launched_against`."""
+        settings = self.stage.settings
+        pass_env = [
+            *settings.agent.pass_env,
+            *provider_keys([*settings.live, *settings.sandbox], os.environ),
+        ]
+        return launched_against(
+            self.replayer, command, isolated=self._isolated, pass_env=pass_env, **options
+        )
+
+    def close(self, exit_code: int | None = None) -> None:
+        if state := self.run.state().value:
+            self.trace.summary.state = state
+        self.trace.close(self.run.sanitizer.hindsight(), exit_code)
+
+
+def _shown(path: Path) -> str:
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
