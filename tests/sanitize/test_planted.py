@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.report.summary import describe_misses
+from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -167,7 +168,7 @@ def check_replay(offline, value, exchanges):
     )
     sent = [unwrap(item.request) for item in exchanges]
     for call in [*sent, *(replace(call, target="/other" + call.target) for call in sent)]:
-        trace.add(replay.run.receive(call).step("", 0.0, agent_waited=True))
+        trace.add(Clean(replay.call(call)))
     trace.close(replay.run.sanitizer.hindsight(), 0)
     stderr = "\n".join(describe_misses(trace.misses, len(trace.misses)))
     assert "other" in stderr

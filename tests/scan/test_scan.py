@@ -6,6 +6,7 @@ import yaml
 
 from tests.support.cli import REPOSITORY, read_lines, refusal
 from tests.support.offline import exchange, request, response
+from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.kinds import jwt
 from tooltape.scan.scanner import Scanner
 from tooltape.trace.step import RunInfo
@@ -36,14 +37,14 @@ def files(offline):
         headers={"Set-Cookie": "sid=a1b2"},
     )
     offline.record(exchange(request("GET https://10.1.2.3/me", headers=login), answer))
-    run = offline.replay().run
+    replay = offline.replay()
     trace = TraceWriter(
         offline.folder / "trace.jsonl", RunInfo(started_at="", cassettes=["tape.jsonl"])
     )
     stranger = {"last_name": "Quill", "ssn": "219-09-9999", "password": "hunter22"}
     for sent in (request("GET https://10.1.2.3/me"), request("POST /people", stranger)):
-        trace.add(run.receive(sent).step("", 0.0, agent_waited=True))
-    trace.close(run.sanitizer.hindsight(), 0)
+        trace.add(Clean(replay.call(sent)))
+    trace.close(replay.run.sanitizer.hindsight(), 0)
     return offline.folder
 
 
