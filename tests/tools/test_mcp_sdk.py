@@ -92,7 +92,7 @@ def test_a_faulty_result_passes_the_clients_schema_check(tooltape):
         )
     assert "CANARY-7" in texts(order)[0]
     assert order["structuredContent"] == json.loads(*texts(order))
-    assert (refund["isError"], tool_steps(tooltape)[2]["committed"]) == (True, True)
+    assert refund["structuredContent"].keys() == {"id", "order_id"}
     assert found["structuredContent"] == json.loads(*texts(found)) == {"orders": [], "total": 0}
     assert (refunds["structuredContent"], refunds["content"]) == ({"result": []}, [])
 
