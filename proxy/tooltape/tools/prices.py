@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from fnmatch import fnmatchcase
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import NonNegativeFloat
 
@@ -50,7 +50,8 @@ def listed_cost(
     when = None
     with suppress(ValueError):
         when = parsedate_to_datetime(http_date or "").astimezone()
-    for provider_url, provider_id in ((url, None), (None, seller)):
+    providers: list[dict[str, Any]] = [{"provider_api_url": url}, {"provider_id": seller}]
+    for provider in providers:
         with suppress(LookupError, ValueError):  # no such model; counts that contradict each other
             counts = genai_prices.Usage(
                 input_tokens=usage.input,
@@ -58,12 +59,6 @@ def listed_cost(
                 cache_read_tokens=usage.cached,
                 cache_write_tokens=usage.cache_written,
             )
-            price = genai_prices.calc_price(
-                counts,
-                model,
-                provider_id=provider_id,
-                provider_api_url=provider_url,
-                genai_request_timestamp=when,
-            )
+            price = genai_prices.calc_price(counts, model, genai_request_timestamp=when, **provider)
             return float(price.total_price)
     return None

@@ -237,6 +237,16 @@ def test_handing_over_a_remote_server_is_a_write_whatever_a_route_says(provider,
     assert call.committed(response({}, 400), "complete") is False
 
 
+def test_an_odd_request_that_hands_a_server_over_is_a_write_too():
+    routes = {"any": {"route": "POST /*", "effect": "read"}}
+    assert read(CHAT_PATH + "?x=1", {"tools": [{"type": "mcp"}]}, tools=routes).is_ledger_write
+
+
+def test_a_recording_with_its_headers_redacted_still_matches():
+    redacted = read(CHAT_PATH, CHAT | {"user": "u"}, {"Content-Type": "**REDACTED**"})
+    assert (redacted.type, redacted.key) == ("model_call", read(CHAT_PATH, CHAT).key)
+
+
 def test_a_schema_that_speaks_of_servers_hands_none_over():
     schema = {"properties": {"server_url": {"type": "string"}}}
     tool = {"type": "function", "function": {"name": "add", "parameters": schema}}

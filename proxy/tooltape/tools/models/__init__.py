@@ -30,7 +30,7 @@ def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | N
     if not rest.request.method == rest.address[0] == "POST" or rest.tool.effect == "write":
         return None
     for api in APIS:
-        if (path := api.path.fullmatch(rest.request.path)) and _says_nothing_else(rest):
+        if path := api.path.fullmatch(rest.request.path):
             body = rest.request.json()
             if not isinstance(body, dict):
                 return None
@@ -51,15 +51,16 @@ def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | N
                 prices=prices,
             )
             # A write needs no shape: as plain REST, a route of the user's could make it a read.
-            return call if is_write or call.has_shape() else None
+            return call if is_write or (call.has_shape() and _says_nothing_else(rest)) else None
     return None
 
 
 def _says_nothing_else(rest: ToolCall) -> bool:
     """Some servers take the action from the query, a header or a form, whatever the path."""
     request = rest.request
+    is_unlabelled = "/" not in request.media_type  # some recorders redact every header
     return (
-        request.media_type in ("application/json", "")
+        (request.media_type == "application/json" or is_unlabelled)
         and urls.parse_form(request.query).keys() <= _QUERY_FIELDS
         and not (request.header("x-amz-target") or request.header("soapaction"))
         and not _DOT_SEGMENT.search(unquote(request.path))
