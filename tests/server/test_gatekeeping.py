@@ -172,13 +172,14 @@ def test_block_writes_knows_a_read_only_tool_once_it_is_listed(
 
     api.routes["*"] = serve
     with rig.record(block_writes=True, settings=RecordSettings(exclude_hosts=excluded)) as proxy:
-        assert proxy.http.request(**rpc("tools/call", name="look")).status_code == 501
+        assert "held this write back" in proxy.http.request(**rpc("tools/call", name="look")).text
         with proxy.http.stream(**rpc("tools/list")) as answer:
             pieces = answer.iter_bytes()
             assert b"readOnlyHint" in next(pieces)
-            assert proxy.http.request(**rpc("tools/call", name="look")).status_code == 200
-            assert proxy.http.request(**rpc("tools/call", name="refund")).status_code == 501
+            proxy.http.request(**rpc("tools/call", name="look"))
+            proxy.http.request(**rpc("tools/call", name="refund"))
             pieces.close()
+    assert [seen.json["params"] for seen in api.seen] == [{}, {"name": "look"}]
 
 
 @pytest.mark.parametrize("size", [10, 100_000])
