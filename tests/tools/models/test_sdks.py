@@ -185,3 +185,14 @@ def test_each_sdk_reads_a_tool_error_as_a_bad_request(tooltape, api, offline):
             ):
                 getattr(clients, name)("Hello.", False)
     assert len(api.seen) == len(APIS)
+
+
+def test_a_value_that_a_later_call_reveals_goes_from_earlier_prompts(tooltape, offline, api):
+    offline.record()
+    secret = "open-" + "sesame-42"
+    prompt = {"model": "m", "messages": [{"role": "user", "content": f"Try {secret} first."}]}
+    with tooltape.replay() as proxy:
+        proxy.http.post(f"{api.url}/v1/chat/completions", json=prompt)
+        proxy.http.post(f"{api.url}/login", json={"password": secret})
+    assert tooltape.steps()[0]["messages"][0]["content"].startswith("Try ")
+    assert secret not in tooltape.read("trace.jsonl")
