@@ -141,7 +141,7 @@ class Rig:
 
     @contextmanager
     def replay(self, *rules, reverse=None, loop=uvloop):
-        self.run = self.offline.replay(rules=rules).run
+        self.run = self.offline.replay(self.cassette.name, rules=rules).run
         trace = TraceWriter(self.trace, RunInfo(started_at="", cassettes=[], faults=None, seed=0))
         self.replayer = Replayer(self.run, trace, reverse and Reverse.parse(reverse))
 
