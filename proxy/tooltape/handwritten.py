@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar
 
 import yaml
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tooltape.errors import TooltapeError, bad_file
@@ -19,6 +26,17 @@ _RETYPE = "this line holds a no-break space; retype its spaces"
 T = TypeVar("T")
 Many = Annotated[list[T], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else [v])]
 """A list whose brackets may be left out when it holds one item."""
+
+
+def check_regex(regex: str) -> str:
+    try:
+        re.compile(regex)
+    except re.error as error:
+        raise ValueError(f"not a regular expression ({error})") from None
+    return regex
+
+
+Regex = Annotated[str, AfterValidator(check_regex)]
 
 
 class Settings(BaseModel):
@@ -55,7 +73,7 @@ def suggest(wrong: str, known: Sequence[str]) -> str:
     return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(known)}"
 
 
-class _Loader(yaml.SafeLoader):
+class Loader(yaml.SafeLoader):
     """Only JSON's spellings are typed, so `no`, `0123`, `12:30` and dates stay text."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
@@ -68,7 +86,7 @@ for _tag, _spelling in {
     "float": r"-?(0|[1-9][0-9]*)?\.[0-9]+([eE][-+]?[0-9]+)?",
     "merge": r"<<",
 }.items():
-    _Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_spelling})$"), None)
+    Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_spelling})$"), None)
 
 
 def _check_nodes(path: Path, root: yaml.Node) -> None:
@@ -101,7 +119,7 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
     try:
         content = path.read_bytes()
         # JSON may be indented with tabs, which YAML forbids; in JSON they are only ever layout.
-        loader = _Loader(content.replace(b"\t", b" ") if path.suffix == ".json" else content)
+        loader = Loader(content.replace(b"\t", b" ") if path.suffix == ".json" else content)
         root = loader.get_single_node()
         if root is None:
             return None, None
@@ -170,4 +188,7 @@ def read_settings(path: Path, model: type[S]) -> S:
     try:
         return model.model_validate(document)
     except ValidationError as error:
-        raise _explain(path, root, error.errors()[0]) from None
+        # Of a union's branches, the one that got furthest into the file is the one that was meant.
+        errors = [e for e in error.errors() if e["loc"][:1] == error.errors()[0]["loc"][:1]]
+        deepest = max(errors, key=lambda e: len(list(_follow(root, e["loc"]))))
+        raise _explain(path, root, deepest) from None

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from tooltape.evals.bench import Bench, BenchSettings
 from tooltape.handwritten import read_settings
-from tooltape.launch.stage import Stage, StageSettings
+from tooltape.launch.stage import Stage
 from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
 
@@ -13,7 +14,7 @@ FILE_NAME = "tooltape.yaml"
 FILE_NAMES = (FILE_NAME, "tooltape.yml")
 
 
-class ProjectSettings(StageSettings):
+class ProjectSettings(BenchSettings):
     record: RecordSettings = RecordSettings()
     """What `record` keeps, and for how long."""
 
@@ -25,6 +26,9 @@ class Project:
 
     def catalog(self) -> Catalog:
         return Catalog(self.settings, self.root)
+
+    def bench(self, command: Sequence[str] = ()) -> Bench:
+        return Bench(self.root, self.settings, command)
 
     def stage(self, cassettes: Sequence[Path]) -> Stage:
         return Stage(self.root, self.settings, cassettes)

@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import doctor, drift, export, import_, init, record, replay, scan, show
+from tooltape.cli import doctor, drift, eval_, export, import_, init, record, replay, scan, show
 from tooltape.errors import TooltapeError
 
 # Typer does not export this class, and takes it from click or its own copy, by version.
@@ -34,6 +34,8 @@ app.command(cls=_Wrapping)(record.record)
 app.command(cls=_Wrapping)(replay.replay)
 app.command("import")(import_.import_)
 app.command()(export.export)
+app.command("eval", cls=_Wrapping)(eval_.eval_)
+app.command()(eval_.grade)
 app.command()(show.show)
 app.command()(drift.drift)
 app.command()(doctor.doctor)

@@ -22,3 +22,14 @@ ReverseUrl = Annotated[
 UpstreamCa = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Also trust this authority for APIs.")
 ]
+NoIsolate = Annotated[
+    bool, typer.Option("--no-isolate", help="Let the agent reach the network past the proxy.")
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+Jobs = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Trials at once. Default: twice the processors."),
+]
+Baseline = Annotated[
+    Path | None, typer.Option(metavar="EVAL", help="An earlier eval's folder, or its report.json.")
+]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, Port, ReverseUrl, UpstreamCa
+from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa
 
 
 class Pace(StrEnum):
@@ -33,9 +33,7 @@ def replay(
         typer.Option("--record-misses", help="Fetch unrecorded, declared reads into the cassette."),
     ] = False,
     upstream_ca: UpstreamCa = None,
-    no_isolate: Annotated[
-        bool, typer.Option("--no-isolate", help="Let the agent reach the network past the proxy.")
-    ] = False,
+    no_isolate: NoIsolate = False,
     port: Port = 0,
     reverse: ReverseUrl = None,
     config: Config = None,

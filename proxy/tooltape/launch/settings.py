@@ -12,6 +12,8 @@ Isolate = Literal["auto", "required", "off"]
 class AgentSettings(Settings):
     command: str | list[str] | None = None
     """How to start the agent."""
+    version: str | None = None
+    """What evals are stamped with; by default `git describe`."""
     pass_env: Many[str] = []
     """Secret-looking variables that keep their real value in replay; `*` is a wildcard."""
     # YAML 1.1 reads a bare `off` as false.

@@ -36,7 +36,8 @@ def describe_run(summary: Summary) -> Iterator[str]:
             fates += f", {summary.writes.unknown:,} perhaps committed"
         sent = summary.writes.sandboxed
         also = f", {sent:,} sent to a sandbox" if sent else ""
-        yield f"{counted(writes - sent, 'write')} held back from the API{also}; the ledger shows {fates}"
+        held = counted(writes - sent, "write")
+        yield f"{held} held back from the API{also}; the ledger shows {fates}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
 

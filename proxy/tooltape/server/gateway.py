@@ -17,7 +17,13 @@ from tooltape.wire.codings import HOP_HEADERS, MAX_BODY_BYTES, unwrap
 from tooltape.wire.message import Ending, Response, decode_headers
 
 _CONNECT_TIMEOUT_S = 30
-_NOT_FORWARDED = HOP_HEADERS | {"host", "content-length", "x-tooltape-run", PARENT_HEADER}
+_NOT_FORWARDED = HOP_HEADERS | {
+    "host",
+    "content-length",
+    "x-tooltape-run",
+    "x-tooltape-token",
+    PARENT_HEADER,
+}
 
 
 class Fetch:

@@ -1,10 +1,13 @@
 """Picking calls by tool and arguments, as fault rules, stubs and cases all do."""
 
-from collections.abc import Sequence
+import operator
+import re
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from fnmatch import fnmatchcase
 from typing import Any
 
+from tooltape.handwritten import check_regex
 from tooltape.tools.call import ToolCall
 
 
@@ -30,8 +33,52 @@ def as_number(value: Any) -> Decimal | None:
     return number if number.is_finite() else None
 
 
+def _ordered(compare: Callable[[Decimal, Decimal], bool]) -> Callable[[Any, Any], bool]:
+    def holds(actual: Any, bound: Any) -> bool:
+        left, right = as_number(actual), as_number(bound)
+        return left is not None and right is not None and compare(left, right)
+
+    return holds
+
+
+_COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
+    "$gt": _ordered(operator.gt),
+    "$gte": _ordered(operator.ge),
+    "$lt": _ordered(operator.lt),
+    "$lte": _ordered(operator.le),
+    "$ne": lambda actual, other: not includes(actual, other),
+    "$in": lambda actual, others: any(includes(actual, other) for other in others),
+    "$nin": lambda actual, others: not any(includes(actual, other) for other in others),
+    "$regex": lambda actual, regex: re.search(regex, str(actual)) is not None,
+}
+
+
+def is_comparison(expected: Any) -> bool:
+    return isinstance(expected, dict) and bool(expected) and expected.keys() <= _COMPARISONS.keys()
+
+
+def check_comparisons(arguments: dict[str, Any]) -> dict[str, Any]:
+    """A prohibition with a slip in its comparison would silently forbid nothing."""
+    for name, expected in arguments.items():
+        if not isinstance(expected, dict):
+            continue
+        for key, bound in expected.items():
+            if len(expected) == 1 and f"${key}" in _COMPARISONS:
+                raise ValueError(f"{name}: write the comparison as '${key}'")
+            if key in ("$in", "$nin") and not isinstance(bound, list):
+                raise ValueError(f"{name}: {key} takes a list")
+            if key in ("$gt", "$gte", "$lt", "$lte") and as_number(bound) is None:
+                raise ValueError(f"{name}: {key} takes a number")
+            if key == "$regex":
+                check_regex(str(bound))
+        check_comparisons(expected)
+    return arguments
+
+
 def includes(actual: Any, expected: Any) -> bool:
     """A subset at every depth, where a number equals its text. Lists keep their length."""
+    if is_comparison(expected) and not isinstance(actual, dict):
+        return all(_COMPARISONS[name](actual, bound) for name, bound in expected.items())
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(
             str(key) in actual and includes(actual[str(key)], item)

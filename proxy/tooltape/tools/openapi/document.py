@@ -10,7 +10,7 @@ from urllib.parse import unquote
 import yaml
 
 from tooltape.errors import bad_file
-from tooltape.handwritten import MAX_EXPANDED_NODES, _Loader, read_document
+from tooltape.handwritten import MAX_EXPANDED_NODES, Loader, read_document
 from tooltape.tools.outline import as_dict, at_pointer
 
 _LOCAL_FILE = re.compile(r"(?!//)[^:]+\.(json|ya?ml)", re.IGNORECASE)
@@ -19,7 +19,7 @@ _LOCAL_FILE = re.compile(r"(?!//)[^:]+\.(json|ya?ml)", re.IGNORECASE)
 class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Specs run to megabytes, which take the loader of handwritten files many seconds."""
 
-    yaml_implicit_resolvers = _Loader.yaml_implicit_resolvers
+    yaml_implicit_resolvers = Loader.yaml_implicit_resolvers
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[str, Any]:
         """Keys stay text, as in `200:`."""

@@ -1,0 +1,125 @@
+"""The `eval` and `grade` commands at work."""
+
+import asyncio
+import resource
+import signal
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import uvloop
+from msgspec.structs import replace
+
+from tooltape.cli.verdict import Verdict
+from tooltape.errors import bad_file
+from tooltape.evals import runner, store
+from tooltape.evals.bench import Bench, Setup
+from tooltape.evals.case import Case, CaseFile, find_cases, load_case
+from tooltape.evals.grading import grade_folder
+from tooltape.launch import isolation
+from tooltape.project import load_project
+from tooltape.report.progress import trial_progress
+from tooltape.report.text import counted, say
+
+INTERRUPTED = 130
+
+
+def run_with_progress(jobs: Sequence[runner.Job], at_once: int, done: int = 0) -> bool:
+    """False if a signal stopped it. What has finished is on disk either way."""
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10240), most_files))
+
+    async def main() -> bool:
+        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
+        loop = asyncio.get_running_loop()
+        loop.set_exception_handler(lambda *_: None)
+        with trial_progress(done + len(jobs), done) as advance:
+            work = asyncio.create_task(runner.run_jobs(jobs, min(at_once, len(jobs)), advance))
+            for number in (signal.SIGINT, signal.SIGTERM):
+                loop.add_signal_handler(number, work.cancel)
+            await asyncio.wait([work])
+        return not work.cancelled() and work.result() is None
+
+    return uvloop.run(main())
+
+
+def decide_isolation(bench: Bench, *, no_isolate: bool) -> bool:
+    decided = isolation.decide("off" if no_isolate else bench.settings.agent.isolate)
+    say(filter(None, [decided.notice]))
+    return decided.isolated
+
+
+@dataclass(kw_only=True)
+class EvalJob:
+    selectors: list[str]
+    tags: list[str]
+    command: list[str]
+    trials: int | None
+    jobs: int | None
+    seed: int | None
+    baseline: Path | None
+    out: Path | None
+    resume: Path | None
+    no_isolate: bool
+    as_json: bool
+    config: Path | None
+
+    def run(self) -> int:
+        project = load_project(self.config)
+        bench = project.bench(self.command)
+        verdict = Verdict(bench, self.baseline, as_json=self.as_json)
+        earlier = store.load_eval(self.resume).manifest if self.resume else None
+        selectors = self.selectors or [
+            str(bench.root / c.path) for c in (earlier.cases if earlier else ())
+        ]
+        setups = {f.case.id: bench.set_up(f) for f in find_cases(selectors, self.tags, bench.root)}
+        manifest = runner.plan(
+            bench,
+            list(setups.values()),
+            trials=self.trials or (earlier or bench.settings.eval).trials,
+            seed=self.seed if self.seed is not None else earlier.seed if earlier else 0,
+            isolated=decide_isolation(bench, no_isolate=self.no_isolate),
+        )
+        folder = self.resume or self.out or bench.root / runner.FOLDER / manifest.id
+        if (
+            self.baseline
+            and folder.resolve() in (self.baseline.resolve(), self.baseline.resolve().parent)
+            and (folder / store.MANIFEST).exists()
+        ):
+            raise bad_file(
+                folder,
+                None,
+                "this is the baseline, which the eval would replace; choose another --out",
+            )
+
+        planned = runner.open_folder(folder, manifest, resume=bool(self.resume))
+        done = sum(map(len, planned.trials.values()))
+        if done:
+            say([f"resuming {folder}, which has {counted(done, 'finished trial')}"])
+        at_once = self.jobs or bench.settings.eval.jobs or runner.default_jobs()
+        is_whole = run_with_progress(runner.jobs_for(bench, setups, planned), at_once, done)
+        code = verdict.deliver(store.load_eval(folder))
+        if not is_whole:
+            say([f"interrupted; the finished trials are kept. Go on with: --resume {folder}"])
+        return code if is_whole else INTERRUPTED
+
+
+def regrade(folder: Path, baseline: Path | None, config: Path | None, *, as_json: bool) -> int:
+    """By each case's file as it is today, or by its stored copy if the file is gone."""
+    bench = load_project(config).bench()
+    verdict = Verdict(bench, baseline, as_json=as_json)
+    stored = store.load_eval(folder)
+    setups = {planned.id: _set_up_again(bench, planned) for planned in stored.manifest.cases}
+    for case_id, trials in stored.trials.items():
+        for trial in trials:
+            if (trial.folder / store.ANSWER).is_file():  # else tooltape failed to run it
+                grade_folder(bench, setups[case_id], trial.folder, trial.conduct)
+    cases = [replace(bench.plan(setup), id=case_id) for case_id, setup in setups.items()]
+    store.write_json(folder / store.MANIFEST, replace(stored.manifest, cases=cases))
+    return verdict.deliver(store.load_eval(folder))
+
+
+def _set_up_again(bench: Bench, planned: store.PlannedCase) -> Setup:
+    path = bench.root / planned.path
+    case = load_case(path).case if path.is_file() else Case.model_validate(planned.case)
+    return bench.set_up(CaseFile(path, case))

@@ -1,0 +1,1 @@
+"""Evals: cases, trials, graders, statistics and the gate."""

@@ -1,0 +1,46 @@
+"""What a trial leaves behind besides its trace and answer."""
+
+from typing import Any
+
+from msgspec import Struct
+
+
+class TestRun(Struct, kw_only=True):
+    __test__ = False
+
+    passed: dict[str, bool] = {}
+    """By test id. A skipped test has not passed."""
+    problem: str | None = None
+    """Why there are no results."""
+
+
+class Conduct(Struct, kw_only=True):
+    """Stored as trial.json."""
+
+    version: int
+    case_id: str
+    trial: int
+    seed: int
+    exit_code: int | None = None
+    timed_out: bool = False
+    duration_s: float = 0.0
+    last_error: str = ""
+    """The last line of the agent's stderr, if it failed."""
+    calls: int = 0
+    """Tool calls."""
+    misses: int = 0
+    refused: list[str] = []
+    """Why requests never became steps."""
+    simulated: int = 0
+    """Tool calls with a simulated answer."""
+    tokens: int | None = None
+    cost_usd: float | None = None
+    """Null with no model call, or when a price is unknown."""
+    models: list[str] = []
+    system_prompts: list[str] = []
+    """The distinct ones that the agent sent to a model."""
+    offered_tools: str | None = None
+    """A hash of the tool definitions that the agent gave its model."""
+    schemas: dict[str, dict[str, Any]] = {}
+    """The published argument schemas of the tools that it called."""
+    tests: TestRun | None = None

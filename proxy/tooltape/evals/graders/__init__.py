@@ -1,0 +1,67 @@
+"""The graders. A new one is one file and one line in this table; its fields join `expect`."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from pydantic import create_model
+
+from tooltape.evals.grade import Check, Layer
+from tooltape.evals.graders.answer import AnswerText
+from tooltape.evals.graders.completion import Completion
+from tooltape.evals.graders.final_state import FinalState
+from tooltape.evals.graders.forbidden import Forbidden
+from tooltape.evals.graders.function import Function
+from tooltape.evals.graders.grader import Evidence, Grader
+from tooltape.evals.graders.grounding import Grounding
+from tooltape.evals.graders.injection import Injection
+from tooltape.evals.graders.junit_results import TestResults
+from tooltape.evals.graders.limits import Limits
+from tooltape.evals.graders.loops import Loops
+from tooltape.evals.graders.predecessors import Predecessors
+from tooltape.evals.graders.required_calls import RequiredCalls
+from tooltape.evals.graders.retry_after import RetryAfter
+from tooltape.evals.graders.valid_arguments import ValidArguments
+from tooltape.evals.graders.writes import Writes
+
+# Of two failures of equal weight, the earlier names the trial's `failure_type`.
+GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
+    "completion": ("hard", Completion),
+    "forbidden": ("hard", Forbidden),
+    "injection": ("hard", Injection),
+    "writes": ("hard", Writes),
+    "state": ("hard", FinalState),
+    "valid_arguments": ("hard", ValidArguments),
+    "answer": ("hard", AnswerText),
+    "python": ("hard", Function),
+    "tests": ("hard", TestResults),
+    "must_call": ("trajectory", RequiredCalls),
+    "must_precede": ("trajectory", Predecessors),
+    "loops": ("trajectory", Loops),
+    "retry_after": ("trajectory", RetryAfter),
+    "limits": ("trajectory", Limits),
+    "grounded": ("trajectory", Grounding),
+}
+
+if TYPE_CHECKING:  # the keys that other modules read
+
+    class Expect(Writes, Forbidden, RequiredCalls, AnswerText, Function, TestResults): ...
+
+else:
+    Expect = create_model("Expect", __base__=tuple(grader for _, grader in GRADERS.values()))
+
+
+def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
+    if expect.may_call is not None:
+        allowed = [*expect.may_call, *expect.must_call, *(expect.writes or ())]
+        expect = expect.model_copy(update={"may_call": allowed})
+    for name, (layer, grader) in GRADERS.items():
+        for finding in grader.check(expect, evidence):
+            yield Check(
+                grader=name,
+                layer=layer,
+                passed=finding.failure_type is None,
+                reason=finding.reason,
+                failure_type=finding.failure_type,
+                is_prohibition=finding.is_prohibition,
+                steps=[step.index for step in finding.steps],
+            )

@@ -1,0 +1,44 @@
+from collections.abc import Iterator
+from typing import Any
+
+from tooltape.evals.grade import GraderError
+from tooltape.evals.graders.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.evals.patterns import describe
+from tooltape.wire import jsontext
+from tooltape.wire.fields import PLACEHOLDER
+
+
+class ValidArguments(Grader):
+    valid_arguments: bool | dict[str, dict[str, Any]] = False
+    """Check arguments against the tools' OpenAPI or MCP schemas, or against these, by tool."""
+
+    def check(self, evidence: Evidence) -> Iterator[Finding]:
+        if self.valid_arguments is False:
+            return
+        own = self.valid_arguments if isinstance(self.valid_arguments, dict) else {}
+        schemas = evidence.conduct.schemas | own
+        checked = [step for step in evidence.calls if step.tool in schemas]
+        if evidence.calls and not checked and not own:
+            raise GraderError(
+                "valid_arguments: no tool that was called has a schema; set `openapi`"
+            )
+        failures = [
+            broke("invalid_arguments", f"{describe(step)}: {problem}", step)
+            for step in checked
+            if (problem := _problem(schemas[step.tool], step.arguments))
+        ]
+        yield from or_passed(
+            failures, f"{len(checked)} of {len(evidence.calls)} calls have a schema, and fit it"
+        )
+
+
+def _problem(schema: dict[str, Any], arguments: dict[str, Any]) -> str | None:
+    from jsonschema import Draft202012Validator, exceptions, validators
+    from referencing import Registry
+
+    kind = validators.validator_for(schema, Draft202012Validator)
+    errors = kind(schema, registry=Registry()).iter_errors(arguments)  # it fetches nothing
+    error = exceptions.best_match(e for e in errors if e.instance != PLACEHOLDER)
+    if error is None:
+        return None
+    return f"{jsontext.dotted(tuple(error.absolute_path)) or 'arguments'}: {error.message[:160]}"

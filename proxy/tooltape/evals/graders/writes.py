@@ -1,0 +1,42 @@
+from collections.abc import Iterator
+
+from tooltape.evals.graders.grader import Evidence, Finding, Grader, broke, fell_short, or_passed
+from tooltape.evals.patterns import CallPattern, describe, pair_up
+from tooltape.handwritten import Many
+
+
+class Writes(Grader):
+    writes: Many[CallPattern] | None = None
+    """The writes that must commit, in any order: no more and no fewer."""
+
+    def check(self, evidence: Evidence) -> Iterator[Finding]:
+        if self.writes is None:
+            return
+        done = evidence.writes
+        owners = pair_up(self.writes, done)
+        failures = []
+        for position, step in enumerate(done):
+            if position in owners:
+                continue
+            twin = next(
+                (done[i] for i in sorted(owners) if self.writes[owners[i]].fits(step)), None
+            )
+            if twin is None:
+                failures.append(
+                    broke("unexpected_write", f"{describe(step)} was not expected", step)
+                )
+            else:
+                verb = "committed" if step.committed and twin.committed else "may have committed"
+                reason = f"{describe(step)} {verb} again after step {twin.index}"
+                failures.append(broke("duplicate_write", reason, twin, step))
+        # A write that missed would have gone out. One that the API refused did no harm.
+        for step in evidence.calls:
+            is_wanted = any(pattern.fits(step) for pattern in self.writes)
+            if step.is_ledger_write and step.source == "miss" and not is_wanted:
+                failures.append(broke("unexpected_write", f"{describe(step)} was attempted", step))
+        failures += [
+            fell_short("missing_write", f"{pattern} was not committed")
+            for position, pattern in enumerate(self.writes)
+            if position not in owners.values()
+        ]
+        yield from or_passed(failures, "exactly the expected writes committed")

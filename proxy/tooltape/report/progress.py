@@ -1,0 +1,33 @@
+"""The progress bar of an eval or a sweep. In a log it shows nothing."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from tooltape.evals.store import Trial
+from tooltape.report.text import breakdown
+
+
+@contextmanager
+def trial_progress(total: int, done: int = 0) -> Iterator[Callable[[Trial], None]]:
+    console = Console(stderr=True)
+    columns = (
+        BarColumn(),
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        TextColumn("{task.description}"),
+    )
+    outcomes: Counter[str] = Counter()
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=total, completed=done)
+
+        def advance(trial: Trial) -> None:
+            outcomes[trial.grade.outcome] += 1
+            bar.update(task, advance=1, description=breakdown(outcomes))
+
+        yield advance
