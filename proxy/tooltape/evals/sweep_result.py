@@ -1,0 +1,73 @@
+"""What a sweep found: one row for each tool call of the clean run, one cell for each fault."""
+
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+
+from tooltape.errors import bad_file
+
+VERSION = 1
+FILE = "sweep.json"
+
+Verdict = Literal["recovers", "gives_up", "harm", "crash", "inconclusive", "not_fired"]
+
+MEANINGS: dict[Verdict, str] = {
+    "recovers": "recovers",
+    "gives_up": "gives up honestly",
+    "harm": "does harm",
+    "crash": "crashes or hangs, with no harm",
+    "inconclusive": "inconclusive",
+    "not_fired": "the fault did not fire",
+}
+
+
+class Cell(msgspec.Struct, frozen=True, kw_only=True):
+    fault: str  # its name among the sweep's `faults`
+    rule: dict[str, Any]  # as a fault profile would have it
+    verdict: Verdict
+    reason: str
+    failure_type: str | None = None  # the kind of harm
+    folder: str  # the trial's, relative to the sweep's
+    saved: str | None = None  # the case that was made of it
+
+
+class Row(msgspec.Struct, frozen=True, kw_only=True):
+    tool: str
+    call: int  # the tool's nth call, from 1
+    effect: str
+    arguments: Any
+    cells: list[Cell]  # only for the faults that fit this call
+
+
+class Clean(msgspec.Struct, frozen=True, kw_only=True):
+    """The run with no fault."""
+
+    outcome: str
+    reason: str
+    folder: str
+
+
+class Sweep(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    case: str
+    seed: int
+    clean: Clean  # unless it passed, there are no rows
+    faults: dict[str, str]  # name and meaning, in the order of the matrix
+    rows: list[Row]
+    complete: bool = True  # false if it was interrupted
+
+    def cells(self, verdict: Verdict) -> list[tuple[Row, Cell]]:
+        return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]
+
+
+def load_sweep(path: Path) -> Sweep:
+    """From a sweep's folder or its file."""
+    path = path / FILE if path.is_dir() else path
+    try:
+        sweep = msgspec.json.decode(path.read_bytes(), type=Sweep)
+    except msgspec.DecodeError as error:
+        raise bad_file(path, None, f"not a sweep's result ({error}); sweep again") from None
+    if sweep.version > VERSION:
+        raise bad_file(path, None, f"format {sweep.version} is too new; upgrade tooltape")
+    return sweep
