@@ -115,8 +115,8 @@ def test_grade_applies_todays_case_without_the_agent(tooltape, project):
 def test_ctrl_c_keeps_finished_trials_and_the_eval_resumes(tooltape, project):
     project(
         "a",
-        "echo $TOOLTAPE_TRIAL >>log; '
-'[ $TOOLTAPE_TRIAL = 0 -o -e go ] || { touch waiting; sleep 100; }",
+        "echo $TOOLTAPE_TRIAL >>log; "
+        "[ $TOOLTAPE_TRIAL = 0 -o -e go ] || { touch waiting; sleep 100; }",
     )
     with tooltape.start("eval", "--jobs", 1, "--out", "out") as process:
         while not (tooltape.folder / "waiting").exists():
