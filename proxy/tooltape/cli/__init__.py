@@ -8,7 +8,20 @@ import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import doctor, drift, eval_, export, import_, init, record, replay, scan, show
+from tooltape.cli import (
+    compare,
+    doctor,
+    drift,
+    eval_,
+    export,
+    import_,
+    init,
+    record,
+    replay,
+    scan,
+    serve,
+    show,
+)
 from tooltape.errors import TooltapeError
 
 # Typer does not export this class, and takes it from click or its own copy, by version.
@@ -36,7 +49,9 @@ app.command("import")(import_.import_)
 app.command()(export.export)
 app.command("eval", cls=_Wrapping)(eval_.eval_)
 app.command()(eval_.grade)
+app.command()(compare.compare)
 app.command()(show.show)
+app.command()(serve.serve)
 app.command()(drift.drift)
 app.command()(doctor.doctor)
 app.command()(scan.scan)

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate
+from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold
 
 
 def eval_(
@@ -23,6 +23,7 @@ def eval_(
         int | None, typer.Option(metavar="N", help="Each trial's seed follows from it. Default: 0.")
     ] = None,
     baseline: Baseline = None,
+    threshold: Threshold = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/EVAL_ID.")] = None,
     resume: Annotated[
         Path | None, typer.Option(metavar="EVAL", help="Finish an interrupted eval.")
@@ -45,6 +46,7 @@ def eval_(
         jobs=jobs,
         seed=seed,
         baseline=baseline,
+        threshold=threshold,
         out=out,
         resume=resume,
         no_isolate=no_isolate,
@@ -57,10 +59,11 @@ def eval_(
 def grade(
     folder: Annotated[Path, typer.Argument(metavar="EVAL")],
     baseline: Baseline = None,
+    threshold: Threshold = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
     """Grade a stored eval again, by today's cases, without running the agent."""
     from tooltape.cli.evaluating import regrade
 
-    raise typer.Exit(regrade(folder, baseline, config, as_json=as_json))
+    raise typer.Exit(regrade(folder, baseline, config, as_json=as_json, threshold=threshold))

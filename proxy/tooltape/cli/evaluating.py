@@ -58,6 +58,7 @@ class EvalJob:
     jobs: int | None
     seed: int | None
     baseline: Path | None
+    threshold: float | None
     out: Path | None
     resume: Path | None
     no_isolate: bool
@@ -67,7 +68,7 @@ class EvalJob:
     def run(self) -> int:
         project = load_project(self.config)
         bench = project.bench(self.command)
-        verdict = Verdict(bench, self.baseline, as_json=self.as_json)
+        verdict = Verdict(bench, self.baseline, as_json=self.as_json, threshold=self.threshold)
         earlier = store.load_eval(self.resume).manifest if self.resume else None
         selectors = self.selectors or [
             str(bench.root / c.path) for c in (earlier.cases if earlier else ())
@@ -104,10 +105,17 @@ class EvalJob:
         return code if is_whole else INTERRUPTED
 
 
-def regrade(folder: Path, baseline: Path | None, config: Path | None, *, as_json: bool) -> int:
+def regrade(
+    folder: Path,
+    baseline: Path | None,
+    config: Path | None,
+    *,
+    as_json: bool,
+    threshold: float | None,
+) -> int:
     """By each case's file as it is today, or by its stored copy if the file is gone."""
     bench = load_project(config).bench()
-    verdict = Verdict(bench, baseline, as_json=as_json)
+    verdict = Verdict(bench, baseline, as_json=as_json, threshold=threshold)
     stored = store.load_eval(folder)
     setups = {planned.id: _set_up_again(bench, planned) for planned in stored.manifest.cases}
     for case_id, trials in stored.trials.items():

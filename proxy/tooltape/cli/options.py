@@ -33,3 +33,7 @@ Jobs = Annotated[
 Baseline = Annotated[
     Path | None, typer.Option(metavar="EVAL", help="An earlier eval's folder, or its report.json.")
 ]
+Threshold = Annotated[
+    float | None,
+    typer.Option(min=0, max=1, metavar="RATE", help="The lowest success rate that passes, as 0.9."),
+]

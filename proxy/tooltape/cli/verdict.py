@@ -1,21 +1,55 @@
-"""How `eval` and `grade` end: the gate, the reports and the exit code."""
+"""How `eval`, `grade` and `compare` end: the gate, the reports and the exit code."""
 
+import sys
 from pathlib import Path
 
+import msgspec
+
+from tooltape import storage
 from tooltape.evals.bench import Bench
-from tooltape.evals.store import Eval
+from tooltape.evals.report import HTML, JSON, JUNIT, MARKDOWN, Report
+from tooltape.evals.reporting import build_report, load_report
+from tooltape.evals.store import Eval, write_json
+from tooltape.report.junit import render_junit
+from tooltape.report.markdown import render_markdown
+from tooltape.report.tables import console
+from tooltape.report.terminal import print_report
 
 
 class Verdict:
     """Made before the trials run, so that a bad baseline costs none."""
 
-    def __init__(self, bench: Bench, baseline: Path | None, *, as_json: bool) -> None:
-        self._bench = bench
+    def __init__(
+        self, bench: Bench, baseline: Path | None, *, as_json: bool, threshold: float | None = None
+    ) -> None:
+        self._settings = bench.settings.gate.with_threshold(threshold)
+        self._baseline_path = baseline
+        self._baseline = load_report(baseline) if baseline else None
+        self._as_json = as_json
 
     def deliver(self, finished: Eval) -> int:
-        trials = [trial for some in finished.trials.values() for trial in some]
-        for trial in trials:
-            print(
-                trial.conduct.case_id, trial.conduct.trial, trial.grade.outcome, trial.grade.reason
-            )
-        return int(any(trial.grade.outcome != "pass" for trial in trials))
+        folder = finished.folder
+        report = build_report(finished, self._baseline, self._settings)
+        write_json(folder / JSON, report)
+        _write(folder / MARKDOWN, render_markdown(report).encode())
+        _write(folder / JUNIT, render_junit(report))
+        announce(report, folder / HTML, as_json=self._as_json)
+        return exit_code(report)
+
+
+def announce(report: Report, page: Path | None, *, as_json: bool) -> None:
+    if as_json:
+        sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        return
+    if page and page.is_relative_to(Path.cwd()):
+        page = page.relative_to(Path.cwd())
+    print_report(console(), report, page)
+
+
+def exit_code(report: Report) -> int:
+    return int(report.gate.verdict == "block")
+
+
+def _write(path: Path, content: bytes) -> None:
+    with storage.replacing(path) as file:
+        file.write(content)

@@ -10,6 +10,7 @@ from typing import Any
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.case import Case, CaseFile
+from tooltape.evals.gate_settings import GateSettings
 from tooltape.evals.graders.function import load_function
 from tooltape.evals.settings import EvalSettings
 from tooltape.evals.store import PlannedCase
@@ -30,6 +31,8 @@ class BenchSettings(StageSettings):
 
     eval: EvalSettings = EvalSettings()
     """How trials are run and judged."""
+    gate: GateSettings = GateSettings()
+    """What blocks an eval."""
 
 
 def as_arguments(command: str | Sequence[str]) -> list[str]:

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config, Json, Threshold
+from tooltape.errors import TooltapeError
+
+
+def compare(
+    baseline: Annotated[Path, typer.Argument(help="An eval's folder, or its report.json.")],
+    candidate: Annotated[Path, typer.Argument(help="Likewise.")],
+    threshold: Threshold = None,
+    as_json: Json = False,
+    markdown: Annotated[
+        bool, typer.Option("--markdown", help="Print the result for a pull request.")
+    ] = False,
+    config: Config = None,
+) -> None:
+    """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
+    from tooltape.cli.verdict import announce, exit_code
+    from tooltape.evals.gate import apply_gate
+    from tooltape.evals.reporting import load_report
+    from tooltape.project import load_project
+    from tooltape.report.markdown import render_markdown
+
+    if as_json and markdown:
+        raise TooltapeError("--json and --markdown both print the result; choose one")
+    settings = load_project(config).settings.gate.with_threshold(threshold)
+    earlier = load_report(baseline)
+    report = apply_gate(load_report(candidate), earlier, settings)
+    if markdown:
+        print(render_markdown(report), end="")
+    else:
+        announce(report, None, as_json=as_json)
+    raise typer.Exit(exit_code(report))

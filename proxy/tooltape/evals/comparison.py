@@ -1,0 +1,108 @@
+"""An eval beside its baseline, case by case."""
+
+from collections.abc import Callable, Sequence
+from statistics import fmean
+
+from msgspec.structs import asdict
+
+from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.report import (
+    CaseChange,
+    CaseResult,
+    Change,
+    Comparison,
+    Report,
+    StampChange,
+    TrialResult,
+)
+from tooltape.evals.statistics import Tally, detectable_drop, p_worse
+
+_Paired = Sequence[tuple[CaseResult, CaseResult]]
+
+
+def _graded(case: CaseResult) -> list[TrialResult]:
+    """An `error` is tooltape's own, and says nothing of the agent."""
+    return [trial for trial in case.trials if trial.outcome != "error"]
+
+
+def task_success(case: CaseResult) -> Tally:
+    trials = _graded(case)
+    return Tally(sum(t.outcome == "pass" or t.wording_only for t in trials), len(trials))
+
+
+def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comparison:
+    earlier = {case.id: case for case in baseline.cases if _graded(case)}
+    paired = [(earlier[c.id], c) for c in candidate.cases if c.id in earlier and _graded(c)]
+    tallies = {new.id: (task_success(old), task_success(new)) for old, new in paired}
+    pairs = list(tallies.values())
+    p_value, drop = p_worse(pairs), detectable_drop(pairs, settings.alpha)
+    is_worse = p_value <= settings.alpha
+
+    def moved(sign: int) -> list[CaseChange]:
+        """The largest move first."""
+        moves = {name: sign * (new.rate - old.rate) for name, (old, new) in tallies.items()}
+        names = sorted((name for name in moves if moves[name] > 0), key=lambda n: (-moves[n], n))
+        return [_case_change(name, *tallies[name]) for name in names]
+
+    return Comparison(
+        baseline_id=baseline.id,
+        paired_cases=len(paired),
+        success=_mean_change([(old.rate, new.rate) for old, new in pairs]),
+        p_value=p_value,
+        significantly_worse=is_worse,
+        detectable_drop=drop,
+        too_small=not is_worse and (drop is None or drop > settings.detect_drop),
+        calls=_change(paired, lambda trial: trial.calls),
+        cost_usd=_change(paired, lambda trial: trial.cost_usd or 0.0)
+        if baseline.summary.cost_usd is not None and candidate.summary.cost_usd is not None
+        else None,
+        worse=moved(-1),
+        better=moved(+1),
+        new_cases=[case.id for case in candidate.cases if case.id not in earlier],
+        removed_cases=sorted({c.id for c in baseline.cases} - {c.id for c in candidate.cases}),
+        edited_cases=[new.id for old, new in paired if old.digest != new.digest],
+        changed_stamps=_changed_stamps(baseline, candidate, paired),
+    )
+
+
+def _case_change(name: str, old: Tally, new: Tally) -> CaseChange:
+    return CaseChange(
+        id=name,
+        baseline_passed=old.passed,
+        baseline_trials=old.trials,
+        passed=new.passed,
+        trials=new.trials,
+    )
+
+
+def _change(paired: _Paired, measure: Callable[[TrialResult], float]) -> Change | None:
+    def mean(case: CaseResult) -> float:
+        return fmean(map(measure, _graded(case)))
+
+    return _mean_change([(mean(old), mean(new)) for old, new in paired])
+
+
+def _mean_change(means: Sequence[tuple[float, float]]) -> Change | None:
+    if not means:
+        return None
+    return Change(baseline=fmean(m[0] for m in means), candidate=fmean(m[1] for m in means))
+
+
+def _changed_stamps(baseline: Report, candidate: Report, paired: _Paired) -> list[StampChange]:
+    old, new = asdict(baseline.stamps), asdict(candidate.stamps)
+    changed = {name for name in new if old[name] != new[name]}
+    # These two hashes also move when a new case shows a prompt or a tool that was there all along.
+    if paired and all(a.prompt_hash == b.prompt_hash for a, b in paired):
+        changed.discard("prompt_hash")
+    shared_tools = baseline.tool_schemas.keys() & candidate.tool_schemas.keys()
+    if (
+        paired
+        and all(a.offered_tools_hash == b.offered_tools_hash for a, b in paired)
+        and all(baseline.tool_schemas[t] == candidate.tool_schemas[t] for t in shared_tools)
+    ):
+        changed.discard("tool_schema_hash")
+    return [
+        StampChange(stamp=name, baseline=old[name], candidate=new[name])
+        for name in new
+        if name in changed
+    ]

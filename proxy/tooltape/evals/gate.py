@@ -1,0 +1,167 @@
+"""The rules that pass or block an eval."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal
+
+from msgspec.structs import replace
+
+from tooltape.evals.comparison import compare
+from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.report import CaseResult, Comparison, Finding, Gate, Report, TrialResult
+
+Level = Literal["block", "warn", "pass"]
+_Findings = Iterator[tuple[Level, Finding]]
+
+
+def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) -> Report:
+    """Whatever an earlier gate made of the report is replaced."""
+    comparison = compare(baseline, report, settings) if baseline else None
+    found = [*_always(report), *_floor(report, comparison, settings)]
+    if baseline and comparison:
+        found += _task_success(comparison, settings)
+        found += _spending(comparison, settings)
+        found += _caveats(baseline, comparison)
+
+    def at(wanted: Level) -> list[Finding]:
+        return [finding for level, finding in found if level == wanted]
+
+    regressions = [case.id for case in comparison.worse] if comparison else []
+    return replace(
+        report,
+        gate=Gate(verdict="block" if at("block") else "pass", reasons=at("block") or at("pass")),
+        warnings=at("warn") + [warning for warning in report.warnings if warning.rule == "leak"],
+        comparison=comparison,
+        regressions=regressions,
+        summary=replace(report.summary, regressions=regressions),
+    )
+
+
+def _say(level: Level, rule: str, message: str, cases: Iterable[str] = ()) -> tuple[Level, Finding]:
+    return level, Finding(rule=rule, message=message, cases=list(cases))
+
+
+def _trials(number: int) -> str:
+    return f"{number:,} trial{'s' * (number != 1)}"
+
+
+def _if_any(
+    level: Level,
+    rule: str,
+    cases: Iterable[CaseResult],
+    matches: Callable[[TrialResult], bool],
+    predicate: str,
+) -> _Findings:
+    counts = {case.id: count for case in cases if (count := sum(map(matches, case.trials)))}
+    if counts:
+        yield _say(level, rule, f"{_trials(sum(counts.values()))} {predicate}", counts)
+
+
+def _did_not_pass(trial: TrialResult) -> bool:
+    return trial.outcome in ("fail", "inconclusive")  # an error has a rule of its own
+
+
+def _always(report: Report) -> _Findings:
+    cases = report.cases
+    policy = [case for case in cases if case.is_policy]
+    yield from _if_any("block", "policy", policy, _did_not_pass, "of a policy case did not pass")
+    yield from _if_any(
+        "block", "error", cases, lambda t: t.outcome == "error", "could not be run or graded"
+    )
+    if report.summary.unfinished:
+        message = f"the eval is unfinished, with {_trials(report.summary.unfinished)} to go"
+        yield _say("block", "unfinished", message, (c.id for c in cases if c.unfinished))
+    yield from _if_any(
+        "warn",
+        "inconclusive",
+        cases,
+        lambda t: t.outcome == "inconclusive",
+        "fell short after a miss; record or stub the missing calls",
+    )
+    yield from _if_any(
+        "warn",
+        "simulated",
+        cases,
+        lambda t: t.outcome == "pass" and t.simulated > 0,
+        "passed on simulated answers",
+    )
+    yield from _if_any(
+        "warn", "wording", cases, lambda t: t.wording_only, "failed only on judged wording"
+    )
+
+
+def _floor(report: Report, comparison: Comparison | None, settings: GateSettings) -> _Findings:
+    """With no threshold, a case that has no baseline must pass every trial."""
+    summary, ordinary = report.summary, [case for case in report.cases if not case.is_policy]
+    if settings.threshold is not None:
+        is_met = summary.success_rate >= settings.threshold
+        message = (
+            f"the success rate of {summary.success_rate:.1%} {'meets' if is_met else 'is under'} "
+            f"the threshold of {settings.threshold:.1%}"
+        )
+        yield _say("pass" if is_met else "block", "threshold", message)
+    elif comparison:
+        yield from _if_any(
+            "block",
+            "new_case",
+            (case for case in ordinary if case.id in comparison.new_cases),
+            lambda trial: _did_not_pass(trial) and not trial.wording_only,
+            "of a new case did not pass",
+        )
+    else:
+        predicate = "did not pass, and there is no baseline or threshold"
+        yield from _if_any("block", "every_trial", ordinary, _did_not_pass, predicate)
+    if summary.outcomes["pass"] == summary.trials:
+        yield _say("pass", "every_trial", "every trial passed")
+
+
+def _task_success(comparison: Comparison, settings: GateSettings) -> _Findings:
+    if (success := comparison.success) is None:
+        yield _say("warn", "too_small", "no case has results in both evals; nothing was compared")
+        return
+    move = f"{success.baseline:.1%} to {success.candidate:.1%}, p = {comparison.p_value:.2g}"
+    worse = [case.id for case in comparison.worse]
+    if comparison.significantly_worse:
+        yield _say("block", "success", f"task success is significantly worse ({move})", worse)
+        return
+    yield _say("pass", "success", f"task success is not significantly worse ({move})")
+    if worse:
+        yield _say("warn", "worse", "some cases got worse, but the total is within chance", worse)
+    if comparison.too_small:
+        drop = comparison.detectable_drop
+        reach = f"a fall of under {drop * 100:.0f} points" if drop else "even a large fall"
+        message = f"the sample is too small to tell: {reach} could pass; add cases or trials"
+        yield _say("warn", "too_small", message)
+
+
+def _spending(comparison: Comparison, settings: GateSettings) -> _Findings:
+    for rule, action, change, noun, shown in (
+        ("steps", settings.steps, comparison.calls, "tool calls", "{:.1f}".format),
+        ("cost", settings.cost, comparison.cost_usd, "cost", "${:.4f}".format),
+    ):
+        if action == "ignore":
+            continue
+        if change is None:
+            if action == "block":
+                yield _say("warn", rule, f"the {noun} per trial could not be compared")
+        elif round(change.candidate - change.baseline * (1 + settings.max_increase), 9) > 0:
+            message = (
+                f"the {noun} per trial rose by over {settings.max_increase:.0%}, "
+                f"from {shown(change.baseline)} to {shown(change.candidate)}"
+            )
+            yield _say(action, rule, message)
+
+
+def _caveats(baseline: Report, comparison: Comparison) -> _Findings:
+    gaps = [
+        case.id
+        for case in baseline.cases
+        if case.unfinished or any(trial.outcome == "error" for trial in case.trials)
+    ]
+    for rule, cases, message in (
+        ("new_cases", comparison.new_cases, "new cases have no baseline to compare with"),
+        ("removed_cases", comparison.removed_cases, "cases of the baseline were not run"),
+        ("edited_cases", comparison.edited_cases, "cases or their cassettes have changed"),
+        ("baseline_gaps", gaps, "the baseline's errors and unfinished trials are left out"),
+    ):
+        if cases:
+            yield _say("warn", rule, message, cases)

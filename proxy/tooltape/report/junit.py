@@ -1,0 +1,61 @@
+"""An eval as JUnit XML: a suite for each case, a test for each trial, and one for the gate."""
+
+import re
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from tooltape.evals.report import CaseResult, Report
+from tooltape.report.outline import sentence
+
+_NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+def render_junit(report: Report) -> bytes:
+    root = Element("testsuites", name=f"tooltape {report.id}")
+    for case in report.cases:
+        _add_case(root, case)
+    suite = SubElement(root, "testsuite", name="tooltape.gate")
+    gate = SubElement(suite, "testcase", classname="tooltape", name="gate", time="0")
+    if report.gate.verdict == "block":
+        reasons = [sentence(reason) for reason in report.gate.reasons]
+        failure = SubElement(gate, "failure", type="gate", message="; ".join(reasons))
+        failure.text = "\n".join(reasons)
+    if report.warnings:
+        SubElement(gate, "system-out").text = "\n".join(map(sentence, report.warnings))
+    for element in (root, *root):
+        _add_totals(element)
+    indent(root)
+    # ElementTree escapes markup, but passes the characters that XML has no way to write.
+    text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def _add_case(root: Element, case: CaseResult) -> None:
+    suite = SubElement(root, "testsuite", name=case.id, file=case.path)
+
+    def add_test(label: str, seconds: float) -> Element:
+        name = f"{case.id} [{label}]"
+        return SubElement(suite, "testcase", classname=case.id, name=name, time=f"{seconds:.3f}")
+
+    for trial in case.trials:
+        test = add_test(f"trial {trial.trial}", trial.duration_s)
+        if trial.outcome != "pass":
+            problem = SubElement(
+                test,
+                "error" if trial.outcome == "error" else "failure",
+                type=trial.failure_type or trial.outcome,
+                message=trial.reason,
+            )
+            checks = [f"{check.grader}: {check.reason}" for check in trial.failed_checks]
+            problem.text = "\n".join(
+                [f"{trial.outcome}; see {case.id}/{trial.trial}/", *(checks or [trial.reason])]
+            )
+    if case.unfinished:
+        SubElement(add_test("unfinished", 0), "skipped", message=f"{case.unfinished} not run")
+
+
+def _add_totals(element: Element) -> None:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}
+    for total, tag in tags.items():
+        element.set(total, str(len(element.findall(f".//{tag}"))))
+    seconds = sum(float(test.attrib["time"]) for test in element.iter("testcase"))
+    element.set("time", f"{seconds:.3f}")

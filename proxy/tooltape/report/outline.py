@@ -1,0 +1,111 @@
+"""What the terminal and the Markdown report both say, as plain text."""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+from tooltape.evals.report import Comparison, Finding, Report, Summary
+from tooltape.report.text import breakdown, counted
+
+VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
+_STAMPS = {
+    "agent_version": "agent",
+    "model": "model",
+    "prompt_hash": "prompt",
+    "tool_schema_hash": "tool schemas",
+    "case_set_hash": "case set",
+}
+_MOST_NAMED = 6
+
+
+class Trouble(NamedTuple):
+    case: str
+    tally: str
+    failure_type: str
+    reason: str
+    trial: int
+
+
+def troubles(report: Report) -> list[Trouble]:
+    """The commonest failure of each case that has one: policy cases first, then regressions."""
+    before = {c.id: c for c in report.comparison.worse} if report.comparison else {}
+    cases = [case for case in report.cases if case.not_passed]
+    cases.sort(key=lambda c: (not c.is_policy, c.id not in before, c.passed / len(c.trials), c.id))
+    found = []
+    for case in cases:
+        types = Counter(trial.failure_type for trial in case.not_passed)
+        trial = max(case.not_passed, key=lambda t: types[t.failure_type])
+        tally = f"{case.passed}/{len(case.trials)} passed"
+        if old := before.get(case.id):
+            tally += f", was {old.baseline_passed}/{old.baseline_trials}"
+        tally += ", policy" * case.is_policy
+        found.append(
+            Trouble(case.id, tally, trial.failure_type or trial.outcome, trial.reason, trial.trial)
+        )
+    return found
+
+
+def headline(summary: Summary) -> str:
+    if not summary.trials:
+        return "No trial has finished"
+    low, high = summary.success_interval
+    return (
+        f"{summary.outcomes['pass']:,} of {counted(summary.trials, 'trial')} passed in "
+        f"{counted(summary.cases, 'case')}: {summary.success_rate:.1%} "
+        f"(95% interval {low:.0%} to {high:.0%})"
+    )
+
+
+def figures(report: Report) -> list[tuple[str, str]]:
+    summary = report.summary
+    ks = [k for k in summary.pass_at_k if k <= 4 or k == len(summary.pass_at_k)]
+    spent = f"{summary.mean_calls:.1f} tool calls a trial, p95 time {summary.p95_duration_s:.1f} s"
+    if summary.tokens is not None:
+        cost = "price unknown" if summary.cost_usd is None else f"${summary.cost_usd:.4f}"
+        spent += f"; in all {counted(summary.tokens, 'token')}, {cost}"
+    stamps = ((label, getattr(report.stamps, name)) for name, label in _STAMPS.items())
+    rows = [
+        ("Failures", breakdown(report.failures_by_type)),
+        ("pass@k", ", ".join(f"k={k} {summary.pass_at_k[k]:.3f}" for k in ks)),
+        ("pass^k", ", ".join(f"k={k} {summary.pass_hat_k[k]:.3f}" for k in ks)),
+        ("Effort", spent if summary.trials else ""),
+        ("Tested", ", ".join(f"{label} {value}" for label, value in stamps if value)),
+        *(_against(report.comparison) if report.comparison else ()),
+    ]
+    return [(label, text) for label, text in rows if text]
+
+
+def _against(comparison: Comparison) -> list[tuple[str, str]]:
+    moves = f"{len(comparison.worse)} worse, {len(comparison.better)} better"
+    means = (
+        ("task success", comparison.success, "{:.1%}".format),
+        ("calls", comparison.calls, "{:.1f}".format),
+        ("cost", comparison.cost_usd, "${:.4f}".format),
+    )
+    changed = [
+        f"{_STAMPS.get(c.stamp, c.stamp)} ({c.baseline or 'none'} to {c.candidate or 'none'})"
+        for c in comparison.changed_stamps
+    ]
+    return [
+        (
+            "Baseline",
+            f"{comparison.baseline_id}; {counted(comparison.paired_cases, 'case')} paired: {moves}",
+        ),
+        (
+            "Means",
+            ", ".join(
+                f"{name} {shown(change.baseline)} to {shown(change.candidate)}"
+                for name, change, shown in means
+                if change
+            ),
+        ),
+        ("Changed", ", ".join(changed) or "no stamp"),
+    ]
+
+
+def sentence(finding: Finding, quote: Callable[[str], str] = str) -> str:
+    if not finding.cases:
+        return finding.message
+    more = len(finding.cases) - _MOST_NAMED
+    named = ", ".join(map(quote, finding.cases[:_MOST_NAMED]))
+    return f"{finding.message}: {named}" + (f" and {more:,} more" if more > 0 else "")

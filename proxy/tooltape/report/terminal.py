@@ -1,0 +1,46 @@
+"""An eval's report for a terminal or a CI log. The verdict comes last, where the eye lands."""
+
+from pathlib import Path
+
+from rich.cells import cell_len
+from rich.console import Console
+from rich.text import Text
+
+from tooltape.evals.report import Report
+from tooltape.report import outline
+from tooltape.report.text import clipped, counted, printable
+
+_WIDTH, _MOST_CASES, _LONGEST_REASON = 80, 10, 220
+
+
+def print_report(console: Console, report: Report, page: Path | None) -> None:
+    def put(lead: str, text: str, style: str = "") -> None:
+        room = max(20, min(console.width, _WIDTH) - cell_len(lead))
+        for line in Text(printable(text)).wrap(console, room):
+            console.print(Text(lead + line.plain.rstrip(), style), soft_wrap=True)
+            lead = " " * cell_len(lead)
+
+    put("", outline.headline(report.summary), "bold")
+    troubles = outline.troubles(report)
+    if troubles:
+        console.print()
+    for trouble in troubles[:_MOST_CASES]:
+        put("  ", f"{trouble.case}  {trouble.tally}", "red")
+        reason = clipped(trouble.reason, _LONGEST_REASON)
+        put("    ", f"trial {trouble.trial}, {trouble.failure_type}: {reason}")
+    if len(troubles) > _MOST_CASES:
+        put("  ", f"and {counted(len(troubles) - _MOST_CASES, 'more case')}")
+    console.print()
+    for label, text in outline.figures(report):
+        put(f"{label:<10}", text)
+    if report.warnings:
+        console.print()
+    for warning in report.warnings:
+        put("Warning   ", outline.sentence(warning), "yellow")
+    console.print()
+    colour = "green" if report.gate.verdict == "pass" else "red"
+    put("", outline.VERDICTS[report.gate.verdict], f"bold {colour}")
+    for reason_given in report.gate.reasons:
+        put("  - ", outline.sentence(reason_given))
+    if page:  # never folded, so that it can be copied
+        console.print(Text(printable(f"Report: {page}")), soft_wrap=True)
