@@ -1,1 +1,1 @@
-"""Puts the parts together for whoever starts a replay."""
+"""tooltape inside other programs: the Python API, the pytest plugin and the control API."""

@@ -15,7 +15,7 @@ from tooltape.evals.grade import VERSION, errored
 from tooltape.evals.grading import grade_folder
 from tooltape.evals.measures import measure
 from tooltape.launch.session import Session
-from tooltape.trace.reader import read_trace
+from tooltape.trace.reader import Trace, read_trace
 from tooltape.wire import jsontext
 
 _KEPT_STDERR = 20_000
@@ -74,7 +74,7 @@ async def _perform(
         finally:
             session.close(conduct.exit_code)
         check_effects(setup, session)
-        observe(conduct, session, folder / store.TRACE)
+        observe(conduct, session, read_trace(folder / store.TRACE))
         if case.expect.tests:
             aside = Session(setup.stage, script, None, isolated=isolated)
             conduct.tests = await scratch.run_tests(case.expect.tests, workdir, aside)
@@ -94,9 +94,9 @@ def _keep_output(
     conduct.last_error = stderr.strip().rpartition("\n")[2][:300] if conduct.exit_code else ""
 
 
-def observe(conduct: Conduct, session: Session, trace: Path) -> None:
-    """Add what a closed session knows."""
-    measure(conduct, read_trace(trace))
+def observe(conduct: Conduct, session: Session, trace: Trace) -> None:
+    """Add what the session and its trace tell."""
+    measure(conduct, trace)
     conduct.refused = list(session.replayer.refused)
     met = session.run.tools_met
     conduct.schemas = {name: call.input_schema for name, call in met.items() if call.input_schema}

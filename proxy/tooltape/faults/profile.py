@@ -65,12 +65,20 @@ class Profile(Settings):
 
 
 def load_profile(name: str, root: Path) -> Profile:
+    return read_settings(find_profile(name, root), Profile)
+
+
+def is_ready_profile(path: Path) -> bool:
+    return path.parent == _READY
+
+
+def find_profile(name: str, root: Path) -> Path:
     """By path, or by name: the project's own profiles come before the ready ones."""
     folders = (root / FOLDER, _READY)
     named = [folder / f"{name}{suffix}" for folder in folders for suffix in ("", *_SUFFIXES)]
     for path in (Path(name), root / name, *named):
         if path.is_file():
-            return read_settings(path, Profile)
+            return path
     known = sorted(
         {p.stem for folder in folders for p in folder.glob("*") if p.suffix in _SUFFIXES}
     )

@@ -6,6 +6,8 @@ from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 from typing import Any
 
+from msgspec import UNSET
+
 from tooltape.launch.process import Agent
 from tooltape.launch.provider_keys import provider_keys
 from tooltape.launch.replayed import launched_against
@@ -14,6 +16,7 @@ from tooltape.server import clock
 from tooltape.server.gateway import Gateway
 from tooltape.server.listening import Reverse
 from tooltape.server.replayer import Replayer
+from tooltape.trace.reader import Trace, read_trace
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire.message import Exchange
@@ -47,22 +50,31 @@ class Session:
         gateway = Gateway(upstream_ca, stage.settings.gateway_proxy)
         self.replayer = Replayer(self.run, self.trace, reverse, gateway, keep)
 
+    @property
+    def pass_env(self) -> list[str]:
+        """The secret-looking variables that keep their real value."""
+        settings = self.stage.settings
+        return [
+            *settings.agent.pass_env,
+            *provider_keys([*settings.live, *settings.sandbox], os.environ),
+        ]
+
     def launched(
         self, command: Sequence[str], **options: Any
     ) -> AbstractAsyncContextManager[Agent]:
         """`options` are those of `launched_against`."""
-        settings = self.stage.settings
-        pass_env = [
-            *settings.agent.pass_env,
-            *provider_keys([*settings.live, *settings.sandbox], os.environ),
-        ]
         return launched_against(
-            self.replayer, command, isolated=self._isolated, pass_env=pass_env, **options
+            self.replayer, command, isolated=self._isolated, pass_env=self.pass_env, **options
         )
 
+    def trace_so_far(self) -> Trace:
+        assert self.trace.path, "a session with no trace file keeps no steps"
+        trace = read_trace(self.trace.path)
+        trace.summary.state, trace.summary.ledger = self.run.state().value or UNSET, trace.ledger
+        return trace
+
     def close(self, exit_code: int | None = None) -> None:
-        if state := self.run.state().value:
-            self.trace.summary.state = state
+        self.trace.summary.state = self.run.state().value or UNSET
         self.trace.close(self.run.sanitizer.hindsight(), exit_code)
 
 

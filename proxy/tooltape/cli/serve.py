@@ -1,0 +1,61 @@
+import os
+import signal
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Config, Port
+from tooltape.errors import TooltapeError
+
+
+def serve(
+    port: Port = 0,
+    idle: Annotated[
+        float,
+        typer.Option(
+            min=0.1, metavar="SECONDS", help="Close a replay that is unused for this long."
+        ),
+    ] = 600,
+    config: Config = None,
+) -> None:
+    """Open and grade replays over HTTP, for a test harness in any language.
+
+    Requests need the token in TOOLTAPE_TOKEN. If that is unset, one is made and printed.
+    """
+    import secrets
+
+    from tooltape.project import load_project
+    from tooltape.report.text import say
+    from tooltape.server.listening import listen, own_origins, url_of
+
+    try:
+        import uvicorn
+
+        from tooltape.embed.control import make_app
+    except ImportError:
+        raise TooltapeError(
+            "serve needs FastAPI; install tooltape with its [serve] extra"
+        ) from None
+
+    config = config.absolute() if config else None
+    project = load_project(config)
+    os.chdir(project.root)
+    given = os.environ.get("TOOLTAPE_TOKEN", "").strip()
+    token = given or secrets.token_urlsafe(24)
+    with listen(port) as listener:
+        port = listener.getsockname()[1]
+        if own_origins(port).intersection([*project.settings.live, *project.settings.sandbox]):
+            raise TooltapeError(
+                f"port {port} is a live or sandbox origin, which agents can reach; choose another"
+            )
+        app = make_app(project.root, config, token, idle)
+        say([f"listening on {url_of(port)}; its page is /docs; stop with Ctrl-C"])
+        say([] if given else [f"token: {token}"])
+        server = uvicorn.Server(
+            uvicorn.Config(app, log_level="critical", access_log=False, ws="none")
+        )
+        # uvicorn raises the signal that stopped it again, once it has shut down.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            server.run([listener])

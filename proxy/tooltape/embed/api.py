@@ -1,0 +1,186 @@
+"""The Python API."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from tooltape.embed.background import Background
+from tooltape.embed.proxy import Proxy, patched_environment
+from tooltape.errors import TooltapeError
+from tooltape.evals.bench import Setup
+from tooltape.evals.case import Case, CaseFile, load_case
+from tooltape.evals.conduct import Conduct
+from tooltape.evals.grade import VERSION, Grade
+from tooltape.evals.grading import grade_trace
+from tooltape.evals.trial import check_effects, observe
+from tooltape.faults.profile import Profile, load_profile
+from tooltape.faults.rule import Rule
+from tooltape.faults.schedule import Schedule
+from tooltape.launch.environment import disarmed, proxied
+from tooltape.launch.session import Session
+from tooltape.launch.stage import Script
+from tooltape.project import load_project
+from tooltape.replay import spans
+from tooltape.server.listening import Reverse, listen, url_of
+from tooltape.trace.reader import Trace, read_trace
+
+AnyPath = str | os.PathLike[str]
+Faults = AnyPath | Sequence[Mapping[str, Any]]
+"""A profile's name or path, or rules as its file would have them."""
+AnyCase = AnyPath | Mapping[str, Any]
+"""A case's path, or its keys."""
+
+M = TypeVar("M", bound=BaseModel)
+
+
+class Replay(Proxy):
+    """A replay on a loopback port, for the length of a `with` or `async with` block.
+
+    An agent that runs in this process is not network-isolated: a client that ignores the proxy
+    reaches the real API. `tooltape replay -- COMMAND` and `tooltape eval` do isolate.
+
+    A `case` brings its cassettes, faults, stubs and state. `patch_env` puts `env` into
+    `os.environ` inside the block, so it suits one replay at a time. Bad input raises TooltapeError.
+    """
+
+    def __init__(
+        self,
+        *cassettes: AnyPath,
+        case: AnyCase | None = None,
+        faults: Faults | None = None,
+        seed: int = 0,
+        simulate: bool = False,
+        reverse: str | None = None,
+        trace: AnyPath | None = None,
+        config: AnyPath | None = None,
+        patch_env: bool = False,
+    ) -> None:
+        project = load_project(Path(config) if config else None)
+        self._bench = project.bench()
+        self._setup = None if case is None else self._set_up(case)
+        script = self._setup.script(seed) if self._setup else Script(seed=seed)
+        if self._setup and not cassettes:
+            self._stage = self._setup.stage
+        else:
+            own = (
+                [project.root / name for name in self._setup.case.cassettes] if self._setup else []
+            )
+            self._stage = project.stage([*map(Path, cassettes), *own])
+        if faults is not None:
+            name = os.fspath(faults) if isinstance(faults, str | os.PathLike) else None
+            script = replace(script, rules=self._rules(faults), profile=name)
+        self._script = replace(
+            script, mode=replace(script.mode, simulate=simulate or script.mode.simulate)
+        )
+        self._reverse = None if reverse is None else Reverse.parse(reverse)
+        self._trace_path = Path(trace) if trace else None
+        self._patches_env = patch_env
+        self._running: ExitStack | None = None
+        self._final: Trace | None = None
+
+    def __enter__(self) -> Self:
+        if self._running or self._final:
+            raise TooltapeError("a Replay runs once; make a new one")
+        with ExitStack() as stack:
+            scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
+            listener = stack.enter_context(listen(0))
+            self.url = url_of(listener.getsockname()[1])
+            self._path = self._trace_path or scratch / "trace.jsonl"
+            self._session = Session(self._stage, self._script, self._path, reverse=self._reverse)
+            self._start = time.monotonic()
+            stack.callback(self._finish)
+            self._background = Background()
+            stack.callback(self._background.close)
+            stack.enter_context(self._background.entered(self._session.replayer.serving(listener)))
+            if self._patches_env:
+                stack.enter_context(patched_environment(self.env))
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        running, self._running = self._running, None
+        if running:
+            running.close()
+
+    async def __aenter__(self) -> Self:
+        return await asyncio.to_thread(self.__enter__)
+
+    async def __aexit__(self, *_: object) -> None:
+        await asyncio.to_thread(self.__exit__)
+
+    def _finish(self) -> None:
+        self._duration_s = time.monotonic() - self._start
+        self._session.close()
+        self._final = read_trace(self._path)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """A whole environment for a subprocess: the proxy, its CA, and dummies for secrets."""
+        guarded = disarmed(os.environ, self._session.pass_env)
+        return proxied(guarded, self.url, self.ca_file) | {
+            "TOOLTAPE_SPANS_URL": self.url + spans.PATH
+        }
+
+    @property
+    def trace(self) -> Trace:
+        """So far, or of the whole run once it is over."""
+        if self._final:
+            return self._final
+        if not self._running:
+            raise TooltapeError("this Replay has not started; use it in a 'with' block")
+        return self._background.call(self._session.trace_so_far)
+
+    @property
+    def call_count(self) -> int:
+        return self._session.trace.summary.calls
+
+    def set_faults(self, faults: Faults) -> None:
+        """From the next call on. Its rules count `calls` from 1 again."""
+        self._session.run.schedule = Schedule(self._rules(faults), self._script.seed)
+
+    def grade(self, answer: str = "", case: AnyCase | None = None) -> Grade:
+        """Grade the calls so far and the agent's answer, by `case` or else by the replay's own."""
+        given = self._setup if case is None else self._set_up(case)
+        if given is None:
+            raise TooltapeError("there is no case to grade by; pass case=")
+        setup = replace(given, stage=self._stage)
+        trace, session = self.trace, self._session
+        conduct = Conduct(version=VERSION, case_id=setup.case.id, trial=0, seed=self._script.seed)
+        conduct.duration_s = self._duration_s if self._final else time.monotonic() - self._start
+
+        def gather() -> str:
+            check_effects(setup, session)
+            observe(conduct, session, trace)
+            return str(session.run.sanitizer.data(answer).value)
+
+        clean_answer = gather() if self._final else self._background.call(gather)
+        return grade_trace(self._bench, setup, trace, conduct, clean_answer, self._bench.root)
+
+    def _set_up(self, case: AnyCase) -> Setup:
+        if isinstance(case, Mapping):
+            return self._bench.set_up(
+                CaseFile(Path("case"), _validated(Case, {"id": "case", **case}))
+            )
+        return self._bench.set_up(load_case(Path(case)))
+
+    def _rules(self, faults: Faults) -> Sequence[Rule]:
+        if isinstance(faults, str | os.PathLike):
+            return load_profile(os.fspath(faults), self._bench.root).rules
+        return _validated(Profile, {"rules": [dict(rule) for rule in faults]}).rules
+
+
+def _validated(model: type[M], data: dict[str, Any]) -> M:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        deepest = max(error.errors(), key=lambda problem: len(problem["loc"]))
+        where = ".".join(str(step) for step in deepest["loc"] if "[" not in str(step))
+        raise TooltapeError(f"{where}: {deepest['msg'].removeprefix('Value error, ')}") from None

@@ -1,0 +1,43 @@
+"""An event loop on a thread of its own, so that a blocking client cannot stall its own proxy."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from threading import Thread
+from typing import TypeVar
+
+import uvloop
+
+T = TypeVar("T")
+
+
+class Background:
+    def __init__(self) -> None:
+        self._loop = uvloop.new_event_loop()
+        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
+        self._loop.set_exception_handler(lambda *_: None)
+        self._thread = Thread(target=self._loop.run_forever, name="tooltape", daemon=True)
+        self._thread.start()
+
+    def call(self, function: Callable[[], T]) -> T:
+        """Run a function between two of the loop's own steps."""
+
+        async def run() -> T:
+            return function()
+
+        return asyncio.run_coroutine_threadsafe(run(), self._loop).result()
+
+    @contextmanager
+    def entered(self, manager: AbstractAsyncContextManager[None]) -> Iterator[None]:
+        asyncio.run_coroutine_threadsafe(manager.__aenter__(), self._loop).result()
+        try:
+            yield
+        finally:
+            asyncio.run_coroutine_threadsafe(
+                manager.__aexit__(None, None, None), self._loop
+            ).result()
+
+    def close(self) -> None:
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()

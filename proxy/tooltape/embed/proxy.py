@@ -1,0 +1,69 @@
+"""What a replay and a recording both offer the code that started them."""
+
+import os
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from tooltape.launch.environment import proxied
+from tooltape.server import certificates
+from tooltape.trace.reader import Trace
+from tooltape.trace.step import LedgerEntry, Step
+
+
+class Proxy:
+    url: str
+    """The proxy's URL, once it has started."""
+
+    @property
+    def ca_file(self) -> Path:
+        """The certificate that clients must trust for HTTPS."""
+        return certificates.authority_certificate()
+
+    def ssl_context(self) -> ssl.SSLContext:
+        """For a client that is given the proxy directly, as in `httpx.Client(verify=...)`."""
+        return ssl.create_default_context(cafile=self.ca_file)
+
+    @property
+    def env(self) -> dict[str, str]:
+        """A whole environment that sends a subprocess's clients through the proxy."""
+        return proxied(os.environ, self.url, self.ca_file)
+
+    @property
+    def trace(self) -> Trace:
+        """So far, or of the whole run once it is over."""
+        raise NotImplementedError
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.trace.steps
+
+    @property
+    def ledger(self) -> list[LedgerEntry]:
+        """Every attempted write."""
+        return self.trace.ledger
+
+    @property
+    def misses(self) -> list[Step]:
+        return [step for step in self.steps if step.source == "miss"]
+
+
+@contextmanager
+def patched_environment(environment: Mapping[str, str]) -> Iterator[None]:
+    """Only what differs is set, and only that is put back. tooltape's own key stays."""
+    names = {*os.environ, *environment} - {"TOOLTAPE_KEY"}
+    before = {n: os.environ.get(n) for n in names if os.environ.get(n) != environment.get(n)}
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name in before:
+            if (value := values.get(name)) is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    apply(environment)
+    try:
+        yield
+    finally:
+        apply(before)

@@ -1,0 +1,84 @@
+"""A recorder for the length of a `with` block. A child process: mitmproxy's state is global."""
+
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Self
+
+from tooltape.cassette.reader import Cassette
+from tooltape.cassette.writer import name_beside
+from tooltape.embed.proxy import Proxy, patched_environment
+from tooltape.errors import TooltapeError
+from tooltape.launch.session import Session
+from tooltape.launch.stage import Script
+from tooltape.project import load_project
+from tooltape.trace.reader import Trace, read_trace
+
+
+class Record(Proxy):
+    def __init__(
+        self, cassette: Path, *, reverse: str | None = None, config: Path | None = None
+    ) -> None:
+        self.failed = False
+        """Set it before the block ends, and an old cassette stays as it was."""
+        self._cassette = cassette
+        self._current = cassette.with_name(f".{os.getpid()}-{cassette.name}")
+        self._config = config
+        self._options = [
+            *(["--reverse", reverse] if reverse else []),
+            *(["--config", str(config)] if config else []),
+        ]
+
+    def __enter__(self) -> Self:
+        command = [sys.executable, "-m", "tooltape", "record", str(self._current), *self._options]
+        with ExitStack() as stack:
+            process = stack.enter_context(
+                subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+            )
+            stack.callback(self._stop, process)
+            said = ""
+            for line in process.stderr or ():
+                said += line
+                if address := re.search(r"listening on (\S+);", line):
+                    self.url = address[1]
+                    break
+            else:
+                raise TooltapeError(said.removeprefix("tooltape: ").strip())
+            stack.enter_context(patched_environment(self.env))
+            self._running = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._running.close()
+
+    def _stop(self, process: subprocess.Popen[str]) -> None:
+        process.terminate()
+        said = process.communicate()[1]
+        if self._current.exists():
+            keeps_old = self.failed and self._cassette.exists()
+            destination = name_beside(self._cassette, "failed") if keeps_old else self._cassette
+            said = said.replace(str(self._current), str(destination))
+            self._current = self._current.replace(destination)
+        print(said, end="", file=sys.stderr)
+
+    @property
+    def trace(self) -> Trace:
+        """What a replay of the calls so far would show, so a test asserts the same either way."""
+        stage = load_project(self._config).stage([self._current])
+        with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
+            path = Path(scratch, "trace.jsonl")
+            session = Session(stage, Script(), path)
+            for exchange in Cassette(self._current).exchanges():
+                times = exchange.started_at or "", exchange.duration_ms
+                turn = session.run.receive(exchange.request)
+                if turn.permit:
+                    session.run.settle(turn, exchange.response, exchange.ending)
+                session.trace.add(
+                    session.run.finish(turn, *times, agent_waited=exchange.ending != "late")
+                )
+            session.close()
+            return read_trace(path)
