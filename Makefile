@@ -2,9 +2,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
+INTEGRATIONS := .venv-integrations
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install test test-slow lint format demo
+.PHONY: install test test-slow test-integrations lint format demo
 
 install: $(INSTALLED)
 
@@ -18,6 +19,15 @@ test: $(INSTALLED)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -n auto -m slow
+
+# An environment of its own, so that the frameworks' pins never move those of the other tests.
+$(INTEGRATIONS)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(INTEGRATIONS)
+	$(INTEGRATIONS)/bin/python -m pip install --quiet --constraint constraints.txt --editable '.[integrations]'
+	touch $@
+
+test-integrations: $(INTEGRATIONS)/.installed
+	PATH="$(abspath $(INTEGRATIONS))/bin:$$PATH" pytest -m integration tests/integration
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
