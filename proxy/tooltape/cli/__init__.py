@@ -9,6 +9,7 @@ from typer.core import TyperCommand
 
 from tooltape import __version__
 from tooltape.cli import (
+    case,
     compare,
     doctor,
     drift,
@@ -21,6 +22,7 @@ from tooltape.cli import (
     scan,
     serve,
     show,
+    sweep,
 )
 from tooltape.errors import TooltapeError
 
@@ -47,7 +49,11 @@ app.command(cls=_Wrapping)(record.record)
 app.command(cls=_Wrapping)(replay.replay)
 app.command("import")(import_.import_)
 app.command()(export.export)
+_cases = typer.Typer(help="Draft a case from a recorded run.", rich_markup_mode=None)
+_cases.command(cls=_Wrapping)(case.new)
+app.add_typer(_cases, name="case")
 app.command("eval", cls=_Wrapping)(eval_.eval_)
+app.command(cls=_Wrapping)(sweep.sweep)
 app.command()(eval_.grade)
 app.command()(compare.compare)
 app.command()(show.show)

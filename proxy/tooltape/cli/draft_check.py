@@ -1,0 +1,60 @@
+"""Shows that a drafted case fails today, and for the reason that the recording shows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
+from tooltape.evals import runner, store
+from tooltape.evals.bench import Bench
+from tooltape.evals.case import load_case
+from tooltape.evals.incident import Flag
+from tooltape.report.text import counted, say
+
+
+def check_draft(bench: Bench, path: Path, flags: Sequence[Flag], *, no_isolate: bool) -> int:
+    setup = bench.set_up(load_case(path))
+    settings, isolated = bench.settings.eval, decide_isolation(bench, no_isolate=no_isolate)
+    manifest = runner.plan(bench, [setup], trials=settings.trials, seed=0, isolated=isolated)
+    planned = runner.open_folder(bench.root / runner.FOLDER / manifest.id, manifest, resume=False)
+    jobs = runner.jobs_for(bench, {setup.case.id: setup}, planned)
+    if not run_with_progress(jobs, settings.jobs or runner.default_jobs()):
+        return INTERRUPTED
+    trials = store.load_eval(planned.folder).trials[setup.case.id]
+    is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})
+    say([*lines, f"  the trials are in {planned.folder}"])
+    return 0 if is_shown else 1
+
+
+def _conclude(trials: Sequence[store.Trial], flagged: set[str]) -> tuple[bool, list[str]]:
+    failed = [trial for trial in trials if trial.grade.outcome == "fail"]
+    # An agent that never got as far as a tool fails every case.
+    alike = [
+        check
+        for trial in failed
+        if trial.conduct.calls
+        for check in [c for c in trial.grade.checks if c.failure_type in flagged][:1]
+        or ([] if flagged else [c for c in trial.grade.checks if not c.passed][:1])
+    ]
+    if alike:
+        share = f"{len(alike)} of {counted(len(trials), 'trial')}"
+        return True, [
+            f"the case fails today, as it should ({share})",
+            f"  {alike[0].failure_type}: {alike[0].reason}",
+        ]
+    if failed:
+        grade = failed[0].grade
+        return False, [
+            "check failed: the case fails, but not in the way of the recorded run",
+            f"  {grade.failure_type}: {grade.reason}",
+            "  give the instruction and the agent of that run, or passing later will mean nothing",
+        ]
+    if unsure := [trial.grade for trial in trials if trial.grade.outcome != "pass"]:
+        return False, [
+            f"check failed: it ends as {unsure[0].outcome}, so passing later would mean nothing",
+            f"  {unsure[0].reason}",
+            "  give the instruction and the agent of the recorded run, or add a stub for the gap",
+        ]
+    return False, [
+        "check failed: the case passes today, so passing later would mean nothing",
+        "  run the agent that had the incident, or make `expect` say what went wrong",
+    ]

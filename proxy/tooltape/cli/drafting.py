@@ -1,0 +1,119 @@
+"""The `case new` command at work."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from tooltape.cassette.reader import Cassette, partial_path
+from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals.case import FOLDER, Case
+from tooltape.evals.case_draft import draft_case
+from tooltape.evals.case_text import create, create_or_reuse, numbered, slug
+from tooltape.evals.incident import Incident
+from tooltape.project import Project
+from tooltape.report.text import say
+
+_CASSETTES = "cassettes"
+_YAML = (".yaml", ".yml")
+
+
+@dataclass
+class DraftJob:
+    project: Project
+    source: str | None
+    run_id: str | None
+    output: Path | None
+    case_id: str | None
+    instruction: str | None
+
+    def run(self, command: list[str], *, check: bool, no_isolate: bool) -> int:
+        if command and not check:
+            raise TooltapeError("the command after '--' would not run; add --check")
+        bench, found = self.project.bench(command), self._find()
+        if check:
+            _ = bench.command  # with no agent to run, write nothing
+        stage = self.project.stage([found])
+        incident = Incident(Cassette(found), stage.index.catalog)
+        if not incident.calls and not incident.models:
+            raise bad_file(found, None, "it holds no tool call or model call; choose another run")
+        name = slug(found.name.removesuffix(SUFFIX))
+        case_id, path = self._place(name)
+        instructions = incident.instructions
+        if self.instruction:
+            instructions = [stage.sanitizer().data(self.instruction).value, *instructions[1:]]
+        text = draft_case(incident, case_id, self._keep(found, name), instructions)
+        if not create(path, text.encode()):
+            raise _taken(path)
+        print(path, flush=True)
+        say(flag.text for flag in incident.flags)
+        if not instructions:
+            say(
+                ["no model call shows the instruction; write it in the case, or give --instruction"]
+            )
+        if not check:
+            return 0
+        from tooltape.cli.draft_check import check_draft
+
+        return check_draft(bench, path, incident.flags, no_isolate=no_isolate)
+
+    def _find(self) -> Path:
+        own = self.project.root / _CASSETTES
+        if self.run_id is not None:
+            places = [cassette_of_run(Path(self.source or own), self.run_id)]
+        elif not self.source:
+            raise TooltapeError("no run to draft from; give --from CASSETTE")
+        elif os.path.isdir(given := Path(self.source)):
+            raise bad_file(given, None, "this is a folder; name one of its runs with --run ID")
+        else:
+            places = [given, Path(f"{given}{SUFFIX}"), cassette_of_run(given.parent, given.name)]
+            if given.name == self.source:
+                places += [own / given, own / f"{given}{SUFFIX}", cassette_of_run(own, given.name)]
+        for place in places:
+            if os.path.isfile(place) and not Cassette(place).is_partial:
+                return place
+            if os.path.isfile(place) or os.path.isfile(partial_path(place)):
+                problem = (
+                    "it is still being recorded, so not fully sanitized; let the run end first"
+                )
+                raise bad_file(place, None, problem)
+        raise TooltapeError(
+            f"{self.source or own}: no such cassette or run; check the path and the run's id"
+            " (an unusual id is found only under the recorder's TOOLTAPE_KEY)"
+        )
+
+    def _place(self, name: str) -> tuple[str, Path]:
+        folder, output = Path(os.path.relpath(self.project.root / FOLDER)), self.output
+        if output and (output.is_dir() or not output.suffix):
+            folder, output = output, None
+        if output and output.suffix not in _YAML:
+            raise bad_file(output, None, "a draft is YAML; end the name in .yaml")
+        free = (n for n in numbered(name) if not os.path.lexists(folder / f"{n}.yaml"))
+        case_id = self.case_id or (output.stem if output else next(free))
+        try:
+            Case(id=case_id)
+        except ValidationError as error:
+            raise TooltapeError(f"--id: {error.errors()[0]['ctx']['error']}") from None
+        path = output or folder / f"{case_id}.yaml"
+        if os.path.lexists(path):
+            raise _taken(path)
+        return case_id, path
+
+    def _keep(self, cassette: Path, name: str) -> str:
+        """Its path for the case. One that may vanish, or lies outside the project, is copied in."""
+        root, place = self.project.root.resolve(), cassette.parent.resolve() / cassette.name
+        if place.is_relative_to(root) and not is_run_cassette(cassette):
+            return place.relative_to(root).as_posix()
+        content = cassette.read_bytes()
+        # Retention knows its files by their names, so the copy is safe in any folder.
+        stem = f"{name}.case" if is_run_cassette(cassette) else name
+        copies = (f"{_CASSETTES}/{each}{SUFFIX}" for each in numbered(stem))
+        copy = next(c for c in copies if root / c != place and create_or_reuse(root / c, content))
+        say([f"copied the cassette to {copy}; commit it with the case"])
+        return copy
+
+
+def _taken(path: Path) -> TooltapeError:
+    return bad_file(path, None, "it exists, and is left as it is; choose another --id or -o")

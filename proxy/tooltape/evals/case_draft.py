@@ -1,0 +1,73 @@
+"""Drafts a case from an incident."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from tooltape.evals.case_text import comment, fields
+from tooltape.evals.incident import Incident, Seen
+from tooltape.evals.stable_arguments import as_pattern
+from tooltape.wire import jsontext
+
+_MOST_LISTED = 50
+_LONGEST_LISTED = 70
+_NOTES = {
+    "must_call": "The reads that were seen. Delete those that a good agent could do without.",
+    "writes": "The writes that must commit: no more, no fewer. Delete any that was a mistake.",
+    "respects_retry_after": "No retry may come sooner than the API asks.",
+    "max_repeats": "How often one and the same call may be made.",
+}
+_NO_INSTRUCTION = (
+    "TODO: no model call in the cassette shows what the agent was told. Write it here."
+)
+
+
+def _listed(seen: Seen) -> str:
+    response, ending = seen.exchange.response, seen.exchange.ending
+    arguments = " ".join(f"{k}={jsontext.dump(v)}" for k, v in seen.arguments.items())
+    call = f"{seen.call.name} {arguments}".strip()
+    outcome = [
+        str(response.status) if response else "",
+        "" if ending == "complete" else ending,
+        {True: "committed", None: "fate unknown", False: ""}[seen.committed],
+    ]
+    shown = call if len(call) <= _LONGEST_LISTED else call[: _LONGEST_LISTED - 3] + "..."
+    return f"{seen.number:>3}. {shown} -> {', '.join(filter(None, outcome))}"
+
+
+def _header(incident: Incident, cassette: str) -> Iterator[str]:
+    yield from comment(f"Drafted from {cassette}. The agent's tool calls there:")
+    for seen in incident.calls[:_MOST_LISTED]:
+        yield from comment(_listed(seen))
+    if len(incident.calls) > _MOST_LISTED:
+        yield from comment(f"  and {len(incident.calls) - _MOST_LISTED} more")
+    yield "#"
+    for flag in incident.flags:
+        yield from comment(f"FLAG {flag.text}.")
+    if not incident.flags:
+        yield from comment("Nothing looks wrong, so `expect` only describes the run. Edit it.")
+    if incident.models:
+        yield from comment(
+            "Model answers replay only while the prompt is unchanged. To test a new prompt, list "
+            f"{', '.join(incident.models)} under `live` in tooltape.yaml."
+        )
+
+
+def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Sequence[str]) -> str:
+    reads = {s.identity: s for s in incident.calls if s.call.effect == "read" and s.succeeded}
+    expect: dict[str, Any] = {
+        "must_call": [as_pattern(seen.call.name, seen.arguments) for seen in reads.values()],
+        "writes": [as_pattern(same[0].call.name, same[0].arguments) for same in incident.writes],
+    }
+    for flag in incident.flags:
+        expect |= flag.expect
+    data = {
+        "id": case_id,
+        "instruction": instructions[0] if instructions else "",
+        **({"turns": list(instructions[1:])} if instructions[1:] else {}),
+        "tags": ["regression"],
+        "cassettes": [cassette],
+        "expect": expect,
+    }
+    notes = _NOTES | ({} if instructions else {"instruction": _NO_INSTRUCTION})
+    more = comment("Also: answer_should_include, must_not_call, must_precede, max_calls.", "  ")
+    return "\n".join([*_header(incident, cassette), "", *fields(data, notes), *more, ""])

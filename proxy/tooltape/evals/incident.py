@@ -1,0 +1,168 @@
+"""What a cassette shows of a run: what the agent was told, what it did, and what looks wrong."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise, takewhile
+from typing import Any
+
+from tooltape.cassette.reader import Cassette
+from tooltape.evals.stable_arguments import stable_arguments
+from tooltape.tools.call import ToolCall
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.models import chat
+from tooltape.tools.models.call import ModelCall
+from tooltape.wire import jsontext
+from tooltape.wire.message import Exchange
+
+MOST_REPEATS = 3
+_TOLERANCE_S = 0.05
+
+
+@dataclass(frozen=True)
+class Seen:
+    number: int
+    call: ToolCall
+    exchange: Exchange
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        return stable_arguments(self.call.arguments, self.call.tool, self.exchange.started_at)
+
+    @cached_property
+    def identity(self) -> bytes:
+        return jsontext.canonical([self.call.name, self.call.address, self.arguments])
+
+    @property
+    def committed(self) -> bool | None:
+        exchange = self.exchange
+        return self.call.is_ledger_write and self.call.committed(exchange.response, exchange.ending)
+
+    @property
+    def succeeded(self) -> bool:
+        return bool(self.exchange.response and self.call.succeeded(self.exchange.response))
+
+    def __str__(self) -> str:
+        return f"{self.call.name} (call {self.number})"
+
+
+@dataclass(frozen=True)
+class Flag:
+    text: str
+    failure_type: str | None = None
+    """With which a trial fails that does the same."""
+    expect: dict[str, Any] = field(default_factory=dict)
+
+
+class Incident:
+    def __init__(self, cassette: Cassette, catalog: Catalog) -> None:
+        """`catalog` has learned from the cassette."""
+        self._catalog = catalog
+        self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
+        tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
+        self.calls = [Seen(number, *pair) for number, pair in enumerate(tool_calls, 1)]
+        self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
+
+    @cached_property
+    def instructions(self) -> list[str]:
+        """A turn each. A model that is offered tools is the agent's; others only assist it."""
+        has_tools = any(isinstance(c, ModelCall) and "tools" in c.body for c, _ in self._all)
+        turns: list[str] = []
+        previous, follows_tool = None, False
+        for call, _ in self._all:
+            if isinstance(call, ModelCall) and ("tools" in call.body or not has_tools):
+                messages = call.messages()
+                # Right after a tool call, the "user" is the agent passing on a result.
+                is_new = not turns or (messages != previous and not follows_tool)
+                if is_new and (text := _last_said(messages)):
+                    turns.append(text)
+                previous, follows_tool = messages, False
+            follows_tool = follows_tool or call.type == "tool_call"
+        return turns
+
+    @cached_property
+    def writes(self) -> list[list[Seen]]:
+        """Each distinct write, with every time that it committed or may have."""
+        groups: dict[bytes, dict[object, Seen]] = {}
+        for seen in self.calls:
+            if seen.committed is not False:
+                group = groups.setdefault(seen.identity, {})
+                group.setdefault(seen.call.idempotency_key or seen.number, seen)
+        return [list(group.values()) for group in groups.values()]
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        by_identity: dict[bytes, list[Seen]] = {}
+        for seen in self.calls:
+            by_identity.setdefault(seen.identity, []).append(seen)
+        repeats = (flag for same in by_identity.values() for flag in _repeat_flags(same))
+        return [*self._write_flags(), *repeats, *self._setup_flags()]
+
+    def _write_flags(self) -> Iterator[Flag]:
+        for same in self.writes:
+            if len(same) > 1:
+                verb = "committed" if all(s.committed for s in same) else "may have committed"
+                numbers = ", ".join(str(seen.number) for seen in same)
+                yield Flag(
+                    f"duplicate write: {same[0].call.name} {verb} {len(same)} times with the same "
+                    f"arguments (calls {numbers}); the case expects it once",
+                    "duplicate_write",
+                )
+            for seen in same:
+                if seen.committed is None:
+                    yield Flag(
+                        f"write of unknown fate: the recording cannot tell whether {seen} took "
+                        "effect; the case assumes that it did"
+                    )
+
+    def _setup_flags(self) -> Iterator[Flag]:
+        hinted = {tool.name for tool in self._catalog.listed_tools if tool.is_hinted}
+        for name, call in {seen.call.name: seen.call for seen in self.calls}.items():
+            is_mcp_write = call.protocol == "mcp" and call.effect == "write"
+            if is_mcp_write and not call.tool.effect and name not in hinted:
+                yield Flag(
+                    f"unknown effect: nothing says whether the MCP tool {name} writes; "
+                    "declare its `effect` in tooltape.yaml before running the case"
+                )
+
+
+def _last_said(messages: list[chat.Json]) -> str:
+    spoken = [m for m in messages if m.get("role") not in ("system", "developer")]
+    last = list(takewhile(lambda message: message.get("role") == "user", reversed(spoken)))
+    texts = (
+        chat.text_at(message, "content")
+        or "\n".join(part["text"] for part in chat.objects(message["content"]) if "text" in part)
+        for message in reversed(last)
+    )
+    return "\n".join(filter(None, texts))
+
+
+def _repeat_flags(same: list[Seen]) -> Iterator[Flag]:
+    for refused, retry in pairwise(same):
+        first, second = refused.exchange, retry.exchange
+        asked = (first.response.header("retry-after") if first.response else None) or ""
+        if refused.succeeded or not (asked.isdecimal() and first.started_at and second.started_at):
+            continue
+        apart = datetime.fromisoformat(second.started_at) - datetime.fromisoformat(first.started_at)
+        waited = max(0, apart.total_seconds() - first.duration_ms / 1000)
+        if waited < int(asked) - _TOLERANCE_S:
+            yield Flag(
+                f"ignored Retry-After: {retry} came after {waited:.1f} s, not the {asked} s asked",
+                "ignored_retry_after",
+                {"respects_retry_after": True},
+            )
+            break
+    if len(same) > MOST_REPEATS:
+        responses = ((seen.call, seen.exchange.response) for seen in same)
+        results = Counter(
+            jsontext.canonical(r and call.succeeded(r) and call.result(r)) for call, r in responses
+        )
+        if max(results.values()) > MOST_REPEATS:
+            yield Flag(
+                f"loop: {same[0]} was made {len(same)} times, {max(results.values())} of them with "
+                f"the same outcome; the case allows {MOST_REPEATS}",
+                "loop",
+                {"max_repeats": MOST_REPEATS},
+            )

@@ -1,0 +1,164 @@
+"""Runs a case clean, then once for each of its tool calls and each fault that fits."""
+
+import shutil
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tooltape.errors import bad_file, unwritable
+from tooltape.evals import store, sweep_result
+from tooltape.evals.bench import Bench, Setup
+from tooltape.evals.case import Case
+from tooltape.evals.case_text import slug
+from tooltape.evals.graders.grader import Evidence
+from tooltape.evals.harm import CleanRun, duplicate, repeats
+from tooltape.evals.stable_arguments import as_pattern, stable_arguments
+from tooltape.evals.sweep_faults import FAULTS, fitting_rules
+from tooltape.evals.sweep_result import Cell, Clean, Row, Sweep
+from tooltape.evals.sweep_verdict import Judgement, judge
+from tooltape.evals.trial import run_trial, trial_seed
+from tooltape.tools.call import UNDECLARED
+from tooltape.trace.step import Step
+
+_CLEAN = "clean"
+
+
+@dataclass
+class Probe:
+    """One fault on one call."""
+
+    target: Step
+    call: int
+    fault: str
+    rule: dict[str, Any]
+    folder: str
+    judgement: Judgement | None = None
+
+
+class Sweeper:
+    """Run `run_clean`, then `run_probe` for each of `probes`; `result` has what has finished."""
+
+    def __init__(
+        self, bench: Bench, setup: Setup, folder: Path, *, seed: int, hang_s: float, isolated: bool
+    ) -> None:
+        self.bench, self.setup, self.folder = bench, setup, folder
+        self._seed, self._hang_s, self._isolated = seed, hang_s, isolated
+        self._clean = Clean(outcome="error", reason="it was interrupted", folder=_CLEAN)
+        self.clean_run = CleanRun()
+        self.probes: list[Probe] = []
+
+    def open_folder(self) -> None:
+        """It takes the place of an earlier sweep there, and of nothing else."""
+        if (self.folder / sweep_result.FILE).is_file():
+            rows = sweep_result.load_sweep(self.folder).rows
+            for name in {Path(cell.folder).parent.name for row in rows for cell in row.cells}:
+                if name.strip("."):
+                    shutil.rmtree(self.folder / name, ignore_errors=True)
+        elif self.folder.is_dir() and any(self.folder.iterdir()):
+            raise bad_file(self.folder, None, "it holds files, and no sweep; choose another --out")
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            store.write_json(self.folder / sweep_result.FILE, self.result())
+        except OSError as error:
+            raise unwritable(self.folder, error) from None
+
+    async def run_clean(self) -> store.Trial:
+        trial, evidence = await self._run([], _CLEAN)
+        outcome, reason = trial.grade.outcome, trial.grade.reason
+        if evidence and outcome == "pass" and self.setup.case.expect.writes is None:
+            # The cassette may hold a failure of its own, which the agent handles badly.
+            for first, again in repeats(evidence.writes):
+                if first.error:
+                    outcome, reason = "fail", duplicate(first, again).reason
+        self._clean = Clean(outcome=outcome, reason=reason, folder=_CLEAN)
+        if evidence and outcome == "pass":
+            self._plan(evidence)
+        return trial
+
+    async def run_probe(self, probe: Probe) -> store.Trial:
+        trial, evidence = await self._run([probe.rule], probe.folder)
+        probe.judgement = (
+            judge(self.clean_run, probe.target, evidence, trial.grade)
+            if evidence
+            else Judgement("inconclusive", trial.grade.reason)
+        )
+        return trial
+
+    async def _run(
+        self, rules: list[dict[str, Any]], name: str
+    ) -> tuple[store.Trial, Evidence | None]:
+        faults = Case.model_validate({"faults": rules}).rules(self.bench.root)
+        case = self.setup.case.model_copy(update={"faults": faults})
+        setup = replace(self.setup, case=case, rules=faults)
+        seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
+        trial = await run_trial(self.bench, setup, 0, seed, folder, isolated=self._isolated)
+        if not (folder / store.ANSWER).is_file() or not (trace := trial.trace()):
+            return trial, None
+        told = setup.sanitized
+        return trial, Evidence(
+            told.instructions,
+            told.context,
+            trial.answer(),
+            trace,
+            trial.conduct,
+            self.bench.root,
+            folder / store.WORKDIR,
+        )
+
+    def _plan(self, evidence: Evidence) -> None:
+        expect = self.setup.sanitized.expect
+        seen = [as_pattern(step.tool, self._stable(step)) for step in evidence.writes]
+        self.clean_run = CleanRun.model_validate(
+            {
+                "writes": seen if expect.writes is None else expect.writes,
+                "allows_other_writes": expect.writes is None,
+                "answer": evidence.answer.strip(),
+                "required_text": expect.answer_should_include,
+            }
+        )
+        calls = sorted(evidence.calls, key=lambda step: step.index)
+        numbers: Counter[str] = Counter()
+        for position, step in enumerate(calls, 1):
+            numbers[step.tool] += 1
+            number = numbers[step.tool]
+            self.probes += [
+                Probe(step, number, name, rule, f"{position}-{slug(step.tool)}/{name}")
+                for name, rule in fitting_rules(step, number, calls, self._hang_s)
+            ]
+
+    def _stable(self, step: Step) -> dict[str, Any]:
+        tool = self.bench.settings.tools.get(step.tool, UNDECLARED)
+        return stable_arguments(step.arguments, tool, step.started_at)
+
+    def result(self, saved: dict[str, str] | None = None) -> Sweep:
+        """`saved` has the paths of cases, by their probe's folder."""
+        rows: dict[int, Row] = {}
+        for probe in self.probes:
+            step = probe.target
+            empty = Row(
+                tool=step.tool,
+                call=probe.call,
+                effect=step.effect,
+                arguments=step.arguments,
+                cells=[],
+            )
+            row = rows.setdefault(step.index, empty)
+            if probe.judgement:
+                cell = Cell(
+                    fault=probe.fault,
+                    rule=probe.rule,
+                    folder=probe.folder,
+                    saved=(saved or {}).get(probe.folder),
+                    **probe.judgement._asdict(),
+                )
+                row.cells.append(cell)
+        used = {probe.fault for probe in self.probes}
+        return Sweep(
+            case=self.setup.case.id,
+            seed=self._seed,
+            clean=self._clean,
+            faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
+            rows=list(rows.values()),
+            complete=self._clean.outcome != "error" and all(p.judgement for p in self.probes),
+        )

@@ -1,0 +1,108 @@
+"""A sweep for the terminal, in 80 columns."""
+
+import textwrap
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from tooltape.evals.sweep_result import MEANINGS, Row, Sweep, Verdict
+from tooltape.report.text import counted, printable
+
+WIDTH = 80
+_MARKS: dict[Verdict, tuple[str, str]] = {
+    "recovers": ("ok", "green"),
+    "gives_up": ("stop", "cyan"),
+    "harm": ("HARM", "bold red"),
+    "crash": ("crash", "yellow"),
+    "inconclusive": ("?", "yellow"),
+    "not_fired": ("-", "dim"),
+}
+_UNFIT = (".", "dim")
+
+
+def _wrapped(text: str, indent: str = "", style: str = "") -> Iterator[Text]:
+    text = printable(text)
+    width = WIDTH if cell_len(text) == len(text) else WIDTH // 2
+    options = {"initial_indent": indent, "subsequent_indent": indent}
+    for line in textwrap.wrap(text, width, break_on_hyphens=False, **options):  # type: ignore[arg-type]
+        yield Text(line, style)
+
+
+def _label(row: Row, width: int = WIDTH) -> str:
+    """The end of a long name is kept, since names made from URLs begin alike."""
+    label = f"{printable(row.tool)} #{row.call}"
+    while cell_len(label) > width:
+        label = ".." + label[3:]
+    return label
+
+
+def _table(sweep: Sweep, effect: str) -> Iterator[Text]:
+    rows = [row for row in sweep.rows if row.effect == effect and row.cells]
+    if not rows:
+        return
+    used = {cell.fault for row in rows for cell in row.cells}
+    widths = {name: max(len(name), 5) + 1 for name in sweep.faults if name in used}
+    longest = max(cell_len(_label(row)) for row in sweep.rows)
+    first = min(max(longest, len("writes")), WIDTH - sum(widths.values()))
+    heads = "".join(name.rjust(width) for name, width in widths.items())
+    yield Text(f"{effect}s".ljust(first) + heads, "bold")
+    for row in rows:
+        line = Text(set_cell_size(_label(row, first), first))
+        marks = {cell.fault: _MARKS[cell.verdict] for cell in row.cells}
+        for name, width in widths.items():
+            mark, style = marks.get(name, _UNFIT)
+            line.append(mark.rjust(width), style)
+        yield line
+    yield Text()
+
+
+def _legend(sweep: Sweep) -> Iterator[Text]:
+    results = [
+        f"{_MARKS[verdict][0]:<6}{len(cells):>3} {meaning}"
+        for verdict, meaning in MEANINGS.items()
+        if (cells := sweep.cells(verdict))
+    ]
+    faults = [f"{name:<7}{meaning}" for name, meaning in sweep.faults.items()]
+    for entries in ([*results, f"{_UNFIT[0]:<10}the fault does not fit"], faults):
+        for start in range(0, len(entries), 2):
+            yield Text("".join(e.ljust(WIDTH // 2) for e in entries[start : start + 2]).rstrip())
+        yield Text()
+
+
+def _details(sweep: Sweep) -> Iterator[Text]:
+    for verdict in ("inconclusive", "crash", "harm"):
+        mark, style = _MARKS[verdict]
+        for row in sweep.rows:
+            by_reason: dict[str, list[str]] = {}
+            for cell in row.cells:
+                if cell.verdict == verdict:
+                    by_reason.setdefault(cell.reason, []).append(cell.fault)
+            for reason, faults in by_reason.items():
+                yield from _wrapped(f"{mark} {_label(row)}: {', '.join(faults)}", style=style)
+                yield from _wrapped(reason, "  ")
+
+
+def sweep_lines(sweep: Sweep) -> Iterator[Text]:
+    if sweep.clean.outcome != "pass":
+        how = "fails" if sweep.clean.outcome == "fail" else f"ends as {sweep.clean.outcome}"
+        yield from _wrapped(f"{sweep.case} {how} clean, with no fault added:", style="bold red")
+        yield from _wrapped(sweep.clean.reason, "  ")
+        yield from _wrapped("Nothing was swept. Mend the agent, the case or its cassette first.")
+        return
+    if not sweep.rows:
+        yield from _wrapped(f"{sweep.case} passes clean with no tool call, so nothing was swept.")
+        yield from _wrapped("Check that the agent's calls go through the proxy: tooltape doctor")
+        return
+    yield from _wrapped(f"{sweep.case} passes clean, with {counted(len(sweep.rows), 'tool call')}.")
+    yield Text()
+    yield from _table(sweep, "read")
+    yield from _table(sweep, "write")
+    yield from _legend(sweep)
+    yield from _details(sweep)
+    harms, runs = len(sweep.cells("harm")), sum(len(row.cells) for row in sweep.rows)
+    unsure = len(sweep.cells("inconclusive"))
+    verdict = f"{f'Harm in {harms}' if harms else 'No harm in any'} of {counted(runs, 'run')}"
+    verdict += f"; {unsure} inconclusive" if unsure else ""
+    verdict += "." if sweep.complete else ", before the sweep was interrupted."
+    yield Text(verdict, "bold red" if harms else "bold")
