@@ -15,6 +15,7 @@ def compare(
     markdown: Annotated[
         bool, typer.Option("--markdown", help="Print the result for a pull request.")
     ] = False,
+    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page here.")] = None,
     config: Config = None,
 ) -> None:
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
@@ -22,6 +23,7 @@ def compare(
     from tooltape.evals.gate import apply_gate
     from tooltape.evals.reporting import load_report
     from tooltape.project import load_project
+    from tooltape.report.html.eval_page import write_eval_page
     from tooltape.report.markdown import render_markdown
 
     if as_json and markdown:
@@ -29,8 +31,10 @@ def compare(
     settings = load_project(config).settings.gate.with_threshold(threshold)
     earlier = load_report(baseline)
     report = apply_gate(load_report(candidate), earlier, settings)
+    if html:
+        write_eval_page(html, report, candidate, baseline)
     if markdown:
         print(render_markdown(report), end="")
     else:
-        announce(report, None, as_json=as_json)
+        announce(report, html, as_json=as_json)
     raise typer.Exit(exit_code(report))

@@ -10,6 +10,7 @@ from tooltape.evals.bench import Bench
 from tooltape.evals.report import HTML, JSON, JUNIT, MARKDOWN, Report
 from tooltape.evals.reporting import build_report, load_report
 from tooltape.evals.store import Eval, write_json
+from tooltape.report.html.eval_page import write_eval_page
 from tooltape.report.junit import render_junit
 from tooltape.report.markdown import render_markdown
 from tooltape.report.tables import console
@@ -33,6 +34,7 @@ class Verdict:
         write_json(folder / JSON, report)
         _write(folder / MARKDOWN, render_markdown(report).encode())
         _write(folder / JUNIT, render_junit(report))
+        write_eval_page(folder / HTML, report, folder, self._baseline_path)
         announce(report, folder / HTML, as_json=self._as_json)
         return exit_code(report)
 

@@ -1,0 +1,1 @@
+"""Self-contained pages for an eval and for a sweep."""

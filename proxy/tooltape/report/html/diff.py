@@ -1,0 +1,40 @@
+"""How the tool calls of a trial differ from those of the baseline's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+from tooltape.trace.step import Step
+from tooltape.wire import jsontext
+
+_CONTEXT = 2
+
+
+@dataclass(frozen=True)
+class Line:
+    change: Literal["same", "removed", "added"]
+    step: Step
+
+
+def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]]:
+    """Runs of changed calls, each with its neighbours. None if the two made the same calls."""
+    old, new = ([step for step in steps if step.type == "tool_call"] for steps in (before, after))
+    # The heuristic for repeated items stays on: without it, a looping agent takes cubic time.
+    matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)))
+    hunks = []
+    for group in matcher.get_grouped_opcodes(_CONTEXT):
+        lines: list[Line] = []
+        for tag, old_start, old_end, new_start, new_end in group:
+            if tag != "equal":
+                lines += (Line("removed", step) for step in old[old_start:old_end])
+            lines += (
+                Line("same" if tag == "equal" else "added", s) for s in new[new_start:new_end]
+            )
+        hunks.append(lines)
+    return hunks
+
+
+def _identity(step: Step) -> tuple[object, ...]:
+    arguments = jsontext.canonical(step.arguments)
+    return step.tool, arguments, step.status, step.fault, step.source, step.committed

@@ -1,0 +1,83 @@
+"""An eval's page: the verdict, what changed, and every case and trial."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from tooltape.errors import TooltapeError
+from tooltape.evals import store
+from tooltape.evals.report import CaseResult, Report
+from tooltape.report import outline
+from tooltape.report.html.rendering import write_page
+from tooltape.report.html.trials import Shown, render_trials
+
+
+def write_eval_page(page: Path, report: Report, source: Path, baseline: Path | None) -> Path:
+    """`source` and `baseline` are each an eval's folder or its report.json."""
+    stored = _stored(source, report.id)
+    comparison = report.comparison
+    earlier = _stored(baseline, comparison.baseline_id) if baseline and comparison else None
+    troubles = {trouble.case: trouble for trouble in outline.troubles(report)}
+    rank = {case_id: place for place, case_id in enumerate(troubles)}
+    cases = sorted(report.cases, key=lambda case: rank.get(case.id, len(rank)))
+    anchors = {case.id: f"case{number}" for number, case in enumerate(cases)}
+    shown = _by_priority(cases, anchors, troubles, stored, earlier) if stored else []
+    return write_page(
+        page,
+        "eval.html",
+        report=report,
+        verdict=outline.VERDICTS[report.gate.verdict],
+        cases=cases,
+        anchors=anchors,
+        troubles=troubles,
+        cases_by_failure=_cases_by_failure(cases),
+        planned={case.id: case.case for case in stored.manifest.cases} if stored else {},
+        has_baseline_traces=earlier is not None,
+        bodies=render_trials(shown, other="the baseline"),
+    )
+
+
+def _stored(path: Path, eval_id: str) -> store.Eval | None:
+    """None for a report.json that was kept without its trials, or beside a later eval's."""
+    try:
+        stored = store.load_eval(path if path.is_dir() else path.parent)
+    except TooltapeError:
+        return None
+    return stored if stored.manifest.id == eval_id else None
+
+
+def _by_priority(
+    cases: Sequence[CaseResult],
+    anchors: Mapping[str, str],
+    troubles: Mapping[str, outline.Trouble],
+    stored: store.Eval,
+    earlier: store.Eval | None,
+) -> list[Shown]:
+    """A typical failure of each case, then the other failures, then a pass of each case."""
+
+    def rank(shown: Shown) -> tuple[bool, bool, int]:
+        conduct = shown.trial.conduct
+        trouble = troubles.get(conduct.case_id)
+        is_typical = trouble is not None and trouble.trial == conduct.trial
+        return not is_typical, shown.trial.grade.outcome == "pass", conduct.trial
+
+    some = (s for case in cases for s in _trials_of(case.id, anchors[case.id], stored, earlier))
+    return sorted(some, key=rank)
+
+
+def _trials_of(
+    case_id: str, anchor: str, stored: store.Eval, earlier: store.Eval | None
+) -> Iterator[Shown]:
+    before = {t.conduct.trial: t for t in earlier.trials.get(case_id, [])} if earlier else {}
+    for trial in stored.trials.get(case_id, []):
+        number = trial.conduct.trial
+        # Under one seed, trials with one number meet the same faults.
+        baseline = before.get(number) or next(iter(before.values()), None)
+        yield Shown(trial, f"{anchor}-{number}", f"{case_id}/{number}", baseline)
+
+
+def _cases_by_failure(cases: Sequence[CaseResult]) -> dict[str, list[str]]:
+    found: dict[str, list[str]] = {}
+    for case in cases:
+        for kind in {trial.failure_type or trial.outcome for trial in case.not_passed}:
+            found.setdefault(kind, []).append(case.id)
+    return found

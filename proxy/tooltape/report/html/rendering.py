@@ -1,0 +1,50 @@
+"""Templates, and the policy that lets a page load nothing and run nothing."""
+
+import base64
+import hashlib
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from tooltape import __version__, storage
+from tooltape.report import text
+from tooltape.report.html import wording
+
+_FOLDER = Path(__file__).with_name("templates")
+_STYLE = (_FOLDER / "style.css").read_text(encoding="utf-8")
+_STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+
+_environment = Environment(
+    loader=FileSystemLoader(_FOLDER),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_environment.globals.update(style=_STYLE, style_hash=_STYLE_HASH, version=__version__)
+_environment.filters.update(
+    breakdown=text.breakdown,
+    brief=text.brief,
+    brief_arguments=text.brief_arguments,
+    counted=text.counted,
+    clip=wording.clip,
+    dollars=wording.dollars,
+    duration=wording.duration,
+    ledger_mark=wording.ledger_mark,
+    percent=wording.percent,
+    pretty=wording.pretty,
+)
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment.get_template(template).render(values)
+
+
+def write_page(path: Path, template: str, **values: Any) -> Path:
+    page = wording.visible(render(template, **values))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with storage.replacing(path) as file:
+        file.write(page.encode(errors="replace"))
+    return path

@@ -1,0 +1,40 @@
+"""A sweep's page: the matrix, and the run behind each cell."""
+
+from pathlib import Path
+
+from tooltape.evals import store
+from tooltape.evals.conduct import Conduct
+from tooltape.evals.grade import Grade
+from tooltape.evals.report import HTML
+from tooltape.evals.sweep_result import MEANINGS, Sweep
+from tooltape.report.html.rendering import write_page
+from tooltape.report.html.trials import Shown, render_trials
+
+
+def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
+    cells = [(row, cell) for row in sweep.rows for cell in row.cells]
+    cells.sort(key=lambda pair: (pair[1].verdict != "harm", pair[1].verdict == "recovers"))
+    places = [sweep.clean.folder, *(cell.folder for _, cell in cells)]
+    anchors = {place: f"run{number}" for number, place in enumerate(places)}
+    trials = {place: trial for place in places if (trial := _load_trial(folder / place))}
+    clean = trials.get(sweep.clean.folder)
+    shown = [
+        Shown(trial, anchors[place], place, None if trial is clean else clean)
+        for place, trial in trials.items()
+    ]
+    return write_page(
+        folder / HTML,
+        "sweep.html",
+        sweep=sweep,
+        cells=cells,
+        meanings=MEANINGS,
+        anchors=anchors,
+        bodies=render_trials(shown, other="the clean run"),
+    )
+
+
+def _load_trial(place: Path) -> store.Trial | None:
+    if not (place / store.GRADE).is_file():
+        return None
+    conduct = store.read_json(place / store.CONDUCT, Conduct)
+    return store.Trial(place, conduct, store.read_json(place / store.GRADE, Grade))

@@ -1,0 +1,58 @@
+from tests.support.pages import refund, step
+from tooltape.report.html.diff import diff_calls
+from tooltape.report.html.timeline import MAX_ROWS, timeline
+
+
+def shape(steps):
+    return [(row.step.index, row.depth) for row in timeline(steps, ()).rows]
+
+
+def test_a_step_stands_under_its_parent_even_if_that_was_reported_later():
+    steps = [step(0), step(1, parent=3), step(2, parent=0), step(3), step(4, parent=1)]
+    assert shape(steps) == [(0, 0), (2, 1), (3, 0), (1, 1), (4, 2)]
+
+
+def test_no_step_is_lost_to_an_absent_or_circular_parent():
+    steps = [step(0, parent=9), step(1, parent=2), step(2, parent=1), step(3, parent=3)]
+    assert shape(steps) == [(0, 0), (1, 0), (2, 1), (3, 0)]
+
+
+def test_bars_are_in_proportion_and_an_instant_one_still_shows():
+    steps = [
+        step(0, at_ms=0, duration_ms=250),
+        step(1, at_ms=500, duration_ms=500),
+        step(2, at_ms=1000, duration_ms=0),
+    ]
+    assert [(row.start, row.width) for row in timeline(steps, ()).rows] == [
+        (0, 25),
+        (50, 50),
+        (99, 1),
+    ]
+
+
+def test_a_long_trace_keeps_the_steps_that_matter_and_counts_the_rest():
+    steps = [refund(n) if n == 1500 else step(n, parent=n - 1) for n in range(3000)]
+    rows = timeline(steps, {2000}).rows
+    assert len(rows) == MAX_ROWS
+    assert [row.step.index for row in rows[-3:]] == [1500, 2000, 2999]
+    assert len(rows) + sum(row.skipped for row in rows) == 3000
+
+
+def changes(before, after):
+    return [(line.change, line.step.tool) for hunk in diff_calls(before, after) for line in hunk]
+
+
+def test_a_diff_shows_an_extra_call_and_a_changed_argument():
+    before = [step(0), refund(1)]
+    assert changes(before, [*before, refund(2)])[-2:] == [("same", "refund"), ("added", "refund")]
+    assert changes(before, [step(0), refund(1, arguments={"order_id": 7})]) == [
+        ("same", "get_order"),
+        ("removed", "refund"),
+        ("added", "refund"),
+    ]
+
+
+def test_a_diff_overlooks_timing_key_order_and_model_calls():
+    before = [step(0, arguments={"a": 1, "b": 2})]
+    after = [step(0, "chat", type="model_call"), step(1, arguments={"b": 2, "a": 1}, duration_ms=9)]
+    assert diff_calls(before, after) == []
