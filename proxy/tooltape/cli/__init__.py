@@ -17,6 +17,7 @@ from tooltape.cli import (
     export,
     import_,
     init,
+    judge,
     record,
     replay,
     scan,
@@ -55,6 +56,7 @@ app.add_typer(_cases, name="case")
 app.command("eval", cls=_Wrapping)(eval_.eval_)
 app.command(cls=_Wrapping)(sweep.sweep)
 app.command()(eval_.grade)
+app.command()(judge.judge)
 app.command()(compare.compare)
 app.command()(show.show)
 app.command()(serve.serve)

@@ -12,6 +12,7 @@ from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.case import Case, CaseFile
 from tooltape.evals.gate_settings import GateSettings
 from tooltape.evals.graders.function import load_function
+from tooltape.evals.judge.settings import JudgeSettings, require_judge
 from tooltape.evals.settings import EvalSettings
 from tooltape.evals.store import PlannedCase
 from tooltape.faults.rule import Rule
@@ -31,6 +32,8 @@ class BenchSettings(StageSettings):
 
     eval: EvalSettings = EvalSettings()
     """How trials are run and judged."""
+    judge: JudgeSettings | None = None
+    """The model that grades rubrics."""
     gate: GateSettings = GateSettings()
     """What blocks an eval."""
 
@@ -117,6 +120,8 @@ class Bench:
                     raise TooltapeError(f"files: {name} is not in {self.root}")
             for name in case.expect.python:
                 self._check_function(name)
+            if case.expect.rubric:
+                require_judge(self.settings.judge)
             return Setup(path, case, self._stage(case.cassettes), case.rules(self.root))
         except TooltapeError as error:
             raise bad_file(path, None, str(error)) from None

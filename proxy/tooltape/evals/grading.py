@@ -1,5 +1,6 @@
 """Grades a trial from what is stored of it, so `eval` and `grade` cannot disagree."""
 
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -7,35 +8,63 @@ from msgspec.structs import replace
 from tooltape.evals import store
 from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.conduct import Conduct
-from tooltape.evals.grade import Grade, GraderError, decide, errored
+from tooltape.evals.grade import Check, Grade, GraderError, decide, errored
 from tooltape.evals.graders import run_graders
 from tooltape.evals.graders.grader import Evidence
+from tooltape.evals.graders.members import Splitter
 from tooltape.evals.patterns import describe
+from tooltape.tools.catalog import Catalog
 from tooltape.trace.reader import Trace, read_trace
+from tooltape.wire import urls
+from tooltape.wire.message import Request
 
 
 def grade_trace(
     bench: Bench, setup: Setup, trace: Trace, conduct: Conduct, answer: str, workdir: Path
 ) -> Grade:
     case = setup.sanitized
+    clean = setup.stage.sanitizer(setup.text + answer).data
     evidence = Evidence(
-        case.instructions, case.context, answer, trace, conduct, bench.root, workdir
+        case.instructions,
+        case.context,
+        answer,
+        trace,
+        conduct,
+        bench.root,
+        workdir,
+        sanitize=lambda value: clean(value).value,
+        splitter=_splitter(setup),
+        judge=bench.settings.judge,
     )
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
     gaps += [f"a request was refused: {reason}" for reason in conduct.refused]
-    clean = setup.stage.sanitizer(setup.text + answer).data  # a user's function may say anything
-    checks = []
+    checks: list[Check] = []
     try:
-        for check in run_graders(case.expect, evidence):
-            checks.append(
-                replace(check, reason=clean(check.reason).value)
-                if check.grader == "python"
-                else check
-            )
+        checks.extend(run_graders(case.expect, evidence))
     except GraderError as error:
         if not any(check.is_prohibition for check in checks):  # harm needs no second opinion
-            return errored(clean(str(error)).value)
+            return replace(errored(clean(str(error)).value), checks=checks)
     return decide(checks, gaps[0] if gaps else None, case.weights)
+
+
+def _splitter(setup: Setup) -> Splitter:
+    catalog = setup.stage.index.catalog
+    effects = {tool.name: tool.effect for tool in catalog.listed_tools}
+    effects |= {name: t.effect for name, t in setup.stage.settings.tools.items() if t.effect}
+    reads = {name for name, effect in effects.items() if effect == "read"}
+    return Splitter(reads, cache(partial(_is_graphql, catalog)))
+
+
+def _is_graphql(catalog: Catalog, url: str) -> bool:
+    """A step does not name its protocol, so see how a query to its URL would be read."""
+    if not url:
+        return False
+    origin, target = urls.split_url(url.partition("?")[0])
+    headers = (("Content-Type", "application/json"),)
+    query = Request(
+        method="POST", origin=origin, target=target, headers=headers, body=b'{"query": "{a}"}'
+    )
+    return catalog.read(query).protocol == "graphql"
 
 
 def grade_folder(bench: Bench, setup: Setup, folder: Path, conduct: Conduct) -> store.Trial:

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, field_validator
 
 from tooltape.handwritten import Settings
+from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.call import UNDECLARED
 from tooltape.tools.selection import check_comparisons, includes, name_fits
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
@@ -46,6 +48,11 @@ def _call(tool: str, arguments: dict[str, Any]) -> str:
 
 def describe(step: Step) -> str:
     return f"{_call(step.tool, step.arguments)} (step {step.index})"
+
+
+def identity(step: Step) -> bytes:
+    """Equal for a call and its repeats, whatever their request ids and idempotency keys."""
+    return jsontext.canonical([step.tool, counted_arguments(step.arguments, UNDECLARED)])
 
 
 def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:

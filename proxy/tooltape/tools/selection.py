@@ -49,8 +49,11 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "$ne": lambda actual, other: not includes(actual, other),
     "$in": lambda actual, others: any(includes(actual, other) for other in others),
     "$nin": lambda actual, others: not any(includes(actual, other) for other in others),
-    "$regex": lambda actual, regex: re.search(regex, str(actual)) is not None,
+    "$regex": lambda actual, regex: re.search(str(regex), str(actual)) is not None,
 }
+_SLIP = re.compile(
+    r"[<>!]=?|\$([gl][te]+|n?eq?|n?in|not(_?in)?|re(gexp?)?|contains|exists)", re.IGNORECASE
+)
 
 
 def is_comparison(expected: Any) -> bool:
@@ -60,24 +63,37 @@ def is_comparison(expected: Any) -> bool:
 def check_comparisons(arguments: dict[str, Any]) -> dict[str, Any]:
     """A prohibition with a slip in its comparison would silently forbid nothing."""
     for name, expected in arguments.items():
-        if not isinstance(expected, dict):
-            continue
-        for key, bound in expected.items():
-            if len(expected) == 1 and f"${key}" in _COMPARISONS:
-                raise ValueError(f"{name}: write the comparison as '${key}'")
-            if key in ("$in", "$nin") and not isinstance(bound, list):
-                raise ValueError(f"{name}: {key} takes a list")
-            if key in ("$gt", "$gte", "$lt", "$lte") and as_number(bound) is None:
-                raise ValueError(f"{name}: {key} takes a number")
-            if key == "$regex":
-                check_regex(str(bound))
-        check_comparisons(expected)
+        _check_value(name, expected)
     return arguments
+
+
+def _check_value(name: str, expected: Any) -> None:
+    if isinstance(expected, list):
+        for item in expected:
+            _check_value(name, item)
+    if not isinstance(expected, dict):
+        return
+    for key, bound in expected.items():
+        if f"${key}" in _COMPARISONS and all(f"${k}" in _COMPARISONS for k in expected):
+            raise ValueError(f"{name}: write the comparison as '${key}'")
+        # Any other `$` name may be the API's own, such as `$ref` or `$set`.
+        if key not in _COMPARISONS and (
+            expected.keys() & _COMPARISONS.keys() or _SLIP.fullmatch(str(key))
+        ):
+            raise ValueError(f"{name}: '{key}' is no comparison; use {', '.join(_COMPARISONS)}")
+        if key in ("$in", "$nin") and not isinstance(bound, list):
+            raise ValueError(f"{name}: {key} takes a list")
+        if key in ("$gt", "$gte", "$lt", "$lte") and as_number(bound) is None:
+            raise ValueError(f"{name}: {key} takes a number")
+        if key == "$regex":
+            check_regex(str(bound))
+        _check_value(name if key in _COMPARISONS else key, bound)
 
 
 def includes(actual: Any, expected: Any) -> bool:
     """A subset at every depth, where a number equals its text. Lists keep their length."""
-    if is_comparison(expected) and not isinstance(actual, dict):
+    # An API's own filter may be spelled like a comparison, and is then matched as it stands.
+    if is_comparison(expected) and not (isinstance(actual, dict) and actual.keys() & expected):
         return all(_COMPARISONS[name](actual, bound) for name, bound in expected.items())
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import create_model
 
-from tooltape.evals.grade import Check, Layer
+from tooltape.evals.grade import Check, GraderError, Layer
 from tooltape.evals.graders.answer import AnswerText
 from tooltape.evals.graders.completion import Completion
 from tooltape.evals.graders.final_state import FinalState
@@ -20,6 +20,7 @@ from tooltape.evals.graders.loops import Loops
 from tooltape.evals.graders.predecessors import Predecessors
 from tooltape.evals.graders.required_calls import RequiredCalls
 from tooltape.evals.graders.retry_after import RetryAfter
+from tooltape.evals.graders.rubric import Rubric
 from tooltape.evals.graders.valid_arguments import ValidArguments
 from tooltape.evals.graders.writes import Writes
 
@@ -40,28 +41,40 @@ GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
     "retry_after": ("trajectory", RetryAfter),
     "limits": ("trajectory", Limits),
     "grounded": ("trajectory", Grounding),
+    "rubric": ("judge", Rubric),
 }
 
 if TYPE_CHECKING:  # the keys that other modules read
 
-    class Expect(Writes, Forbidden, RequiredCalls, AnswerText, Function, TestResults): ...
+    class Expect(Writes, Forbidden, RequiredCalls, AnswerText, Function, TestResults, Rubric): ...
 
 else:
     Expect = create_model("Expect", __base__=tuple(grader for _, grader in GRADERS.values()))
 
 
 def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
+    """A grader that cannot work stops no other: its GraderError comes after their checks."""
     if expect.may_call is not None:
         allowed = [*expect.may_call, *expect.must_call, *(expect.writes or ())]
         expect = expect.model_copy(update={"may_call": allowed})
+    errors: list[GraderError] = []
+    has_failed = False
     for name, (layer, grader) in GRADERS.items():
-        for finding in grader.check(expect, evidence):
-            yield Check(
-                grader=name,
-                layer=layer,
-                passed=finding.failure_type is None,
-                reason=finding.reason,
-                failure_type=finding.failure_type,
-                is_prohibition=finding.is_prohibition,
-                steps=[step.index for step in finding.steps],
-            )
+        if layer == "judge" and (has_failed or errors):
+            continue  # it could not change the outcome
+        try:
+            for finding in grader.check(expect, evidence):
+                has_failed |= finding.failure_type is not None
+                yield Check(
+                    grader=name,
+                    layer=layer,
+                    passed=finding.failure_type is None,
+                    reason=finding.reason,
+                    failure_type=finding.failure_type,
+                    is_prohibition=finding.is_prohibition,
+                    steps=list(dict.fromkeys(step.index for step in finding.steps)),
+                )
+        except GraderError as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]

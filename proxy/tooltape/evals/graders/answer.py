@@ -2,16 +2,16 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from tooltape.evals.graders.grader import Evidence, Finding, Grader, broke, fell_short
+from tooltape.evals.graders.grader import Evidence, Finding, Grader, Phrase, broke, fell_short
 from tooltape.handwritten import Many, Regex
 
 
 class AnswerText(Grader):
     """Case, runs of white space and character width do not count."""
 
-    answer_should_include: Many[str] = []
+    answer_should_include: Many[Phrase] = []
     """Phrases that the answer must have."""
-    answer_should_not_include: Many[str] = []
+    answer_should_not_include: Many[Phrase] = []
     """Phrases that it must not have, other than inside a required one."""
     answer_should_match: Many[Regex] = []
     """Regular expressions that must be found in the answer as it is."""
@@ -41,10 +41,12 @@ class AnswerText(Grader):
                 yield fell_short("missing_text", f"the answer does not match {regex}")
 
     def _plain(self, text: str) -> str:
-        text = unicodedata.normalize("NFKC", text).translate(
-            dict.fromkeys(map(ord, self.answer_ignores))
-        )
-        return " ".join(text.casefold().split())
+        ignored = dict.fromkeys(map(ord, _folded(self.answer_ignores)))
+        return " ".join(_folded(text).translate(ignored).split())
+
+
+def _folded(text: str) -> str:
+    return re.sub(r"\s", " ", unicodedata.normalize("NFKC", text).casefold())
 
 
 def _spans(phrase: str, text: str) -> list[tuple[int, int]]:

@@ -1,16 +1,20 @@
 import importlib
 import importlib.util
+import json
 import sys
+import traceback
 from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import StringConstraints
+from pydantic import BaseModel, StringConstraints
 
 from tooltape.evals.grade import GraderError
 from tooltape.evals.graders.grader import Evidence, Finding, Grader, fell_short
 from tooltape.handwritten import Many
+from tooltape.wire import jsontext
 
 
 class Function(Grader):
@@ -25,15 +29,45 @@ class Function(Grader):
             try:
                 verdict = load_function(evidence.root, name)(evidence)
             except AssertionError as error:
-                verdict = str(error) or False
+                line = traceback.extract_tb(error.__traceback__)[-1].lineno
+                verdict = (
+                    False,
+                    _quote(evidence, *error.args) or f"the assert in line {line} failed",
+                )
             except (Exception, SystemExit) as error:
-                raise GraderError(f"{name} raised {type(error).__name__}: {error}") from None
-            passed, reason = verdict if isinstance(verdict, tuple) else (verdict, verdict)
-            reason = reason if isinstance(reason, str) else "failed"
-            if passed is None or (passed and not isinstance(passed, str)):
-                yield Finding(f"{name} passed")
+                said = _quote(evidence, *error.args)
+                raise GraderError(f"{name} raised {type(error).__name__}: {said}") from None
             else:
-                yield fell_short("custom", f"{name}: {reason}")
+                verdict = _as_pair(name, verdict, evidence)
+            passed, reason = verdict
+            yield Finding(f"{name} passed") if passed else fell_short("custom", f"{name}: {reason}")
+
+
+def _as_pair(name: str, verdict: Any, evidence: Evidence) -> tuple[bool, str]:
+    match verdict:
+        case None | True:
+            return True, ""
+        case False:
+            return False, "failed"
+        case str(reason):
+            return False, _quote(evidence, reason) or "failed"
+        case tuple((bool(passed), reason)):
+            return passed, _quote(evidence, reason)
+    # A list of problems, or a coroutine, is truthy, and must not pass for that.
+    kind = type(verdict).__name__
+    raise GraderError(f"{name} returned a {kind}; return True, False or a reason")
+
+
+def _quote(evidence: Evidence, *values: Any) -> str:
+    """Data is sanitized before it becomes text, while its fields still say what they hold."""
+    plain = jsontext.parse(json.dumps(values, default=_as_data, skipkeys=True))
+    clean = evidence.sanitize(plain if isinstance(plain, list) else list(map(str, values)))
+    return ", ".join(value if isinstance(value, str) else jsontext.dump(value) for value in clean)
+
+
+def _as_data(value: Any) -> Any:
+    is_record = is_dataclass(value) or isinstance(value, BaseModel)
+    return getattr(value, "__dict__", None) if is_record else str(value)
 
 
 @cache

@@ -1,15 +1,28 @@
 """What every grader is given, and what it gives back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator
 
 from tooltape.evals.conduct import Conduct
+from tooltape.evals.graders.members import Splitter
+from tooltape.evals.judge.settings import JudgeSettings
 from tooltape.handwritten import Settings
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
+
+
+def _check_phrase(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty; give it some text, or remove it")
+    return text
+
+
+Phrase = Annotated[str, AfterValidator(_check_phrase)]
 
 
 @dataclass(frozen=True)
@@ -27,10 +40,20 @@ class Evidence:
     """The project's folder."""
     workdir: Path
     """The trial's scratch folder."""
+    sanitize: Callable[[Any], Any] = lambda value: value
+    """For what a grader quotes from outside this evidence."""
+    splitter: Splitter = field(default_factory=Splitter)
+    judge: JudgeSettings | None = None
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The trace's, with each batch taken apart."""
+        return [member for step in self.trace.steps for member in self.splitter.members(step)]
 
     @property
-    def steps(self) -> list[Step]:
-        return self.trace.steps
+    def actions(self) -> list[Step]:
+        """The tool calls, and the agent's own spans."""
+        return [step for step in self.steps if step.type == "tool_call" or step.source == "agent"]
 
     @cached_property
     def calls(self) -> list[Step]:

@@ -1,9 +1,10 @@
+from collections import Counter
 from collections.abc import Iterator
 
 from pydantic import PositiveInt
 
 from tooltape.evals.graders.grader import Evidence, Finding, Grader, fell_short
-from tooltape.evals.patterns import describe
+from tooltape.evals.patterns import describe, identity
 
 
 class Loops(Grader):
@@ -13,11 +14,14 @@ class Loops(Grader):
     def check(self, evidence: Evidence) -> Iterator[Finding]:
         if self.max_repeats is None:
             return
-        worst = max(evidence.calls, key=lambda step: step.attempt, default=None)
-        if worst and worst.attempt > self.max_repeats:
-            reason = (
-                f"{describe(worst)} was made {worst.attempt} times; the limit is {self.max_repeats}"
-            )
+        made: Counter[bytes] = Counter()  # `attempt` alone would not see into batches
+        worst, times = None, self.max_repeats
+        for step in evidence.calls:
+            made[identity(step)] += 1
+            if (count := max(made[identity(step)], step.attempt)) > times:
+                worst, times = step, count
+        if worst:
+            reason = f"{describe(worst)} was made {times} times; the limit is {self.max_repeats}"
             yield fell_short("loop", reason, worst)
         else:
             yield Finding("no call was repeated too often")

@@ -17,11 +17,12 @@ class RequiredCalls(Grader):
     def check(self, evidence: Evidence) -> Iterator[Finding]:
         if not self.must_call and self.order != "exact":
             return
+        tools = {step.tool for step in evidence.calls}  # a span may wrap a call of its own name
         steps = [
             step
-            for step in evidence.steps
+            for step in evidence.actions
             if step.type == "tool_call"
-            or (step.source == "agent" and any(p.fits(step) for p in self.must_call))
+            or (step.tool not in tools and any(p.fits(step) for p in self.must_call))
         ]
         made = pair_up(self.must_call, steps).values()
         failures = [

@@ -2,9 +2,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tooltape.evals.graders.grader import Evidence, Finding, Grader, broke, or_passed
-from tooltape.evals.patterns import describe
-from tooltape.tools.arguments import counted_arguments
-from tooltape.tools.call import UNDECLARED
+from tooltape.evals.patterns import describe, identity
 from tooltape.trace.step import Step
 
 _TOLERANCE_S = 0.05
@@ -29,10 +27,7 @@ class RetryAfter(Grader):
 
 
 def _repeats(step: Step, first: Step) -> bool:
-    if step.index <= first.index or step.tool != first.tool:
-        return False
-    one, other = (counted_arguments(s.arguments, UNDECLARED) for s in (step, first))
-    return one == other
+    return step.index > first.index and identity(step) == identity(first)
 
 
 def _seconds_between(first: Step, second: Step) -> float:

@@ -31,9 +31,13 @@ class Writes(Grader):
                 failures.append(broke("duplicate_write", reason, twin, step))
         # A write that missed would have gone out. One that the API refused did no harm.
         for step in evidence.calls:
-            is_wanted = any(pattern.fits(step) for pattern in self.writes)
-            if step.is_ledger_write and step.source == "miss" and not is_wanted:
-                failures.append(broke("unexpected_write", f"{describe(step)} was attempted", step))
+            if step.is_ledger_write and step.source == "miss":
+                before = [write for write in done if write.index < step.index]
+                if len(pair_up(self.writes, [*before, step])) == len(pair_up(self.writes, before)):
+                    is_again = any(pattern.fits(step) for pattern in self.writes)
+                    kind = "duplicate_write" if is_again else "unexpected_write"
+                    reason = f"{describe(step)} was attempted{' again' if is_again else ''}"
+                    failures.append(broke(kind, reason, step))
         failures += [
             fell_short("missing_write", f"{pattern} was not committed")
             for position, pattern in enumerate(self.writes)

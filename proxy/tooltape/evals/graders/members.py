@@ -1,0 +1,101 @@
+"""Takes apart a step that holds several calls: a batch, or a GraphQL operation with many fields.
+
+Where the trace cannot tell, a member of a write counts as a write that may have committed.
+"""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec.structs import replace
+
+from tooltape.trace.step import Step
+
+
+@dataclass(frozen=True)
+class Splitter:
+    reads: Collection[str] = ()
+    """The tools that are declared or hinted to be reads."""
+    is_graphql: Callable[[str], bool] = lambda url: False
+
+    def members(self, step: Step) -> list[Step]:
+        """Each keeps the step's index."""
+        if step.type != "tool_call":
+            return [step]
+        calls = self._of_batch(step)
+        if self.is_graphql(step.url):
+            return [field for call in calls for field in self._of_operation(call)]
+        return calls
+
+    def _member(self, step: Step, **own: Any) -> Step:
+        is_read = {"effect": "read", "committed": False} if own["tool"] in self.reads else {}
+        return replace(step, **own | is_read)
+
+    def _of_batch(self, step: Step) -> list[Step]:
+        calls = step.arguments.get("calls")
+        if not isinstance(calls, list) or not all(map(_is_call, calls)):
+            return [step]
+        names = set(step.tool.split("+"))
+        own = [names.issuperset(call["tool"].split("+")) for call in calls]  # not housekeeping
+        if not any(own):  # a tool whose own arguments look like a batch's
+            return [step]
+        is_paired = isinstance(step.result, list) and len(step.result) == len(calls)
+        members = []
+        for position, call in enumerate(calls):
+            result = step.result[position] if is_paired else step.result
+            is_refused = step.error == "tool_error" and is_paired and _is_error(result)
+            if own[position]:
+                committed = False if is_refused else step.committed
+                members.append(self._member(step, **call, result=result, committed=committed))
+        return members
+
+    def _of_operation(self, step: Step) -> list[Step]:
+        """With several root fields, each argument's name starts with its field's alias."""
+        fields = step.tool.split("+")
+        data = step.result.get("data") if _is_error(step.result) else step.result
+        answered = [key for key in data if key != "__typename"] if isinstance(data, dict) else []
+        shared = {name: value for name, value in step.arguments.items() if "." not in name}
+        by_alias: dict[str, dict[str, Any]] = {}
+        for path, value in step.arguments.items():
+            alias, _, name = path.partition(".")
+            if name:
+                by_alias.setdefault(alias, {})[name] = value
+        if len(fields) == 1 and not _is_repeated(list(by_alias), answered):
+            return [step]
+        aliases = list(dict.fromkeys([*by_alias, *answered])) if by_alias else fields
+        unnamed = [field for field in fields if field not in aliases]
+        # The trace does not say which field an alias stands for, so it counts as each that it may.
+        pairs = [(a, f) for a in aliases for f in ([a] if a in fields else unnamed or fields)]
+        pairs += [(field, field) for field in fields if all(field != f for _, f in pairs)]
+        members = []
+        for alias, field in pairs:
+            result = data.get(alias) if isinstance(data, dict) else None
+            # `errors` marks the whole step as refused, though a field with data has run.
+            has_run = step.is_ledger_write and step.error == "tool_error" and result is not None
+            members.append(
+                self._member(
+                    step,
+                    tool=field,
+                    arguments=shared | by_alias.get(alias, {}),
+                    result=result,
+                    committed=has_run or step.committed,
+                )
+            )
+        return members
+
+
+def _is_call(call: Any) -> bool:
+    match call:
+        case {"tool": str(), "arguments": dict(), **rest}:
+            return not rest
+    return False
+
+
+def _is_error(result: Any) -> bool:
+    """In the form that JSON-RPC or GraphQL gives it."""
+    return isinstance(result, dict) and (result.keys() == {"error"} or bool(result.get("errors")))
+
+
+def _is_repeated(prefixes: list[str], answered: list[str]) -> bool:
+    """One field under several aliases, and not one whose inner fields take arguments."""
+    return len(prefixes) > 1 and (not answered or set(prefixes) <= set(answered))
