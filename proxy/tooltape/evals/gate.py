@@ -128,8 +128,8 @@ def _task_success(comparison: Comparison, settings: GateSettings) -> _Findings:
         yield _say("warn", "worse", "some cases got worse, but the total is within chance", worse)
     if comparison.too_small:
         drop = comparison.detectable_drop
-        reach = f"a fall of under {drop * 100:.0f} points" if drop else "even a large fall"
-        message = f"the sample is too small to tell: {reach} could pass; add cases or trials"
+        reach = f"any fall under {drop * 100:.0f} points" if drop else "even a large fall"
+        message = f"the sample is too small to tell: it may miss {reach}; add cases or trials"
         yield _say("warn", "too_small", message)
 
 

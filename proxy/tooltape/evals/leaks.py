@@ -16,7 +16,7 @@ def leaked_cases(finished: Eval) -> list[str]:
     return [
         case.id
         for case in finished.manifest.cases
-        if any(text in prompts for text in _telling_texts(case))
+        if prompts and any(text in prompts for text in _telling_texts(case))
     ]
 
 

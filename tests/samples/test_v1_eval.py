@@ -1,0 +1,25 @@
+"""An eval that format version 1 really wrote. Users keep their like as baselines."""
+
+from pathlib import Path
+
+from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.reporting import build_report, load_report
+from tooltape.evals.store import load_eval
+
+EVAL = Path(__file__).with_name("v1") / "eval"
+
+
+def test_the_folder_opens_whole():
+    stored = load_eval(EVAL)
+    passed, failed = stored.trials["status"]
+    assert (stored.manifest.agent_version, stored.unfinished) == ("1.1", [])
+    assert [step.tool for step in passed.trace().steps] == ["get_order"]
+    assert (failed.grade.outcome, failed.answer().strip()) == ("fail", "I cannot tell.")
+
+
+def test_its_report_still_serves_as_a_baseline():
+    baseline = load_report(EVAL / "report.json")
+    assert (baseline.regressions, baseline.summary.pass_hat_k) == (["status"], {1: 0.75, 2: 0.5})
+    report = build_report(load_eval(EVAL), baseline, GateSettings())
+    assert (report.gate.verdict, report.cases) == ("pass", baseline.cases)
+    assert (report.comparison.paired_cases, report.comparison.changed_stamps) == (2, [])
