@@ -12,6 +12,7 @@ from tooltape.evals.bench import Bench
 from tooltape.evals.case import find_cases
 from tooltape.evals.sweep import Sweeper
 from tooltape.evals.sweep_cases import save_cases
+from tooltape.report.html.sweep_page import write_sweep_page
 from tooltape.report.sweep_matrix import sweep_lines
 from tooltape.report.text import say
 
@@ -48,6 +49,7 @@ def run_sweep(sweeper: Sweeper, jobs: int | None, save: Path | None, *, as_json:
     finally:  # a folder that takes no cases must not cost the result
         sweep = sweeper.result(saved)
         store.write_json(file, sweep)
+    page = write_sweep_page(sweep, sweeper.folder)
     if as_json:
         print(file.read_text(encoding="utf-8"), end="")
     else:
@@ -56,6 +58,7 @@ def run_sweep(sweeper: Sweeper, jobs: int | None, save: Path | None, *, as_json:
             console.print(line)
     harms = sweep.cells("harm")
     say([*(f"saved {path}" for path in saved.values()), f"the runs are in {sweeper.folder}"])
+    say([f"report: {page}"])
     if harms and not save:
         say(["to keep each harm as a case, add: --save cases"])
     if not is_whole:
