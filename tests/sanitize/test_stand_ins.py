@@ -65,3 +65,11 @@ def test_a_new_value_in_replay_stays_out_of_the_trace(offline, stored):
 def test_json_is_sanitized_as_json_whatever_its_label(offline, media):
     answer = response({"phone": "5550123"}, headers={"Content-Type": media})
     assert "5550123" not in offline.record(exchange("GET /a", answer)).read_text()
+
+
+def test_a_text_that_was_harmless_is_read_again_once_the_run_knows_more(offline):
+    sanitizer = offline.project.stage([]).sanitizer()
+    note = {"note": "Ask Dana", "Dana Roe": 1}
+    assert [sanitizer.data(note).value for _ in range(3)] == [note] * 3
+    sanitizer.data({"first_name": "Dana", "last_name": "Roe"})
+    assert "Dana" not in str(sanitizer.data(note).value)

@@ -14,6 +14,7 @@ from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.rules import SECRET
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.sanitize.walker import Walker
 from tooltape.wire.fields import PLACEHOLDER
 
 BINARY = "binary"
@@ -49,13 +50,17 @@ class Inspector(Redactor):
     ) -> None:
         """`report` gets field, kind and value. People may write examples, such as a@example.com."""
         super().__init__(settings, _Tripwire(accepted, self._trip), ())
-        self.keeper.from_agent = False
+        self.turn_to(from_agent=False)
         self.visiting: list[tuple[Place, str]] = []
         """The value at hand, after those that it stands inside."""
         self._report = report
         self._is_handwritten = is_handwritten
         self._is_probing = self._probe_tripped = False
         self._shown = lru_cache(maxsize=4096)(self._fit_to_show)
+
+    # Past the memos, since each place where a value stands is a finding.
+    headers = Walker.headers
+    fields = Walker.fields
 
     def binary(self, body: bytes) -> bytes:
         self._report("", BINARY, "")
@@ -70,7 +75,7 @@ class Inspector(Redactor):
             self._trip(Kind(), value, SECRET)
 
     def key(self, name: str) -> str:
-        self._visit(Place(name), name, lambda: Redactor.key(self, name))
+        self._visit(Place(name), name, lambda: Walker.key(self, name))
         return name
 
     def value(self, place: Place, text: str) -> str:

@@ -1,21 +1,25 @@
 """Replaces the values that a run already knows, wherever they stand again."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from typing import Any
 
 from msgspec.structs import replace
 
 from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
 from tooltape.sanitize.kinds import KINDS
+from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import KEEP, Rules
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.sanitize.walker import Walker
-from tooltape.wire.message import Exchange
+from tooltape.wire.message import Exchange, Headers
 
 Edit = tuple[int, int, Callable[[str], str]]
 """A span of a text, and what makes its replacement."""
 
+_MAY_NEST = re.compile(r"[{\[<=\n]")
 _JOINERS = (" ", ", ", "-", "+", "\u00a0")
 
 
@@ -23,6 +27,8 @@ class Recaller(Walker):
     def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
         super().__init__(rules)
         self._stand_ins = stand_ins
+        self._field_memo, self._header_memo = Memo(stand_ins), Memo(stand_ins)
+        self._key_memo = Memo(stand_ins)
 
     def exchange(self, exchange: Exchange) -> Exchange:
         return replace(
@@ -31,12 +37,47 @@ class Recaller(Walker):
             response=exchange.response and self.message(exchange.response),
         )
 
+    def depends_on_surroundings(self, name: str, value: str | int) -> bool:
+        """Whether more than its own name and value decides what becomes of a field."""
+        # A `value` takes the name beside it, and a format inside a text belongs to its owner.
+        return name.lower() == "value" or (isinstance(value, str) and bool(_MAY_NEST.search(value)))
+
+    def headers(self, headers: Headers) -> Headers:
+        memo, edited = self._header_memo, []
+        for header in headers:
+            if (result := memo.results.get(header)) is None:
+                result = header[0], self.header(*header)
+                memo.keep(*header, result)
+            edited.append(result)
+        return tuple(edited)
+
+    def key(self, name: str) -> str:
+        if (result := self._key_memo.results.get(("", name))) is None:
+            result = super().key(name)
+            self._key_memo.keep("", name, result)
+        return str(result)
+
+    def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        if place.rule or self._selected:
+            return super().fields(place, fields)
+        memo, edited = self._field_memo, {}
+        for field in fields.items():
+            name, value = field
+            is_scalar = type(value) is str or type(value) is int
+            if not is_scalar or (result := memo.results.get(field)) is None:
+                result = self.key(name), self.field(place, fields, name)
+                if is_scalar and not self.depends_on_surroundings(name, value):
+                    memo.keep(name, value, result)
+            edited[result[0]] = result[1]
+        return edited
+
     def value(self, place: Place, text: str) -> str:
         return text if place.rule == KEEP else super().value(place, text)
 
     def prose(self, place: Place, text: str) -> str:
         if not ANY_STYLE.search(text):
-            return apply_edits(text, self.edits(place, text))
+            found = list(self.edits(place, text))
+            return apply_edits(text, found) if found else text
         view = Unescaped(text, ANY_STYLE)
         edits = [*_in_raw_text(view, self.edits(place, view.text)), *self._recalled(place, text)]
         # A known value may itself contain what looks like an escape of another style.

@@ -6,8 +6,9 @@ from functools import lru_cache, partial
 
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.kind import Kind, spans_of
-from tooltape.sanitize.kinds.secret import is_secret
+from tooltape.sanitize.kinds.secret import is_secret, may_be_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
+from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.recaller import Edit, Recaller, apply_edits
 from tooltape.sanitize.rules import KEEP, SECRET
@@ -22,6 +23,7 @@ _LABELLED = re.compile(
     r"""(?=(?P<quote>["'])(?P<quoted>(?:[^"'\\\n]|\\.){1,2000}+)|(?P<bare>[^\n"',;&<>，。；]{1,200}))"""
 )
 _BARE_PERSONAL = re.compile(r"[\u3400-\u9fff][^\s]*|(?:[A-Z0-9+(][\w()'/-]* ?)+")
+_SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
 _HAS_SIGNS = re.compile(r"[\d@:]")
 _CODE = re.compile(r"[A-Za-z_.]+[(\[]|(self|this|os|process|config|settings|args)\.[A-Za-z_]")
 _NUMBERS_A_THING = re.compile(
@@ -44,6 +46,18 @@ class Redactor(Recaller):
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
+        self._memos = {side: (Memo(stand_ins), Memo(stand_ins)) for side in (True, False)}
+        self.turn_to(from_agent=True)
+
+    def turn_to(self, *, from_agent: bool) -> None:
+        """Whose message comes next: the same secret becomes one thing or another."""
+        self.keeper.from_agent = from_agent
+        self._field_memo, self._header_memo = self._memos[from_agent]
+
+    def depends_on_surroundings(self, name: str, value: str | int) -> bool:
+        field = Place(name).field
+        is_sensitive = _kinds_by_field(field) or may_be_secret(name, field)
+        return bool(is_sensitive) or super().depends_on_surroundings(name, value)
 
     def binary(self, body: bytes) -> bytes:
         self.uninspected += 1
@@ -108,8 +122,8 @@ class Redactor(Recaller):
             holds_ids = text[0] != "+" and (
                 is_id_field(place.name) or _NUMBERS_A_THING.search(place.field)
             )
-            for kind in PERSONAL.values():
-                if not (holds_ids and kind.resembles_ids):
+            for kind, shape in _SHAPED:
+                if not (holds_ids and kind.resembles_ids) and shape.search(text):
                     make = partial(self._stand_ins.replace, kind)
                     yield from ((start, end, make) for start, end in kind.find(text))
 

@@ -49,7 +49,7 @@ class Sanitizer:
 
     def data(self, value: Any) -> Clean[Any]:
         """Sanitize text or parsed JSON that is no part of a message."""
-        self._redactor.keeper.from_agent = True
+        self._redactor.turn_to(from_agent=True)
         return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
 
     def restore(self, response: Response) -> Response:
@@ -62,11 +62,11 @@ class Sanitizer:
         return Hindsight(self.settings.rules(), self.stand_ins)
 
     def _request(self, request: Request) -> Request:
-        self._redactor.keeper.from_agent = True
+        self._redactor.turn_to(from_agent=True)
         return self._redactor.request(request)
 
     def _response(self, response: Response, to: Request) -> Response:
-        self._redactor.keeper.from_agent = False
+        self._redactor.turn_to(from_agent=False)
         return self._redactor.message(response, body_of(to.path))
 
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:

@@ -47,6 +47,8 @@ class StandIns:
         """The personal values that this run has shown, by stand-in. Never written anywhere."""
         self.held: set[tuple[str, str]] = set()
         """The kinds and values that stayed because `holds` knew them."""
+        self.watchers: list[Callable[[str], None]] = []
+        """Each is told the lead of every value that is learned."""
         self._unsaved: list[Pair] = []
         self._respelled = Pairs()
         """Known numbers without their separators. Each is learned once it turns up."""
@@ -104,13 +106,18 @@ class StandIns:
             # A phone number is also written without its country code.
             for size in {len(digits), 10 if value[0] == "+" else len(digits)}:
                 if (bare := digits[-size:]) != value and not self.known(bare):
-                    self._respelled.add(self._pair(kind, bare, digits_of(stand_in)[-size:]))
+                    self._add(self._respelled, self._pair(kind, bare, digits_of(stand_in)[-size:]))
         return self._keep(self._pair(kind, value, stand_in))
 
     def _keep(self, pair: Pair) -> Pair:
-        self.learned.add(pair)
+        self._add(self.learned, pair)
         self._unsaved.append(pair)
         return pair
+
+    def _add(self, pairs: Pairs, pair: Pair) -> None:
+        pairs.add(pair)
+        for watcher in self.watchers:
+            watcher(pair.lead)
 
     def _pair(self, kind: Kind, value: str, stand_in: str) -> Pair:
         digest = self.key.hash("value", value.lower())
@@ -136,18 +143,18 @@ class StandIns:
                 break
         return stand_in
 
+    def leads_in(self, text: str) -> dict[str, str]:
+        """By word."""
+        return {word: self._lead(word) for word in WORD.findall(text)}
+
     def recall(self, text: str) -> Iterator[tuple[int, int, Pair]]:
         """Each place in a text where a known original stands as whole words."""
         sources = (self.inherited, self.learned, self._respelled)
         tables = [pairs.windows for pairs in sources if pairs.windows]
         if not tables:
             return
-        leads = {
-            word: lead
-            for word in set(WORD.findall(text))
-            for table in tables
-            if (lead := self._lead(word)) in table
-        }
+        every = self.leads_in(text).items()
+        leads = {word: lead for word, lead in every for table in tables if lead in table}
         if not leads:
             return
         for word in WORD.finditer(text):

@@ -12,7 +12,7 @@ from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import Rules, Slot
 from tooltape.wire import jsontext, multipart, urls
 from tooltape.wire.fields import snake
-from tooltape.wire.message import Message, Request
+from tooltape.wire.message import Headers, Message, Request
 
 M = TypeVar("M", bound=Message)
 
@@ -39,8 +39,11 @@ class Walker:
         return body
 
     def message(self, message: M, place: Place = NOWHERE) -> M:
-        headers = tuple([(name, self.header(name, value)) for name, value in message.headers])
+        headers = self.headers(message.headers)
         return self._body(message, place).with_headers(headers)
+
+    def headers(self, headers: Headers) -> Headers:
+        return tuple([(name, self.header(name, value)) for name, value in headers])
 
     def request(self, request: Request) -> Request:
         edited = self.message(request, body_of(request.path) if request.body else NOWHERE)
@@ -109,10 +112,7 @@ class Walker:
         if isinstance(value, str):
             return self.value(place, value)
         if isinstance(value, dict):
-            return {
-                self.key(key): self._member(self._enter_field(place, value, key), value, key)
-                for key in value
-            }
+            return self.fields(place, value)
         if isinstance(value, list):
             if place.columns and not any(isinstance(cell, list | dict) for cell in value):
                 return self._row(place, value)
@@ -126,6 +126,12 @@ class Walker:
                 return value
             return int(text) if _INTEGER.fullmatch(text) else text
         return value
+
+    def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        return {self.key(key): self.field(place, fields, key) for key in fields}
+
+    def field(self, owner: Place, fields: dict[str, Any], key: str) -> Any:
+        return self._member(self._enter_field(owner, fields, key), fields, key)
 
     def _enter_field(self, parent: Place, fields: dict[str, Any], key: str) -> Place:
         for label in map(fields.get, _LABEL_KEYS.get(key, ())):

@@ -52,9 +52,16 @@ def _is_secret_field(field: str) -> bool:
     return not is_harmless and SECRET_FIELDS.search(field) is not None
 
 
+def may_be_secret(name: str, field: str) -> bool:
+    """False if no place and no value could make `is_secret` true of this field."""
+    return field in ("key", "code", "sign") or name.isupper() or _is_secret_field(field)
+
+
 def is_secret(place: Place, value: str) -> bool:
     """Whether a value is a secret by its field."""
     field = place.field
+    if not may_be_secret(place.name, field):
+        return False
     if field == "key":  # Google's API keys; elsewhere `key` names a thing
         return place.owner in _VAULTS or (place.in_url and len(value) >= 20 and "/" not in value)
     if field == "code":  # OAuth's, on its way back to the client

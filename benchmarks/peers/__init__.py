@@ -1,0 +1,1 @@
+"""tooltape beside its peers, in one run: `make bench`."""
