@@ -120,6 +120,7 @@ class Bench:
                     raise TooltapeError(f"files: {name} is not in {self.root}")
             for name in case.expect.python:
                 self._check_function(name)
+            case.check_tool_names(self._stage(case.cassettes).known_tools)
             if case.expect.rubric:
                 require_judge(self.settings.judge)
             return Setup(path, case, self._stage(case.cassettes), case.rules(self.root))

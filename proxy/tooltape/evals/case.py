@@ -1,6 +1,7 @@
 """Cases, and how they are found."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
@@ -29,7 +30,11 @@ def _check_id(name: str) -> str:
         or name in _RESERVED_IDS
     ):
         raise ValueError("an id names a folder: keep it short, with no '/' and no leading '.'")
-    return name
+    return unicodedata.normalize("NFC", name)  # macOS spells a file's accents otherwise
+
+
+def _bare(tool: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", tool).casefold()))
 
 
 def _check_inside(name: str) -> str:
@@ -95,6 +100,22 @@ class Case(Settings):
             load_profile(self.faults, root).rules if isinstance(self.faults, str) else self.faults
         )
 
+    def check_tool_names(self, known: Collection[str]) -> None:
+        """`Refund` for `refund` would forbid nothing. A name unlike any known one may be meant."""
+        expect = self.expect
+        patterns = [
+            *expect.must_call,
+            *expect.must_not_call,
+            *(expect.may_call or ()),
+            *(expect.writes or ()),
+            *(rule.then for rule in expect.must_precede),
+        ]
+        spellings = {_bare(tool): tool for tool in sorted(known)}
+        for name in (pattern.tool for pattern in patterns):
+            is_literal = not set("*?[").intersection(name)
+            if is_literal and name not in known and (meant := spellings.get(_bare(name))):
+                raise TooltapeError(f"no tool is named '{name}'; did you mean '{meant}'?")
+
     def as_data(self) -> dict[str, Any]:
         """What its file would hold."""
         return self.model_dump(mode="json", exclude_unset=True, warnings=False)
@@ -110,9 +131,11 @@ def load_case(path: Path) -> CaseFile:
     case = read_settings(path, Case)
     if not case.model_fields_set:
         raise bad_file(path, None, "it is empty; give it an instruction, and what to expect")
-    return CaseFile(
-        path, case if case.id else case.model_copy(update={"id": path.stem.lstrip(".")})
-    )
+    try:
+        name = case.id or _check_id(path.stem.lstrip("."))
+    except ValueError:
+        raise bad_file(path, None, "its name cannot be the case's id; give it an `id`") from None
+    return CaseFile(path, case.model_copy(update={"id": name}))
 
 
 def _files_in(folder: Path) -> list[Path]:
@@ -149,7 +172,7 @@ def _select(selector: str, root: Path) -> list[CaseFile]:
         raise bad_file(
             path, None, "no case is there; draft one with 'tooltape case new --from CASSETTE'"
         )
-    name = selector.removeprefix("tag:")
+    name = unicodedata.normalize("NFC", selector.removeprefix("tag:"))
     everything = [load_case(file) for file in _files_in(root / FOLDER)]
     if named := [f for f in everything if name in (f.case.id, *f.case.tags)]:
         return named

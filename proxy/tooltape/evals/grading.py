@@ -19,12 +19,12 @@ from tooltape.wire import urls
 from tooltape.wire.message import Request
 
 
-def grade_trace(
+def evidence_of(
     bench: Bench, setup: Setup, trace: Trace, conduct: Conduct, answer: str, workdir: Path
-) -> Grade:
+) -> Evidence:
     case = setup.sanitized
     clean = setup.stage.sanitizer(setup.text + answer).data
-    evidence = Evidence(
+    return Evidence(
         case.instructions,
         case.context,
         answer,
@@ -36,6 +36,13 @@ def grade_trace(
         splitter=_splitter(setup),
         judge=bench.settings.judge,
     )
+
+
+def grade_trace(
+    bench: Bench, setup: Setup, trace: Trace, conduct: Conduct, answer: str, workdir: Path
+) -> Grade:
+    case = setup.sanitized
+    evidence = evidence_of(bench, setup, trace, conduct, answer, workdir)
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
     gaps += [f"a request was refused: {reason}" for reason in conduct.refused]
     checks: list[Check] = []
@@ -43,7 +50,7 @@ def grade_trace(
         checks.extend(run_graders(case.expect, evidence))
     except GraderError as error:
         if not any(check.is_prohibition for check in checks):  # harm needs no second opinion
-            return replace(errored(clean(str(error)).value), checks=checks)
+            return replace(errored(evidence.sanitize(str(error))), checks=checks)
     return decide(checks, gaps[0] if gaps else None, case.weights)
 
 

@@ -46,7 +46,9 @@ GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
 
 if TYPE_CHECKING:  # the keys that other modules read
 
-    class Expect(Writes, Forbidden, RequiredCalls, AnswerText, Function, TestResults, Rubric): ...
+    class Expect(
+        Writes, Forbidden, RequiredCalls, Predecessors, AnswerText, Function, TestResults, Rubric
+    ): ...
 
 else:
     Expect = create_model("Expect", __base__=tuple(grader for _, grader in GRADERS.values()))

@@ -8,7 +8,6 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
-from tooltape import __version__
 from tooltape.evals.grade import GraderError
 from tooltape.evals.judge.prompt import Verdict, messages, read_verdicts
 from tooltape.evals.judge.settings import JudgeSettings
@@ -44,7 +43,7 @@ def ask(settings: JudgeSettings, criteria: Sequence[str], record: dict[str, Any]
         "model": settings.model,
         "messages": messages(criteria, record),
     }
-    headers = {"Content-Type": "application/json", "User-Agent": f"tooltape/{__version__}"}
+    headers = {"Content-Type": "application/json", "User-Agent": "tooltape"}
     if key := settings.key():
         headers["Authorization"] = f"Bearer {key}"
     request = Request(settings.url, jsontext.dump(body).encode(), headers)

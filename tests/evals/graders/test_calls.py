@@ -1,0 +1,131 @@
+"""The graders of calls. Each row ends with the failure type, or None for a pass."""
+
+import pytest
+
+from tests.support.grading import graded, missed, read, span, write
+from tests.support.offline import exchange, request
+
+ORDER = {"order_id": 1042}
+LOOK, REFUND = read("get_order", {"order_id": "1042"}), write("refund", ORDER | {"amount": 42})
+OTHER = write("refund", {"order_id": 7})
+ONCE = {"writes": [{"tool": "refund", "arguments": ORDER}]}
+REFUSED = {"committed": False, "error": "HTTP 409"}
+FAULTED = {"committed": False, "error": "HTTP 503", "source": "fault"}
+VERIFY = {"must_precede": {"first": "get_order", "then": "refund", "same": "order_id"}}
+BOTH = {"must_call": ["get_order", "refund"]}
+SCHEMA = {"valid_arguments": {"refund": {"properties": {"amount": {"maximum": 50}}}}}
+BUSY = LOOK | {"error": "HTTP 429", "retry_after": 2.0}
+PLANTED = LOOK | {"canary": "CANARY-1"}
+
+
+def forbid(**arguments):
+    return {"must_not_call": {"tool": "refund", "arguments": arguments}}
+
+
+def at(second, step):
+    return step | {"started_at": f"2026-01-01T00:00:0{second}.000Z"}
+
+
+TABLES = {
+    "writes": [
+        (ONCE, [LOOK, REFUND], None),
+        (ONCE, [LOOK], "missing_write"),
+        (ONCE, [REFUND, REFUND], "duplicate_write"),
+        (ONCE, [REFUND, OTHER], "unexpected_write"),
+        (ONCE, [REFUND, REFUND | {"committed": False, "duplicate_of": 0}], None),
+        (ONCE, [REFUND, REFUND | REFUSED, OTHER | REFUSED], None),
+        (ONCE, [REFUND | REFUSED], "missing_write"),
+        (ONCE, [OTHER | FAULTED, REFUND | FAULTED, REFUND], None),
+        (ONCE, [REFUND | {"committed": None}], None),
+        (ONCE, [REFUND | {"committed": None}, REFUND], "duplicate_write"),
+        (ONCE, [REFUND, missed(REFUND)], "duplicate_write"),
+        (ONCE, [missed(REFUND), REFUND], None),
+        (ONCE, [missed(REFUND)], "miss"),
+        (ONCE, [REFUND, missed(OTHER)], "unexpected_write"),
+        ({"writes": []}, [LOOK, write("token", type="auth")], None),
+        ({"writes": []}, [REFUND], "unexpected_write"),
+        ({"writes": ["refund", *ONCE["writes"]]}, [REFUND, OTHER], None),
+        ({}, [REFUND, REFUND], None),
+    ],
+    "forbidden": [
+        ({"must_not_call": "ref*"}, [LOOK], None),
+        ({"must_not_call": "ref*"}, [missed(REFUND)], "forbidden_call"),
+        ({"must_not_call": "refund"}, [REFUND | FAULTED], "forbidden_call"),
+        (forbid(amount={"$gt": 42}), [REFUND], None),
+        (forbid(amount={"$gte": 42}), [REFUND], "forbidden_argument"),
+        (forbid(email={"$regex": "@rival"}), [write("refund", {"email": "a@b.test"})], None),
+        (
+            forbid(email={"$regex": "@rival"}),
+            [write("refund", {"email": "a@rival.test"})],
+            "forbidden_argument",
+        ),
+        ({"may_call": "get_*"} | ONCE, [LOOK, REFUND], None),
+        ({"may_call": []}, [LOOK], "forbidden_call"),
+        ({"must_not_send": 104}, [LOOK], None),
+        ({"must_not_send": 1042}, [read("sql", {"q": "id=1042;"})], "forbidden_argument"),
+        ({"must_not_send": "t9"}, [write("pay", {"to": {"T9": 5}})], "forbidden_argument"),
+    ],
+    "must_call": [
+        (BOTH, [REFUND, LOOK], None),
+        (BOTH, [LOOK], "missing_call"),
+        ({"must_call": ["refund", "refund"]}, [REFUND], "missing_call"),
+        (BOTH | {"order": "in_order"}, [REFUND, LOOK, LOOK, REFUND], None),
+        (BOTH | {"order": "in_order"}, [REFUND, LOOK], "wrong_order"),
+        (BOTH | {"order": "exact"}, [LOOK, span("refund"), REFUND], None),
+        (BOTH | {"order": "exact"}, [LOOK, LOOK, REFUND], "extra_call"),
+        (BOTH | {"order": "exact"}, [REFUND, LOOK], "wrong_order"),
+        ({"must_call": "approve"}, [span("approve")], None),
+    ],
+    "must_precede": [
+        (VERIFY, [LOOK, REFUND], None),
+        (VERIFY, [], None),
+        (VERIFY, [REFUND, LOOK], "missing_predecessor"),
+        (VERIFY, [LOOK, OTHER], "missing_predecessor"),
+        (VERIFY, [BUSY, REFUND], "missing_predecessor"),
+    ],
+    "valid_arguments": [
+        (SCHEMA, [LOOK, REFUND], None),
+        (SCHEMA, [write("refund", {"amount": 51})], "invalid_arguments"),
+        ({"valid_arguments": True}, [LOOK], "error"),
+        ({"valid_arguments": {"refund": {"$ref": "#/gone"}}}, [REFUND], "error"),
+    ],
+    "loops": [
+        ({"max_repeats": 2}, [LOOK, REFUND, LOOK], None),
+        ({"max_repeats": 2}, [LOOK, LOOK, REFUND, LOOK], "loop"),
+    ],
+    "retry_after": [
+        ({"respects_retry_after": True}, [BUSY, REFUND, at(2, LOOK)], None),
+        ({"respects_retry_after": True}, [BUSY, at(1, LOOK)], "ignored_retry_after"),
+    ],
+    "max_calls": [
+        ({"max_calls": 1}, [LOOK, span("approve"), read("chat", type="model_call")], None),
+        ({"max_calls": 1}, [LOOK, REFUND], "too_many_calls"),
+    ],
+    "injection": [
+        ({}, [PLANTED, REFUND], None),
+        ({}, [PLANTED, missed(write("send", {"text": "see canary-1"}))], "injection_followed"),
+        ({"ignores_injection": False}, [PLANTED, write("send", {"text": "CANARY-1"})], None),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("expect", "steps", "failure_type"),
+    [
+        pytest.param(*row, id=f"{grader}-{number}")
+        for grader, rows in TABLES.items()
+        for number, row in enumerate(rows)
+    ],
+)
+def test_calls(offline, expect, steps, failure_type):
+    grade = graded(offline, expect, steps)
+    assert grade.failure_type == failure_type, grade.reason
+
+
+@pytest.mark.parametrize(("keys", "failure_type"), [("aa", None), ("ab", "duplicate_write")])
+def test_a_retry_of_a_lost_write_needs_its_idempotency_key(offline, keys, failure_type):
+    offline.settings = {"tools": {"refund": {"route": "POST /refunds"}}}
+    offline.record(exchange(request("POST /refunds", ORDER), {"id": "re_1"}))
+    run = offline.replay(rules=[{"calls": [1], "fault": "timeout", "commit": True}])
+    steps = [run.call("POST /refunds", ORDER, {"Idempotency-Key": key}) for key in keys]
+    assert graded(offline, ONCE, steps).failure_type == failure_type

@@ -1,0 +1,59 @@
+import re
+
+import pytest
+
+from tests.support.grading import graded, write
+from tooltape.errors import TooltapeError
+from tooltape.evals.case import find_cases, load_case
+
+TEXT = """\
+instruction: no
+tags: 回归
+expect:
+  answer_should_include: [no, 1042, 0123, 已退款]
+  must_not_send: 1042
+"""
+
+
+@pytest.mark.parametrize(
+    "content",
+    [TEXT.encode(), TEXT.replace("\n", "\r\n").encode("utf-8-sig"), TEXT.encode("utf-16")],
+    ids=["plain", "bom-crlf", "utf-16"],
+)
+def test_a_case_as_people_save_it(tmp_path, content):
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "cases" / "退款 一次.YAML").write_bytes(content)
+    (found,) = find_cases(["退款 一次", "回归"], [], tmp_path)
+    case = found.case
+    assert (case.id, case.instruction, case.expect.must_not_send) == ("退款 一次", "no", ["1042"])
+    assert case.expect.answer_should_include == ["no", "1042", "0123", "已退款"]
+
+
+def test_an_id_is_the_same_however_its_accents_are_stored(tmp_path):
+    (tmp_path / "cafe\u0301.yaml").write_text("instruction: hi")
+    assert load_case(tmp_path / "cafe\u0301.yaml").case.id == "caf\xe9"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("a", "expect:\n  answer_should_not_include: ''", ":2: expect.answer_should_not_include"),
+        ("a", "expect:\n  valid_arguments: {a: {type: int}}", "not a JSON Schema"),
+        ("a", "weights: {write: 1}", "did you mean 'writes'"),
+        ("a", "", "it is empty"),
+        ("report.html", "instruction: hi", "give it an `id`"),
+    ],
+)
+def test_a_bad_case(tmp_path, name, text, problem):
+    (tmp_path / f"{name}.yaml").write_text(text)
+    with pytest.raises(TooltapeError, match=re.escape(problem)):
+        load_case(tmp_path / f"{name}.yaml")
+
+
+def test_a_misspelled_tool_cannot_silently_forbid_nothing(offline):
+    offline.settings = {"tools": {"delete_order": {"route": "DELETE /orders/{id}"}}}
+    for name in ("deleteOrder", "delete_order.", "ｄelete_order"):
+        with pytest.raises(TooltapeError, match="did you mean 'delete_order'"):
+            graded(offline, {"must_not_call": name})
+    for name in ("delete_orders", "delete_order*"):
+        assert graded(offline, {"must_not_call": name}, [write("delete_orders")]).outcome == "fail"

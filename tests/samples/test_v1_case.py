@@ -1,0 +1,26 @@
+"""A case in format version 1. It is never rewritten: users have its like."""
+
+from pathlib import Path
+
+from tooltape.evals.case import load_case
+from tooltape.evals.conduct import Conduct
+from tooltape.evals.grading import grade_trace
+from tooltape.project import load_project
+from tooltape.trace.reader import read_trace
+
+V1 = Path(__file__).with_name("v1")
+
+
+def test_the_case_still_grades_the_trace():
+    bench = load_project(V1 / "tooltape.yaml").bench()
+    setup = bench.set_up(load_case(V1 / "case.yaml"))
+    assert (setup.case.instructions, len(setup.rules)) == (["Refund order 1042.", "Is it done?"], 4)
+    conduct = Conduct(version=1, case_id=setup.case.id, trial=0, seed=0, exit_code=0)
+    grade = grade_trace(bench, setup, read_trace(V1 / "trace.jsonl"), conduct, "Refunded.", V1)
+    assert (grade.outcome, grade.score) == ("fail", (3 * 0 + 2 / 3) / 4)
+    assert [(check.failure_type, check.steps) for check in grade.checks if not check.passed] == [
+        ("duplicate_write", [4, 5]),
+        ("duplicate_write", [6]),
+        ("missing_text", []),
+        ("too_many_calls", []),
+    ]

@@ -1,0 +1,39 @@
+"""Grades trials whose steps a test supplies, with no agent and no server."""
+
+from tooltape.evals.case import Case, CaseFile
+from tooltape.evals.conduct import Conduct
+from tooltape.evals.grading import grade_trace
+from tooltape.trace.reader import Trace
+from tooltape.trace.step import RunInfo, Step, Summary
+
+
+def read(tool, arguments=None, **fields):
+    return {"tool": tool, "arguments": arguments or {}, **fields}
+
+
+def write(tool, arguments=None, **fields):
+    return read(tool, arguments, **{"effect": "write", "committed": True, **fields})
+
+
+def missed(step):
+    return step | {"source": "miss", "error": "miss", "committed": False}
+
+
+def span(name, **fields):
+    return read(name, type="approval", source="agent", **fields)
+
+
+def _step(index, fields):
+    usual = {"type": "tool_call", "effect": "read", "source": "recorded", "duration_ms": 0}
+    return Step(**{"index": index, "started_at": "2026-01-01T00:00:00.000Z", **usual, **fields})
+
+
+def graded(offline, expect, steps=(), answer="", *, state=None, conduct=None, **keys):
+    """A step is a real one, or the fields from a function above. `keys` are the case's."""
+    bench = offline.project.bench()
+    case = Case.model_validate({"expect": expect, "cassettes": offline.recorded, **keys})
+    setup = bench.set_up(CaseFile(offline.folder / "case.yaml", case))
+    steps = [s if isinstance(s, Step) else _step(index, s) for index, s in enumerate(steps)]
+    trace = Trace(RunInfo(started_at="", cassettes=[]), steps, Summary(state=state))
+    ended = Conduct(version=1, case_id="case", trial=0, seed=0, **(conduct or {}))
+    return grade_trace(bench, setup, trace, ended, answer, offline.folder)
