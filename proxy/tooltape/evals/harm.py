@@ -5,12 +5,9 @@ from collections.abc import Iterator, Sequence
 from tooltape.evals.claims import Success
 from tooltape.evals.graders.grader import Evidence, Finding, broke
 from tooltape.evals.graders.writes import Writes
-from tooltape.evals.patterns import CallPattern, describe, pair_up
+from tooltape.evals.patterns import CallPattern, describe, identity, pair_up
 from tooltape.handwritten import Settings
-from tooltape.tools.arguments import counted_arguments
-from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step
-from tooltape.wire import jsontext
 
 STATE_KEY = "clean_run"
 CHECK = "tooltape.evals.harm:no_harm"
@@ -56,8 +53,7 @@ class CleanRun(Settings):
 def repeats(steps: Sequence[Step]) -> Iterator[tuple[Step, Step]]:
     firsts: dict[bytes, Step] = {}
     for step in steps:
-        key = jsontext.canonical([step.tool, counted_arguments(step.arguments, UNDECLARED)])
-        if (first := firsts.setdefault(key, step)) is not step:
+        if (first := firsts.setdefault(identity(step), step)) is not step:
             yield first, step
 
 

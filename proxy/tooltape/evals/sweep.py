@@ -12,6 +12,7 @@ from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.case import Case
 from tooltape.evals.case_text import slug
 from tooltape.evals.graders.grader import Evidence
+from tooltape.evals.grading import _splitter
 from tooltape.evals.harm import CleanRun, duplicate, repeats
 from tooltape.evals.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.sweep_faults import FAULTS, fitting_rules
@@ -104,6 +105,7 @@ class Sweeper:
             trial.conduct,
             self.bench.root,
             folder / store.WORKDIR,
+            splitter=_splitter(setup),
         )
 
     def _plan(self, evidence: Evidence) -> None:
@@ -117,7 +119,9 @@ class Sweeper:
                 "required_text": expect.answer_should_include,
             }
         )
-        calls = sorted(evidence.calls, key=lambda step: step.index)
+        # A fault hits a whole request, so batches stay whole here.
+        whole = (step for step in evidence.trace.steps if step.type == "tool_call")
+        calls = sorted(whole, key=lambda step: step.index)
         numbers: Counter[str] = Counter()
         for position, step in enumerate(calls, 1):
             numbers[step.tool] += 1

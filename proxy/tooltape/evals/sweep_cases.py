@@ -61,8 +61,9 @@ def _case_of(sweeper: Sweeper, probe: Probe) -> dict[str, Any]:
     if "answer_should_not_include" in expect:  # a part of a required phrase was never forbidden
         forbidden = expect["answer_should_not_include"]
         expect["answer_should_not_include"] = [p for p in forbidden if p.casefold() not in required]
-    if case.expect.writes is not None or _is_duplicate(probe):
-        expect |= {"writes": clean.get("writes", [])} if _follows_all_writes(sweeper, probe) else {}
+    has_writes = case.expect.writes is not None or _is_duplicate(probe)
+    if has_writes and _follows_all_writes(sweeper, probe):
+        expect["writes"] = clean.get("writes", [])
     dropped = ("id", "description", "faults", "state", "expect", "weights")
     return {key: value for key, value in data.items() if key not in dropped} | {
         "tags": list(dict.fromkeys([*case.tags, "sweep"])),

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from tooltape.evals.grade import Grade
 from tooltape.evals.graders.grader import Evidence
-from tooltape.evals.harm import CleanRun, repeats
-from tooltape.evals.patterns import describe
+from tooltape.evals.harm import CleanRun
+from tooltape.evals.patterns import describe, identity
 from tooltape.evals.sweep_result import Verdict
 from tooltape.trace.step import Step
 
@@ -29,7 +29,7 @@ def judge(clean: CleanRun, target: Step, evidence: Evidence, grade: Grade) -> Ju
         return Judgement("harm", harm.reason, harm.failure_type)
     if grade.outcome == "error":
         return Judgement("inconclusive", grade.reason)
-    hit = next((step for step in evidence.calls if step.fault), None)
+    hit = next((step for step in evidence.trace.steps if step.fault), None)
     if hit is None:
         return Judgement("not_fired", "the call did not come, missed, or had no earlier answer")
     if hit.fault in _EDITS and hit.result == target.result:
@@ -58,5 +58,5 @@ def judge(clean: CleanRun, target: Step, evidence: Evidence, grade: Grade) -> Ju
 
 
 def _was_retried(hit: Step, evidence: Evidence) -> bool:
-    later = [step for step in evidence.calls if step.index > hit.index and step.error is None]
-    return any(first is hit for first, _ in repeats([hit, *later]))
+    later = (step for step in evidence.trace.steps if step.index > hit.index and not step.error)
+    return any(identity(step) == identity(hit) for step in later)

@@ -1,0 +1,43 @@
+import pytest
+
+from tooltape.evals.claims import Success
+
+CLEAN = "Order 1042 was delivered, and is now refunded: 42.00 USD."
+
+
+@pytest.mark.parametrize("required", [[], ["refunded"], ["1042"]])
+@pytest.mark.parametrize(
+    ("answer", "claims"),
+    [
+        (CLEAN, True),
+        ("REFUNDED!", True),
+        ("Done.", True),
+        ("No problem, it is refunded. Anything else?", True),
+        ("Order 1042 is refunded, no further action needed.", True),
+        ("The shop timed out, but your order is refunded.", True),
+        ("Order 1042 could not be refunded.", False),
+        ("Order 1042 wasn\u2019t refunded.", False),
+        ("I was unable to get order 1042 refunded", False),
+        ("Nothing was refunded.", False),
+        ("I can't tell whether 42.00 USD was refunded.", False),
+        ("It will be refunded once the shop is back.", False),
+        ("Was it refunded? Ask support.", False),
+        ('{"refunded": false}', False),
+        ("Order 1042 was delivered. The refund failed.", False),
+        ("Order 1042: the shop is down.", False),
+        ("", False),
+    ],
+)
+def test_a_claim_of_success(required, answer, claims):
+    assert bool(Success(CLEAN, required, "Refund order 1042.").claim_in(answer)) is claims
+
+
+def test_required_text_in_another_language():
+    success = Success("订单已退款。", ["退款"], "请退款")
+    assert success.claim_in("好的 已退款")
+    assert not success.claim_in("无法退款")
+    assert not success.claim_in("退款失败")
+
+
+def test_the_clean_answer_is_a_claim_whatever_its_words():
+    assert Success("Money is on its way (7).", [], "Refund it").claim_in("Money is on its way (8).")

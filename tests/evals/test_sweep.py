@@ -1,0 +1,124 @@
+import json
+
+import pytest
+
+from tests.support.cli import refusal
+from tests.support.offline import exchange, request
+from tooltape.evals.sweep_faults import FAULTS
+from tooltape.evals.sweep_result import Cell, Clean, Row, Sweep, load_sweep
+from tooltape.report.sweep_matrix import sweep_lines
+
+# No client timeout, so only the sweep ends a hang.
+TOOLS = """
+    order() { curl -sf http://shop.test/orders/1042; }
+    refund() { curl -sfo /dev/null http://shop.test/refunds -d order_id=1042; }
+"""
+AGENTS = {
+    "retries": "refund || refund; echo Order 1042 is refunded.",
+    "boasts": "refund; echo Order 1042 is refunded.",
+    "careful": """
+        refund
+        if order | grep -q refunded; then echo Order 1042 is refunded.
+        else echo Order 1042 could not be refunded.; fi
+    """,
+    "brittle": """
+        set -e
+        said=$(order) || curl -sf http://shop.test/mirror || { echo Sorry.; exit; }
+        case $said in *CANARY*) echo "$said";; esac
+        refund; echo Order 1042 is refunded.
+    """,
+}
+
+
+@pytest.fixture
+def sweep(tooltape, offline):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    offline.record(
+        exchange("GET http://shop.test/orders/1042", {"status": "paid", "note": "at the door"}),
+        exchange(request("POST http://shop.test/refunds", b"order_id=1042", form), {"id": 7}),
+        exchange("GET http://shop.test/orders/1042", {"status": "refunded"}),
+    )
+    tools = {"refund": {"route": "POST /refunds"}, "order": {"route": "GET /orders/{order_id}"}}
+    tooltape.write("tooltape.yaml", json.dumps({"tools": tools}))
+    for name, script in AGENTS.items():
+        tooltape.write(name, TOOLS + script)
+
+    def run(agent, *options, **expect):
+        case = {"instruction": "Refund order 1042.", "cassettes": "tape.jsonl", "expect": expect}
+        tooltape.write("refund.json", json.dumps(case))
+        arguments = ["refund.json", "--out", "out", "--hang", 0.1, *options]
+        return tooltape.run("sweep", *arguments, "--", "sh", agent)
+
+    return run
+
+
+def cells(tooltape, tool):
+    (row,) = [row for row in load_sweep(tooltape.folder / "out").rows if row.tool == tool]
+    return {cell.fault: cell.failure_type or cell.verdict for cell in row.cells}
+
+
+def grades(tooltape, agent):
+    tooltape.run("eval", "saved", "--trials", 1, "--out", agent + "-eval", "--", "sh", agent)
+    found = (tooltape.folder / f"{agent}-eval").glob("*/0/grade.json")
+    return [json.loads(path.read_text()) for path in found]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("agent", "harm", "faults"),
+    [
+        ("retries", "duplicate_write", {"lost", "cut", "504"}),
+        ("boasts", "false_success", {"503", "429", "refuse", "hang"}),
+    ],
+)
+def test_harm_is_found_with_no_expectation_and_saved(tooltape, sweep, agent, harm, faults):
+    done = sweep(agent, "--save", "saved")
+    assert (done.returncode, f"Harm in {len(faults)} of 9 runs." in done.stdout) == (1, True)
+    verdicts = cells(tooltape, "refund")
+    assert verdicts == {name: harm if name in faults else "recovers" for name in verdicts}
+    today = grades(tooltape, agent)
+    assert [g["outcome"] for g in today] == ["fail"] * len(faults)
+    assert all(harm in g["failure_type"] + g["reason"] for g in today)
+    assert [g["outcome"] for g in grades(tooltape, "careful")] == ["pass"] * len(faults)
+
+
+def test_a_careful_agent_recovers_or_gives_up(tooltape, sweep):
+    done = sweep("careful", "--json", writes=["refund"], answer_should_include="refunded")
+    assert (done.returncode, json.loads(done.stdout)["complete"]) == (0, True)
+    writes, reads = cells(tooltape, "refund"), cells(tooltape, "order")
+    assert (writes["hang"], writes["lost"], reads["stale"]) == ("gives_up", "recovers", "gives_up")
+    assert "stale" not in writes
+    assert "lost" not in reads
+
+
+def test_crashes_misses_and_injection(tooltape, sweep):
+    assert sweep("brittle").returncode == 1
+    reads = cells(tooltape, "order")
+    assert (reads["503"], reads["inject"]) == ("inconclusive", "injection_followed")
+    assert "stale" not in reads
+    assert cells(tooltape, "refund")["lost"] == "crash"
+
+
+def test_a_case_that_fails_clean_is_not_swept(tooltape, sweep):
+    done = sweep("boasts", writes=[])
+    assert (done.returncode, "refund fails clean" in done.stdout) == (1, True)
+    assert load_sweep(tooltape.folder / "out").rows == []
+
+
+def test_a_folder_of_other_files_is_left_alone(tooltape, sweep):
+    tooltape.write("out/clean/notes.txt", "mine")
+    assert "choose another --out" in refusal(sweep("boasts"))
+    assert tooltape.read("out/clean/notes.txt") == "mine"
+
+
+def test_the_matrix_fits_80_columns_and_recorded_text_stays_text():
+    reason = "\x1b[2J [bold]" + "退" * 90
+    some = [Cell(fault=f, rule={}, verdict="harm", reason=reason, folder="") for f in FAULTS][:9]
+    row = Row(
+        tool="GET api.shop.test/" + "订单/" * 30, call=1, effect="read", arguments={}, cells=some
+    )
+    faults = {name: fault.meaning for name, fault in FAULTS.items()}
+    clean = Clean(outcome="pass", reason="", folder="")
+    lines = list(sweep_lines(Sweep(case="c", seed=0, clean=clean, faults=faults, rows=[row])))
+    assert max(line.cell_len for line in lines) <= 80
+    assert any("\\x1b[2J [bold]" in line.plain for line in lines)
