@@ -10,17 +10,31 @@ import ctypes
 import fcntl
 import os
 import select
-import signal
-import socket
 import struct
 import sys
 import time
-from contextlib import suppress
+
+# Each trial of an eval starts a warden, and importing enum and collections would double its cost.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import signal
+    import socket
+else:
+    import _signal as signal
+    import _socket as socket
 
 GRACE_S = 2.0
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+
+
+class _IgnoringOsErrors:
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        return isinstance(error, OSError)
 
 
 def _write_proc(pid: int, name: str, text: bytes) -> None:
@@ -66,27 +80,31 @@ def _enter_namespaces() -> None:
 
 
 def _isolate(descriptor: int, port: int) -> bool:
-    with socket.socket(fileno=descriptor) as channel:
-        try:
-            _enter_namespaces()
-            with socket.socket() as listener:
-                fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-                listener.bind((b"127.0.0.1", port))
-                listener.listen(4096)
-                socket.send_fds(channel, [b"."], [listener.fileno()])
-        except OSError as error:
-            with suppress(OSError):
-                channel.send(f"this system refuses a network namespace ({error.strerror})".encode())
-            return False
+    channel = socket.socket(fileno=descriptor)
+    try:
+        _enter_namespaces()
+        listener = socket.socket()
+        fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
+        listener.bind((b"127.0.0.1", port))
+        listener.listen(4096)
+        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener.fileno()))
+        channel.sendmsg([b"."], [rights])
+        listener.close()
+    except OSError as error:
+        with _IgnoringOsErrors():
+            channel.send(f"this system refuses a network namespace ({error.strerror})".encode())
+        return False
+    finally:
+        channel.close()
     return True
 
 
 def _adopted() -> list[int]:
     """This process's children, which on Linux include every orphan among its descendants."""
     found = []
-    with suppress(OSError):
+    with _IgnoringOsErrors():
         for entry in filter(str.isdigit, os.listdir("/proc")):
-            with suppress(OSError), open(f"/proc/{entry}/stat", "rb") as stat:
+            with _IgnoringOsErrors(), open(f"/proc/{entry}/stat", "rb") as stat:
                 if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                     found.append(int(entry))
     return found
@@ -119,7 +137,7 @@ def _end_all(agent: int, codes: dict[int, int]) -> None:
         if is_overdue:
             _signal_group(agent, signal.SIGKILL)
         for child in _adopted():
-            with suppress(OSError):
+            with _IgnoringOsErrors():
                 if is_overdue or (child not in asked and os.getpgid(child) != agent):
                     os.kill(child, signal.SIGKILL if is_overdue else signal.SIGTERM)
                     asked.add(child)
@@ -134,7 +152,7 @@ def main() -> int:
         return 0
     # Besides the lifeline, uvloop leaves copies of the standard streams open in its children.
     for descriptor in {lifeline, *map(int, os.listdir("/dev/fd"))} - {0, 1, 2}:
-        with suppress(OSError):  # the listing's own
+        with _IgnoringOsErrors():  # the listing's own
             os.set_inheritable(descriptor, False)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
@@ -151,7 +169,7 @@ def main() -> int:
         agent = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
     except OSError as error:
         problem = f"cannot start {command[0]}: {error.strerror}; check its '#!' line"
-        print(f"tooltape: {problem}", file=sys.stderr)
+        print(f"tooltape: {problem}", file=sys.stderr, flush=True)
         return 126
 
     codes: dict[int, int] = {}
@@ -168,4 +186,4 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    os._exit(main())  # it has nothing to tidy
