@@ -189,3 +189,45 @@ def test_each_cassette_of_a_pool_keeps_its_own_order_of_writes(offline):
     assert run.call("PATCH /orders/1").source == "recorded"
     step = run.call("GET /orders/1")
     assert (step.result, step.source) == ("changed", "recorded")
+
+
+def test_an_idempotent_retry_of_a_simulated_write_gets_the_same_id(shop):
+    run = shop.replay(simulate=True, rules=[{"calls": 1, "fault": "reset", "commit": True}])
+    sent = request("POST /refunds", {"order_id": 7, "amount": 5}, {"Idempotency-Key": "k"})
+    lost, second, third = (run.call(sent) for _ in range(3))
+    assert (lost.committed, second.committed, second.duplicate_of) == (True, False, 0)
+    assert (second.source, second.result) == ("simulated", third.result)
+
+
+def test_an_idempotent_retry_of_a_reworded_write_adds_nothing(offline):
+    def ticket(text):
+        return request("POST /tickets", {"text": text}, {"Idempotency-Key": "k"})
+
+    offline.settings["tools"] = {"ticket": {"route": "POST /tickets", "loose": "text"}}
+    sent = ticket("the lamp is broken")
+    offline.record(exchange(sent, ending="reset"), exchange(sent, {"id": 3}))
+    run = offline.replay()
+    assert run.call(ticket("lamp is broken")).error == "reset"
+    for text in ("lamp is broken", "the lamp is broken again"):
+        step = run.call(ticket(text))
+        assert (step.result, step.duplicate_of, step.source) == ({"id": 3}, 0, "approximate")
+
+
+def test_simulated_results_and_near_misses_are_sanitized(tooltape, offline):
+    email, name, password = "dana@mail.test", "Dana Whitlock", "-".join(["open", "sesame", "9"])
+    offline.record(
+        exchange(request("POST /invites", {"who": "Ann Bell"}), {"full_name": "x", "who": "x"}),
+        exchange("GET /people?q=nobody", []),
+    )
+    with tooltape.replay("--simulate") as proxy:
+        proxy.http.get("https://api.shop.test/people", params={"q": name, "cc": email})
+        sent = {"full_name": name, "email": email, "password": password}
+        for path in ("invites", "signups"):
+            assert (
+                proxy.http.post(f"https://api.shop.test/{path}", json=sent).json()["full_name"]
+                == name
+            )
+    assert [step["source"] for step in tooltape.steps()] == ["miss", "simulated", "simulated"]
+    assert tooltape.steps()[0]["miss"]["nearest"]
+    written = tooltape.read("trace.jsonl") + proxy.stderr
+    assert [value for value in (email, "Whitlock", password) if value in written] == []

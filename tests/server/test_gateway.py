@@ -198,3 +198,30 @@ def test_a_live_providers_key_passes_and_other_secrets_do_not(tooltape, offline,
     env = {"OPENAI_BASE_URL": f"{api.url}/v1", "OPENAI_API_KEY": key, "SHOP_TOKEN": key}
     done = tooltape.run("replay", "--", "sh", "-c", "echo $OPENAI_API_KEY $SHOP_TOKEN", env=env)
     assert done.stdout == f"{key} tooltape-dummy\n"
+
+
+@pytest.mark.parametrize("method", ["PUT", "DELETE"])
+def test_the_gateway_never_repeats_a_sandbox_write(tooltape, offline, api, method):
+    api.routes["*"] = lambda call: call.reset()
+    env = configure(tooltape, offline, api, "sandbox")
+    with tooltape.replay(env=env) as proxy, pytest.raises(httpx.TransportError):
+        proxy.http.request(method, f"{api.url}/orders/1")
+    assert [seen.method for seen in api.seen] == [method]
+
+
+def test_gateway_proxy_carries_what_goes_out(tooltape, offline, plain_api):
+    corporate = Api()
+    corporate.routes["*"] = {"via": "proxy"}
+    configure(tooltape, offline, plain_api, gateway_proxy=corporate.url)
+    with tooltape.replay() as proxy:
+        assert proxy.http.get(f"{plain_api.url}/orders/1").json() == {"via": "proxy"}
+    corporate.stop()
+    assert [seen.target for seen in corporate.seen] == [f"{plain_api.url}/orders/1"]
+    assert plain_api.connections == 0
+
+
+@pytest.mark.parametrize("url", ["proxy.test:3128", "http://user:word@proxy.test"])
+def test_a_bad_gateway_proxy_is_refused(offline, url):
+    offline.settings["gateway_proxy"] = url
+    with pytest.raises(ValueError, match="gateway_proxy"):
+        offline.replay()

@@ -76,9 +76,11 @@ def test_names_and_arguments_reach_through_fragments():
 
 
 def test_settings_apply_by_field():
-    assert read(post(REFUND), refund={"effect": "read"}).effect == "read"
+    assert read(post(REFUND), refund={"effect": "read"}).effect == "write"
+    harmless = {"mutation.refund": {"effect": "read"}}
+    assert read(post(REFUND), **harmless).effect == "read"
     assert read(post("{ a order }"), order={"effect": "write"}).effect == "write"
-    assert read(post("mutation { a refund }"), refund={"effect": "read"}).effect == "write"
+    assert read(post("mutation { a refund }"), **harmless).effect == "write"
     assert read(post(REFUND), refund={"ignore": "amount"}).counted == {"orderId": 1042}
 
 
@@ -160,7 +162,7 @@ def test_a_batch_commits_if_any_of_its_writes_does():
     assert call.committed(response([bad, good]), "complete") is True
     assert call.committed(response([good, bad]), "complete") is False
     assert call.edit_result(response([good, bad]), lambda _: {}).json() == [{"data": {}}, bad]
-    assert call.result(call.answer_with([{"a": 1}, {"b": 2}])) == [{"a": 1}, {"b": 2}]
+    assert call.result(call.answer_with([1, {"refund": 2}])) == [{"order": 1}, {"refund": 2}]
 
 
 def test_the_parser_is_loaded_only_when_needed():

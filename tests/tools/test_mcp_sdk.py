@@ -113,3 +113,68 @@ def test_block_writes_lets_hinted_reads_through_and_holds_the_rest(tooltape, tmp
         _, refund, order = converse(proxy, url, "list", REFUND, ORDER)
     assert refund["isError"]
     assert (order["structuredContent"]["status"], store.refunds(1042)) == ("paid", [])
+
+
+def test_a_case_of_stubs_alone_lists_and_answers_its_tools(tooltape, offline):
+    offline.record()
+    stubs = [
+        {"tool": "get_order", "result": {"id": "{{ order_id }}"}},
+        {"tool": "count_stock", "result": "plenty"},
+        {"tool": "refund", "error": "too late"},
+        {"tool": ["model_call", "other_*", "ship"], "result": "x"},
+    ]
+    settings = {"stubs": stubs, "tools": {"ship": {"route": "POST /ship"}}}
+    tooltape.write("tooltape.yaml", json.dumps(settings))
+    with tooltape.replay() as proxy:
+        listed, order, stock, refund = converse(
+            proxy, "http://127.0.0.1:9/mcp", "list", ORDER, STOCK, REFUND
+        )
+    assert [tool["name"] for tool in listed["tools"]] == ["get_order", "count_stock", "refund"]
+    assert (order["structuredContent"], texts(stock)) == ({"id": 1042}, ["plenty"])
+    assert (refund["isError"], texts(refund)) == (True, ["too late"])
+
+
+@pytest.mark.parametrize("sample", ["mcp1.jsonl", "mcp2.jsonl"])
+def test_simulation_and_tool_errors_are_valid_for_the_client(tooltape, sample):
+    rules = [{"tool": "refund", "calls": 1, "fault": "tool_error", "message": "down"}]
+    tooltape.write("faults.yaml", json.dumps({"rules": rules}))
+    part, url = ("refund", {"order_id": 1042, "amount": 5}), endpoint_of(SAMPLES / sample)
+    with tooltape.replay(
+        "--simulate", "--faults", "faults.yaml", cassette=SAMPLES / sample
+    ) as proxy:
+        failed, refund, order, _ = converse(proxy, url, part, part, ORDER, SEARCH)
+    assert (failed["isError"], texts(failed)) == (True, ["down"])
+    assert refund["structuredContent"] == json.loads(*texts(refund))
+    assert refund["structuredContent"]["amount"] == 5
+    assert order["structuredContent"]["status"] == "refunded"
+    assert [(s["source"], s["error"]) for s in tool_steps(tooltape)[:3]] == [
+        ("fault", "tool_error"),
+        ("simulated", None),
+        ("simulated", None),
+    ]
+
+
+def test_status_is_an_http_error_as_from_a_real_server(tooltape):
+    tooltape.write("faults.yaml", "rules: [{tool: get_order, fault: status, status: 503}]")
+    cassette = SAMPLES / "mcp1.jsonl"
+    with (
+        tooltape.replay("--faults", "faults.yaml", cassette=cassette) as proxy,
+        pytest.raises(ExceptionGroup) as raised,
+    ):
+        converse(proxy, endpoint_of(cassette), ORDER)
+    assert raised.group_contains(Exception, match="Service Unavailable")
+
+
+def test_a_live_mcp_server_gets_hinted_reads_only(tooltape, offline, tmp_path):
+    authority, store = tmp_path / "shop.pem", Store()
+    offline.record()
+    with shop(authority, store) as url:
+        tooltape.write("tooltape.yaml", json.dumps({"live": [url.removesuffix("/mcp")]}))
+        with tooltape.replay("--upstream-ca", authority) as proxy:
+            _, order, refund = converse(proxy, url, "list", ORDER, REFUND)
+    assert (order["structuredContent"]["status"], refund["isError"]) == ("paid", True)
+    assert store.refunds(1042) == []
+    assert [(s["source"], s["error"]) for s in tool_steps(tooltape)] == [
+        ("live", None),
+        ("miss", "miss"),
+    ]

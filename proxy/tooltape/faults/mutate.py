@@ -18,6 +18,7 @@ class Mutate(Rule):
     """The API has changed a field."""
 
     breaks_schema = True
+    needs_a_field = True
 
     fault: Literal["mutate"]
     path: JsonPath | None = None

@@ -14,6 +14,7 @@ from tooltape.handwritten import Many, Settings
 from tooltape.tools.call import StepType, ToolCall
 from tooltape.tools.selection import includes, is_named, name_fits
 from tooltape.tools.settings import Effect
+from tooltape.wire import jsontext
 from tooltape.wire.message import Response
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -44,6 +45,8 @@ class Rule(Settings):
     """Whether the agent gets nothing of the true answer."""
     breaks_schema: ClassVar[bool] = False
     """Whether the result is meant not to fit the tool's published schema."""
+    needs_a_field: ClassVar[bool] = False
+    """Whether it has not fired if it found nothing to change, as with a mistyped path."""
 
     fault: str
     """The kind of fault."""
@@ -102,4 +105,6 @@ def with_result(call: ToolCall, true: Delivery, edit: Callable[[Any], Any]) -> D
     """Edit the result inside its protocol's envelope. A failure stays the failure that it was."""
     if true.response is None or not call.succeeded(true.response):
         return true
-    return replace(true, response=call.edit_result(true.response, edit))
+    edited = call.edit_result(true.response, edit)
+    is_same = jsontext.dump(call.result(edited)) == jsontext.dump(call.result(true.response))
+    return true if is_same else replace(true, response=edited)

@@ -15,10 +15,8 @@ def error_response(scene: Scene, status: int) -> Response:
     """With the tool's own error body, where a cassette has one."""
     phrase = _PHRASES.get(status, "Error")
     model = scene.others.recorded_error(scene.call, status)
-    if model is None and scene.call.type == "model_call":
-        model = scene.call.tool_error(phrase)
     if model is None:
-        return json_response(status, {"error": {"code": status, "message": phrase}})
+        return scene.call.http_error(status, phrase)
     return replace(model.without_headers({"retry-after", "x-should-retry"}), status=status)
 
 

@@ -34,8 +34,18 @@ class Chooser:
             return Choice(found[0], is_certain, found[1])
         for state in self._usable_states(call, shelf, now):
             if found := self._next(call, shelf.by_state[state], advance):
-                return Choice(found[0], False, found[1])
+                is_exact = is_certain and not found[1] and self._is_reordered(like, shelf, state)
+                return Choice(found[0], is_exact, found[1])
         return None
+
+    def _is_reordered(self, call: ToolCall, shelf: Shelf, state: State) -> bool:
+        """Whether it was one of several parallel writes, and only their order differs now."""
+        recorded = shelf.by_state[state][0]
+        burst = recorded.tape.bursts.get(recorded.order) if call.is_ledger_write else None
+        if not burst:
+            return False
+        start = recorded.tape.state_before(burst.first_order, shelf.subjects)
+        return self._world.is_amid(shelf.subjects, state, start, burst.keys - {call.key})
 
     def _usable_states(self, call: ToolCall, shelf: Shelf, now: State) -> list[State]:
         """Nearest first. An order that still read `paid` after its refund would mislead."""
@@ -65,9 +75,8 @@ class Chooser:
         if not shelf or not before or before not in shelf.by_state:
             return None
         exchange = shelf.by_state[before][-1].exchange
-        return (
-            call.adapt(exchange.response) if exchange.response and call.accepts(exchange) else None
-        )
+        response = call.whole_response(exchange)
+        return call.adapt(response) if response and call.accepts(exchange) else None
 
     def recorded_error(self, call: ToolCall, status: int) -> Response | None:
         """With that status, or else of its class if that is 5xx: a 404's body is no 429's."""

@@ -23,6 +23,8 @@ class Permit:
     request: Request
     """As the agent sent it."""
     fills_a_miss: bool = False
+    is_read: bool = False
+    """Whether it is known to be safe to send twice."""
 
 
 class Guard:
@@ -43,7 +45,7 @@ class Guard:
         call = self._catalog.read(request)
         is_read = call.effect == "read" and call.declared
         return (
-            Permit(sent, sent.origin not in self.origins)
+            Permit(sent, sent.origin not in self.origins, is_read=True)
             if is_read and not _is_ambiguous(request)
             else None
         )

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter, itemgetter
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from tooltape.cassette.format import decode_exchange
+from tooltape.cassette.overlap import Overlap
 from tooltape.cassette.reader import Cassette
 from tooltape.replay.state import (
     UNTOUCHED,
@@ -40,6 +42,13 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
         return decode_exchange(self.line)[0]
 
 
+class Burst(NamedTuple):
+    """Writes that the agent sent in parallel, so that their order was chance."""
+
+    first_order: int
+    keys: set[bytes]
+
+
 class Tape:
     """One cassette's own order of writes."""
 
@@ -55,6 +64,21 @@ class Tape:
             position = bisect_left(changes, order, key=itemgetter(0))
             marks.append(changes[position - 1][1] if position else UNTOUCHED)
         return tuple(marks)
+
+    @cached_property
+    def bursts(self) -> dict[int, Burst]:
+        """By order, for each write that overlapped in time with another."""
+        overlap = Overlap()
+        groups: list[list[Recorded]] = []
+        for recorded in sorted(self.writes, key=attrgetter("order")):
+            if not overlap.joins(recorded.exchange):
+                groups.append([])
+            groups[-1].append(recorded)
+        bursts: dict[int, Burst] = {}
+        for group in (group for group in groups if len(group) > 1):
+            keys = {self._catalog.read(recorded.exchange.request).key for recorded in group}
+            bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
+        return bursts
 
     @cached_property
     def _changes(self) -> dict[Subject, list[tuple[int, Mark]]]:
@@ -122,10 +146,8 @@ class Index:
     def success(self, call: ToolCall) -> Response | None:
         """The first whole, successful answer that a call was ever given."""
         for recorded in self.by_key.get(call.key, ()):
-            exchange = recorded.exchange
-            is_whole = exchange.ending in ("complete", "late")
-            if is_whole and exchange.response and call.succeeded(exchange.response):
-                return exchange.response
+            if (response := call.whole_response(recorded.exchange)) and call.succeeded(response):
+                return response
         return None
 
     def shelf(self, call: ToolCall) -> Shelf | None:

@@ -71,6 +71,8 @@ class Run:
         """Decide a call's fate; a write commits here. A turn with a permit must be settled."""
         clean = self.sanitizer.request(unwrap(sent)).map(self._index.catalog.read)
         call = clean.value
+        if isinstance(call, McpHousekeeping):
+            self._offer_stubs(call)
         self._attempts[call.key] += 1
         if call.type == "tool_call" and call.name not in self.tools_met:
             self.tools_met[call.name] = call
@@ -86,6 +88,11 @@ class Run:
             turn.answer = found
         self._conclude(turn, call, commit=commit)
         return turn
+
+    def _offer_stubs(self, call: McpHousekeeping) -> None:
+        tools = self._index.catalog.settings.tools
+        names = dict.fromkeys([*call.tool_names, *self._stubs.tool_names])
+        call.tool_names = [name for name in names if not (name in tools and tools[name].route)]
 
     def _find(
         self, call: ToolCall, sent: Request, attempt: int, *, commit: bool
@@ -143,11 +150,14 @@ class Run:
             self._sources.commit(call, answer, turn.index)
         if turn.picked and not answer.miss:  # a fault on top would hide a miss
             rule, scene = turn.picked
+            delivery = rule.deliver(scene, answer.delivery)
+            if rule.needs_a_field and commit and delivery is answer.delivery:
+                return
             self.schedule.count(rule)
             turn.fault = rule.fault
             turn.answer = replace(
                 answer,
-                delivery=rule.deliver(scene, answer.delivery),
+                delivery=delivery,
                 source="fault" if rule.replaces_answer else answer.source,
                 committed=answer.committed if commit else False,
             )
@@ -168,7 +178,7 @@ class Run:
         """`agent_waited` is false if the agent left before the answer's first byte."""
         answer = turn.answer
         response = answer.delivery.response if agent_waited else None
-        if response and answer.source in ("live", "stub"):
+        if response and answer.source in ("live", "stub", "simulated"):
             response = self.sanitizer.response(response, turn.call.value.request).value
         step = turn.step(response, started_at, duration_ms, agent_waited=agent_waited)
         return step.map(self._linker.link)

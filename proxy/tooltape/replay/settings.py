@@ -16,6 +16,14 @@ def _check_origin(text: str) -> str:
     return origin
 
 
+def _check_proxy(url: str) -> str:
+    if "@" in url:
+        raise ValueError("keep credentials out of this file; use a proxy that needs no login")
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("give the proxy's URL, as in http://proxy.corp.test:3128")
+    return _check_origin(url)
+
+
 Origin = Annotated[str, AfterValidator(_check_origin)]
 
 
@@ -24,7 +32,7 @@ class ReplaySettings(Settings):
     """Origins to which model calls and declared reads go out. Writes never do."""
     sandbox: Many[Origin] = []
     """Origins to which everything goes out, writes too."""
-    gateway_proxy: str | None = None
+    gateway_proxy: Annotated[str, AfterValidator(_check_proxy)] | None = None
     """A corporate proxy through which live and sandbox origins are reached."""
     stubs: list[Stub] = []
     """Answers that come before all others."""

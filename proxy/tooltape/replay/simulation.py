@@ -32,25 +32,30 @@ class Simulation:
 
     def note(self, write: ToolCall, result: Any, *, is_simulated: bool) -> None:
         """A committed write, whatever answered it."""
-        self._writes.append(
-            _Write(write, result, frozenset(touched_by(write, result)), is_simulated)
-        )
+        subjects = frozenset(touched_by(write, result))
+        self._writes.append(_Write(write, _unwrapped(result), subjects, is_simulated))
 
     def answer(self, like: ToolCall, call: ToolCall, attempt: int) -> Response | None:
+        if call.protocol == "model":  # another prompt's answer is no answer to this one
+            return None
         if call.is_ledger_write:
             return self._write(call, Random(f"{self._seed}/{call.key.hex()}/{attempt}"))
         return self._read(like, call) if call.type == "tool_call" else None
 
     def _write(self, call: ToolCall, random: Random) -> Response:
+        seed, new_id = random.random(), str(invention.fresh_id("sim_0a0a0a0a", random))
+
+        def edit(model: ToolCall, result: Any) -> Any:
+            return call.as_asked(invention.from_recording(call, model, seed, result), new_id)
+
         for model in self._near_misses.same_tool(call):
             if response := self._index.success(model):
-                edit = partial(invention.from_recording, call, model, random.random())
-                return call.edit_result(call.adapt(response), edit).without_headers(
-                    {"location", "etag"}
-                )
+                made = call.edit_result(call.adapt(response), partial(edit, model))
+                return made.without_headers({"location", "etag"})
         if call.output_schema:
             return call.answer_with(invention.from_schema(call, call.output_schema, random))
-        return call.answer_with({k: v for k, v in call.arguments.items() if v != PLACEHOLDER})
+        echo = {k: v for k, v in call.arguments.items() if v != PLACEHOLDER}
+        return call.answer_with(call.as_asked(echo, new_id))
 
     def _read(self, like: ToolCall, call: ToolCall) -> Response | None:
         """A read that was never recorded is never invented."""
@@ -61,12 +66,18 @@ class Simulation:
         writes = [w for w in self._writes if not w.subjects.isdisjoint(shelf.subjects)]
         for state in sorted(shelf.by_state, key=lambda state: _unlikeness(state, now)):
             exchange = shelf.by_state[state][-1].exchange
-            if exchange.response and exchange.ending == "complete" and call.accepts(exchange):
-                response = call.adapt(exchange.response).without_headers({"etag"})
+            if (whole := call.whole_response(exchange)) and call.accepts(exchange):
+                response = call.adapt(whole).without_headers({"etag"})
                 if not call.succeeded(response):
                     return response
                 return call.edit_result(response, lambda result: _after(call, result, writes))
         return None
+
+
+def _unwrapped(result: Any) -> Any:
+    """Without envelopes such as `data`, or a GraphQL mutation's name."""
+    inner = [*result.values()] if isinstance(result, dict) else []
+    return _unwrapped(inner[0]) if len(inner) == 1 and isinstance(inner[0], dict) else result
 
 
 def _unlikeness(recorded: State, now: State) -> tuple[int, int, int]:

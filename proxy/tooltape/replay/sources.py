@@ -48,17 +48,26 @@ class Sources:
 
     def repeated(self, call: ToolCall) -> Answer | None:
         """An idempotent retry gets the first try's answer, at once, and nothing more is done."""
-        first = call.is_ledger_write and self._first_tries.get(
-            (call.key, call.idempotency_key or "")
-        )
-        if not first:
+        if not (call.is_ledger_write and call.idempotency_key):
+            return None
+        like = self._like(call)
+        if not (first := self._first_tries.get((like.key, call.idempotency_key))):
             return None
         delivery, source = first.answer.delivery, first.answer.source
         if first.answer.committed and delivery.end == "finish" and delivery.response:
             delivery = Delivery(response=call.adapt(delivery.response))
-        elif success := self._library.index.success(call):
+        elif success := self._library.index.success(like):
             delivery, source = Delivery(response=call.adapt(success)), "approximate"
+        elif self._simulation and (made := self._simulation.answer(like, call, 1)):
+            delivery, source = Delivery(response=made), "simulated"
+        if source == "recorded" and like is not call:
+            source = "approximate"
         return Answer(delivery, source, duplicate_of=first.step)
+
+    def _like(self, call: ToolCall) -> ToolCall:
+        """The recorded call that it rewords, or else itself."""
+        is_recorded = call.key in self._library.index.by_key
+        return call if is_recorded else self._library.loose.nearest(call) or call
 
     def stubbed(self, call: ToolCall, attempt: int, *, commit: bool) -> Answer | None:
         try:
@@ -69,12 +78,12 @@ class Sources:
 
     def recorded(self, call: ToolCall, attempt: int, *, commit: bool) -> Answer:
         """From a cassette, else from the protocol or the simulation, else a miss."""
-        index = self._library.index
-        like = call if call.key in index.by_key else self._library.loose.nearest(call) or call
+        like = self._like(call)
         if choice := self.chooser.choose(like, call, advance=commit):
             exchange = choice.exchange
             if exchange.response:
-                exchange = replace(exchange, response=call.adapt(exchange.response))
+                ending = call.ending_of(exchange.response, exchange.ending)
+                exchange = replace(exchange, response=call.adapt(exchange.response), ending=ending)
             return Answer(
                 as_recorded(exchange, paced=self._paced, late=not choice.is_reused),
                 "recorded" if choice.is_exact and like is call else "approximate",
@@ -101,4 +110,4 @@ class Sources:
         if self._simulation:
             self._simulation.note(call, result, is_simulated=answer.source == "simulated")
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
-            self._first_tries[call.key, call.idempotency_key] = _FirstTry(step, answer)
+            self._first_tries[self._like(call).key, call.idempotency_key] = _FirstTry(step, answer)

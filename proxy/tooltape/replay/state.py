@@ -16,6 +16,8 @@ Subject = tuple[str, ...]
 
 _MODULUS = 2**127 - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
+_COLLECTIONS = ("below", "unnamed")
+"""Subjects for all writes at or below a path, and for those of them that name no id."""
 
 
 class Mark(NamedTuple):
@@ -40,6 +42,8 @@ def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
     yield from (
         ("below", *path[:depth]) for depth in range(min(2, len(path)), len(path) + 1) if path
     )
+    if path and not write.ids:
+        yield from (("unnamed", *path[:depth]) for depth in range(min(2, len(path)), len(path) + 1))
     if path and write.address[0] != "POST":  # a POST adds a member, and leaves the others alone
         yield ("whole", *path)
 
@@ -47,9 +51,11 @@ def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
 def related_to(call: ToolCall) -> tuple[Subject, ...]:
     """The subjects whose writes surely bear on this call's answer."""
     path = call.resource
+    # Two POSTs to one collection that name different things do not bear on each other.
+    is_apart = call.ids and call.effect == "write" and call.address[0] == "POST"
     return (
         *(("id", value) for value in call.ids),
-        *([("below", *path)] if path else []),
+        *([("unnamed" if is_apart else "below", *path)] if path else []),
         *(("whole", *path[:depth]) for depth in range(2, len(path))),
     )
 
@@ -103,6 +109,24 @@ class World:
     def state(self, subjects: Iterable[Subject]) -> State:
         return tuple([self._marks.get(subject, UNTOUCHED) for subject in subjects])
 
+    def is_amid(
+        self, subjects: Sequence[Subject], recorded: State, start: State, others: set[bytes]
+    ) -> bool:
+        """Whether this is the recorded state, but for which of some parallel writes came first.
+
+        `start` is the state before them all. They may share nothing with the call but a path.
+        """
+        for subject, now, then, first in zip(
+            subjects, self.state(subjects), recorded, start, strict=True
+        ):
+            made = sum(int.from_bytes(key) for key in others if (subject, key) in self._seen)
+            is_amid = (
+                subject[0] in _COLLECTIONS and (first.history + made) % _MODULUS == now.history
+            )
+            if now != then and not is_amid:
+                return False
+        return True
+
     def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, Mark]]:
         """Apply a write, and return the marks that it changed."""
         number = int.from_bytes(write.key)
@@ -111,7 +135,7 @@ class World:
         for subject in touched_by(write, result):
             old = self._marks.get(subject, UNTOUCHED)
             # Writes to different members of a collection may come in any order.
-            commutes = subject[0] == "below" and (
+            commutes = subject[0] in _COLLECTIONS and (
                 write.address[0] == "POST" or subject[1:] != write.resource
             )
             history = old.history * (1 if commutes else _MULTIPLIER) + number

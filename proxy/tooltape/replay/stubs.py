@@ -1,18 +1,21 @@
 """Stubs: answers that the user declares, over a JSON state of their own."""
 
+import re
 from collections.abc import Sequence
 from copy import deepcopy
 from random import Random
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Self, get_args
 
 from msgspec.structs import replace
 from pydantic import Field, model_validator
 
 from tooltape.handwritten import Many, Settings
-from tooltape.tools.call import ToolCall
+from tooltape.tools.call import StepType, ToolCall
 from tooltape.tools.selection import includes, is_named
 from tooltape.wire import jsontext
 from tooltape.wire.message import Response
+
+_PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 class Stub(Settings):
@@ -43,9 +46,7 @@ class Stub(Settings):
 
     @model_validator(mode="after")
     def _templates_compile(self) -> Self:
-        from tooltape.replay.templates import (
-            compile_template,
-        )  # only projects with stubs pay for it
+        from tooltape.replay.templates import compile_template  # Jinja is slow to load
 
         parts = [
             self.condition,
@@ -72,6 +73,12 @@ class Stubs:
         self.state: dict[str, Any] = jsontext.parse(jsontext.dump(state))
         self._stubs = stubs
         self._seed = seed
+
+    @property
+    def tool_names(self) -> list[str]:
+        """Those that could be an MCP tool's: no pattern, route or type of step."""
+        names = (name for stub in self._stubs for name in stub.tool)
+        return [n for n in names if _PLAIN_NAME.fullmatch(n) and n not in get_args(StepType)]
 
     def answer(self, call: ToolCall, attempt: int, *, commit: bool) -> Response | None:
         """From the first stub that fits. The state changes only if the whole stub works."""

@@ -10,8 +10,8 @@ from tooltape.trace.step import Difference, Miss, Source, Step, Summary
 
 NO_TRAFFIC = (
     "no traffic reached the proxy. If the agent did call an API, it went around it:",
-    "  - some clients ignore https_proxy: aiohttp without trust_env=True, httpx with its own",
-    "    transport, bare urllib3, fetch before Node 22.21, an MCP server started over stdio",
+    "  - some clients ignore https_proxy: httpx with its own transport, bare urllib3,",
+    "    fetch before Node 22.21, an MCP server started over stdio",
     "  - the agent, or a .env file that it loads, may set no_proxy or a proxy of its own",
     "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
 )

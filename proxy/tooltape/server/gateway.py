@@ -59,6 +59,18 @@ class Fetch:
             return self.head
 
 
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """On these errors aiohttp would send a PUT or DELETE again, and the ledger would show one."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientError from error
+
+
 class Gateway:
     def __init__(self, upstream_ca: Path | None = None, proxy: str | None = None) -> None:
         self.failures: Counter[str] = Counter()
@@ -99,7 +111,11 @@ class Gateway:
                 headers=CIMultiDict(headers),
                 data=request.body or None,
                 allow_redirects=False,
+                middlewares=() if permit.is_read else (_only_once,),
             )
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            fetch.ending = "unreachable"
+            self.failures[f"{request.origin} could not be reached: gateway_proxy failed"] += 1
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             fetch.ending = "unreachable"
             is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)

@@ -23,6 +23,7 @@ from tooltape.server.courier import Courier
 from tooltape.server.gateway import Fetch, Gateway
 from tooltape.server.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
 from tooltape.server.tunnel import Entrance
+from tooltape.tools import prices
 from tooltape.tools.call import refusal
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import urls
@@ -136,6 +137,8 @@ class Replayer:
                 Delivery(response=refusal(status, "tooltape_refused", reason))
             )
         try:
+            if turn.call.value.protocol == "model" and not prices.load_list.cache_info().currsize:
+                await asyncio.to_thread(prices.load_list)
             if turn.permit:
                 return await self._go_out(turn, turn.permit, courier, stopwatch)
             return await courier.deliver(delivery)
@@ -153,7 +156,8 @@ class Replayer:
                 async for _ in fetch.chunks():  # a fault works on the whole answer
                     pass
         finally:
-            response, ending = fetch.response, fetch.ending
+            response = fetch.response
+            ending = turn.call.value.ending_of(response, fetch.ending)
             self._run.settle(turn, response, ending)
             if self._keep and permit.fills_a_miss and ending == "complete":
                 self._keep(

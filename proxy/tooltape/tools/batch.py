@@ -76,6 +76,9 @@ class Batch(ToolCall):
         ]
         return True if any(verdicts) else None if None in verdicts or not verdicts else False
 
+    def has_answer(self, response: Response) -> bool:
+        return bool(self._answers(response))
+
     def default_answer(self) -> Response | None:
         answers = [answer for member in self.members if (answer := member.default_answer())]
         if len(answers) < len(self.members):
@@ -92,6 +95,9 @@ class Batch(ToolCall):
 
     def tool_error(self, message: str) -> Response:
         return self._joined([member.tool_error(message) for member in self.askers or self.members])
+
+    def http_error(self, status: int, message: str) -> Response:
+        return self._joined([m.http_error(status, message) for m in self.askers or self.members])
 
     def miss(self, reason: str) -> Response:
         return self._joined([member.miss(reason) for member in self.askers or self.members])

@@ -96,6 +96,19 @@ class ToolCall:
             return None
         return self.succeeded(response)
 
+    def has_answer(self, response: Response) -> bool:
+        """Whether a stream holds all that was asked for, so that a client may hang up on it."""
+        return False
+
+    def ending_of(self, response: Response | None, ending: Ending) -> Ending:
+        """A stream that the client left with its answer in hand is complete."""
+        is_done = ending == "silence" and response is not None and self.has_answer(response)
+        return "complete" if is_done else ending
+
+    def whole_response(self, exchange: Exchange) -> Response | None:
+        is_whole = self.ending_of(exchange.response, exchange.ending) in ("complete", "late")
+        return exchange.response if is_whole else None
+
     def accepts(self, recorded: Exchange) -> bool:
         """Whether a recording with this call's key can answer it."""
         if recorded.response is None or recorded.response.status != 304:
@@ -125,6 +138,14 @@ class ToolCall:
     def tool_error(self, message: str) -> Response:
         """A failure of the tool, in the protocol's own form."""
         return json_response(400, {"error": {"type": "tool_error", "message": message}})
+
+    def http_error(self, status: int, message: str) -> Response:
+        """A failure of the server, with a body that the protocol's clients can read."""
+        return json_response(status, {"error": {"code": status, "message": message}})
+
+    def as_asked(self, result: Any, new_id: str) -> Any:
+        """A made-up result in the shape that the request dictates, if it dictates one."""
+        return result
 
     def miss(self, reason: str) -> Response:
         """The answer that says there is none. It must not hint at what was recorded."""

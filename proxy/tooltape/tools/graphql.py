@@ -1,7 +1,7 @@
 """GraphQL over HTTP: by POST or GET, alone or in a batch."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tooltape.tools.batch import Batch
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.endpoints import Endpoints, as_write, is_unambiguous, url_fields
+from tooltape.tools.outline import as_dict
 from tooltape.tools.routes import normal_path
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire import events, jsontext
@@ -23,6 +24,9 @@ _HARMLESS_EXTENSIONS = frozenset({"persistedQuery", "clientLibrary"})
 @dataclass(kw_only=True)
 class GraphqlCall(ToolCall):
     protocol: ClassVar[str] = "graphql"
+
+    selection: Sequence[Any] = ()
+    """The root fields, as `graphql_document` lays them out."""
 
     def result(self, response: Response) -> Any:
         """The data; or the whole answer, if there are errors to see."""
@@ -44,7 +48,26 @@ class GraphqlCall(ToolCall):
         return super().succeeded(response) and not any(_has(body, "errors") for body in bodies)
 
     def answer_with(self, result: Any) -> Response:
-        return json_response(200, {"data": result})
+        return json_response(200, {"data": self._under_root(result)})
+
+    def _under_root(self, result: Any) -> Any:
+        """A lone root field's value may be given without that field around it."""
+        roots = [
+            (alias, name) for alias, name, _ in _fields(self.selection) if name != "__typename"
+        ]
+        if len(roots) != 1:
+            return result
+        ((alias, name),) = roots
+        keys = list(result.keys() - {"__typename"}) if isinstance(result, dict) else []
+        return {alias: result[keys[0]] if keys in ([alias], [name]) else result}
+
+    def as_asked(self, result: Any, new_id: str) -> Any:
+        if not self.selection:
+            return result
+        return _selected(self._under_root(result), self.selection, new_id)
+
+    def http_error(self, status: int, message: str) -> Response:
+        return json_response(status, {"errors": [{"message": message}]})
 
     def tool_error(self, message: str) -> Response:
         return json_response(200, {"data": None, "errors": [{"message": message}]})
@@ -121,8 +144,11 @@ class GraphqlReader:
         if operation is None:
             return None
         tools = [self._endpoints.tool(field) for field in operation.fields]
-        usual = "read" if operation.kind == "query" else "write"
-        is_read = all((tool.effect or usual) == "read" for tool in tools)
+        if operation.kind == "query":
+            is_read = all(tool.effect != "write" for tool in tools)
+        else:  # a schema may give a query and a mutation one name
+            names = (f"mutation.{field}" for field in operation.fields)
+            is_read = all(self._endpoints.tool(name).effect == "read" for name in names)
         call = GraphqlCall(
             request=rest.request,
             name="+".join(operation.fields),
@@ -131,6 +157,7 @@ class GraphqlReader:
             address=(*place, operation.kind, operation.selection),
             declared=True,
             tool=tools[0] if len(tools) == 1 else UNDECLARED,
+            selection=operation.selection[1:],
         )
         return call if _runs_its_text(fields) else as_write(call)
 
@@ -152,6 +179,28 @@ class GraphqlReader:
             address=(*place, name, document),
             tool=self._endpoints.tool(name),
         )
+
+
+def _fields(selection: Sequence[Any]) -> Iterator[tuple[str, str, list[Any]]]:
+    """The alias, name and own selection of each field, with fragments spread."""
+    for part in selection:
+        yield from _fields(part[-1]) if part[0] == "..." else [(part[0], part[1], part[-1])]
+
+
+def _selected(value: Any, selection: Sequence[Any], new_id: str) -> Any:
+    """The fields that were asked for and no others. What the value lacks is null, or the new id."""
+    if isinstance(value, list):
+        return [_selected(item, selection, new_id) for item in value]
+    if not isinstance(value, dict) or not selection:
+        return value
+    known = {"id": new_id} | as_dict(value.get("input")) | value
+    inner: dict[tuple[str, str], list[Any]] = {}
+    for alias, name, parts in _fields(selection):
+        inner.setdefault((alias, name), []).extend(parts)
+    return {
+        alias: _selected(known.get(alias, known.get(name)), parts, new_id)
+        for (alias, name), parts in inner.items()
+    }
 
 
 def _has(body: Any, field: str) -> bool:

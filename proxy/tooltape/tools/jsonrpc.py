@@ -96,6 +96,9 @@ class RpcCall(ToolCall):
             return None
         return verdict
 
+    def has_answer(self, response: Response) -> bool:
+        return self.is_request and bool(replies_in(response))
+
     def adapt(self, response: Response) -> Response:
         return edit_messages(response, self.fit)
 
@@ -113,6 +116,9 @@ class RpcCall(ToolCall):
 
     def tool_error(self, message: str) -> Response:
         return self.reply(error={"code": SERVER_ERROR, "message": message})
+
+    def http_error(self, status: int, message: str) -> Response:
+        return replace(self.reply(error={"code": SERVER_ERROR, "message": message}), status=status)
 
     def miss(self, reason: str) -> Response:
         answer = self.tool_error(f"tooltape: {reason}").with_header("x-should-retry", "false")

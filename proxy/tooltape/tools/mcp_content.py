@@ -28,7 +28,9 @@ def outcome_of(value: Any, schema: Schema | None) -> Outcome:
     outcome = {"content": [_text_block(value)], "isError": False}
     if wraps:
         return outcome | {"structuredContent": {"result": value}}
-    return outcome | {"structuredContent": value} if schema or isinstance(value, dict) else outcome
+    # Only since 2026-07-28 may a structure be other than an object, and its schema then says so.
+    is_structure = isinstance(value, dict) or (schema and schema.get("type") != "object")
+    return outcome | {"structuredContent": value} if is_structure else outcome
 
 
 def error_outcome(message: str) -> Outcome:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any, NamedTuple
 
 from pydantic import NonNegativeFloat
@@ -39,6 +40,14 @@ def own_price(prices: Mapping[str, Price], model: str) -> Price | None:
     """The user's price under the model's very name, or else under the first pattern that fits."""
     fitting = (price for pattern, price in prices.items() if fnmatchcase(model, pattern))
     return prices.get(model) or next(fitting, None)
+
+
+@cache
+def load_list() -> None:
+    """The slow part of the first `listed_cost`, for a server to do off its event loop."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    get_snapshot()
 
 
 def listed_cost(

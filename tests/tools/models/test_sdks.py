@@ -13,6 +13,7 @@ import openai
 import pytest
 
 from tests.support import providers
+from tests.support.offline import exchange
 from tests.support.offline import request as request_of
 from tests.support.providers import ARGUMENTS, EMAIL, TEXT, TOKENS
 
@@ -196,3 +197,44 @@ def test_a_value_that_a_later_call_reveals_goes_from_earlier_prompts(tooltape, o
         proxy.http.post(f"{api.url}/login", json={"password": secret})
     assert tooltape.steps()[0]["messages"][0]["content"].startswith("Try ")
     assert secret not in tooltape.read("trace.jsonl")
+
+
+def test_a_stub_gives_just_the_text_and_tool_calls(tooltape, offline):
+    offline.record()
+    said = {"content": TEXT, "tool_calls": [{"name": "notify", "arguments": ARGUMENTS}]}
+    stubs = [
+        {"tool": "model_call", "when": "messages[-1].content == 'Bye.'", "result": "Bye!"},
+        {"tool": "model_call", "result": said},
+    ]
+    tooltape.write("tooltape.yaml", json.dumps({"stubs": stubs}))
+    with tooltape.replay() as proxy:
+        clients = Clients(proxy, "https://127.0.0.1:9")
+        for name, stream in WAYS:
+            assert getattr(clients, name)("Hello.", stream) == (TEXT, ARGUMENTS), (name, stream)
+        messages = [{"role": "user", "content": "Bye."}]
+        (last,) = clients.openai.chat.completions.create(model="m", messages=messages).choices
+    assert (last.message.content, last.finish_reason) == ("Bye!", "stop")
+    steps = tooltape.steps()[:-1]
+    assert [(s["source"], s["requested_tools"][0]["name"]) for s in steps] == [
+        ("stub", "notify")
+    ] * len(WAYS)
+
+
+def test_a_live_model_streams_over_recorded_tools(tooltape, offline, api):
+    api.routes["*"] = partial(serve, providers.chat)
+    offline.record(exchange(request_of("POST /notify", ARGUMENTS), {"sent": True}))
+    settings = {"live": [api.url], "tools": {"notify": {"route": "POST /notify"}}}
+    tooltape.write("tooltape.yaml", json.dumps(settings))
+    with tooltape.replay("--upstream-ca", tooltape.upstream_ca) as proxy:
+        text, arguments = Clients(proxy, api.url).chat("Hello.", stream=True)
+        assert (text, arguments) == (TEXT, ARGUMENTS)
+        assert proxy.http.post("https://api.shop.test/notify", json=arguments).json() == {
+            "sent": True
+        }
+    assert [seen.headers["Authorization"] for seen in api.seen] == [f"Bearer {DUMMY}"]
+    model, tool = tooltape.steps()
+    assert (model["source"], model["error"], model["tokens"]) == ("live", None, TOKENS)
+    assert model["cost_usd"] > 0
+    assert (tool["source"], tool["parent"]) == ("recorded", 0)
+    assert model["requested_tools"][0]["arguments"] == tool["arguments"]
+    assert EMAIL not in tooltape.read("trace.jsonl")

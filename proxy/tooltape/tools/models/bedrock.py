@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat
+from tooltape.tools.models import chat, speech
 from tooltape.tools.models.call import MODEL, PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -12,13 +12,19 @@ from tooltape.wire import jsontext
 from tooltape.wire.message import Response, json_response
 
 _UNSPOKEN = frozenset({"toolUse", "toolResult", "reasoningContent", "cachePoint"})
+_ERRORS = {
+    400: "ValidationException",
+    429: "ThrottlingException",
+    500: "InternalServerException",
+    503: "ServiceUnavailableException",
+}
 
 
 class _Bedrock(ModelCall):
     seller = "aws"
 
     def error(self, status: int, kind: str, message: str) -> Response:
-        name = "ValidationException" if status == 400 else kind
+        name = _ERRORS.get(status, kind)
         return json_response(status, {"message": message}, (("x-amzn-ErrorType", name),))
 
 
@@ -54,6 +60,9 @@ class Converse(_Bedrock):
         )
         usage = Usage(fresh + cached + written, output, cached, written)
         return Reply(said, usage if counts else None)
+
+    def saying(self, said: speech.Speech) -> Response:
+        return speech.bedrock(said, stream=self.request.path.endswith("-stream"))
 
     def texts(self, record: Json) -> Iterator[Text]:
         whole = at(record, "output", "message", "content")

@@ -12,6 +12,7 @@ from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json, Reply
 from tooltape.tools.models.records import edit_each, records_of
 from tooltape.tools.models.request_body import INCIDENTAL_FIELDS, essence
+from tooltape.tools.models.speech import Speech, speech_of
 from tooltape.tools.prices import Price, Usage, listed_cost, own_price
 from tooltape.wire.message import Ending, Response, json_response
 
@@ -61,6 +62,10 @@ class ModelCall(ToolCall):
         """In OpenAI's form, which most servers have taken up."""
         error = {"message": message, "type": kind, "param": None, "code": None}
         return json_response(status, {"error": error})
+
+    def saying(self, said: Speech) -> Response | None:
+        """None for an API in which no assistant speaks."""
+        return None
 
     @property
     def model(self) -> str:
@@ -126,6 +131,17 @@ class ModelCall(ToolCall):
             and {"input": usage.input, "output": usage.output, "cached": usage.cached},
             "cost_usd": response and usage and self._cost(usage, reply.model, response),
         }
+
+    def has_answer(self, response: Response) -> bool:
+        return response.body.rstrip().endswith(b"data: [DONE]")
+
+    def answer_with(self, result: Any) -> Response:
+        said = None if self.only_counts else speech_of(result, self.key.hex()[:12], self.model)
+        return (said and self.saying(said)) or super().answer_with(result)
+
+    def http_error(self, status: int, message: str) -> Response:
+        usual = "api_error" if status >= 500 else "invalid_request_error"
+        return self.error(status, "rate_limit_error" if status == 429 else usual, message)
 
     def tool_error(self, message: str) -> Response:
         return self.error(400, "invalid_request_error", message)

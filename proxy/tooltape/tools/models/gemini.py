@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat
+from tooltape.tools.models import chat, speech
 from tooltape.tools.models.call import MODEL, PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -13,11 +13,12 @@ from tooltape.wire.fields import snake
 from tooltape.wire.message import Response, json_response
 
 _MODELS = rf"{PREFIX}/(?:models|tunedModels|endpoints)/{MODEL}(?::|%3[Aa])"
+_ERRORS = {429: "RESOURCE_EXHAUSTED", 501: "UNIMPLEMENTED", 503: "UNAVAILABLE"}
 
 
 class _Gemini(ModelCall):
     def error(self, status: int, kind: str, message: str) -> Response:
-        name = "UNIMPLEMENTED" if status == 501 else "INVALID_ARGUMENT"
+        name = _ERRORS.get(status, "INTERNAL" if status >= 500 else "INVALID_ARGUMENT")
         return json_response(
             status, {"error": {"code": status, "message": message, "status": name}}
         )
@@ -56,6 +57,10 @@ class GenerateContent(_Gemini):
         text = "".join(text_at(part, "text") for part in _spoken(parts))
         said = chat.message("assistant", text or None, _calls(parts)) if parts else None
         return Reply(said, _usage(records), str(last(records, "modelVersion") or ""))
+
+    def saying(self, said: speech.Speech) -> Response:
+        stream = self.request.path.endswith("streamGenerateContent")
+        return speech.gemini(said, stream=stream, as_events="alt=sse" in self.request.query)
 
     def texts(self, record: Json) -> Iterator[Text]:
         return (Text(part, "text") for part in _spoken(_first_candidate(record)))

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat
+from tooltape.tools.models import chat, speech
 from tooltape.tools.models.call import PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
+from tooltape.wire.message import Response
 
 _DEPLOYMENT = r"/deployments/(?P<model>[\w.-]+)"
 BASE = rf"(?:{PREFIX}(?:/v\d\w*|/openai|{_DEPLOYMENT})|/models)?"
@@ -34,6 +35,9 @@ class Chat(ModelCall):
         text = "".join(text for text in texts if isinstance(text, str))
         said = chat.message("assistant", text or None, calls.values()) if pieces else None
         return Reply(said, _usage(records), str(last(records, "model") or ""))
+
+    def saying(self, said: speech.Speech) -> Response:
+        return speech.openai_chat(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:
         return (Text(piece, "content") for piece in _first_choice(record))

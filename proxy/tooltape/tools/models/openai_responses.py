@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from tooltape.tools.models import chat
+from tooltape.tools.models import chat, speech
 from tooltape.tools.models.call import ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.models.openai_chat import BASE
 from tooltape.tools.prices import Usage
+from tooltape.wire.message import Response
 
 _CALLS = ("function_call", "custom_tool_call")
 _RESULTS = ("function_call_output", "custom_tool_call_output")
@@ -44,6 +45,9 @@ class Responses(ModelCall):
         )
         said = chat.message("assistant", text or None, calls) if items else None
         return Reply(said, usage if counts else None, text_at(whole, "model"))
+
+    def saying(self, said: speech.Speech) -> Response:
+        return speech.openai_responses(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:
         kind = text_at(record, "type")

@@ -1,0 +1,176 @@
+"""A stub's words and tool calls as each provider would send them, whole or as a stream."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+from tooltape.tools.models.chat import Json, objects, text_at, tool_call
+from tooltape.wire import aws_frames, jsontext
+from tooltape.wire.aws_frames import STRING, Frame, Header
+from tooltape.wire.message import Response, json_response
+
+
+class Use(NamedTuple):
+    id: str
+    name: str
+    arguments: Any
+
+
+class Speech(NamedTuple):
+    id: str
+    model: str
+    text: str
+    uses: list[Use]
+
+
+def speech_of(result: Any, answer_id: str, model: str) -> Speech | None:
+    """Of text, or of `content` and `tool_calls`. Anything else is the provider's own body."""
+    said = {"content": result} if isinstance(result, str) else result
+    if not (isinstance(said, dict) and said and said.keys() <= {"role", "content", "tool_calls"}):
+        return None
+    content = said.get("content") or ""
+    uses = []
+    for number, given in enumerate(objects(said.get("tool_calls"))):
+        tool = given["function"] if isinstance(given.get("function"), dict) else given
+        arguments = tool.get("arguments") or {}
+        if isinstance(arguments, str):
+            arguments = jsontext.parse_container(arguments) or {}
+        use_id = text_at(given, "id") or f"call_{answer_id}{number}"
+        uses.append(Use(use_id, text_at(tool, "name"), arguments))
+    text = content if isinstance(content, str) else jsontext.dump(content)
+    return Speech(answer_id, model, text, uses)
+
+
+def _events(values: Iterable[Json], end: str = "") -> Response:
+    text = "".join(
+        (f"event: {value['type']}\n" if "type" in value else "")
+        + f"data: {jsontext.dump(value)}\n\n"
+        for value in values
+    )
+    headers = (("Content-Type", "text/event-stream"),)
+    return Response(status=200, headers=headers, body=(text + end).encode())
+
+
+def openai_chat(speech: Speech, *, stream: bool) -> Response:
+    message: Json = {"role": "assistant", "content": speech.text or None}
+    if speech.uses:
+        message["tool_calls"] = [
+            tool_call(*use) | ({"index": index} if stream else {})
+            for index, use in enumerate(speech.uses)
+        ]
+    head = {"id": f"chatcmpl-{speech.id}", "created": 0, "model": speech.model}
+    last = {"index": 0, "finish_reason": "tool_calls" if speech.uses else "stop"}
+    if not stream:
+        usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
+        whole = {"object": "chat.completion", "choices": [last | {"message": message}]}
+        return json_response(200, head | whole | {"usage": usage})
+    choices = [{"index": 0, "delta": message, "finish_reason": None}, last | {"delta": {}}]
+    chunks = (head | {"object": "chat.completion.chunk", "choices": [c]} for c in choices)
+    return _events(chunks, "data: [DONE]\n\n")
+
+
+def openai_responses(speech: Speech, *, stream: bool) -> Response:
+    part = {"type": "output_text", "text": speech.text, "annotations": []}
+    said = {"type": "message", "id": f"msg_{speech.id}", "role": "assistant", "content": [part]}
+    calls = [
+        {"type": "function_call", "id": f"fc_{use.id}", "call_id": use.id, "name": use.name}
+        | {"arguments": jsontext.dump(use.arguments)}
+        for use in speech.uses
+    ]
+    given: list[Json] = [*([said] if speech.text else []), *calls]
+    items = [item | {"status": "completed"} for item in given]
+    head = {"id": f"resp_{speech.id}", "object": "response", "created_at": 0, "model": speech.model}
+    whole = head | {"status": "completed", "output": items}
+
+    def steps() -> Iterator[tuple[str, Json]]:
+        yield "created", {"response": head | {"status": "in_progress", "output": []}}
+        for index, item in enumerate(items):
+            place = {"output_index": index, "item_id": item["id"]}
+            if item["type"] == "message":
+                yield "output_item.added", place | {"item": item | {"content": []}}
+                place |= {"content_index": 0, "logprobs": []}
+                yield "content_part.added", place | {"part": part | {"text": ""}}
+                yield "output_text.delta", place | {"delta": speech.text}
+                yield "output_text.done", place | {"text": speech.text}
+                yield "content_part.done", place | {"part": part}
+            else:
+                yield "output_item.added", place | {"item": item | {"arguments": ""}}
+                yield "function_call_arguments.delta", place | {"delta": item["arguments"]}
+                yield "function_call_arguments.done", place | {"arguments": item["arguments"]}
+            yield "output_item.done", {"output_index": index, "item": item}
+        yield "completed", {"response": whole}
+
+    if not stream:
+        return json_response(200, whole)
+    return _events(
+        {"type": f"response.{kind}", "sequence_number": number, **fields}
+        for number, (kind, fields) in enumerate(steps())
+    )
+
+
+def anthropic(speech: Speech, *, stream: bool) -> Response:
+    blocks: list[Json] = [{"type": "text", "text": speech.text}] if speech.text else []
+    blocks += [
+        {"type": "tool_use", "id": use.id, "name": use.name, "input": use.arguments}
+        for use in speech.uses
+    ]
+    usage = {"input_tokens": 0, "output_tokens": 0}
+    head = {"id": f"msg_{speech.id}", "type": "message", "role": "assistant", "usage": usage}
+    head["model"] = speech.model
+    stop = {"stop_reason": "tool_use" if speech.uses else "end_turn", "stop_sequence": None}
+    if not stream:
+        return json_response(200, head | stop | {"content": blocks})
+    events: list[Json] = [{"type": "message_start", "message": head | {"content": []}}]
+    for index, block in enumerate(blocks):
+        if "text" in block:
+            opening, delta = block | {"text": ""}, block | {"type": "text_delta"}
+        else:
+            opening = block | {"input": {}}
+            delta = {"type": "input_json_delta", "partial_json": jsontext.dump(block["input"])}
+        events += [
+            {"type": "content_block_start", "index": index, "content_block": opening},
+            {"type": "content_block_delta", "index": index, "delta": delta},
+            {"type": "content_block_stop", "index": index},
+        ]
+    closing: Json = {"type": "message_delta", "delta": stop, "usage": usage}
+    return _events([*events, closing, {"type": "message_stop"}])
+
+
+def gemini(speech: Speech, *, stream: bool, as_events: bool) -> Response:
+    parts: list[Json] = [{"text": speech.text}] if speech.text else []
+    parts += [{"functionCall": {"name": use.name, "args": use.arguments}} for use in speech.uses]
+    candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
+    whole = {"candidates": [candidate], "modelVersion": speech.model}
+    if stream and as_events:
+        return _events([whole])
+    return json_response(200, [whole] if stream else whole)
+
+
+def bedrock(speech: Speech, *, stream: bool) -> Response:
+    blocks: list[Json] = [{"text": speech.text}] if speech.text else []
+    blocks += [
+        {"toolUse": {"toolUseId": use.id, "name": use.name, "input": use.arguments}}
+        for use in speech.uses
+    ]
+    stop = {"stopReason": "tool_use" if speech.uses else "end_turn"}
+    usage = dict.fromkeys(("inputTokens", "outputTokens", "totalTokens"), 0)
+    counts = {"usage": usage, "metrics": {"latencyMs": 0}}
+    if not stream:
+        output = {"message": {"role": "assistant", "content": blocks}}
+        return json_response(200, {"output": output, **stop, **counts})
+    frames = [_frame("messageStart", {"role": "assistant"})]
+    for index, block in enumerate(blocks):
+        place, delta = {"contentBlockIndex": index}, block
+        if use := block.get("toolUse"):
+            delta = {"toolUse": {"input": jsontext.dump(use.pop("input"))}}
+            frames.append(_frame("contentBlockStart", {**place, "start": block}))
+        frames.append(_frame("contentBlockDelta", {**place, "delta": delta}))
+        frames.append(_frame("contentBlockStop", place))
+    frames += [_frame("messageStop", stop), _frame("metadata", counts)]
+    headers = (("Content-Type", aws_frames.MEDIA_TYPE),)
+    return Response(status=200, headers=headers, body=aws_frames.join_frames(frames))
+
+
+def _frame(kind: str, value: Json) -> Frame:
+    texts = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
+    headers = tuple(Header(name.encode(), STRING, text.encode()) for name, text in texts.items())
+    return Frame(headers, jsontext.dump(value).encode())
