@@ -3,6 +3,7 @@ import shutil
 
 from msgspec.structs import replace
 
+from tests.support.cli import refusal
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_sweep
 from tooltape.evals import store
 from tooltape.evals.sweep_result import Clean
@@ -87,3 +88,14 @@ def test_a_sweep_shows_its_matrix_and_compares_each_run_with_the_clean_one(tmp_p
 def test_a_rate_is_not_rounded_to_all_or_none():
     shares = (0, 1 / 500, 0.5, 499 / 500, 1)
     assert [wording.percent(share) for share in shares] == ["0%", "0.2%", "50%", "99.8%", "100%"]
+
+
+def test_eval_and_compare_write_the_page(tooltape):
+    tooltape.write("tooltape.yaml", "agent: {command: cat}")
+    tooltape.write("cases/echo.yaml", "{instruction: 你好, expect: {answer_should_include: 再见}}")
+    assert tooltape.run("eval", "--trials", 1, "--out", "out").returncode == 1
+    assert re.search("Gate blocked.*Answer 你好", text_of(tooltape.read("out/report.html")))
+
+    tooltape.run("compare", "out", "out/report.json", "--html", "pages/both.html")
+    assert "The same tool calls as the baseline" in tooltape.read("pages/both.html")
+    assert "pages" in refusal(tooltape.run("compare", "out", "out", "--html", "pages"))

@@ -18,7 +18,7 @@ class Line:
 
 
 def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]]:
-    """Runs of changed calls, each with its neighbours. None if the two made the same calls."""
+    """Runs of changed calls, each with its neighbours. Empty if the two made the same calls."""
     old, new = ([step for step in steps if step.type == "tool_call"] for steps in (before, after))
     # The heuristic for repeated items stays on: without it, a looping agent takes cubic time.
     matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)))
@@ -37,4 +37,4 @@ def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]
 
 def _identity(step: Step) -> tuple[object, ...]:
     arguments = jsontext.canonical(step.arguments)
-    return step.tool, arguments, step.status, step.fault, step.source, step.committed
+    return step.tool, arguments, step.status, step.fault, step.committed

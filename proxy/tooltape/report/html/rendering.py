@@ -8,6 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tooltape import __version__, storage
+from tooltape.errors import unwritable
 from tooltape.report import text
 from tooltape.report.html import wording
 
@@ -44,7 +45,10 @@ def render(template: str, **values: Any) -> str:
 
 def write_page(path: Path, template: str, **values: Any) -> Path:
     page = wording.visible(render(template, **values))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with storage.replacing(path) as file:
-        file.write(page.encode(errors="replace"))
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with storage.replacing(path) as file:
+            file.write(page.encode(errors="replace"))
+    except OSError as error:
+        raise unwritable(path, error) from None
     return path
