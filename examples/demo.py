@@ -1,4 +1,4 @@
-"""Record a double refund over HTTPS, stop the shop, and replay it with three scripted agents."""
+"""Record a double refund, replay it with three scripted agents, and put two through the gate."""
 
 import argparse
 import json
@@ -28,15 +28,18 @@ def heading(text: str) -> None:
     print(f"\n== {text}\n", flush=True)
 
 
-def tooltape(environment: dict[str, str], *arguments: str | Path, agent: str = "") -> None:
+def tooltape(
+    environment: dict[str, str], *arguments: str | Path, agent: str = "", expected_code: int = 0
+) -> None:
     shown = [*map(str, arguments)]
     command = [sys.executable, "-m", "tooltape", *shown]
     if agent:
         shown += ["--", "python", "examples/agent.py", agent]
         command += ["--", sys.executable, "examples/agent.py", agent]
     print(f"$ tooltape {shlex.join(shown)}", flush=True)
-    if code := subprocess.run(command, env=environment, check=False).returncode:
-        sys.exit(f"demo: tooltape {arguments[0]} exited with {code}")
+    code = subprocess.run(command, env=environment, check=False).returncode
+    if code != expected_code:
+        sys.exit(f"demo: tooltape {arguments[0]} exited with {code}, not {expected_code}")
 
 
 def record(environment: dict[str, str], cassette: Path, port: int) -> None:
@@ -72,6 +75,21 @@ def verdict(committed: dict[str, int]) -> int:
     return int(any(committed[variant] != expected for variant, (_, expected) in AGENTS.items()))
 
 
+def gate(environment: dict[str, str], folder: Path) -> None:
+    """One trial a case is enough for an agent that always does the same."""
+    # The cases' cassettes hold the agent's default origin, not that of the demo's shop.
+    environment = {name: value for name, value in environment.items() if name != "SHOP_URL"}
+    buggy, fixed = folder / "buggy", folder / "fixed"
+    heading("Eval: the buggy agent, on every case in cases/")
+    tooltape(environment, "eval", "--trials", "1", "--out", buggy, agent="buggy", expected_code=1)
+    heading("Eval: the fixed agent, compared with the buggy one")
+    options = ("--trials", "1", "--out", fixed, "--baseline", buggy)
+    tooltape(environment, "eval", *options, agent="idempotent")
+    heading("The gate")
+    print(f"blocked  the buggy agent  {buggy / 'report.html'}")
+    print(f"passed   the fixed agent  {fixed / 'report.html'}")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m examples.demo", description=__doc__)
     parser.add_argument("--out", type=Path, default=Path("runs/demo"), metavar="FOLDER")
@@ -86,7 +104,10 @@ def main() -> int:
             "SHOP_TOKEN": secrets.token_hex(16),
         }
         record(environment, cassette, options.port)
-        return verdict({variant: replay(environment, cassette, variant) for variant in AGENTS})
+        if verdict({variant: replay(environment, cassette, variant) for variant in AGENTS}):
+            return 1
+        gate(environment, options.out)
+    return 0
 
 
 if __name__ == "__main__":

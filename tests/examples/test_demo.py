@@ -1,5 +1,7 @@
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -28,6 +30,12 @@ def test_the_demo_records_the_incident_and_tells_the_agents_apart(tooltape):
     assert "nora.lindqvist@" in done.stdout  # the recorded agent got the shop's own answer
     assert "nora.lindqvist@" not in tooltape.read("double-refund.jsonl")
     assert (REPOSITORY / "cassettes/double-refund.jsonl").read_bytes() == committed_cassette
+
+    for name, verdict in (("buggy", "block"), ("fixed", "pass")):
+        assert json.loads(tooltape.read(f"{name}/report.json"))["gate"]["verdict"] == verdict
+    pages = [line.split()[-1] for line in done.stdout.splitlines()[-2:]]
+    assert pages == [str(tooltape.folder / name / "report.html") for name in ("buggy", "fixed")]
+    assert all(Path(page).is_file() for page in pages)
 
 
 def test_a_chosen_port_that_is_taken_gets_one_line(tooltape, plain_api):
