@@ -18,9 +18,11 @@ from tooltape.cli import (
     import_,
     init,
     judge,
+    merge,
     record,
     replay,
     scan,
+    schema,
     serve,
     show,
     sweep,
@@ -31,7 +33,6 @@ from tooltape.errors import TooltapeError
 _UsageError: Any = typer.BadParameter.__base__
 
 app = typer.Typer(
-    add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # its tracebacks would print local variables
     context_settings={"help_option_names": ["-h", "--help"]},
@@ -55,6 +56,7 @@ _cases.command(cls=_Wrapping)(case.new)
 app.add_typer(_cases, name="case")
 app.command("eval", cls=_Wrapping)(eval_.eval_)
 app.command(cls=_Wrapping)(sweep.sweep)
+app.command()(merge.merge)
 app.command()(eval_.grade)
 app.command()(judge.judge)
 app.command()(compare.compare)
@@ -63,6 +65,7 @@ app.command()(serve.serve)
 app.command()(drift.drift)
 app.command()(doctor.doctor)
 app.command()(scan.scan)
+app.command()(schema.schema)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,19 +1,31 @@
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tooltape.cli.completion import case_ids, case_tags
 from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold
+
+
+class Executor(StrEnum):
+    LOCAL = "local"
+    RAY = "ray"
 
 
 def eval_(
     context: typer.Context,
     cases: Annotated[
         list[str] | None,
-        typer.Argument(metavar="CASES", help="Files, folders, ids or tags. Default: cases/."),
+        typer.Argument(
+            metavar="CASES",
+            help="Files, folders, ids or tags. Default: cases/.",
+            autocompletion=case_ids,
+        ),
     ] = None,
     tag: Annotated[
-        list[str] | None, typer.Option(help="Only cases with this tag. Repeatable.")
+        list[str] | None,
+        typer.Option(help="Only cases with this tag. Repeatable.", autocompletion=case_tags),
     ] = None,
     trials: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="For each case. Default: 3.")
@@ -28,6 +40,12 @@ def eval_(
     resume: Annotated[
         Path | None, typer.Option(metavar="EVAL", help="Finish an interrupted eval.")
     ] = None,
+    shard: Annotated[
+        str | None, typer.Option(metavar="I/N", help="Run one part of N, for 'tooltape merge'.")
+    ] = None,
+    executor: Annotated[
+        Executor, typer.Option(help="Ray runs trials at RAY_ADDRESS, or on a local cluster.")
+    ] = Executor.LOCAL,
     no_isolate: NoIsolate = False,
     as_json: Json = False,
     config: Config = None,
@@ -49,6 +67,8 @@ def eval_(
         threshold=threshold,
         out=out,
         resume=resume,
+        shard=shard,
+        on_ray=executor is Executor.RAY,
         no_isolate=no_isolate,
         as_json=as_json,
         config=config,

@@ -11,11 +11,12 @@ import uvloop
 from msgspec.structs import replace
 
 from tooltape.cli.verdict import Verdict
-from tooltape.errors import bad_file
-from tooltape.evals import runner, store
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals import cluster, runner, store
 from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.case import Case, CaseFile, find_cases, load_case
 from tooltape.evals.grading import grade_folder
+from tooltape.evals.shards import parse_shard
 from tooltape.launch import isolation
 from tooltape.project import load_project
 from tooltape.report.progress import trial_progress
@@ -30,9 +31,8 @@ def run_with_progress(jobs: Sequence[runner.Job], at_once: int, done: int = 0) -
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10240), most_files))
 
     async def main() -> bool:
-        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
+        runner.silence_loop()
         loop = asyncio.get_running_loop()
-        loop.set_exception_handler(lambda *_: None)
         with trial_progress(done + len(jobs), done) as advance:
             work = asyncio.create_task(runner.run_jobs(jobs, min(at_once, len(jobs)), advance))
             for number in (signal.SIGINT, signal.SIGTERM):
@@ -49,6 +49,32 @@ def decide_isolation(bench: Bench, *, no_isolate: bool) -> bool:
     return decided.isolated
 
 
+def spare_baseline(baseline: Path | None, folder: Path) -> None:
+    is_there = baseline and folder.resolve() in (baseline.resolve(), baseline.resolve().parent)
+    if is_there and (folder / store.MANIFEST).exists():
+        problem = "this is the baseline, which the eval would replace; choose another --out"
+        raise bad_file(folder, None, problem)
+
+
+def _verdict(
+    bench: Bench,
+    shard: tuple[int, int] | None,
+    baseline: Path | None,
+    threshold: float | None,
+    *,
+    as_json: bool,
+) -> Verdict:
+    if not shard:
+        return Verdict(bench, baseline, as_json=as_json, threshold=threshold)
+    if baseline or threshold is not None:
+        raise TooltapeError(
+            "a shard has too few trials for --baseline or --threshold; give it to 'tooltape merge'"
+        )
+    say([f"shard {shard[0]}/{shard[1]}: the success rate is left to 'tooltape merge'"])
+    # What then blocks a shard (a policy case, an error, an interruption) blocks the whole too.
+    return Verdict(bench, None, as_json=as_json, threshold=0.0)
+
+
 @dataclass(kw_only=True)
 class EvalJob:
     selectors: list[str]
@@ -61,6 +87,8 @@ class EvalJob:
     threshold: float | None
     out: Path | None
     resume: Path | None
+    shard: str | None
+    on_ray: bool
     no_isolate: bool
     as_json: bool
     config: Path | None
@@ -68,8 +96,12 @@ class EvalJob:
     def run(self) -> int:
         project = load_project(self.config)
         bench = project.bench(self.command)
-        verdict = Verdict(bench, self.baseline, as_json=self.as_json, threshold=self.threshold)
+        if self.on_ray:
+            cluster.require_ray()
         earlier = store.load_eval(self.resume).manifest if self.resume else None
+        shard = earlier.shard if earlier else None
+        shard = shard if self.shard is None else parse_shard(self.shard)
+        verdict = _verdict(bench, shard, self.baseline, self.threshold, as_json=self.as_json)
         selectors = self.selectors or [
             str(bench.root / c.path) for c in (earlier.cases if earlier else ())
         ]
@@ -80,29 +112,32 @@ class EvalJob:
             trials=self.trials or (earlier or bench.settings.eval).trials,
             seed=self.seed if self.seed is not None else earlier.seed if earlier else 0,
             isolated=decide_isolation(bench, no_isolate=self.no_isolate),
+            shard=shard,
         )
         folder = self.resume or self.out or bench.root / runner.FOLDER / manifest.id
-        if (
-            self.baseline
-            and folder.resolve() in (self.baseline.resolve(), self.baseline.resolve().parent)
-            and (folder / store.MANIFEST).exists()
-        ):
-            raise bad_file(
-                folder,
-                None,
-                "this is the baseline, which the eval would replace; choose another --out",
-            )
+        spare_baseline(self.baseline, folder)
 
         planned = runner.open_folder(folder, manifest, resume=bool(self.resume))
         done = sum(map(len, planned.trials.values()))
         if done:
             say([f"resuming {folder}, which has {counted(done, 'finished trial')}"])
-        at_once = self.jobs or bench.settings.eval.jobs or runner.default_jobs()
-        is_whole = run_with_progress(runner.jobs_for(bench, setups, planned), at_once, done)
+        is_whole = self._run_trials(bench, setups, planned, done)
         code = verdict.deliver(store.load_eval(folder))
         if not is_whole:
             say([f"interrupted; the finished trials are kept. Go on with: --resume {folder}"])
         return code if is_whole else INTERRUPTED
+
+    def _run_trials(
+        self, bench: Bench, setups: dict[str, Setup], planned: store.Eval, done: int
+    ) -> bool:
+        wanted, waiting = self.jobs or bench.settings.eval.jobs, len(planned.unfinished)
+        if not (self.on_ray and waiting):
+            jobs = runner.jobs_for(bench, setups, planned)
+            return run_with_progress(jobs, wanted or runner.default_jobs(), done)
+        # A cluster queues what it has no room for, and may grow to meet it.
+        at_once = min(waiting, wanted or (waiting if cluster.address() else runner.default_jobs()))
+        with cluster.ray_jobs(bench, setups, planned, at_once) as jobs:
+            return run_with_progress(jobs, at_once, done)
 
 
 def regrade(
@@ -115,8 +150,8 @@ def regrade(
 ) -> int:
     """By each case's file as it is today, or by its stored copy if the file is gone."""
     bench = load_project(config).bench()
-    verdict = Verdict(bench, baseline, as_json=as_json, threshold=threshold)
     stored = store.load_eval(folder)
+    verdict = _verdict(bench, stored.manifest.shard, baseline, threshold, as_json=as_json)
     setups = {planned.id: _set_up_again(bench, planned) for planned in stored.manifest.cases}
     for case_id, trials in stored.trials.items():
         for trial in trials:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config
+from tooltape.cli.options import Config, Json
 from tooltape.errors import TooltapeError
 
 
@@ -16,6 +16,7 @@ def import_(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace an existing cassette.")
     ] = False,
+    as_json: Json = False,
     config: Config = None,
 ) -> None:
     """Make a sanitized cassette of another tool's recording.
@@ -25,6 +26,7 @@ def import_(
     import os
 
     from tooltape.cassette.importing import import_recording
+    from tooltape.cli.as_json import import_as_json, print_json
     from tooltape.project import load_project
     from tooltape.report.summary import describe_recording
     from tooltape.report.text import counted, say
@@ -52,3 +54,5 @@ def import_(
     if result.mixes_keys:
         lines.append("it was recorded under another key; replay the new values by their stand-ins")
     say(lines)
+    if as_json:
+        print_json(import_as_json(result))

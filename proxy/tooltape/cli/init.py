@@ -3,12 +3,15 @@ from typing import Annotated
 
 import typer
 
-_AGENT = """\
+_SCHEMAS = ".tooltape"
+_AGENT = f"""\
+# yaml-language-server: $schema={_SCHEMAS}/settings.schema.json
 # Every key is optional. Uncomment what you need.
 
 # agent:
 #   command: python agent.py
 #   pass_env: [OPENAI_API_KEY]     # other secret-looking variables hold dummies in replay
+#   isolate: auto                  # or required, or off: no network in replay but the proxy
 
 """
 _TOOLS = """\
@@ -28,6 +31,28 @@ _OTHER_SETTINGS = """
 #   keep: [support_email]
 #   secret: [pin]
 #   personal: {contact: phone}
+
+# live: ["https://api.openai.com"]        # in replay, model calls and declared reads go out
+# sandbox: ["https://sandbox.pay.test"]   # the one place where writes go out
+
+# stubs:                           # answers that come before the cassette's
+#   - {tool: search, result: []}
+
+# record:
+#   exclude_hosts: [telemetry.shop.test]
+
+# eval:
+#   trials: 3                      # for each case
+#   timeout: 120                   # seconds for a trial
+
+# gate:
+#   threshold: 0.9                 # the lowest success rate that passes
+#   cost: warn                     # or block, or ignore: when it rises over the baseline's
+
+# judge:                           # the model that grades a case's `rubric`
+#   base_url: https://api.openai.com/v1
+#   model: gpt-4o-mini
+#   key_env: OPENAI_API_KEY
 """
 _FOLDERS = ("cassettes", "fault_profiles", "cases")
 _IGNORED = ("*.partial", "runs/")
@@ -41,7 +66,8 @@ def init(
         ),
     ] = None,
 ) -> None:
-    """Start a project in this folder. Nothing that exists is overwritten."""
+    """Start a project in this folder. None of your files is overwritten."""
+    from tooltape.cli.schemas import write_schemas
     from tooltape.project import FILE_NAME, FILE_NAMES
     from tooltape.report.text import counted, say
 
@@ -62,6 +88,8 @@ def init(
         if not folder.exists():
             folder.mkdir()
             made.append(f"{folder}/")
+    if write_schemas(Path(_SCHEMAS)):
+        made.append(f"schemas for editors in {_SCHEMAS}/")
     if _ignore_in_git(Path(".gitignore")):
         made.append("entries in .gitignore")
     say(

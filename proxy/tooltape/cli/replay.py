@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from tooltape.cli.completion import fault_profiles
 from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa
 
 
@@ -18,7 +19,10 @@ def replay(
         list[Path] | None, typer.Argument(metavar="CASSETTE", help="One or more.")
     ] = None,
     faults: Annotated[
-        str | None, typer.Option(metavar="PROFILE", help="A fault profile's name or path.")
+        str | None,
+        typer.Option(
+            metavar="PROFILE", help="A fault profile's name or path.", autocompletion=fault_profiles
+        ),
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Decides which calls get faults.")] = 0,
     trace: Annotated[

@@ -4,13 +4,16 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config
+from tooltape.cli.options import Config, Json
 
 
 def scan(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")], config: Config = None
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
+    as_json: Json = False,
+    config: Config = None,
 ) -> None:
     """Find secrets and personal data left in cassettes, traces, cases and other text."""
+    from tooltape.cli.as_json import print_json
     from tooltape.project import load_project
     from tooltape.report.text import counted, printable, say
     from tooltape.sanitize.inspector import BINARY
@@ -25,10 +28,17 @@ def scan(
     project = load_project(config)
     scanner = Scanner(paths, project.settings.sanitize, project.root)
     kinds: Counter[str] = Counter()
+    found = []
     for path, line, field, kind in scanner.findings():
         kinds[kind] += 1
+        if as_json:
+            name = printable(str(path))
+            found.append({"path": name, "line": line or None, "field": field or None, "kind": kind})
+            continue
         where = f"{path}:{line}" if line else str(path)
         print(printable(": ".join(filter(None, [where, field, wording.get(kind, kind)]))))
+    if as_json:
+        print_json({"files": len(scanner.files), "findings": found})
 
     uninspected = kinds.pop(BINARY, 0)
     outcome = counted(kinds.total(), "finding") if kinds else "nothing found"

@@ -3,19 +3,30 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config
+from tooltape.cli.options import Config, Json
 
 
 def show(
-    file: Annotated[Path, typer.Argument(metavar="CASSETTE|TRACE")], config: Config = None
+    file: Annotated[Path, typer.Argument(metavar="CASSETTE|TRACE")],
+    as_json: Json = False,
+    config: Config = None,
 ) -> None:
     """Print a cassette or a trace as a table of tool calls."""
     from tooltape.cassette.reader import Cassette
+    from tooltape.cli.as_json import cassette_as_json, print_json, trace_as_json
     from tooltape.project import load_project
     from tooltape.report.tables import show_cassette, show_trace
     from tooltape.trace.reader import is_trace, read_trace
 
     if is_trace(file):
-        show_trace(read_trace(file))
+        trace = read_trace(file)
+        if as_json:
+            print_json(trace_as_json(trace))
+        else:
+            show_trace(trace)
     else:
-        show_cassette(Cassette(file), load_project(config).catalog())
+        cassette, catalog = Cassette(file), load_project(config).catalog()
+        if as_json:
+            print_json(cassette_as_json(cassette, catalog))
+        else:
+            show_cassette(cassette, catalog)

@@ -3,12 +3,15 @@ from typing import Annotated
 
 import typer
 
+from tooltape.cli.completion import case_ids
 from tooltape.cli.options import Config, Jobs, Json, NoIsolate
 
 
 def sweep(
     context: typer.Context,
-    case: Annotated[str, typer.Argument(metavar="CASE", help="A case's file or id.")],
+    case: Annotated[
+        str, typer.Argument(metavar="CASE", help="A case's file or id.", autocompletion=case_ids)
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Default: runs/sweep-CASE.")
     ] = None,

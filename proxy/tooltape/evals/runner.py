@@ -24,20 +24,31 @@ FOLDER = "runs"
 Job = Callable[[], Awaitable[store.Trial]]
 
 
+def new_id(started_at: str) -> str:
+    stamp = started_at[:19].replace("-", "").replace(":", "").replace("T", "-")
+    return f"{stamp}-{secrets.token_hex(2)}"
+
+
 def plan(
-    bench: Bench, setups: Sequence[Setup], *, trials: int, seed: int, isolated: bool
+    bench: Bench,
+    setups: Sequence[Setup],
+    *,
+    trials: int,
+    seed: int,
+    isolated: bool,
+    shard: tuple[int, int] | None = None,
 ) -> store.Manifest:
     started_at = clock.now()
-    stamp = started_at[:19].replace("-", "").replace(":", "").replace("T", "-")
     return store.Manifest(
         version=VERSION,
-        id=f"{stamp}-{secrets.token_hex(2)}",
+        id=new_id(started_at),
         started_at=started_at,
         seed=seed,
         trials=trials,
         agent_command=setups[0].stage.sanitizer().data(shlex.join(bench.command)).value,
         agent_version=bench.settings.agent.version or _git_version(bench.root),
         isolated=isolated,
+        shard=shard,
         cases=[bench.plan(setup) for setup in setups],
     )
 
@@ -64,6 +75,13 @@ def open_folder(folder: Path, manifest: store.Manifest, *, resume: bool) -> stor
             raise bad_file(
                 folder, None, "its cases, agent, seed or trials have changed; start a new eval"
             )
+    return start_folder(folder, manifest)
+
+
+def start_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
+    """In the place of any earlier eval there."""
+    if (folder / store.MANIFEST).is_file():
+        old = store.read_json(folder / store.MANIFEST, store.Manifest)
         for case_id, number in store.planned_trials(old):
             shutil.rmtree(
                 store.trial_folder(folder, Path(case_id).name, number), ignore_errors=True
@@ -96,6 +114,11 @@ def jobs_for(bench: Bench, setups: Mapping[str, Setup], planned: store.Eval) -> 
 
 def default_jobs() -> int:
     return 2 * (os.cpu_count() or 1)  # agents mostly wait for a model
+
+
+def silence_loop() -> None:
+    """asyncio reports each connection that is cut at shutdown, and may quote its bytes."""
+    asyncio.get_running_loop().set_exception_handler(lambda *_: None)
 
 
 async def run_jobs(

@@ -111,6 +111,17 @@ def read_json(path: Path, model: type[T]) -> T:
         raise bad_file(path, None, f"corrupt ({error}); run the eval again") from None
 
 
+def save_trial(folder: Path, conduct: Conduct, grade: Grade) -> Trial:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(folder / CONDUCT, conduct)
+    write_json(folder / GRADE, grade)
+    return Trial(folder, conduct, grade)
+
+
+def load_trial(folder: Path) -> Trial:
+    return Trial(folder, read_json(folder / CONDUCT, Conduct), read_json(folder / GRADE, Grade))
+
+
 def load_eval(folder: Path) -> Eval:
     if not (folder / MANIFEST).is_file():
         raise bad_file(folder, None, "not an eval; give a folder that 'tooltape eval' wrote")
@@ -119,7 +130,5 @@ def load_eval(folder: Path) -> Eval:
     for case_id, number in planned_trials(manifest):
         place = trial_folder(folder, case_id, number)
         if (place / GRADE).is_file():  # written last, so the trial is whole
-            trials[case_id].append(
-                Trial(place, read_json(place / CONDUCT, Conduct), read_json(place / GRADE, Grade))
-            )
+            trials[case_id].append(load_trial(place))
     return Eval(folder, manifest, trials)

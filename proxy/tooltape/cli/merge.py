@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Baseline, Config, Json, Threshold
+
+
+def merge(
+    shards: Annotated[
+        list[Path], typer.Argument(metavar="SHARD...", help="The folder of every shard.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the whole eval.")],
+    baseline: Baseline = None,
+    threshold: Threshold = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Join the shards of an eval, and apply the gate. Exits 1 if it blocks."""
+    from tooltape.cli.evaluating import spare_baseline
+    from tooltape.cli.verdict import Verdict
+    from tooltape.evals.shards import merge as merge_shards
+    from tooltape.project import load_project
+
+    verdict = Verdict(load_project(config).bench(), baseline, as_json=as_json, threshold=threshold)
+    spare_baseline(baseline, out)
+    raise typer.Exit(verdict.deliver(merge_shards(shards, out)))
