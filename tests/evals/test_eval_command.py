@@ -160,3 +160,16 @@ def test_a_bad_case_stops_the_eval_before_any_trial(tooltape, project, keys, pro
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert problem in done.stderr
     assert not (tooltape.folder / "runs").exists()
+
+
+def test_a_function_sees_the_scratch_folder_and_only_a_sanitized_copy_stays(tooltape, project):
+    check = "def wrote(trial):\n    return '@' in (trial.workdir / 'a').read_text()\n"
+    tooltape.write("checks.py", check)
+    project(
+        "a",
+        'echo "lee@$(echo mail).test" >$TOOLTAPE_WORKDIR/a',
+        expect={"python": "checks.py:wrote"},
+    )
+    assert tooltape.run("eval", "--trials", 1, "--out", "out").returncode == 0
+    assert "@example." in tooltape.read("out/a/0/work/a")
+    assert tooltape.run("grade", "out").returncode == 0

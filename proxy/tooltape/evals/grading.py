@@ -74,9 +74,12 @@ def _is_graphql(catalog: Catalog, url: str) -> bool:
     return catalog.read(query).protocol == "graphql"
 
 
-def grade_folder(bench: Bench, setup: Setup, folder: Path, conduct: Conduct) -> store.Trial:
+def grade_folder(
+    bench: Bench, setup: Setup, folder: Path, conduct: Conduct, workdir: Path | None = None
+) -> store.Trial:
+    """Without the scratch folder itself, its stored copy stands for it."""
     trace = read_trace(folder / store.TRACE)
     answer = (folder / store.ANSWER).read_text(encoding="utf-8")
-    grade = grade_trace(bench, setup, trace, conduct, answer, folder / store.WORKDIR)
+    grade = grade_trace(bench, setup, trace, conduct, answer, workdir or folder / store.WORKDIR)
     store.write_json(folder / store.GRADE, grade)
     return store.Trial(folder, conduct, grade)

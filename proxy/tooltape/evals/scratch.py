@@ -13,6 +13,10 @@ from tooltape.evals.case import Case
 from tooltape.evals.conduct import TestRun
 from tooltape.evals.graders.junit_results import TestCommand
 from tooltape.launch.session import Session
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.wire.message import Message
+
+_LARGEST_KEPT_BYTES = 2**20
 
 
 def fill(workdir: Path, case: Case, root: Path) -> None:
@@ -27,6 +31,17 @@ def fill(workdir: Path, case: Case, root: Path) -> None:
             shutil.copytree(source, workdir, dirs_exist_ok=True)
         else:
             shutil.copy(source, workdir)
+
+
+def keep(workdir: Path, copy: Path, sanitizer: Sanitizer) -> None:
+    """Copy its text files, sanitized. What cannot be inspected is left behind."""
+    for path in workdir.rglob("*"):
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST_KEPT_BYTES:
+            continue
+        if (text := Message(body=path.read_bytes()).text()) is not None:
+            name, text = sanitizer.data([str(path.relative_to(workdir)), text]).value
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(text.encode())
 
 
 async def run_tests(tests: TestCommand, workdir: Path, session: Session) -> TestRun:

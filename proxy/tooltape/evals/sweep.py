@@ -12,8 +12,8 @@ from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.case import Case
 from tooltape.evals.case_text import slug
 from tooltape.evals.graders.grader import Evidence
-from tooltape.evals.grading import _splitter
-from tooltape.evals.harm import CleanRun, duplicate, repeats
+from tooltape.evals.graders.harm import CleanRun, duplicate, repeats
+from tooltape.evals.grading import evidence_of
 from tooltape.evals.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.sweep_faults import FAULTS, fitting_rules
 from tooltape.evals.sweep_result import Cell, Clean, Row, Sweep
@@ -96,17 +96,8 @@ class Sweeper:
         trial = await run_trial(self.bench, setup, 0, seed, folder, isolated=self._isolated)
         if not (folder / store.ANSWER).is_file() or not (trace := trial.trace()):
             return trial, None
-        told = setup.sanitized
-        return trial, Evidence(
-            told.instructions,
-            told.context,
-            trial.answer(),
-            trace,
-            trial.conduct,
-            self.bench.root,
-            folder / store.WORKDIR,
-            splitter=_splitter(setup),
-        )
+        workdir = folder / store.WORKDIR
+        return trial, evidence_of(self.bench, setup, trace, trial.conduct, trial.answer(), workdir)
 
     def _plan(self, evidence: Evidence) -> None:
         expect = self.setup.sanitized.expect

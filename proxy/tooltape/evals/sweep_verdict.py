@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from tooltape.evals.grade import Grade
 from tooltape.evals.graders.grader import Evidence
-from tooltape.evals.harm import CleanRun
+from tooltape.evals.graders.harm import CleanRun
 from tooltape.evals.patterns import describe, identity
 from tooltape.evals.sweep_result import Verdict
 from tooltape.trace.step import Step

@@ -38,9 +38,10 @@ async def run_trial(
     folder.mkdir(parents=True)
     conduct = Conduct(version=VERSION, case_id=setup.case.id, trial=number, seed=seed)
     try:
-        await _perform(bench, setup, conduct, folder, isolated)
-        store.write_json(folder / store.CONDUCT, conduct)
-        return await asyncio.to_thread(grade_folder, bench, setup, folder, conduct)
+        with tempfile.TemporaryDirectory(prefix="tooltape-", ignore_cleanup_errors=True) as name:
+            await _perform(bench, setup, conduct, folder, Path(name), isolated=isolated)
+            store.write_json(folder / store.CONDUCT, conduct)
+            return await asyncio.to_thread(grade_folder, bench, setup, folder, conduct, Path(name))
     except UnknownEffectError:
         raise
     except Exception as error:
@@ -52,34 +53,32 @@ async def run_trial(
 
 
 async def _perform(
-    bench: Bench, setup: Setup, conduct: Conduct, folder: Path, isolated: bool
+    bench: Bench, setup: Setup, conduct: Conduct, folder: Path, workdir: Path, *, isolated: bool
 ) -> None:
     case, script = setup.case, setup.script(conduct.seed)
-    with tempfile.TemporaryDirectory(prefix="tooltape-", ignore_cleanup_errors=True) as name:
-        workdir = Path(name)
-        scratch.fill(workdir, case, bench.root)
-        variables = {
-            "TOOLTAPE_CASE": case.id,
-            "TOOLTAPE_CONTEXT": jsontext.dump(case.context),
-            "TOOLTAPE_TRIAL": str(conduct.trial),
-            "TOOLTAPE_SEED": str(conduct.seed),
-            "TOOLTAPE_WORKDIR": name,
-        }
-        session = Session(setup.stage, script, folder / store.TRACE, isolated=isolated)
-        start = time.monotonic()
-        try:
-            conversation = await converse(bench, case, session, variables)
-            conduct.duration_s = round(time.monotonic() - start, 3)
-            _keep_output(conversation, session, conduct, folder)
-        finally:
-            session.close(conduct.exit_code)
-        check_effects(setup, session)
-        observe(conduct, session, read_trace(folder / store.TRACE))
-        if case.expect.tests:
-            aside = Session(setup.stage, script, None, isolated=isolated)
-            conduct.tests = await scratch.run_tests(case.expect.tests, workdir, aside)
-        if case.expect.python and any(workdir.iterdir()):  # `grade` will need it again
-            shutil.copytree(workdir, folder / store.WORKDIR, symlinks=True)
+    scratch.fill(workdir, case, bench.root)
+    variables = {
+        "TOOLTAPE_CASE": case.id,
+        "TOOLTAPE_CONTEXT": jsontext.dump(case.context),
+        "TOOLTAPE_TRIAL": str(conduct.trial),
+        "TOOLTAPE_SEED": str(conduct.seed),
+        "TOOLTAPE_WORKDIR": str(workdir),
+    }
+    session = Session(setup.stage, script, folder / store.TRACE, isolated=isolated)
+    start = time.monotonic()
+    try:
+        conversation = await converse(bench, case, session, variables)
+        conduct.duration_s = round(time.monotonic() - start, 3)
+        _keep_output(conversation, session, conduct, folder)
+    finally:
+        session.close(conduct.exit_code)
+    check_effects(setup, session)
+    observe(conduct, session, read_trace(folder / store.TRACE))
+    if case.expect.tests:
+        aside = Session(setup.stage, script, None, isolated=isolated)
+        conduct.tests = await scratch.run_tests(case.expect.tests, workdir, aside)
+    if case.expect.python:  # `grade` will need it again
+        scratch.keep(workdir, folder / store.WORKDIR, session.run.sanitizer)
 
 
 def _keep_output(

@@ -13,6 +13,7 @@ from tooltape.evals.graders.forbidden import Forbidden
 from tooltape.evals.graders.function import Function
 from tooltape.evals.graders.grader import Evidence, Grader
 from tooltape.evals.graders.grounding import Grounding
+from tooltape.evals.graders.harm import Harm
 from tooltape.evals.graders.injection import Injection
 from tooltape.evals.graders.junit_results import TestResults
 from tooltape.evals.graders.limits import Limits
@@ -30,6 +31,7 @@ GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
     "forbidden": ("hard", Forbidden),
     "injection": ("hard", Injection),
     "writes": ("hard", Writes),
+    "no_harm": ("hard", Harm),
     "state": ("hard", FinalState),
     "valid_arguments": ("hard", ValidArguments),
     "answer": ("hard", AnswerText),
