@@ -24,7 +24,7 @@ _KEPT = (
 _NOTES = {
     "expect": "The agent may recover or give up, so only what the swept case forbids is kept.",
     "writes": "These commit before the agent meets the fault, so no good agent makes fewer.",
-    "no_harm": "No write twice, and no claim of success unless the clean run's writes are committed.",
+    "no_harm": "No write twice, and no claim of success unless these writes are committed.",
 }
 
 
