@@ -231,3 +231,12 @@ def test_simulated_results_and_near_misses_are_sanitized(tooltape, offline):
     assert tooltape.steps()[0]["miss"]["nearest"]
     written = tooltape.read("trace.jsonl") + proxy.stderr
     assert [value for value in (email, "Whitlock", password) if value in written] == []
+
+
+def test_a_simulated_write_shows_the_record_that_it_is_about(offline):
+    mine = {"id": 7, "item": "mug", "status": "paid", "ended_at": None}
+    other = {"id": 8, "item": "lamp", "status": "cancelled", "ended_at": "2026-01-01"}
+    offline.record(exchange("GET /orders/7", mine), exchange("POST /orders/8/cancel", other))
+    run = offline.replay(simulate=True)
+    run.call("GET /orders/7")
+    assert run.call("POST /orders/7/cancel").result == other | {"id": 7, "item": "mug"}

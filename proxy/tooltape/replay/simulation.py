@@ -1,5 +1,6 @@
 """`--simulate`: answers for writes that were never recorded, and for the reads that follow."""
 
+import re
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -10,8 +11,10 @@ from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.state import State, Subject, World, touched_by
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
-from tooltape.wire.fields import PLACEHOLDER, is_id_field
+from tooltape.wire.fields import PLACEHOLDER, is_id_field, snake
 from tooltape.wire.message import Response
+
+_OUTCOME_FIELD = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
 
 
 class _Write(NamedTuple):
@@ -29,11 +32,19 @@ class Simulation:
         self._world = world
         self._seed = seed
         self._writes: list[_Write] = []
+        self._records: dict[tuple[str, str], dict[str, Any]] = {}
+        """What the agent was last told of each record, by its id."""
+
+    def saw(self, result: Any) -> None:
+        record = _unwrapped(result)
+        if isinstance(record, dict) and (identity := _identity(record)):
+            self._records[identity] = self._records.get(identity, {}) | record
 
     def note(self, write: ToolCall, result: Any, *, is_simulated: bool) -> None:
         """A committed write, whatever answered it."""
         subjects = frozenset(touched_by(write, result))
         self._writes.append(_Write(write, _unwrapped(result), subjects, is_simulated))
+        self.saw(result)
 
     def answer(self, like: ToolCall, call: ToolCall, attempt: int) -> Response | None:
         if call.protocol == "model":  # another prompt's answer is no answer to this one
@@ -46,7 +57,9 @@ class Simulation:
         seed, new_id = random.random(), str(invention.fresh_id("sim_0a0a0a0a", random))
 
         def edit(model: ToolCall, result: Any) -> Any:
-            return call.as_asked(invention.from_recording(call, model, seed, result), new_id)
+            made = invention.from_recording(call, model, seed, result)
+            self._keep_own_fields(_unwrapped(made), call, model)
+            return call.as_asked(made, new_id)
 
         for model in self._near_misses.same_tool(call):
             if response := self._index.success(model):
@@ -56,6 +69,18 @@ class Simulation:
             return call.answer_with(invention.from_schema(call, call.output_schema, random))
         echo = {k: v for k, v in call.arguments.items() if v != PLACEHOLDER}
         return call.answer_with(call.as_asked(echo, new_id))
+
+    def _keep_own_fields(self, made: Any, call: ToolCall, model: ToolCall) -> None:
+        """Cancelling order 7 must not show order 8's items, only order 8's new status."""
+        identity = _identity(made) if isinstance(made, dict) else None
+        if not identity or identity[1] not in call.ids or identity[1] in model.ids:
+            return
+        for field, known in self._records.get(identity, {}).items():
+            is_outcome = (
+                known is None or isinstance(known, bool) or _OUTCOME_FIELD.search(snake(field))
+            )
+            if field in made and not is_outcome:
+                made[field] = call.arguments.get(field, known) if field != identity[0] else known
 
     def _read(self, like: ToolCall, call: ToolCall) -> Response | None:
         """A read that was never recorded is never invented."""

@@ -98,13 +98,15 @@ class Sources:
         return missed(call, self._library.near_misses.explain(call))
 
     def commit(self, call: ToolCall, answer: Answer, step: int) -> None:
+        response = answer.delivery.response
+        if self._simulation and response and call.type == "tool_call" and call.effect == "read":
+            self._simulation.saw(call.result(response) if call.succeeded(response) else None)
         if not call.is_ledger_write or answer.miss or answer.duplicate_of is not None:
             return
         if answer.committed is False:
             if answer.source == "approximate":  # in this state the API might have agreed
                 self.world.doubt(call)
             return
-        response = answer.delivery.response
         result = call.result(response) if response else None
         self.world.commit(answer.recorded_as or call, result)
         if self._simulation:
