@@ -1,8 +1,12 @@
+import json
 import re
+
+from jsonschema import validate
 
 from tests.support.cli import refusal
 from tests.support.specs import openapi, operation, save
-from tooltape.project import load_project
+from tooltape.handwritten import read_document
+from tooltape.project import ProjectSettings, load_project
 
 
 def test_init_adds_what_is_missing_and_overwrites_nothing(tooltape):
@@ -15,6 +19,10 @@ def test_init_adds_what_is_missing_and_overwrites_nothing(tooltape):
     uncommented = re.sub(r"(?m)^# (?=[a-z_]+:| )", "", tooltape.read("tooltape.yaml"))
     settings = load_project(tooltape.write("tooltape.yaml", uncommented)).settings
     assert list(settings.tools) == ["get_order", "search", "refund"]
+    shown = {key for key in ProjectSettings.model_fields if f"\n{key}:" in uncommented}
+    assert shown >= {"agent", "live", "stubs", "record", "eval", "gate", "judge"}
+    schema = re.match(r"# yaml-language-server: \$schema=(\S+)", uncommented)[1]
+    validate(read_document(tooltape.folder / "tooltape.yaml"), json.loads(tooltape.read(schema)))
 
     assert "set up already" in tooltape.run("init").stderr
     assert tooltape.read("tooltape.yaml") == uncommented

@@ -45,7 +45,7 @@ def _shorthands(model: type[Settings], fields: JsonSchemaValue) -> dict[str, lis
     if model is AgentSettings:
         return {"isolate": [{"const": False}]}
     if model is SanitizeSettings:
-        return {"personal": [{"type": "array", "items": _TEXT}]}
+        return {"personal": [{"type": "array"}]}
     if model is Case:
         rules = next(choice for choice in fields["faults"]["anyOf"] if "items" in choice)
         profile = {"type": "object", "required": ["rules"], "additionalProperties": False}
