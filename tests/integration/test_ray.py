@@ -8,15 +8,18 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.cli import refusal
 from tests.support.seeded import add_case, grades, seeded_project
+from tooltape.evals.cluster import RETRIES
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(300)]
 
 HEAD = """
 import sys
-from tooltape.evals.cluster import local_cluster
-with local_cluster(2) as cluster:
-    print(cluster["gcs_address"], flush=True)
+from tooltape.evals import cluster
+cluster._SPARE_WARDENS.clear()  # as a cluster that tooltape did not start
+with cluster.local_cluster(2) as started:
+    print(started["gcs_address"], flush=True)
     sys.stdin.read()
 """
 # Its shell's parent is the warden, whose parent is the worker.
@@ -67,11 +70,15 @@ def hanging(marker, driver):
     return worker, agent
 
 
-def assert_ended(pids):
+def eventually(condition):
     deadline = time.monotonic() + 60
-    while alive := [pid for pid in pids if status(pid)[0] != "Z"]:
-        assert time.monotonic() < deadline, alive
+    while not condition():
+        assert time.monotonic() < deadline
         time.sleep(0.05)
+
+
+def assert_ended(pids):
+    eventually(lambda: all(status(pid)[0] == "Z" for pid in pids))
 
 
 def test_local_sharded_and_ray_evals_give_the_same_grades(tooltape, cluster):
@@ -105,6 +112,7 @@ def test_a_worker_gets_a_copy_of_the_project_and_only_the_secrets_allowed(toolta
     folder, *rest = tooltape.read("out/look/0/answer.txt").split()
     assert not Path(folder).is_relative_to(tooltape.folder)
     assert rest == ["sent", "40", "dummy"]
+    eventually(lambda: not Path(folder).parent.exists())
 
 
 def test_the_trial_of_a_killed_worker_is_retried_and_its_agent_ended(tooltape, cluster):
@@ -119,6 +127,27 @@ def test_the_trial_of_a_killed_worker_is_retried_and_its_agent_ended(tooltape, c
         assert driver.wait() == 0, driver.stderr.read()
     assert [grade["outcome"] for grade in grades(tooltape.folder / "out").values()] == ["pass"] * 2
     assert_ended(agent)
+
+
+def test_a_trial_whose_workers_all_die_is_an_error(tooltape, cluster):
+    head, env = cluster
+    marker = tooltape.folder / "pids"
+    add_case(tooltape, "slow", HANG.format(marker))
+    arguments = ("eval", "slow", "--trials", 1, "--executor", "ray", "--out", "out")
+    with tooltape.start(*arguments, env=env) as driver:
+        for _ in range(1 + RETRIES):
+            worker, _ = hanging(marker, driver)
+            assert head in ancestors(worker)
+            marker.unlink()
+            os.kill(worker, signal.SIGKILL)
+        assert driver.wait() == 1, driver.stderr.read()
+    assert grades(tooltape.folder / "out")["slow/0"]["outcome"] == "error"
+
+
+def test_a_program_that_workers_lack_stops_the_eval_in_one_line(tooltape, cluster):
+    tooltape.write(".hidden/agent", "#!/bin/sh\n").chmod(0o755)
+    done = tooltape.run("eval", "--executor", "ray", "--", ".hidden/agent", env=cluster[1])
+    assert refusal(done).startswith("on a Ray worker: .hidden/agent: no such command")
 
 
 @pytest.mark.parametrize(

@@ -144,8 +144,9 @@ async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) ->
     try:
         return receive(await asyncio.shield(result), folder)
     except asyncio.CancelledError:
-        ray.cancel(reference)
+        ray.cancel(reference, force=True)
         await asyncio.wait([result], timeout=_CANCEL_WAIT_S)
+        result.cancel()
         raise
     except ray.exceptions.RayTaskError as error:
         if isinstance(error.cause, TooltapeError):

@@ -129,13 +129,19 @@ def _extract(content: bytes, folder: Path) -> None:
 
 
 class Workshop:
-    """A parcel, unpacked. It takes over the environment and the folder of this process."""
+    """A parcel, unpacked. It takes over the environment and the folders of this process."""
 
     def __init__(self, parcel: Parcel) -> None:
         os.environ.update({**parcel.dummies, **os.environ, **parcel.variables})
         self._parcel = parcel
-        self._scratch = tempfile.TemporaryDirectory(prefix="tooltape-project-")
-        root = Path(self._scratch.name).resolve()
+        tempfile.tempdir = tempfile.mkdtemp(prefix="tooltape-worker-")
+        # Workers are killed and run no exit handlers, but their end closes this pipe.
+        self._sweeper = subprocess.Popen(
+            ["sh", "-c", 'read _; rm -rf "$0"', tempfile.tempdir],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        )
+        root = Path(tempfile.tempdir, "project").resolve()
         _extract(parcel.project, root)
         os.chdir(root)
         self._bench = Bench(root, parcel.settings, parcel.command)
