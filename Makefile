@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/.installed
 INTEGRATIONS := .venv-integrations
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install test test-slow test-integrations lint format demo
+.PHONY: install test test-slow test-integrations lint format demo bench
 
 install: $(INSTALLED)
 
@@ -38,6 +38,9 @@ lint: $(INSTALLED)
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix --exit-zero --silent
 	$(BIN)/ruff format
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.peers
 
 demo: $(INSTALLED)
 	$(BIN)/python -m examples.demo

@@ -131,9 +131,8 @@ def _load_body(stored: _Body) -> bytes:
         return base64.b64decode(stored.base64, validate=True)
     if stored.json:
         source = bytes(stored.json)
-        text = (
-            msgspec.json.format(source, indent=stored.indent) if stored.indent else source
-        ).decode()
+        source = msgspec.json.format(source, indent=stored.indent) if stored.indent else source
     else:
-        text = stored.text or "".join(stored.events or ())
-    return Message(headers=stored.headers).with_text(text).body if text else b""
+        source = (stored.text or "".join(stored.events or ())).encode()
+    text, message = source.decode(), Message(headers=stored.headers)  # it may be corrupt
+    return message.with_text(text).body if text and message.charset != "utf-8" else source

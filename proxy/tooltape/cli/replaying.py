@@ -1,5 +1,6 @@
 """The `replay` command at work."""
 
+import gc
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,7 +57,10 @@ class ReplayJob:
         self._check_paths()
         may_isolate = self.command and not self.no_isolate
         decided = isolation.decide(settings.agent.isolate if may_isolate else "off")
+        gc.disable()  # the index is many small objects, none of which will ever be garbage
         stage = project.stage(self.cassettes)
+        gc.freeze()
+        gc.enable()
         unfinished = (cassette.path for cassette in stage.index.cassettes if cassette.is_partial)
         say(f"{path} is unfinished; replaying what it has" for path in unfinished)
 

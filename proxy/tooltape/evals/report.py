@@ -57,6 +57,7 @@ class Stamps(Struct, kw_only=True):
     """What was tested. Null where the eval saw none."""
 
     agent_version: str | None = None
+    agent_command: str | None = None
     model: str | None = None
     """Several are joined by commas."""
     prompt_hash: str | None = None

@@ -52,6 +52,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         summary=_summarize(cases),
         stamps=Stamps(
             agent_version=manifest.agent_version,
+            agent_command=manifest.agent_command,
             model=", ".join(sorted({model for c in conducts for model in c.models})) or None,
             prompt_hash=_hash_of(prompt for c in conducts for prompt in c.system_prompts),
             tool_schema_hash=_hash_of(c.offered_tools for c in conducts)

@@ -41,7 +41,7 @@ class Session:
         self._isolated = isolated
         info = RunInfo(
             started_at=clock.now(),
-            cassettes=[_shown(cassette.path) for cassette in stage.index.cassettes],
+            cassettes=[cassette.shown_path for cassette in stage.index.cassettes],
             faults=script.profile,
             seed=script.seed,
             isolated=isolated,
@@ -76,7 +76,3 @@ class Session:
     def close(self, exit_code: int | None = None) -> None:
         self.trace.summary.state = self.run.state().value or UNSET
         self.trace.close(self.run.sanitizer.hindsight(), exit_code)
-
-
-def _shown(path: Path) -> str:
-    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)

@@ -25,6 +25,12 @@ class Chooser:
 
     def choose(self, like: ToolCall, call: ToolCall, *, advance: bool) -> Choice | None:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
+        recordings = self._index.by_key.get(like.key, [])
+        if len(recordings) == 1 and self._world.is_untouched:
+            only = recordings[0]
+            if only.order <= only.tape.first_write:  # no write then or now, so no state to compare
+                found = self._next(call, recordings, advance)
+                return Choice(found[0], True, found[1]) if found else None
         shelf = self._index.shelf(like)
         if shelf is None:
             return None

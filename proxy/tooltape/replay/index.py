@@ -1,10 +1,12 @@
 """The recordings of one or more cassettes, by key and state. Runs share it and never change it."""
 
+import math
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -25,9 +27,12 @@ from tooltape.replay.state import (
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
+from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange, Response
 
 _RESULTS_READ_FOR_IDS = 20
+_FEATURES_PER_CALL = 16
+_KEYS_PER_FEATURE = 50
 
 
 class Recorded(Struct, frozen=True, eq=False, gc=False):
@@ -55,6 +60,8 @@ class Tape:
     def __init__(self, name: str, catalog: Catalog) -> None:
         self.name = name
         self.writes: list[Recorded] = []
+        self.first_write = math.inf
+        """Its order."""
         self._catalog = catalog
 
     def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
@@ -110,6 +117,11 @@ class Shelf:
     by_state: dict[State, list[Recorded]]
 
 
+def features_of(call: ToolCall) -> list[int]:
+    leaves = islice(jsontext.leaves(call.counted), _FEATURES_PER_CALL)
+    return [hash((call.name, path, str(leaf))) for path, leaf in leaves]
+
+
 class Index:
     def __init__(self, cassettes: Sequence[Cassette], catalog: Catalog) -> None:
         self.cassettes = cassettes
@@ -117,13 +129,16 @@ class Index:
         self.pairs = Pairs()
         self.by_key: dict[bytes, list[Recorded]] = {}
         self.keys_by_tool: dict[str, list[bytes]] = {}
+        self.keys_by_feature: dict[int, list[bytes]] = {}
+        """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self._shelves: dict[bytes, Shelf] = {}
+        self.holds = lru_cache(maxsize=4096)(self._holds)
         for cassette in cassettes:
             self._load(cassette)
 
     def _load(self, cassette: Cassette) -> None:
-        tape = Tape(str(cassette.path), self.catalog)
+        tape = Tape(cassette.shown_path, self.catalog)
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
@@ -133,12 +148,17 @@ class Index:
             recorded = Recorded(tape, exchange.order, line)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
+                for feature in features_of(call):
+                    holders = self.keys_by_feature.setdefault(feature, [])
+                    if len(holders) < _KEYS_PER_FEATURE:
+                        holders.append(call.key)
             self.by_key.setdefault(call.key, []).append(recorded)
             if exchange.response and exchange.response.status >= 400 and exchange.response.body:
                 errors = self.errors_by_tool.setdefault(call.name, {})
                 errors.setdefault(exchange.response.status, recorded)
             if call.is_ledger_write:
                 tape.writes.append(recorded)
+                tape.first_write = min(tape.first_write, recorded.order)
 
     def call_of(self, key: bytes) -> ToolCall:
         return self.catalog.read(self.by_key[key][0].exchange.request)
@@ -175,7 +195,7 @@ class Index:
             sequence.sort(key=attrgetter("order"))
         return Shelf(sure + unsure, len(sure), by_state)
 
-    def holds(self, value: str) -> bool:
+    def _holds(self, value: str) -> bool:
         """Whether a value already stands in a cassette, as a whole word."""
         needle = value.encode(errors="replace")
         whole = re.compile(rb"(?<![\w.+-])%b(?![\w@-])" % re.escape(needle))

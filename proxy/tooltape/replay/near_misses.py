@@ -2,18 +2,18 @@
 
 import heapq
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from msgspec import UNSET
 
-from tooltape.replay.index import Index
+from tooltape.replay.index import Index, features_of
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Difference, Miss, NearMiss
 from tooltape.wire import jsontext
 
 SHOWN = 3
 _COMPARED = 12
-_KEYS_PER_VALUE = 50
 _MOST_DIFFERENCES = 10
 
 
@@ -21,16 +21,9 @@ def _fields(call: ToolCall) -> dict[str, Any]:
     return {jsontext.dotted(path): leaf for path, leaf in jsontext.leaves(call.counted) if path}
 
 
-def _features(call: ToolCall) -> set[int]:
-    return {hash((name, jsontext.canonical(leaf))) for name, leaf in _fields(call).items()}
-
-
 class NearMisses:
-    """Shared by the runs of an index. A tool's arguments are indexed at its first miss."""
-
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._keys_by_feature: dict[str, dict[int, list[bytes]]] = {}
 
     def explain(self, call: ToolCall) -> Miss:
         index = self._index
@@ -74,20 +67,10 @@ class NearMisses:
         keys = self._index.keys_by_tool[tool]
         if len(keys) <= _COMPARED:
             return keys
-        if tool not in self._keys_by_feature:
-            self._keys_by_feature[tool] = self._index_features(keys)
         shared = Counter(dict.fromkeys(keys[:SHOWN], 0))
-        for feature in sorted(_features(call)):
-            shared.update(self._keys_by_feature[tool].get(feature, ()))
+        for feature in features_of(replace(call, name=tool)):
+            shared.update(self._index.keys_by_feature.get(feature, ()))
         return heapq.nlargest(_COMPARED, shared, key=lambda key: (shared[key], key))
-
-    def _index_features(self, keys: list[bytes]) -> dict[int, list[bytes]]:
-        keys_by_feature: dict[int, list[bytes]] = {}
-        for key in keys:
-            for feature in _features(self._index.call_of(key)):
-                if len(holders := keys_by_feature.setdefault(feature, [])) < _KEYS_PER_VALUE:
-                    holders.append(key)
-        return keys_by_feature
 
     def _compare(self, call: ToolCall, key: bytes) -> tuple[tuple[int, float], NearMiss]:
         from rapidfuzz import fuzz

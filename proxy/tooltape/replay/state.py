@@ -91,6 +91,10 @@ class World:
         """For each subject, the number of its last write and its mark before that."""
         self._doubted: set[Subject] = set()
 
+    @property
+    def is_untouched(self) -> bool:
+        return not self._commits and not self._doubted
+
     def doubt(self, write: ToolCall) -> None:
         """Nobody knows whether this write would have been refused here too."""
         self._doubted.update(touched_by(write, None))

@@ -10,6 +10,7 @@ from tooltape.report.text import breakdown, counted
 VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
 _STAMPS = {
     "agent_version": "agent",
+    "agent_command": "command",
     "model": "model",
     "prompt_hash": "prompt",
     "tool_schema_hash": "tool schemas",

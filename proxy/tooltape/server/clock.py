@@ -1,11 +1,17 @@
 """Time as cassettes and traces spell it."""
 
 import time
-from datetime import UTC, datetime
+from functools import lru_cache
 
 
 def now() -> str:
-    return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
+    return f"{_spelled(seconds)}.{milliseconds:03}Z"
+
+
+@lru_cache(maxsize=1)
+def _spelled(seconds: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
 
 
 class Stopwatch:

@@ -18,6 +18,7 @@ from tooltape.wire.codings import HOP_HEADERS
 from tooltape.wire.message import Response
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_FRAMING = HOP_HEADERS | {"content-length"}
 _READ_BEFORE_RESET_S = 0.05
 
 
@@ -98,8 +99,9 @@ def _piece_ends(delivery: Delivery, response: Response, body: bytes) -> list[int
 
 
 def _headers(response: Response, *, keep_length: bool) -> CIMultiDict[str]:
-    return CIMultiDict(
-        (_CONTROL.sub("", name), _CONTROL.sub(" ", value))
-        for name, value in response.headers
-        if name.lower() not in HOP_HEADERS and (keep_length or name.lower() != "content-length")
-    )
+    headers: CIMultiDict[str] = CIMultiDict()
+    for name, value in response.without_headers(HOP_HEADERS if keep_length else _FRAMING).headers:
+        if not (name + value).isprintable():
+            name, value = _CONTROL.sub("", name), _CONTROL.sub(" ", value)  # noqa: PLW2901
+        headers.add(name, value)
+    return headers

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from tooltape.tools.settings import Tool
-from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER, is_id_field, snake
 from tooltape.wire.message import Request
 
@@ -35,28 +36,32 @@ def idempotency_key(request: Request, arguments: dict[str, Any], tool: Tool) -> 
 
 def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
     """The arguments without those that differ each time the same call is made."""
-    is_signed = any(snake(name) in _SIGNATURE for name in arguments)
-
-    def is_incidental(name: str, value: Any) -> bool:
-        field = snake(name)
-        if _REQUEST_ID.fullmatch(field):
-            # Alone, or as a small number, it is the id of a thing called a request.
-            return len(arguments) > 1 and not (str(value).isdigit() and len(str(value)) < 10)
-        return bool(
-            _IDEMPOTENCY_KEY.fullmatch(field)
-            or _SIGNING.fullmatch(field)
-            or name == tool.idempotency_key
-            or (is_signed and (field in _SIGNATURE or field in _SIGNED_ALONG))
-        )
-
-    counted = {
-        name: value
-        for name, value in arguments.items()
-        if name in tool.match or not (value == PLACEHOLDER or is_incidental(name, value))
-    }
+    counted = {}
+    for name, value in arguments.items():
+        never_counts = value == PLACEHOLDER or name == tool.idempotency_key
+        if name in tool.match or not (
+            never_counts or (_may_vary(name) and _varies(name, arguments))
+        ):
+            counted[name] = value
     for ignored in tool.ignore:
         counted = _without(counted, ignored)
     return counted
+
+
+@lru_cache(maxsize=4096)
+def _may_vary(name: str) -> bool:
+    field = snake(name)
+    is_named = any(names.fullmatch(field) for names in (_REQUEST_ID, _IDEMPOTENCY_KEY, _SIGNING))
+    return is_named or field in _SIGNATURE or field in _SIGNED_ALONG
+
+
+def _varies(name: str, arguments: dict[str, Any]) -> bool:
+    """Of an argument that may."""
+    field, value = snake(name), str(arguments[name])
+    if _REQUEST_ID.fullmatch(field):
+        # Alone, or as a small number, it is the id of a thing called a request.
+        return len(arguments) > 1 and not (value.isdigit() and len(value) < 10)
+    return field not in _SIGNED_ALONG or any(snake(other) in _SIGNATURE for other in arguments)
 
 
 def _without(value: Any, path: str) -> Any:
@@ -68,11 +73,17 @@ def _without(value: Any, path: str) -> Any:
     return {k: _without(v, rest) if k == head else v for k, v in value.items() if k != path}
 
 
-def id_fields(value: Any) -> Iterator[tuple[str, str]]:
+def id_fields(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """The field name and text of each id in a value, at any depth."""
-    for path, leaf in jsontext.leaves(value):
-        if isinstance(leaf, bool) or not isinstance(leaf, str | int) or leaf in ("", PLACEHOLDER):
-            continue
-        name = next((step for step in reversed(path) if isinstance(step, str)), "")
-        if is_id_field(name) or _PREFIXED_ID.fullmatch(str(leaf)):
-            yield name, str(leaf)
+    members = (
+        value.items()
+        if isinstance(value, dict)
+        else zip(repeat(name), value if isinstance(value, list) else [value])
+    )
+    for field, item in members:
+        if isinstance(item, dict | list):
+            yield from id_fields(item, field)
+        elif is_id_field(field) and type(item) in (str, int) and item not in ("", PLACEHOLDER):
+            yield field, str(item)
+        elif type(item) is str and _PREFIXED_ID.fullmatch(item):
+            yield field, item

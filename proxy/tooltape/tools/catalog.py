@@ -30,7 +30,10 @@ class Catalog:
 
     def read(self, request: Request) -> ToolCall:
         rest = self._rest.read(request)
-        return next((call for reader in self._readers if (call := reader(rest))), rest)
+        for reader in self._readers:
+            if call := reader(rest):
+                return call
+        return rest
 
     def learn(self, call: ToolCall, response: Response) -> None:
         """Take note of what an answer says about the API's tools."""

@@ -18,7 +18,7 @@ from tooltape.wire.message import Request
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 _OVERRIDE_HEADERS = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 _ACTION_HEADERS = ("x-amz-target", "soapaction")
-_ID_SEGMENT = re.compile(r".*(\d|@|%2F).*")
+_ID_SIGN = re.compile(r"\d|@|%2F")
 _VERSION_SEGMENT = re.compile(
     r"v\d+(\.\d+)*([a-z]+\d*)?|\d\.\d+|20\d\d-\d\d(-\d\d)?|[a-z]{1,5}[1-3]"
 )
@@ -63,14 +63,16 @@ class RestReader:
         if not found or found[1].has_wildcard:
             template = _fold_ids(template, parameters)
         actions = [(request.header(header) or "").strip('"') for header in _ACTION_HEADERS]
-        default_name = " ".join([method, request.origin.partition("://")[2] + template, *actions])
+        if name is None:
+            place = request.origin.partition("://")[2] + template
+            name = " ".join(" ".join([method, place, *actions]).split())
         counted = self._settings.match_headers
         headers = {n: value for n in counted if (value := request.header(n.lower())) is not None}
         arguments, clashes = _merge({"path": parameters, "query": query, "header": headers}, fields)
 
         call = ToolCall(
             request=request,
-            name=name or " ".join(default_name.split()),
+            name=name,
             arguments=arguments,
             effect=tool.effect or ("read" if method in SAFE_METHODS else "write"),
             address=(method, request.origin, template, *actions, request.header("range")),
@@ -95,6 +97,8 @@ def _fields_of(request: Request) -> dict[str, Any]:
 def _effective_method(request: Request, query: dict[str, Any], fields: dict[str, Any]) -> str:
     """An override can turn a request into a write, but never into a read."""
     overrides = [value for name, value in request.headers if name.lower() in _OVERRIDE_HEADERS]
+    if not overrides and "_method" not in query and "_method" not in fields:
+        return request.method
     overrides += [source["_method"] for source in (query, fields) if "_method" in source]
     methods = (str(override).strip().upper() for override in overrides)
     return next((method for method in methods if method not in SAFE_METHODS), request.method)
@@ -114,8 +118,9 @@ def _fold_ids(template: str, parameters: dict[str, str]) -> str:
     """Move the segments that look like ids into `parameters`, as `id`, `id2` and so on."""
     segments = template.split("/")
     for position, segment in enumerate(segments):
-        is_version = position < 4 and not parameters and _VERSION_SEGMENT.fullmatch(segment)
-        if "{" not in segment and _ID_SEGMENT.fullmatch(segment) and not is_version:
+        if not _ID_SIGN.search(segment) or "{" in segment:
+            continue
+        if not (position < 4 and not parameters and _VERSION_SEGMENT.fullmatch(segment)):
             name = f"id{len(parameters) + 1}" if "id" in parameters else "id"
             parameters[name] = unquote(segment, errors="backslashreplace")
             segments[position] = f"{{{name}}}"
@@ -126,6 +131,13 @@ def _merge(
     sources: dict[str, dict[str, Any]], fields: dict[str, Any]
 ) -> tuple[dict[str, Any], frozenset[str]]:
     """The arguments, and the names that stand in more than one place."""
+    merged: dict[str, Any] = {}
+    size = 0
+    for source in (*sources.values(), fields):
+        merged |= source
+        size += len(source)
+    if len(merged) == size:
+        return merged, frozenset()
     uses = Counter(name for source in (*sources.values(), fields) for name in source)
     outside_body = {
         f"{place}.{name}" if uses[name] > 1 else name: value

@@ -16,5 +16,6 @@ def snake(name: str) -> str:
     return "_".join(filter(None, _WORD_BREAK.split(name))).lower()
 
 
+@lru_cache(maxsize=8192)
 def is_id_field(name: str) -> bool:
     return _ID_FIELD.search(snake(name)) is not None

@@ -1,11 +1,14 @@
 """Origins, and the `a=1&b=2` syntax that queries and forms share."""
 
+import re
 import string
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl, quote, quote_plus, unquote_plus, urlsplit
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
+_URL = re.compile(r"([^/]*//[^/?#]*)([^?#]*)(\?[^#]+)?")
 FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
 
 
@@ -19,11 +22,17 @@ def origin_of(scheme: str, host: str, port: int | None) -> str:
 
 def split_url(url: str) -> tuple[str, str]:
     """The origin and target of an absolute URL. Raises ValueError for anything else."""
-    parts = urlsplit(url)
+    parts = _URL.match(url)
+    origin = _origin_in(parts[1] if parts else "")
+    return origin, (parts[2] or "/") + (parts[3] or "") if parts else ""
+
+
+@lru_cache(maxsize=1024)
+def _origin_in(start: str) -> str:
+    parts = urlsplit(start)
     if parts.scheme not in DEFAULT_PORTS or not parts.hostname:
         raise ValueError("expected a URL that starts with http:// or https:// and a host")
-    target = (parts.path or "/") + (f"?{parts.query}" if parts.query else "")
-    return origin_of(parts.scheme, parts.hostname, parts.port), target
+    return origin_of(parts.scheme, parts.hostname, parts.port)
 
 
 def escape_target(raw: bytes) -> str:

@@ -25,8 +25,8 @@ def samples_by_tool(recorded: RecordedCalls) -> dict[Any, list[Sample]]:
     """Whole answers, grouped so that those of a group should have one shape."""
     groups: dict[Any, list[Sample]] = {}
     for call, exchange in recorded.calls:
-        if exchange.response and exchange.ending in ("complete", "late"):
-            groups.setdefault(group_of(call), []).append(Sample(call, exchange.response))
+        if response := call.whole_response(exchange):
+            groups.setdefault(group_of(call), []).append(Sample(call, response))
     return groups
 
 

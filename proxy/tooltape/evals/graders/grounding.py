@@ -18,7 +18,9 @@ class Grounding(Grader):
     def check(self, evidence: Evidence) -> Iterator[Finding]:
         if not self.grounded:
             return
-        results = [step.result for step in evidence.steps if step.type != "model_call"]
+        results = [
+            [step.result, step.status] for step in evidence.steps if step.type != "model_call"
+        ]
         given = jsontext.leaves([list(evidence.instructions), evidence.context, results])
         known = "\n".join(
             f"{path[-1]} {leaf}" if isinstance(path[-1], str) else str(leaf) for path, leaf in given
