@@ -14,6 +14,7 @@ from mitmproxy.proxy.server import ConnectionHandler
         (ConnectionHandler.handle_connection, "await self.server_event(events.DataReceived("),
         (ConnectionHandler.handle_connection, "await self.server_event(events.ConnectionClosed("),
         (ConnectionHandler.server_event, "self.hook_task(command)"),
+        (ConnectionHandler.server_event, "writer = self.transports[command.connection].writer"),
         (_http1.make_body_reader, "ChunkedReader()"),
         (_http1, "def read_headers("),
         (_http1, "self.buf.maybe_extract_lines()"),

@@ -1,11 +1,13 @@
-"""Sanitizes and stores on a thread of its own, so that a slow disk never holds up the agent."""
+"""Sanitizes and stores on a thread of its own, so that a stuck disk never stops the agent."""
 
-from collections import Counter
+import asyncio
+import time
+from collections import Counter, deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
 
-_PATIENCE_S = 0.05
+PATIENCE_S = 2.0
 _MAX_BACKLOG_BYTES = 256 * 2**20
 _OVERHEAD_BYTES = 4096
 
@@ -15,20 +17,32 @@ class Clerk:
         self._dropped = dropped
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-clerk")
         self._backlog_bytes = 0
+        self._filed_at: deque[float] = deque()
         self._lock = Lock()
 
-    def file(self, job: Callable[[], None], size: int = 0) -> None:
-        """Run a job in turn. When there is no backlog, wait a moment for it.
+    def file(
+        self, job: Callable[[], None], size: int = 0, then: Callable[[], None] = lambda: None
+    ) -> None:
+        """Run a job in turn, and `then` on the event loop, once or twice.
 
-        So an exchange is normally on disk before the agent has its last byte, and survives kill -9.
+        `then` comes when the job is done, or when the oldest unfinished job has waited PATIENCE_S.
+        So a stuck disk delays the first answers, and none after them.
         """
         size += _OVERHEAD_BYTES
         with self._lock:
-            backlog = self._backlog_bytes
-            if backlog > _MAX_BACKLOG_BYTES:
+            if self._backlog_bytes > _MAX_BACKLOG_BYTES:
                 self._dropped["storing fell too far behind the traffic"] += 1
+                then()
                 return
             self._backlog_bytes += size
+            self._filed_at.append(time.monotonic())
+            patience_s = self._filed_at[0] + PATIENCE_S - self._filed_at[-1]
+        loop = asyncio.get_running_loop()
+        timer = loop.call_later(patience_s, then)
+
+        def done() -> None:
+            timer.cancel()
+            then()
 
         def run() -> None:
             try:
@@ -36,10 +50,10 @@ class Clerk:
             finally:
                 with self._lock:
                     self._backlog_bytes -= size
+                    self._filed_at.popleft()
+                loop.call_soon_threadsafe(done)
 
-        future: Future[None] = self._thread.submit(run)
-        if not backlog:
-            wait([future], _PATIENCE_S)
+        self._thread.submit(run)
 
     def chore(self, job: Callable[[], None]) -> Future[None]:
         """Run a job in turn that no exchange depends on."""

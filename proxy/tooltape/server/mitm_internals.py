@@ -13,6 +13,8 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import events
 from mitmproxy.proxy.layers.http import _http1
 
+from tooltape.server.outbox import Outbox
+
 _INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
 _read_response_head = _http1.Http1Client.read_headers
 
@@ -67,6 +69,17 @@ class ClientGate:
         while self._unfinished_hooks():  # a request sent just before has yet to reach its hooks
             await asyncio.sleep(0)
         await self._hold()
+
+
+def outbox_of(server: Proxyserver, client: connection.Client) -> Outbox | None:
+    """None once the client has gone. mitmproxy sends a streamed chunk with no chance to wait."""
+    handler = server.connections.get(client.id)
+    transport: Any = handler and handler.transports.get(client)
+    if not transport:
+        return None
+    if not isinstance(outbox := transport.writer, Outbox):
+        outbox = transport.writer = Outbox(outbox)
+    return outbox
 
 
 class _ReaderWithoutTrailers(ChunkedReader):

@@ -16,16 +16,19 @@ from tooltape.server import doorman, mitm_internals
 from tooltape.server.capture import Capture, as_mitm, request_of
 from tooltape.server.clerk import Clerk
 from tooltape.server.outcome import is_error
+from tooltape.server.oversize import is_oversized
 from tooltape.server.routing import is_excluded
 from tooltape.tools.call import refusal
 from tooltape.tools.catalog import Catalog
 from tooltape.wire import urls
 from tooltape.wire.codings import unwrap
+from tooltape.wire.limits import HEAD_TOO_LARGE, BodyTooLargeError, has_oversized_head
 from tooltape.wire.message import Ending, Request, Response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
 _NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
+_TOO_LARGE = str(BodyTooLargeError())
 _HTTP1 = b"http/1.1"
 _QUICK_TO_READ_BYTES = 2**16
 
@@ -113,12 +116,18 @@ class Tap:
             flow.response = as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
         try:
             self._admit(flow)
+        except BodyTooLargeError as error:
+            self._recording.tally.dropped[str(error)] += 1
+            if self._block_writes:
+                flow.response = as_mitm(refusal(413, "tooltape_refused", str(error)))
         except Exception as error:  # its message could quote the data, so only its type is told
             fate = "held back" if flow.response else "passed on"
             reason = f"a request could not be read ({type(error).__name__}) and was {fate}"
             self._recording.tally.dropped[reason] += 1
 
     def _admit(self, flow: http.HTTPFlow) -> None:
+        if is_oversized(flow):
+            raise BodyTooLargeError
         request = request_of(flow)
         run_id = None if is_excluded(flow) else doorman.run_of(flow)
         capture = Capture(request, next(self._orders), run_id)
@@ -169,10 +178,10 @@ class Tap:
             return  # mitmproxy buffers it, since writing to the closed socket would end the flow
         if head.is_event_stream:
             capture.settled.set()
-        flow.response.stream = self._tee(flow.id, capture, head)
+        flow.response.stream = self._tee(flow, capture, head)
 
     def _tee(
-        self, flow_id: str, capture: Capture, head: Response
+        self, flow: http.HTTPFlow, capture: Capture, head: Response
     ) -> Callable[[bytes], list[bytes]]:
         length = head.header("content-length")
         # A client acts on an answer's event without waiting for the end of its stream.
@@ -181,7 +190,7 @@ class Tap:
         def tee(chunk: bytes) -> list[bytes]:
             with suppress(Exception):  # an error here would leave the agent hanging
                 if chunk and str(capture.add_chunk(chunk)) == length:
-                    self._store(flow_id, "complete")  # before the agent has the last byte
+                    self._store(flow.id, "complete", flow.client_conn)  # ahead of the last byte
                 elif chunk and teaches_early:
                     self._learn(capture)
             return [chunk] if chunk else []
@@ -189,15 +198,20 @@ class Tap:
         return tee
 
     def response(self, flow: http.HTTPFlow) -> None:
+        if is_oversized(flow) and (late := self._captures.pop(flow.id, None)):
+            late.settled.set()
+            self._recording.tally.dropped[_TOO_LARGE] += 1
         if (capture := self._captures.get(flow.id)) and flow.response and flow.response.raw_content:
             capture.add_chunk(flow.response.raw_content)
-        self._store(flow.id, "complete")
+        self._store(flow.id, "complete", flow.client_conn)
 
     def error(self, flow: http.HTTPFlow) -> None:
         self.refused_tunnels += bool(flow.error and "refused HTTP CONNECT" in flow.error.msg)
         if capture := self._captures.get(flow.id):
-            self._store(flow.id, _ending_of(flow, capture))
-        if (capture or is_excluded(flow)) and flow.killable:
+            self._store(flow.id, _ending_of(flow, capture), flow.client_conn)
+        elif is_oversized(flow) and not (flow.request.timestamp_end or is_excluded(flow)):
+            self._recording.tally.dropped[_TOO_LARGE] += 1  # it never reached `request`
+        if (capture or is_excluded(flow) or is_oversized(flow)) and flow.killable:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
 
     def websocket_start(self, flow: http.HTTPFlow) -> None:
@@ -213,12 +227,16 @@ class Tap:
     def tcp_message(self, flow: tcp.TCPFlow) -> None:
         del flow.messages[:-1]
 
-    def _store(self, flow_id: str, ending: Ending) -> None:
+    def _store(self, flow_id: str, ending: Ending, client: connection.Client | None = None) -> None:
+        """The client gets nothing more until it is on disk, so what it has survives kill -9."""
         if not (capture := self._captures.pop(flow_id, None)):
             return
         capture.settled.set()
         self._learn(capture)
         if capture.run_id is None:
+            return
+        if has_oversized_head(capture.request):  # replay would refuse it
+            self._recording.tally.dropped[HEAD_TOO_LARGE] += 1
             return
         exchange = capture.exchange(ending)
         size = len(exchange.request.body) + len(
@@ -229,7 +247,10 @@ class Tap:
             job = partial(self._recording.add, capture.run_id, exchange, has_error)
         else:
             job = partial(self._recording.add, exchange)
-        self._clerk.file(job, size)
+        if client and (outbox := mitm_internals.outbox_of(self._server, client)):
+            self._clerk.file(job, size, then=outbox.hold())
+        else:
+            self._clerk.file(job, size)
 
 
 def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:
