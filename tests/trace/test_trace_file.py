@@ -1,4 +1,8 @@
+import tracemalloc
+from functools import partial
+
 import pytest
+from msgspec.structs import replace
 
 from tests.support.cli import read_lines
 from tests.support.offline import exchange, request
@@ -21,7 +25,7 @@ def writer(offline, tmp_path):
     turns = [run.receive(call) for call in calls]
     trace = TraceWriter(tmp_path / "runs/trace.jsonl", RUN)
     for index in (2, 0, 3, 1):
-        trace.add(turns[index].step("", 0.0, agent_waited=True))
+        trace.add(turns[index].step(None, "", 0.0, agent_waited=True))
     return trace
 
 
@@ -34,7 +38,7 @@ def test_steps_and_ledger_stand_in_order_of_arrival(writer):
     run, *steps, summary = read_lines(writer.path)
     assert (run["type"], run["version"], summary["exit_code"]) == ("run", 1, 3)
     assert [step["index"] for step in steps] == [0, 1, 2, 3]
-    assert summary["writes"] == {"attempted": 3, "committed": 1, "unknown": 1}
+    assert summary["writes"] == {"attempted": 3, "committed": 1, "unknown": 1, "sandboxed": 0}
     assert fates(read_trace(writer.path).summary.ledger) == [(0, True), (2, None), (3, False)]
 
 
@@ -72,3 +76,21 @@ def test_damage_is_named_with_its_line(writer, damage, message):
     writer.path.write_text(damage(writer.path.read_text()))
     with pytest.raises(TooltapeError, match=message):
         read_trace(writer.path)
+
+
+def test_closing_holds_neither_the_ledger_nor_overtaken_steps_in_memory(offline, tmp_path):
+    call = request("POST /a")
+    offline.record(exchange(call, {}))
+    clean = offline.replay().run.receive(call).step(None, "", 0.0, agent_waited=True)
+    trace = TraceWriter(tmp_path / "trace.jsonl", RUN)
+    for index in reversed(range(2000)):
+        trace.add(clean.map(partial(replace, index=index, arguments={"note": "x" * 5000})))
+    trace.summary.state = {"ledger": []}
+    tracemalloc.start()
+    trace.close(None, 0)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3_000_000  # the arguments alone are 10 MB
+    _, *steps, summary = read_lines(trace.path)
+    assert [s["index"] for s in steps] == [e["index"] for e in summary["ledger"]] == [*range(2000)]
+    assert summary["state"] == {"ledger": []}

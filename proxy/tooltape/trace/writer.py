@@ -2,6 +2,8 @@
 
 import heapq
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -20,9 +22,21 @@ from tooltape.trace.step import LedgerEntry, RunInfo, Step, Summary
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
+_LEDGER_IN_MEMORY_BYTES = 2**20
+_OFFSET_BITS = 48
 _FROM_TRAFFIC = frozenset(
     {"tool", "arguments", "result", "url", "miss", "model", "messages", "requested_tools"}
 )
+
+
+class _Heading(msgspec.Struct):
+    """As much of a step as it takes to place its line."""
+
+    index: int
+    effect: str
+
+
+_heading_decoder = msgspec.json.Decoder(_Heading)
 
 
 class TraceWriter:
@@ -86,14 +100,26 @@ class TraceWriter:
             raise bad_file(self.path, None, problem)
 
     def _rewrite(self, path: Path, hindsight: Recaller | None) -> None:
-        with storage.replacing(path) as file:
-            file.write(jsontext.encoder.encode(self._run) + b"\n")
-            for step in _steps_in_order(path):
-                clean = _scrubbed(step, hindsight)
-                file.write(jsontext.encoder.encode(clean) + b"\n")
-                if clean.is_ledger_write:
-                    self.summary.ledger.append(LedgerEntry.of(clean))
-            file.write(jsontext.encoder.encode(self.summary) + b"\n")
+        encode = jsontext.encoder.encode
+        with (
+            storage.replacing(path) as file,
+            tempfile.SpooledTemporaryFile(_LEDGER_IN_MEMORY_BYTES, dir=path.parent) as ledger,
+        ):
+            file.write(encode(self._run) + b"\n")
+            for heading, line in _lines_in_order(path, is_sorted=self._is_in_order):
+                if heading.effect == "read" and not hindsight:
+                    file.write(line)
+                    continue
+                step = _scrubbed(step_decoder.decode(line), hindsight)
+                file.write(encode(step) + b"\n")
+                if step.is_ledger_write:
+                    ledger.write(b"," + encode(LedgerEntry.of(step)))
+            # A declared state may have a key of that name too, but it comes earlier.
+            head, key, tail = encode(self.summary).rpartition(b'"ledger":[')
+            file.write(head + key)
+            ledger.seek(1)  # past the first comma
+            shutil.copyfileobj(ledger, file)
+            file.write(tail + b"\n")
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -111,23 +137,28 @@ def _open(path: Path) -> IO[bytes]:
         raise unwritable(path, error) from None
 
 
-def _steps_in_order(path: Path) -> Iterator[Step]:
-    """Only the steps that a later one overtook are held in memory."""
+def _lines_in_order(path: Path, *, is_sorted: bool) -> Iterator[tuple[_Heading, bytes]]:
+    """All that is held in memory is one number for each step that a later one overtook."""
 
-    def steps(overtaken: bool) -> Iterator[Step]:
-        latest = -1
-        lines = jsonlines.numbered_lines(path)
-        next(lines, None)
-        for _, line in lines:
-            step = step_decoder.decode(line)
-            if (step.index < latest) == overtaken:
-                yield step
-            latest = max(latest, step.index)
+    def scan(overtaken: bool) -> Iterator[tuple[_Heading, bytes, int]]:
+        with path.open("rb") as file:
+            latest, offset = -1, len(file.readline())
+            for line in file:
+                heading = _heading_decoder.decode(line)
+                if (heading.index < latest) == overtaken:
+                    yield heading, line, offset
+                latest, offset = max(latest, heading.index), offset + len(line)
 
-    def index(step: Step) -> int:
-        return step.index
+    def latecomers() -> Iterator[tuple[_Heading, bytes]]:
+        found = () if is_sorted else scan(overtaken=True)
+        with path.open("rb") as file:
+            for place in sorted(head.index << _OFFSET_BITS | offset for head, _, offset in found):
+                file.seek(place % 2**_OFFSET_BITS)
+                line = file.readline()
+                yield _heading_decoder.decode(line), line
 
-    return heapq.merge(steps(overtaken=False), sorted(steps(overtaken=True), key=index), key=index)
+    punctual = ((heading, line) for heading, line, _ in scan(overtaken=False))
+    return heapq.merge(punctual, latecomers(), key=lambda pair: pair[0].index)
 
 
 def _scrubbed(step: Step, hindsight: Recaller | None) -> Step:
