@@ -5,7 +5,7 @@ INSTALLED := $(VENV)/.installed
 INTEGRATIONS := .venv-integrations
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install test test-slow test-integrations lint format demo bench
+.PHONY: install test test-slow test-integrations lint format demo bench load
 
 install: $(INSTALLED)
 
@@ -44,3 +44,8 @@ bench: $(INSTALLED)
 
 demo: $(INSTALLED)
 	$(BIN)/python -m examples.demo
+
+load: $(INSTALLED)
+	failed=0; for check in trials kills leftovers recorder_memory calls; do \
+		$(BIN)/python -m benchmarks.load.$$check || failed=1; \
+	done; exit $$failed

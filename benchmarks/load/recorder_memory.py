@@ -1,21 +1,19 @@
 """The memory of `tooltape record DIR/` over many exchanges, through real sockets. Linux only.
 
-    python benchmarks/recorder_memory.py [--exchanges 100000]
+    python -m benchmarks.load.recorder_memory [--exchanges 100000]
 
 Each run has its own id, connection and customer, so whatever is kept per run shows up as growth.
 """
 
-import argparse
 import asyncio
-import os
 import re
-import sys
-import tempfile
 import time
 from pathlib import Path
 
 import aiohttp
 from aiohttp import web
+
+from benchmarks.load.common import TOOLTAPE, descriptors, megabytes, run_check
 
 CALLS_A_RUN = 50
 AGENTS = 4
@@ -29,12 +27,6 @@ async def order(request):
     )
 
 
-def usage(pid):
-    """Resident megabytes and open descriptors."""
-    resident = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
-    return int(resident[1]) * 1024 / 1e6, len(os.listdir(f"/proc/{pid}/fd"))
-
-
 async def play(runs, api, proxy):
     for run in runs:
         async with aiohttp.ClientSession(headers={"X-Tooltape-Run": f"run-{run}"}) as session:
@@ -44,15 +36,16 @@ async def play(runs, api, proxy):
                     await answer.read()
 
 
-async def measure(exchanges, scratch):
+async def measure(exchanges):
+    readings = []
     runner = web.ServerRunner(web.Server(order))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()
     api = f"http://127.0.0.1:{runner.addresses[0][1]}"
     recorder = await asyncio.create_subprocess_exec(
-        *(sys.executable, "-m", "tooltape", "record", "runs/"),
-        cwd=scratch,
-        env={"PATH": os.environ["PATH"], "TOOLTAPE_HOME": str(scratch / "home")},
+        *TOOLTAPE,
+        "record",
+        "runs/",
         stderr=asyncio.subprocess.PIPE,
     )
     try:
@@ -62,23 +55,26 @@ async def measure(exchanges, scratch):
         for done in range(step, step * READINGS + 1, step):
             runs = iter(range(done - step, done))
             await asyncio.gather(*(play(runs, api, proxy) for _ in range(AGENTS)))
-            megabytes, descriptors = usage(recorder.pid)
-            row = f"{done * CALLS_A_RUN:9,}  {megabytes:11.1f}  {descriptors:11}"
+            readings.append(megabytes(recorder.pid))
+            row = f"{done * CALLS_A_RUN:9,}  {readings[-1]:11.1f}  {descriptors(recorder.pid):11}"
             print(f"{row}  {time.monotonic() - started:7.0f}", flush=True)
     finally:
         recorder.terminate()
         _, told = await recorder.communicate()
         await runner.cleanup()
     print(told.decode().partition("\n")[2], end="")
-    cassettes = list(scratch.glob("runs/*.jsonl"))
+    return done * CALLS_A_RUN, readings
+
+
+def check(exchanges, growth_mb, sabotage):
+    sent, readings = asyncio.run(measure(exchanges))
+    cassettes = list(Path("runs").glob("*.jsonl"))[1 if sabotage else 0 :]
     stored = sum(path.read_bytes().count(b"\n") - 1 for path in cassettes)
-    print(f"on disk: {stored:,} exchanges in {len(cassettes):,} cassettes")
-    return stored == done * CALLS_A_RUN
+    yield f"{stored:,} of {sent:,} exchanges are in {len(cassettes):,} cassettes", stored == sent
+    growth = max(readings) - readings[0]
+    yield f"memory rose {growth:.1f} MB over the first reading", growth < growth_mb
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--exchanges", type=int, default=100_000)
-    with tempfile.TemporaryDirectory() as folder:
-        is_whole = asyncio.run(measure(parser.parse_args().exchanges, Path(folder)))
-    sys.exit(0 if is_whole else "some exchanges were not stored")
+    summary = __doc__.partition("\n")[0]
+    run_check(check, summary, "one cassette is left out", exchanges=100_000, growth_mb=25)

@@ -1,0 +1,92 @@
+"""What the checks share: a scratch project, the real command, and the verdict. Linux only."""
+
+import argparse
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import tempfile
+from contextlib import chdir, contextmanager
+from pathlib import Path
+
+from tooltape.cassette.recording import Recording
+from tooltape.sanitize.key import load_key
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.wire.message import Exchange, Request, Response
+
+TOOLTAPE = (sys.executable, "-m", "tooltape")
+AGENT = (sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")))
+SHOP = "http://shop.test"
+JSON = (("Content-Type", "application/json"),)
+
+
+def run_check(check, description, sabotage, limit_s=1800, **sizes):
+    """`check` runs in a scratch folder, and yields each claim with whether it holds."""
+    parser = argparse.ArgumentParser(description=description)
+    for name, default in sizes.items():
+        parser.add_argument(f"--{name.replace('_', '-')}", type=type(default), default=default)
+    parser.add_argument("--sabotage", action="store_true", help=f"{sabotage}; the check must fail")
+    options = vars(parser.parse_args())
+    signal.signal(signal.SIGALRM, lambda *_: sys.exit(f"FAILED  not done in {limit_s} s"))
+    signal.alarm(limit_s)
+    all_hold = True
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        tempfile.tempdir = f"{scratch}/tmp"
+        os.mkdir(tempfile.tempdir)
+        os.environ.update(TOOLTAPE_HOME=f"{scratch}/home", TMPDIR=tempfile.tempdir)
+        for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+            del os.environ[name]
+        for claim, holds in check(**options):
+            print(f"{'ok    ' if holds else 'FAILED'}  {claim}", flush=True)
+            all_hold &= bool(holds)
+    sys.exit(0 if all_hold else 1)
+
+
+@contextmanager
+def serving(*arguments):
+    """Yields the process of `record` or `replay`, and its port."""
+    with subprocess.Popen([*TOOLTAPE, *arguments], stderr=subprocess.PIPE, text=True) as process:
+        try:
+            said = ""
+            while not (address := re.search(r"listening on \S+:(\d+);", said)):
+                said += process.stderr.readline() or sys.exit(f"tooltape did not start:\n{said}")
+            yield process, int(address[1])
+        finally:
+            process.kill()
+
+
+def megabytes(pid, field="VmRSS"):
+    """Zero once the process has ended."""
+    found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
+def descriptors(pid):
+    return len(os.listdir(f"/proc/{pid}/fd"))
+
+
+def write_json(name, value):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(json.dumps(value))
+
+
+def write_refunds(name, numbers, origin=SHOP):
+    """A cassette in which each order reads `paid`, is refunded, and then reads `refunded`."""
+    recording = Recording(Path(name), load_key(), SanitizeSettings())
+    calls = [
+        call
+        for number in numbers
+        for call in (
+            ("GET", f"/orders/{number}", None, {"id": number, "status": "paid"}),
+            ("POST", "/refunds", {"order_id": number}, {"order_id": number, "amount": 4200}),
+            ("GET", f"/orders/{number}", None, {"id": number, "status": "refunded"}),
+        )
+    ]
+    for order, (method, target, sent, answer) in enumerate(calls):
+        body = json.dumps(sent).encode() if sent else b""
+        request = Request(method=method, origin=origin, target=target, headers=JSON, body=body)
+        response = Response(status=200, headers=JSON, body=json.dumps(answer).encode())
+        recording.add(Exchange(request=request, response=response, order=order))
+    recording.finish()
