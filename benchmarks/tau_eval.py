@@ -18,7 +18,7 @@ from benchmarks.tau import api
 from benchmarks.tau.driver import Driver, requests_of
 from benchmarks.tau.routes import WRITES
 from benchmarks.tau.runs import Run, load_runs
-from tooltape.evals.statistics import Tally, pass_hat_k
+from tooltape.evals.gate.statistics import Tally, pass_hat_k
 
 RUNS_PER_DISAGREEMENT = 200
 AGENTS = Path(__file__).with_name("tau").resolve()

@@ -1,8 +1,8 @@
 import pytest
 
 from tests.support.made_evals import made_report
-from tooltape.evals.gate import apply_gate
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.rules import apply_gate
+from tooltape.evals.gate.settings import GateSettings
 
 
 def blocks(report):

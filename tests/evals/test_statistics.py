@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.made_evals import block_rate, difficulties, drawn_report
-from tooltape.evals import statistics
-from tooltape.evals.statistics import Tally, success_interval
+from tooltape.evals.gate import statistics
+from tooltape.evals.gate.statistics import Tally, success_interval
 
 tallies = st.integers(1, 3).flatmap(lambda n: st.builds(Tally, st.integers(0, n), st.just(n)))
 

@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.cli import refusal
 from tests.support.offline import exchange, request
-from tooltape.evals.sweep_faults import FAULTS
-from tooltape.evals.sweep_result import Cell, Clean, Row, Sweep, load_sweep
+from tooltape.evals.sweep.faults import FAULTS
+from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep, load_sweep
 from tooltape.report.sweep_matrix import sweep_lines
 
 # No client timeout, so only the sweep ends a hang.

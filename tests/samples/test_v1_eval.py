@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.reporting import build_report, load_report
 from tooltape.evals.store import load_eval
 

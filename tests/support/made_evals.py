@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from tooltape.evals.conduct import Conduct
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grade import VERSION, Check, decide, errored
 from tooltape.evals.reporting import build_report
 from tooltape.evals.store import Eval, Manifest, PlannedCase, Trial

@@ -7,7 +7,7 @@ from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_prog
 from tooltape.evals import runner, store
 from tooltape.evals.bench import Bench
 from tooltape.evals.case import load_case
-from tooltape.evals.incident import Flag
+from tooltape.evals.drafting.incident import Flag
 from tooltape.report.text import counted, say
 
 

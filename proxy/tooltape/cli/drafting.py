@@ -10,9 +10,9 @@ from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.case import FOLDER, Case
-from tooltape.evals.case_draft import draft_case
-from tooltape.evals.case_text import create, create_or_reuse, numbered, slug
-from tooltape.evals.incident import Incident
+from tooltape.evals.drafting.case_text import create, create_or_reuse, numbered, slug
+from tooltape.evals.drafting.draft import draft_case
+from tooltape.evals.drafting.incident import Incident
 from tooltape.project import Project
 from tooltape.report.text import say
 

@@ -7,11 +7,12 @@ from rich.console import Console
 
 from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
 from tooltape.errors import TooltapeError
-from tooltape.evals import runner, store, sweep_result
+from tooltape.evals import runner, store
 from tooltape.evals.bench import Bench
 from tooltape.evals.case import find_cases
-from tooltape.evals.sweep import Sweeper
-from tooltape.evals.sweep_cases import save_cases
+from tooltape.evals.sweep import result as sweep_result
+from tooltape.evals.sweep.cases import save_cases
+from tooltape.evals.sweep.sweeper import Sweeper
 from tooltape.report.html.sweep_page import write_sweep_page
 from tooltape.report.sweep_matrix import sweep_lines
 from tooltape.report.text import say

@@ -10,7 +10,7 @@ from typing import Any
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.case import Case, CaseFile
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.graders.function import load_function
 from tooltape.evals.judge.settings import JudgeSettings, require_judge
 from tooltape.evals.settings import EvalSettings

@@ -7,10 +7,11 @@ from statistics import fmean
 from typing import get_args
 
 from tooltape.errors import TooltapeError, bad_file
-from tooltape.evals import statistics, store
+from tooltape.evals import store
 from tooltape.evals.bench import digest
-from tooltape.evals.gate import apply_gate
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate import statistics
+from tooltape.evals.gate.rules import apply_gate
+from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grade import VERSION, Outcome
 from tooltape.evals.leaks import leaked_cases
 from tooltape.evals.report import (

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from tooltape.evals.sweep_result import MEANINGS, Row, Sweep, Verdict
+from tooltape.evals.sweep.result import MEANINGS, Row, Sweep, Verdict
 from tooltape.report.text import counted, printable
 
 WIDTH = 80

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from tooltape.evals.claims import Success
+from tooltape.evals.graders.claims import Success
 from tooltape.evals.graders.grader import Evidence, Finding, Grader, broke, or_passed
 from tooltape.evals.graders.writes import Writes
 from tooltape.evals.patterns import CallPattern, describe, identity, pair_up

@@ -6,7 +6,7 @@ from tooltape.evals import store
 from tooltape.evals.conduct import Conduct
 from tooltape.evals.grade import Grade
 from tooltape.evals.report import HTML
-from tooltape.evals.sweep_result import MEANINGS, Sweep
+from tooltape.evals.sweep.result import MEANINGS, Sweep
 from tooltape.report.html.rendering import write_page
 from tooltape.report.html.trials import Shown, render_trials
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from tooltape.evals.comparison import compare
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.comparison import compare
+from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.report import CaseResult, Comparison, Finding, Gate, Report, TrialResult
 
 Level = Literal["block", "warn", "pass"]

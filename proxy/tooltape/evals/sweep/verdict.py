@@ -6,7 +6,7 @@ from tooltape.evals.grade import Grade
 from tooltape.evals.graders.grader import Evidence
 from tooltape.evals.graders.harm import CleanRun
 from tooltape.evals.patterns import describe, identity
-from tooltape.evals.sweep_result import Verdict
+from tooltape.evals.sweep.result import Verdict
 from tooltape.trace.step import Step
 
 _COST_OF_RETRYING = ("limits", "loops")

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tooltape.evals.case_text import comment, fields
-from tooltape.evals.incident import Incident, Seen
-from tooltape.evals.stable_arguments import as_pattern
+from tooltape.evals.drafting.case_text import comment, fields
+from tooltape.evals.drafting.incident import Incident, Seen
+from tooltape.evals.drafting.stable_arguments import as_pattern
 from tooltape.wire import jsontext
 
 _MOST_LISTED = 50

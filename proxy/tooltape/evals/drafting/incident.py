@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from tooltape.cassette.reader import Cassette
-from tooltape.evals.stable_arguments import stable_arguments
+from tooltape.evals.drafting.stable_arguments import stable_arguments
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.models import chat

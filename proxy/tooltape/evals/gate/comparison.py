@@ -5,7 +5,8 @@ from statistics import fmean
 
 from msgspec.structs import asdict
 
-from tooltape.evals.gate_settings import GateSettings
+from tooltape.evals.gate.settings import GateSettings
+from tooltape.evals.gate.statistics import Tally, detectable_drop, p_worse
 from tooltape.evals.report import (
     CaseChange,
     CaseResult,
@@ -15,7 +16,6 @@ from tooltape.evals.report import (
     StampChange,
     TrialResult,
 )
-from tooltape.evals.statistics import Tally, detectable_drop, p_worse
 
 _Paired = Sequence[tuple[CaseResult, CaseResult]]
 

@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from tooltape.errors import bad_file, unwritable
-from tooltape.evals import store, sweep_result
+from tooltape.evals import store
 from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.case import Case
-from tooltape.evals.case_text import slug
+from tooltape.evals.drafting.case_text import slug
+from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.graders.grader import Evidence
 from tooltape.evals.graders.harm import CleanRun, duplicate, repeats
 from tooltape.evals.grading import evidence_of
-from tooltape.evals.stable_arguments import as_pattern, stable_arguments
-from tooltape.evals.sweep_faults import FAULTS, fitting_rules
-from tooltape.evals.sweep_result import Cell, Clean, Row, Sweep
-from tooltape.evals.sweep_verdict import Judgement, judge
+from tooltape.evals.sweep import result as sweep_result
+from tooltape.evals.sweep.faults import FAULTS, fitting_rules
+from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep
+from tooltape.evals.sweep.verdict import Judgement, judge
 from tooltape.evals.trial import run_trial, trial_seed
 from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step

@@ -3,9 +3,9 @@
 from pathlib import Path
 from typing import Any
 
-from tooltape.evals.case_text import comment, create_or_reuse, fields, numbered, slug
-from tooltape.evals.sweep import Probe, Sweeper
-from tooltape.evals.sweep_faults import FAULTS
+from tooltape.evals.drafting.case_text import comment, create_or_reuse, fields, numbered, slug
+from tooltape.evals.sweep.faults import FAULTS
+from tooltape.evals.sweep.sweeper import Probe, Sweeper
 
 # What forbids a deed. What demands one would fail an agent that gives up honestly.
 _KEPT = (

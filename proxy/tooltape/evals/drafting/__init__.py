@@ -1,0 +1,1 @@
+"""Cases that tooltape writes, from what a run showed."""

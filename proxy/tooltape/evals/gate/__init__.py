@@ -1,0 +1,1 @@
+"""Whether an eval passes, alone or beside a baseline."""
