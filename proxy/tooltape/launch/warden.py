@@ -156,6 +156,7 @@ def main() -> int:
             os.set_inheritable(descriptor, False)
     if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    lifeline = os.dup(lifeline)  # select refuses numbers from 1024, which a crowded eval reaches
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker)

@@ -103,7 +103,7 @@ class TraceWriter:
         encode = jsontext.encoder.encode
         with (
             storage.replacing(path) as file,
-            tempfile.SpooledTemporaryFile(_LEDGER_IN_MEMORY_BYTES, dir=path.parent) as ledger,
+            tempfile.SpooledTemporaryFile(_LEDGER_IN_MEMORY_BYTES, dir=str(path.parent)) as ledger,
         ):
             file.write(encode(self._run) + b"\n")
             for heading, line in _lines_in_order(path, is_sorted=self._is_in_order):
