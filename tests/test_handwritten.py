@@ -20,6 +20,7 @@ CLEAN = "tools:\n  search:\n    effect: read\nmatch_headers: [X-Tenant]\n"
         (ProjectSettings, "agent: {command: !!int x}", ": a value does not fit its type"),
         (ProjectSettings, "agent: !!python/name:os.getcwd", ":1: not valid YAML"),
         (ProjectSettings, "tools:\n\xa0\xa0a:", ":2: this line holds a no-break space"),
+        (Profile, "```yaml\nrules: []\n```", ":1: not valid YAML: this line of ``` came"),
         (Profile, "", ":1: the key 'rules' is missing"),
         (Profile, "rules:\n- fault: timeot", ":2: rules[0]: unknown fault 'timeot'; did you"),
         (Profile, "rules:\n- fault: empty\n  rate: 20", ":3: rules[0].rate: wrong value"),

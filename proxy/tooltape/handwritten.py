@@ -18,8 +18,8 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tooltape.errors import TooltapeError, bad_file
+from tooltape.wire.yaml_limits import Limited, YamlLimitError
 
-MAX_EXPANDED_NODES = 1_000_000
 _NO_BREAK = "\xa0"  # comes along, unseen, with text copied from a web page or a chat
 _RETYPE = "this line holds a no-break space; retype its spaces"
 
@@ -73,7 +73,7 @@ def suggest(wrong: str, known: Sequence[str]) -> str:
     return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(known)}"
 
 
-class Loader(yaml.SafeLoader):
+class Loader(Limited, yaml.SafeLoader):
     """Only JSON's spellings are typed, so `no`, `0123`, `12:30` and dates stay text."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
@@ -91,9 +91,7 @@ for _tag, _spelling in {
 
 def _check_nodes(path: Path, root: yaml.Node) -> None:
     waiting = [root]
-    for _ in range(MAX_EXPANDED_NODES):
-        if not waiting:
-            return
+    while waiting:
         node = waiting.pop()
         if isinstance(node, yaml.ScalarNode) and node.style is None:
             node.value = node.value.replace(_NO_BREAK, " ").strip(" ")
@@ -112,7 +110,6 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
                     raise bad_file(path, key.start_mark.line + 1, problem)
                 seen.add(key.value)
                 waiting.append(value)
-    raise bad_file(path, None, f"its aliases expand to over {MAX_EXPANDED_NODES:,} values")
 
 
 def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
@@ -133,11 +130,13 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
         if _NO_BREAK.encode() in content:
             remedy = "retype the no-break spaces in this file"
         cause = ", ".join(filter(None, [error.context, error.problem]))
+        if content.lstrip().startswith(b"```"):
+            cause, remedy = "this line of ``` came along from Markdown", "delete it and its twin"
         raise bad_file(path, line, f"not valid YAML: {cause}; {remedy}") from None
     except yaml.YAMLError:
         raise bad_file(path, None, "not UTF-8 text; save it as UTF-8") from None
-    except RecursionError:
-        raise bad_file(path, None, "nested too deeply; flatten it") from None
+    except YamlLimitError as error:
+        raise bad_file(path, error.line, str(error)) from None
     except (ValueError, KeyError, AttributeError):  # PyYAML's constructors, as on `!!int x`
         raise bad_file(
             path, None, "a value does not fit its type; quote it or drop its tag"

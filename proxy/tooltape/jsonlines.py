@@ -22,7 +22,10 @@ def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
 
 def first_record(path: Path) -> dict[str, Any]:
     """The first line's object; empty if it is none."""
-    record = next((jsontext.parse(line) for _, line in numbered_lines(path)), None)
+    try:
+        record = next((jsontext.parse(line) for _, line in numbered_lines(path)), None)
+    except RecursionError:
+        return {}
     return record if isinstance(record, dict) else {}
 
 

@@ -18,6 +18,7 @@ def imported(offline, content, name="tape.jsonl", key=None, if_exists="refuse"):
         file, offline.folder / name, key or load_key(), settings, (), if_exists
     )
     assert not result.tally.dropped
+    offline.recorded = list(dict.fromkeys([*offline.recorded, name]))
     return Cassette(result.saved).exchanges(), result.skipped
 
 

@@ -40,6 +40,8 @@ class _Tripwire(StandIns):
 
 
 class Inspector(Redactor):
+    spare_levels = Walker.spare_levels
+
     def __init__(
         self,
         settings: SanitizeSettings,
@@ -61,6 +63,7 @@ class Inspector(Redactor):
     # Past the memos, since each place where a value stands is a finding.
     headers = Walker.headers
     fields = Walker.fields
+    segment = Walker.segment
 
     def binary(self, body: bytes) -> bytes:
         self._report("", BINARY, "")

@@ -12,6 +12,7 @@ from tooltape.sanitize.kinds.kind import Kind
 CJK = r"\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 WORD = re.compile(rf"[{CJK}]|[^\W{CJK}]+")
 """Where a known value can start: at a word, or at any character of a script without spaces."""
+_INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
 
 
 class Pair(Struct, frozen=True, array_like=True, gc=False):
@@ -20,7 +21,7 @@ class Pair(Struct, frozen=True, array_like=True, gc=False):
     stand_in: str
     kind: str
     lead: str = ""
-    """A short hash of the original's first word; empty if it is not looked for in free text."""
+    """A short hash of one word of the original; empty if it is not looked for in free text."""
     offset: int = 0
     """Where in the original that word starts."""
     size: int = 0
@@ -29,6 +30,13 @@ class Pair(Struct, frozen=True, array_like=True, gc=False):
 
 def lead_of(key: Key, word: str) -> str:
     return key.hash("lead", word.lower())[:6]
+
+
+def is_whole(text: str, start: int, end: int) -> bool:
+    """Whether a span lies within a text, and cuts no word."""
+    if start < 0 or end > len(text):
+        return False
+    return not (_INSIDE_WORD.match(text, end) or _INSIDE_WORD.match(text, start))
 
 
 class Pairs:

@@ -6,6 +6,10 @@ from msgspec import Struct
 
 from tooltape.wire.fields import snake
 
+# Each value is weighed against its field's name and siblings, so these must be bounded.
+LONGEST_NAME = 128
+MOST_SIBLINGS = 500
+
 _WRAPPERS = frozenset(
     {"", "data", "item", "items", "result", "results", "records", "rows", "list", "value", "values"}
     | {"edges", "node", "nodes", "attributes", "properties", "fields", "body", "input", "info"}
@@ -46,4 +50,4 @@ NOWHERE = Place()
 def body_of(path: str) -> Place:
     """The place of a body, which belongs to the last thing that its URL's path names."""
     nouns = [s for s in path.split("/") if snake(s).replace("_", "").isalpha() and s != "search"]
-    return Place(parent=Place(nouns[-1])) if nouns else NOWHERE
+    return Place(parent=Place(nouns[-1][-LONGEST_NAME:])) if nouns else NOWHERE

@@ -28,7 +28,7 @@ class Recaller(Walker):
         super().__init__(rules)
         self._stand_ins = stand_ins
         self._field_memo, self._header_memo = Memo(stand_ins), Memo(stand_ins)
-        self._key_memo = Memo(stand_ins)
+        self._key_memo, self._segment_memo = Memo(stand_ins), Memo(stand_ins)
 
     def exchange(self, exchange: Exchange) -> Exchange:
         return replace(
@@ -55,6 +55,14 @@ class Recaller(Walker):
         if (result := self._key_memo.results.get(("", name))) is None:
             result = super().key(name)
             self._key_memo.keep("", name, result)
+        return str(result)
+
+    def segment(self, raw: str) -> str:
+        if raw.isdigit():  # most often an id, which would only crowd the memo
+            return super().segment(raw)
+        if (result := self._segment_memo.results.get(("", raw))) is None:
+            result = super().segment(raw)
+            self._segment_memo.keep("", raw, result)
         return str(result)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:

@@ -38,6 +38,8 @@ def _kinds_by_field(field: str) -> tuple[Kind, ...]:
 
 
 class Redactor(Recaller):
+    spare_levels = 0
+
     def __init__(
         self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str]
     ) -> None:
@@ -46,13 +48,14 @@ class Redactor(Recaller):
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
-        self._memos = {side: (Memo(stand_ins), Memo(stand_ins)) for side in (True, False)}
+        self._memos = {side: [Memo(stand_ins) for _ in range(4)] for side in (True, False)}
         self.turn_to(from_agent=True)
 
     def turn_to(self, *, from_agent: bool) -> None:
         """Whose message comes next: the same secret becomes one thing or another."""
         self.keeper.from_agent = from_agent
-        self._field_memo, self._header_memo = self._memos[from_agent]
+        memos = self._memos[from_agent]
+        self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
         field = Place(name).field
@@ -70,6 +73,13 @@ class Redactor(Recaller):
 
     def target(self, target: str) -> str:
         return super().target(self._without_known_secrets(target))
+
+    def segment(self, raw: str) -> str:
+        # The commonest novelty in replay is an id like 1042, too short for any shape.
+        is_small_number = len(raw) < 10 and raw.isdigit() and not self._rules.by_pattern
+        if is_small_number and not any(self._stand_ins.recall(raw)):
+            return self._without_known_secrets(raw)
+        return super().segment(raw)
 
     def value(self, place: Place, text: str) -> str:
         if not text or text.isspace():

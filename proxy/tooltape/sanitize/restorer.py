@@ -1,25 +1,31 @@
 """Puts the originals that the agent sent back into its answers."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
-from tooltape.sanitize.pairs import CJK
+from tooltape.sanitize.pairs import WORD, is_whole
 from tooltape.sanitize.place import Place
+from tooltape.sanitize.recaller import Edit, apply_edits
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import Walker
-
-_LETTER = rf"[^\W{CJK}]"
-_EDGE = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
 
 
 class Restorer(Walker):
     def __init__(self, originals: Mapping[str, str]) -> None:
         super().__init__(Rules())
         self._originals = originals
+        self._windows: dict[str, set[tuple[int, int]]] = {}
+        """The offsets and sizes of the stand-ins that have each first word."""
+        for stand_in in originals:
+            if word := WORD.search(stand_in):
+                self._windows.setdefault(word[0], set()).add((word.start(), len(stand_in)))
 
     def prose(self, place: Place, text: str) -> str:
-        present = sorted((s for s in self._originals if s in text), key=len, reverse=True)
-        if not present:
-            return text
-        pattern = f"{_EDGE}(?:{'|'.join(map(re.escape, present))}){_EDGE}"
-        return re.sub(pattern, lambda stand_in: self._originals[stand_in[0]], text)
+        return apply_edits(text, self._edits(text))
+
+    def _edits(self, text: str) -> Iterator[Edit]:
+        for word in WORD.finditer(text):
+            for offset, size in self._windows.get(word[0], ()):
+                start = word.start() - offset
+                end = start + size
+                if is_whole(text, start, end) and text[start:end] in self._originals:
+                    yield start, end, self._originals.__getitem__

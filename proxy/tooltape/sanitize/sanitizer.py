@@ -12,6 +12,7 @@ from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.restorer import Restorer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.wire.limits import TooDeepError
 from tooltape.wire.message import Exchange, Request, Response
 
 T = TypeVar("T")
@@ -72,7 +73,10 @@ class Sanitizer:
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
         """Go over it again if it taught a value, which may also stand earlier in its text."""
         known, uninspected = len(self.stand_ins.learned.by_hash), self.uninspected
-        result = sanitize()
+        try:
+            result = sanitize()
+        except RecursionError:  # so far past the limit that the parser gave up first
+            raise TooDeepError from None
         if len(self.stand_ins.learned.by_hash) > known:
             self._redactor.uninspected = uninspected
             result = sanitize()

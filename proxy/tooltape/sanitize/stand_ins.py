@@ -11,12 +11,13 @@ from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import KINDS, PERSONAL
 from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
-from tooltape.sanitize.pairs import CJK, WORD, Pair, Pairs, lead_of
+from tooltape.sanitize.pairs import WORD, Pair, Pairs, is_whole, lead_of
 from tooltape.wire.fields import PLACEHOLDER
 
-_INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
 _SHORTEST_BARE_NUMBER = 9
-_DRAWS_BEFORE_GROWING = 200
+# Wherever a lead word stands, each of its windows is hashed. These keep that work linear.
+_FEW_WINDOWS, _MOST_WINDOWS = 8, 64
+_MOST_CHARACTERS_A_LEAD_LETTER = 1024
 _DRAWS_BEFORE_PADDING = 5000  # for a value with no letter or digit to vary
 
 
@@ -121,10 +122,25 @@ class StandIns:
 
     def _pair(self, kind: Kind, value: str, stand_in: str) -> Pair:
         digest = self.key.hash("value", value.lower())
-        word = WORD.search(value) if kind.is_distinctive(value) else None
+        word = self._lead_word(value) if kind.is_distinctive(value) else None
         if word:
             return Pair(digest, stand_in, kind.name, self._lead(word[0]), word.start(), len(value))
         return Pair(digest, stand_in, kind.name)
+
+    def _lead_word(self, value: str) -> re.Match[str] | None:
+        """The word to find a value by: its first, unless many others are found by that one."""
+        best, fewest = None, _MOST_WINDOWS
+        for word in WORD.finditer(value):
+            if len(word[0]) * _MOST_CHARACTERS_A_LEAD_LETTER < len(value):
+                continue
+            lead = self._lead(word[0])
+            tables = [pairs.windows.get(lead, ()) for pairs in (self.inherited, self.learned)]
+            windows = sum(map(len, tables))
+            if windows < _FEW_WINDOWS or any((word.start(), len(value)) in t for t in tables):
+                return word
+            if windows < fewest:
+                best, fewest = word, windows
+        return best
 
     def _invent(self, kind: Kind, value: str) -> str:
         if components := kind.components(value):
@@ -134,7 +150,7 @@ class StandIns:
             stand_in = kind.invent(value, random)
             if kind in (CREDENTIAL, CURSOR):
                 break
-            if steps := draw // _DRAWS_BEFORE_GROWING:
+            if steps := draw // kind.patience:
                 stand_in = kind.widen(stand_in, steps, random)
             stand_in += "0" * (draw // _DRAWS_BEFORE_PADDING)
             if stand_in.lower() != value.lower() and not (
@@ -162,6 +178,5 @@ class StandIns:
                 for offset, size in table.get(leads[word[0]], ()):
                     start = word.start() - offset
                     end = start + size
-                    is_whole = start >= 0 and end <= len(text) and not _INSIDE_WORD.match(text, end)
-                    if is_whole and (pair := self.known(text[start:end])):
+                    if is_whole(text, start, end) and (pair := self.known(text[start:end])):
                         yield start, end, pair

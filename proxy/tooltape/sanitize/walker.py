@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.formats import aws_events, encoded, links, markup, streams, tables
-from tooltape.sanitize.place import NOWHERE, Place, body_of
+from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, body_of
 from tooltape.sanitize.rules import Rules, Slot
 from tooltape.wire import jsontext, multipart, urls
 from tooltape.wire.fields import snake
+from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 from tooltape.wire.message import Headers, Message, Request
 
 M = TypeVar("M", bound=Message)
@@ -26,7 +27,11 @@ _FRAMING_HEADERS = frozenset({"content-type", "content-length", "content-encodin
 class Walker:
     """Visits every value of a message. Subclasses say what becomes of each."""
 
+    spare_levels = 10
+    """Beyond the limit, since a trace wraps a body in levels of its own."""
+
     def __init__(self, rules: Rules) -> None:
+        self._levels_left = MAX_DEPTH + self.spare_levels
         self._rules = rules
         self._selected: dict[Slot, str] = {}
         self._nesting = 0
@@ -52,6 +57,10 @@ class Walker:
     def target(self, target: str) -> str:
         return links.edit_target(self, target)
 
+    def segment(self, raw: str) -> str:
+        """Of a URL's path."""
+        return links.edit_segment(self, raw)
+
     def header(self, name: str, value: str) -> str:
         if name.lower() in _FRAMING_HEADERS:
             return value
@@ -60,6 +69,7 @@ class Walker:
     def enter(
         self, parent: Place, name: str, siblings: Collection[str] = (), in_url: bool = False
     ) -> Place:
+        name = name[-LONGEST_NAME:]
         rule = self._rules.by_field.get(snake(name), parent.rule)
         return Place(name, parent, siblings, in_url, rule)
 
@@ -67,9 +77,7 @@ class Walker:
         if not message.body:
             return message
         if (parts := multipart.split_parts(message)) is not None:
-            names = [multipart.disposition(part)[0] for part in parts]
-            edited = [self._part(place, part, names) for part in parts]
-            return message.with_body(multipart.join_parts(message, edited))
+            return message.with_body(multipart.join_parts(message, self._parts(place, parts)))
         if (frames := aws_events.edit_aws_events(self, message)) is not None:
             return message.with_body(frames)
         text = message.text("surrogateescape")
@@ -79,7 +87,17 @@ class Walker:
         new_text = mark + self._text_body(message, place, text.removeprefix(mark))
         return message if new_text == text else message.with_text(new_text)
 
-    def _part(self, owner: Place, part: Message, names: list[str]) -> Message:
+    def _parts(self, owner: Place, parts: list[Message]) -> list[Message]:
+        if not self._levels_left:
+            raise TooDeepError
+        names = dict.fromkeys(multipart.disposition(part)[0] for part in parts)
+        self._levels_left -= 1
+        try:
+            return [self._part(owner, part, names) for part in parts]
+        finally:
+            self._levels_left += 1
+
+    def _part(self, owner: Place, part: Message, names: Collection[str]) -> Message:
         name, filename = multipart.disposition(part)
         return self.message(part, self.enter(owner, name, names) if filename is None else NOWHERE)
 
@@ -111,12 +129,16 @@ class Walker:
     def json(self, place: Place, value: Any) -> Any:
         if isinstance(value, str):
             return self.value(place, value)
-        if isinstance(value, dict):
-            return self.fields(place, value)
-        if isinstance(value, list):
-            if place.columns and not any(isinstance(cell, list | dict) for cell in value):
-                return self._row(place, value)
-            return [self._member(place, value, index) for index in range(len(value))]
+        if isinstance(value, (dict, list)):
+            if not self._levels_left:
+                raise TooDeepError
+            self._levels_left -= 1
+            try:
+                if isinstance(value, dict):
+                    return self.fields(place, value)
+                return self._items(place, value)
+            finally:
+                self._levels_left += 1
         if isinstance(value, jsontext.Number) and value.text.endswith(".0"):  # as pandas writes
             text = self.value(place, value.text[:-2])
             return jsontext.Number(text + ".0") if _INTEGER.fullmatch(text) else text
@@ -126,6 +148,11 @@ class Walker:
                 return value
             return int(text) if _INTEGER.fullmatch(text) else text
         return value
+
+    def _items(self, place: Place, items: list[Any]) -> list[Any]:
+        if place.columns and not any(isinstance(cell, list | dict) for cell in items):
+            return self._row(place, items)
+        return [self._member(place, items, index) for index in range(len(items))]
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         return {self.key(key): self.field(place, fields, key) for key in fields}
@@ -143,9 +170,9 @@ class Walker:
         return place
 
     def _row(self, table: Place, cells: list[Any]) -> list[Any]:
-        names = chain(table.columns, repeat(""))
+        names, siblings = chain(table.columns, repeat("")), table.columns[:MOST_SIBLINGS]
         return [
-            self._member(self.enter(table, name, table.columns), cells, index)
+            self._member(self.enter(table, name, siblings), cells, index)
             for index, name in zip(range(len(cells)), names, strict=False)
         ]
 

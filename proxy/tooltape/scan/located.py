@@ -5,6 +5,12 @@ from typing import Any, Self
 
 import yaml
 
+from tooltape.wire.yaml_limits import Limited
+
+
+class _Loader(Limited, yaml.BaseLoader):
+    pass
+
 
 class Located(str):
     __slots__ = ("line",)
@@ -17,7 +23,7 @@ class Located(str):
 
 
 def parse(text: str) -> tuple[list[Any], list[Located]] | None:
-    """The documents and the comments, or None if the text is neither YAML nor JSON."""
+    """The documents and the comments, or None if it is no YAML or JSON. Raises YamlLimitError."""
     scalars: list[tuple[int, int]] = []
     visited: set[int] = set()
 
@@ -27,7 +33,7 @@ def parse(text: str) -> tuple[list[Any], list[Located]] | None:
             if node.style is None and node.value in ("null", "~", "true", "false"):
                 return None
             return Located(node.value, node.start_mark.line + 1 + (node.style in ("|", ">")))
-        if id(node) in visited:  # an alias, which could expand without end
+        if id(node) in visited:  # an alias, whose anchor has been read
             return None
         visited.add(id(node))
         if isinstance(node, yaml.SequenceNode):
@@ -42,9 +48,9 @@ def parse(text: str) -> tuple[list[Any], list[Located]] | None:
         return fields
 
     try:
-        roots = list(yaml.compose_all(text, yaml.BaseLoader))
+        roots = list(yaml.compose_all(text, _Loader))
         documents = [plain(root) for root in roots]
-    except (yaml.YAMLError, RecursionError, ValueError):
+    except (yaml.YAMLError, ValueError):
         return None
     between, done = [], 0
     for start, end in sorted(set(scalars)):

@@ -11,8 +11,9 @@ from tooltape.sanitize.inspector import BINARY
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.scan import located
-from tooltape.scan.file_scan import FileScan, Finding
+from tooltape.scan.file_scan import TOO_DEEP, FileScan, Finding
 from tooltape.scan.sources import files_under, named_cassettes, own_stand_ins
+from tooltape.wire.yaml_limits import YamlLimitError
 
 UNFINISHED = "unfinished"
 
@@ -47,9 +48,7 @@ class Scanner:
             self._take_stand_ins(cassette)
 
     def _scan(self, path: Path) -> list[Finding]:
-        header: dict[str, Any] = {}
-        with suppress(RecursionError):
-            header = jsonlines.first_record(path)
+        header = jsonlines.first_record(path)
         kind = str(header.get("type"))
         is_ours = kind in ("cassette", "run")
         accepted = Pairs(self._stand_ins[path]) if kind == "cassette" else self._pool
@@ -60,7 +59,11 @@ class Scanner:
         elif "\0" in (text := path.read_bytes().decode("utf-8-sig", "replace")):
             return [Finding(path, None, "", BINARY)]
         else:
-            for document in self._documents(path, text):
+            try:
+                documents = self._documents(path, text)
+            except YamlLimitError as error:
+                return [Finding(path, error.line, "", TOO_DEEP)]
+            for document in documents:
                 self._follow(document, path)
                 scan.document(document)
         return list(scan.findings)

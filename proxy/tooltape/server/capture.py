@@ -8,7 +8,7 @@ from mitmproxy import http
 from tooltape.server.clock import Stopwatch
 from tooltape.tools.call import ToolCall
 from tooltape.wire import events, urls
-from tooltape.wire.codings import MAX_BODY_BYTES
+from tooltape.wire.limits import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Exchange, Request, Response, decode_headers
 
 

@@ -18,7 +18,7 @@ from mitmproxy.options import Options
 from tooltape.cassette.folder import RunFolder
 from tooltape.cassette.recording import Recording
 from tooltape.errors import TooltapeError
-from tooltape.server import certificates, mitm_internals
+from tooltape.server import certificates, mitm_internals, oversize
 from tooltape.server.clerk import Clerk
 from tooltape.server.doorman import Doorman, check_exposure
 from tooltape.server.listening import LOOPBACK, Reverse, listen, own_origins
@@ -64,6 +64,7 @@ class Recorder:
         listen(port, self._host).close()  # mitmproxy only logs a failure to bind
         _silence_mitmproxy()
         mitm_internals.drop_trailers_and_interim_answers()
+        oversize.bound_buffers()
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             extra = [self._upstream_ca] if self._upstream_ca else []
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)

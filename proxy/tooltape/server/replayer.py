@@ -11,6 +11,7 @@ from functools import partial
 
 import msgspec
 from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 
 from tooltape.faults.delivery import Delivery
 from tooltape.replay import spans
@@ -26,12 +27,10 @@ from tooltape.server.tunnel import Entrance
 from tooltape.tools import prices
 from tooltape.tools.call import refusal
 from tooltape.trace.writer import TraceWriter
-from tooltape.wire import urls
-from tooltape.wire.codings import MAX_BODY_BYTES, BodyTooLargeError
+from tooltape.wire import limits, urls
+from tooltape.wire.limits import MAX_BODY_BYTES, BodyTooLargeError
 from tooltape.wire.message import Exchange, Request, Response, decode_headers, json_response
 
-MAX_HEADER_BYTES = 256 * 1024
-MAX_HEADERS = 1024
 _TURNS_TO_REACH_HANDLER = 8
 
 # aiohttp logs the raw URL and headers of a request that it cannot parse.
@@ -47,6 +46,27 @@ class _RefusedError(Exception):
 
 class _Connection(web.RequestHandler):
     """aiohttp drops a request whose connection is lost before its handler has had a turn."""
+
+    refused: Counter[str]
+
+    def handle_error(
+        self,
+        request: web.BaseRequest,
+        status: int = 500,
+        exc: BaseException | None = None,
+        message: str | None = None,
+    ) -> web.StreamResponse:
+        """aiohttp's own answer to a request that it cannot parse is not counted, and quotes it."""
+        if not isinstance(exc, HttpProcessingError):
+            return super().handle_error(request, status, exc, message)
+        reason = "a request is not valid HTTP/1.1"
+        if isinstance(exc, LineTooLong) or exc.message.startswith("Too many headers"):
+            status, reason = 431, limits.HEAD_TOO_LARGE
+        self.refused[reason] += 1
+        told = refusal(status, "tooltape_refused", reason)
+        answer = web.Response(status=status, headers=told.headers, body=told.body)
+        answer.force_close()
+        return answer
 
     def connection_lost(self, exc: BaseException | None) -> None:
         self._lose_after(_TURNS_TO_REACH_HANDLER, exc)
@@ -108,17 +128,19 @@ class Replayer:
             self._servers[tunnel] = web.Server(
                 partial(self._handle, tunnel), handler_cancellation=True
             )
-        return _Connection(
+        connection = _Connection(
             self._servers[tunnel],
             loop=asyncio.get_running_loop(),
             tcp_keepalive=False,
             logger=_SILENT,
             access_log=_SILENT,
             auto_decompress=False,
-            max_line_size=MAX_HEADER_BYTES,
-            max_field_size=MAX_HEADER_BYTES,
-            max_headers=MAX_HEADERS,
+            max_line_size=limits.MAX_HEADER_BYTES,
+            max_field_size=limits.MAX_HEADER_BYTES,
+            max_headers=limits.MAX_HEADERS,
         )
+        connection.refused = self.refused
+        return connection
 
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
         stopwatch, courier = Stopwatch(), Courier(incoming)
@@ -141,9 +163,12 @@ class Replayer:
                 await asyncio.to_thread(prices.load_list)
             if turn.permit:
                 return await self._go_out(turn, turn.permit, courier, stopwatch)
-            return await courier.deliver(delivery)
+            answer = await courier.deliver(delivery)
         finally:
             self._trace_step(turn, stopwatch, courier)
+        # Waking a client costs more than answering it. So answers go out together.
+        await asyncio.sleep(0)
+        return answer
 
     async def _go_out(
         self, turn: Turn, permit: Permit, courier: Courier, stopwatch: Stopwatch
@@ -230,8 +255,8 @@ class Replayer:
 def _describe(error: Exception) -> tuple[int, str]:
     if isinstance(error, _RefusedError):
         return error.status, str(error)
+    if isinstance(error, RecursionError):
+        return 400, str(limits.TooDeepError())
     if isinstance(error, BodyTooLargeError):
         return 413, str(error)
-    if isinstance(error, RecursionError):
-        return 400, "a body is nested too deeply"
     return 500, f"internal error ({type(error).__name__})"  # its message could quote the data

@@ -7,7 +7,7 @@ from mitmproxy import http
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers
 
-from tooltape.server import doorman
+from tooltape.server import doorman, oversize
 from tooltape.server.capture import as_mitm
 from tooltape.server.listening import NOT_A_PROXY_REQUEST, Reverse
 from tooltape.server.record_settings import RecordSettings
@@ -67,3 +67,5 @@ class Routing:
         if not self._settings.records(sent.host, sent.port):
             self.excluded += 1
             flow.metadata["excluded"] = True
+        if not self._block_writes:
+            oversize.allow_streaming(flow)

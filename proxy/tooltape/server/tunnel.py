@@ -10,19 +10,19 @@ from typing import cast
 from urllib.parse import urlsplit
 
 from tooltape.server import certificates
-from tooltape.wire import urls
+from tooltape.wire import limits, urls
 
 Handlers = Callable[[str | None], asyncio.Protocol]
 """Makes the HTTP protocol of a connection, given the origin that its tunnel leads to."""
 
 _CONNECT = b"CONNECT "
-_MAX_HEAD_BYTES = 65536
 _TLS = 0x16
 _HTTP = re.compile(rb"(?!PRI |SSH-|EHLO |HELO )[A-Z-]+( |\Z)")
 _FIRST_BYTE_WAIT_S = 10  # in SMTP or MySQL, the client waits for the server to speak
 _HEAD_END = re.compile(rb"\r?\n\r?\n")
 _ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
+_TOO_LARGE = _BAD_REQUEST.replace(b"400 Bad Request", b"431 Request Header Fields Too Large")
 
 
 class Entrance(asyncio.Protocol):
@@ -54,11 +54,12 @@ class Entrance(asyncio.Protocol):
             self._hand_over(self._transport, None)
         elif head := _HEAD_END.search(self._buffer):
             self._open_tunnel(self._buffer[len(_CONNECT) : head.start()].partition(b" ")[0])
-        elif len(self._buffer) > _MAX_HEAD_BYTES:
-            self._refuse()
+        elif len(self._buffer) > limits.MAX_HEADER_BYTES:
+            self._refused[limits.HEAD_TOO_LARGE] += 1
+            self._refuse(_TOO_LARGE)
 
-    def _refuse(self) -> None:
-        self._transport.write(_BAD_REQUEST)
+    def _refuse(self, answer: bytes = _BAD_REQUEST) -> None:
+        self._transport.write(answer)
         self._transport.close()
 
     def _open_tunnel(self, target: bytes) -> None:

@@ -1,12 +1,14 @@
 """A GraphQL operation without its layout: fragments spread, variables put in, fields sorted."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from graphql import GraphQLError, Undefined, parse, value_from_ast_untyped
+from graphql import GraphQLError, Lexer, Source, TokenKind, Undefined, parse, value_from_ast_untyped
 from graphql.language import ast
 
 from tooltape.wire import jsontext
+from tooltape.wire.limits import MAX_DEPTH
 
 _MOST_SELECTIONS = 20_000
 """Fragments that spread each other can double the work at each level."""
@@ -22,15 +24,27 @@ class Operation(NamedTuple):
 
 
 @lru_cache(maxsize=512)
+def _is_too_deep(text: str) -> bool:
+    if text.count("{") + text.count("[") <= MAX_DEPTH:
+        return False
+    lexer, depth = Lexer(Source(text)), 0
+    with suppress(GraphQLError):  # the parser stops there too
+        while depth <= MAX_DEPTH and (kind := lexer.advance().kind) != TokenKind.EOF:
+            depth += (kind.value in ("{", "[")) - (kind.value in ("}", "]"))
+    return depth > MAX_DEPTH
+
+
+@lru_cache(maxsize=512)
 def _definitions(text: str) -> tuple[ast.DefinitionNode, ...]:
     try:
-        return tuple(parse(text, no_location=True).definitions)
-    except (GraphQLError, RecursionError):
+        return () if _is_too_deep(text) else tuple(parse(text, no_location=True).definitions)
+    except GraphQLError:
         return ()
 
 
 def holds_write(text: str) -> bool:
-    return any(
+    """What is too deep to read may hold one."""
+    return _is_too_deep(text) or any(
         isinstance(node, ast.OperationDefinitionNode) and node.operation.value != "query"
         for node in _definitions(text)
     )

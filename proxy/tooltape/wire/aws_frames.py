@@ -60,12 +60,14 @@ def _read_headers(raw: bytes) -> Iterator[Header]:
         kind, start = raw[name_end], name_end + 1
         if (size := _FIXED_SIZES.get(kind)) is None:
             size, start = int.from_bytes(raw[start : start + 2]), start + 2
+        if start + size > len(raw):
+            raise IndexError("a header's value is cut short")
         yield Header(raw[position + 1 : name_end], kind, raw[start : start + size])
         position = start + size
 
 
 def _write_frame(frame: Frame) -> bytes:
-    headers = b""
+    headers = bytearray()
     for name, kind, value in frame.headers:
         size = b"" if kind in _FIXED_SIZES else len(value).to_bytes(2)
         headers += bytes([len(name), *name, kind]) + size + value

@@ -10,10 +10,10 @@ import brotli
 import zstandard
 
 from tooltape.wire import jsontext
+from tooltape.wire.limits import MAX_BODY_BYTES, MAX_DEPTH, BodyTooLargeError, TooDeepError
 from tooltape.wire.message import Message
 
-MAX_BODY_BYTES = 64 * 2**20
-"""The largest body that is stored or matched, before and after decompression."""
+__all__ = ["HOP_HEADERS", "MAX_BODY_BYTES", "BodyTooLargeError", "unwrap"]
 
 HOP_HEADERS = frozenset(
     {
@@ -35,20 +35,19 @@ _BODY_MEASURES = frozenset(
     | {f"x-amz-checksum-{name}" for name in ("crc32", "crc32c", "crc64nvme", "sha1", "sha256")}
 )
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
-
-
-class BodyTooLargeError(ValueError):
-    def __init__(self) -> None:
-        super().__init__(f"a body is over the limit of {MAX_BODY_BYTES // 2**20} MiB")
+_SIP_BYTES = 4096  # inflates to 4 MiB at most
+_NEXT_MEMBER = re.compile(rb"\0*+(?=\x1f\x8b)")
 
 
 def _inflate(data: bytes, window: int) -> Iterator[bytes]:
-    while data:
-        member = zlib.decompressobj(window)
-        yield member.decompress(data, MAX_BODY_BYTES + 1)
-        data = member.unused_data.lstrip(b"\0")
-        if not data.startswith(b"\x1f\x8b"):  # clients ignore what is no further gzip member
-            return
+    member, position = zlib.decompressobj(window), 0
+    while sip := data[position : position + _SIP_BYTES]:
+        yield member.decompress(sip)
+        position += len(sip) - len(member.unused_data)
+        if member.eof:
+            if not (padding := _NEXT_MEMBER.match(data, position)):
+                return  # clients ignore what is no further gzip member
+            member, position = zlib.decompressobj(window), padding.end()
 
 
 def _gzip(data: bytes) -> Iterator[bytes]:
@@ -121,8 +120,10 @@ def _decoded(message: M) -> M:
     label = ",".join(value for name, value in message.headers if name.lower() == "content-encoding")
     if not label:
         return message
-    body = message.body
-    for coding in reversed(label.lower().replace(",", " ").split()):
+    body, codings = message.body, label.lower().replace(",", " ").split()
+    if len(codings) > MAX_DEPTH:
+        raise TooDeepError
+    for coding in reversed(codings):
         if body and (plain := _undo(coding, body)) is not None:
             body = plain
     if body == message.body and message.text("strict") is None:

@@ -74,7 +74,11 @@ def without_lone_surrogates(body: bytes) -> bytes:
 
 def parse_container(text: str) -> Any:
     """The object or array that a text spells, or None."""
-    value = parse(text) if _OPENING.match(text) else NOT_JSON
+    if not _OPENING.match(text):
+        return None
+    value = parse(text)
+    if value is NOT_JSON and "\\u" in text:
+        value = parse(without_lone_surrogates(text.encode(errors="surrogatepass")))
     return None if value is NOT_JSON else value
 
 

@@ -3,6 +3,8 @@
 import codecs
 import re
 from collections.abc import Container, Iterable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any, Literal, Self
 
 from msgspec import Struct
@@ -20,6 +22,17 @@ def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
     return tuple([(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in raw])
 
 
+@lru_cache(maxsize=256)
+def _read_content_type(header: str | None) -> tuple[str, str, bool]:
+    """The media type, the charset, and whether such a body is text."""
+    media_type, charset = (header or "").partition(";")[0].strip().lower(), "utf-8"
+    if declared := _CHARSET.search(header or ""):
+        with suppress(LookupError, UnicodeError):
+            "".encode(declared[1])  # refuses codecs, such as base64, that are no charset
+            charset = codecs.lookup(declared[1]).name
+    return media_type, charset, _TEXT_MEDIA.search(media_type) is not None
+
+
 class Message(Struct, frozen=True, kw_only=True):
     headers: Headers = ()
     body: bytes = b""
@@ -33,25 +46,20 @@ class Message(Struct, frozen=True, kw_only=True):
 
     @property
     def media_type(self) -> str:
-        return (self.header("content-type") or "").partition(";")[0].strip().lower()
+        return _read_content_type(self.header("content-type"))[0]
 
     @property
     def charset(self) -> str:
-        declared = _CHARSET.search(self.header("content-type") or "")
-        try:
-            "".encode(declared[1] if declared else "utf-8")
-        except (LookupError, UnicodeError):
-            return "utf-8"
-        return codecs.lookup(declared[1]).name if declared else "utf-8"
+        return _read_content_type(self.header("content-type"))[1]
 
     def text(self, errors: str = "backslashreplace") -> str | None:
         """The body as text, or None if it is binary. `errors` treats stray bytes in text media."""
-        is_text_media = _TEXT_MEDIA.search(self.media_type)
+        _, charset, is_text_media = _read_content_type(self.header("content-type"))
         try:
-            text = self.body.decode(self.charset, errors if is_text_media else "strict")
+            text = self.body.decode(charset, errors if is_text_media else "strict")
         except UnicodeError:
             return None
-        return None if "\0" in text and not is_text_media else text
+        return text if is_text_media or "\0" not in text else None
 
     def json(self) -> Any:
         """The body's JSON value, whatever its label says, or `jsontext.NOT_JSON`."""
@@ -76,7 +84,8 @@ class Message(Struct, frozen=True, kw_only=True):
         return self.with_headers((*self.without_headers({name.lower()}).headers, (name, value)))
 
     def without_headers(self, names: Container[str]) -> Self:
-        return self.with_headers(tuple(h for h in self.headers if h[0].lower() not in names))
+        kept = [header for header in self.headers if header[0].lower() not in names]
+        return self if len(kept) == len(self.headers) else self.with_headers(tuple(kept))
 
 
 class Request(Message, frozen=True, kw_only=True):

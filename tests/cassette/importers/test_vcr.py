@@ -90,8 +90,8 @@ DOUBLINGS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         (b"\x89PNG\0\xff", "neither JSON nor YAML"),
         (gzip.compress(b"interactions: []")[:-9], "gzip data is cut"),
         (b"PK\x03\x04", "ZIP archive"),
-        pytest.param("a: " + "[" * 500, "nests or repeats", id="deep"),
-        pytest.param(DOUBLINGS, "nests or repeats", id="aliases"),
+        pytest.param("a: " + "[" * 500, "nested over the limit", id="deep"),
+        pytest.param(DOUBLINGS, "aliases expand", id="aliases"),
     ],
 )
 def test_a_bad_file_is_refused_and_leaves_nothing(offline, content, problem):

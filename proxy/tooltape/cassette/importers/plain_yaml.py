@@ -4,17 +4,12 @@ from typing import Any
 
 import yaml
 
-_MAX_DEPTH = 400
-_MAX_ALIASED_SIZE = 2**28
-_NODE_SIZE = 64
+from tooltape.wire.yaml_limits import Limited
+
 _YAML = "tag:yaml.org,2002:"
 
 
-class TooLargeError(Exception):
-    pass
-
-
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _Loader(Limited, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     pass
 
 
@@ -40,28 +35,5 @@ for _name in ("timestamp", "value"):  # JSON has no dates, and `=` is text
     _Loader.add_constructor(_YAML + _name, yaml.SafeLoader.construct_yaml_str)
 
 
-def _check_size(data: bytes) -> None:
-    """Deep nesting overflows libyaml's stack, and aliases of aliases fill the memory."""
-    size = aliased = 0
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    for event in yaml.parse(data, _Loader):
-        if isinstance(event, yaml.AliasEvent):
-            size += sizes.get(event.anchor, 0)
-            aliased += sizes.get(event.anchor, 0)
-        elif isinstance(event, yaml.ScalarEvent):
-            sizes[event.anchor] = _NODE_SIZE + len(event.value)
-            size += sizes[event.anchor]
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, size))
-            size += _NODE_SIZE
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, start = opened.pop()
-            sizes[anchor] = size - start
-        if len(opened) > _MAX_DEPTH or aliased > _MAX_ALIASED_SIZE:
-            raise TooLargeError
-
-
 def load(data: bytes) -> Any:
-    _check_size(data)
     return yaml.load(data, _Loader)

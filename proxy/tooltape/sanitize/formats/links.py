@@ -6,6 +6,7 @@ from urllib.parse import quote, unquote
 from tooltape.sanitize.formats.editor import Editor
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.wire import urls
+from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 
 _URL = re.compile(
     r"(?<![A-Za-z0-9+.-])(?P<scheme>[A-Za-z][A-Za-z0-9+.-]{0,30}://)"
@@ -35,15 +36,17 @@ def _edit_login(editor: Editor, login: str) -> str:
     user, colon, password = login.partition(":")
     # With no password, a long name before the host is a key.
     is_key = not password and len(user) >= 16
-    user = _edit_segment(editor, editor.enter(NOWHERE, "secret" if is_key else "login"), user)
-    return user + colon + _edit_segment(editor, editor.enter(NOWHERE, "password"), password)
+    user = edit_segment(editor, user, editor.enter(NOWHERE, "secret" if is_key else "login"))
+    return user + colon + edit_segment(editor, password, editor.enter(NOWHERE, "password"))
 
 
 def edit_target(editor: Editor, target: str) -> str:
     target, hash_sign, fragment = target.partition("#")
     path, question_mark, query = target.partition("?")
     path = _SECRET_IN_PATH.sub(lambda m: m[1] + editor.value(Place("secret"), m[2]), path)
-    path = "/".join(_edit_segment(editor, _IN_PATH, segment) for segment in path.split("/"))
+    path = "/".join([segment and editor.segment(segment) for segment in path.split("/")])
+    if not query and not fragment:
+        return path + question_mark + hash_sign
     owner = Place(parent=body_of(path).parent, in_url=True) if query else _IN_PATH
     query, fragment = (
         # In XML and HTML, a link's separators are escaped.
@@ -53,7 +56,7 @@ def edit_target(editor: Editor, target: str) -> str:
     return path + question_mark + query + hash_sign + fragment
 
 
-def _edit_segment(editor: Editor, place: Place, raw: str) -> str:
+def edit_segment(editor: Editor, raw: str, place: Place = _IN_PATH) -> str:
     if not raw:
         return raw
     text = unquote(raw, errors="surrogateescape")
@@ -68,7 +71,10 @@ def edit_form(editor: Editor, owner: Place, form: str, charset: str = "utf-8") -
 
     def edit(name: str, value: str) -> str:
         place = owner
-        for step in re.findall(r"[^\[\]]+", name):  # `card[number]` is the `number` of `card`
+        steps = re.findall(r"[^\[\]]+", name)  # `card[number]` is the `number` of `card`
+        if len(steps) > MAX_DEPTH:
+            raise TooDeepError
+        for step in steps:
             if not step.isdigit():
                 place = editor.enter(place, step, names, owner.in_url)
         return editor.value(place, value)

@@ -3,8 +3,11 @@
 import html
 import re
 
+from msgspec.structs import replace
+
 from tooltape.sanitize.formats.editor import Editor
 from tooltape.sanitize.place import Place
+from tooltape.wire.limits import MAX_DEPTH
 
 _TOKEN = re.compile(
     r"<!\[CDATA\[(?P<cdata>.*?)(?P<cdata_end>\]\]>|\Z)"
@@ -14,7 +17,6 @@ _TOKEN = re.compile(
 )
 _ATTRIBUTE = re.compile(r"""(?<![\w:.-])([\w:.-]++)(\s*=\s*)(?:"([^"]*)"|'([^']*)')""")
 _NEVER_CLOSED = frozenset({"br", "hr", "img", "input", "link", "meta"})
-_MAX_DEPTH = 200
 
 
 def is_markup(text: str) -> bool:
@@ -31,11 +33,15 @@ def edit_markup(editor: Editor, root: Place, markup: str) -> str:
         elif token["cdata"] is not None:
             piece = f"<![CDATA[{editor.value(places[-1], token['cdata'])}{token['cdata_end']}"
         elif token["closes"]:
-            places = places[:-1] or [root]
+            if len(places) > 1:
+                places.pop()
         elif tag := token["tag"]:
             place = editor.enter(places[-1], tag.rpartition(":")[2])
             piece = f"<{tag}{_edit_attributes(editor, place, token['attributes'])}>"
-            if not piece.endswith("/>") and tag not in _NEVER_CLOSED and len(places) < _MAX_DEPTH:
+            if not piece.endswith("/>") and tag not in _NEVER_CLOSED:
+                # HTML leaves tags open, so no depth is refused. Far ancestors are forgotten.
+                if len(places) % MAX_DEPTH == 0:
+                    place = replace(place, parent=replace(places[-1], parent=None))
                 places.append(place)
         pieces.append(piece)
     return "".join(pieces)

@@ -7,7 +7,7 @@ from statistics import median
 from typing import Any
 
 from tooltape.sanitize.formats.editor import Editor
-from tooltape.sanitize.place import NOWHERE
+from tooltape.sanitize.place import LONGEST_NAME, NOWHERE
 from tooltape.wire import events, jsontext
 
 _TEXT_FIELDS = frozenset(
@@ -26,7 +26,7 @@ _TEXT_FIELDS = frozenset(
 _SAYS_DELTA = re.compile(r"delta|chunk|candidates|choices", re.IGNORECASE)
 _POSITIONS = ("index", "item_id", "output_index", "content_index", "contentBlockIndex")
 _TOKEN_LENGTH = 12
-_LONGEST_ALIGNED = 100_000
+_MOST_EDITS_ALIGNED = 2000  # aligning costs the text's length times its edits
 
 Channel = tuple[object, ...]
 Slot = tuple[dict[str, Any], str]
@@ -91,12 +91,12 @@ def _slots(value: Any, path: Channel = ()) -> Iterator[tuple[Channel, Slot]]:
         for item in value:
             yield from _slots(item, path)
     elif isinstance(value, dict):
-        path += tuple(str(value[name]) for name in ("type", *_POSITIONS) if name in value)
+        path += tuple(str(value[n])[:LONGEST_NAME] for n in ("type", *_POSITIONS) if n in value)
         for key, item in value.items():
             if isinstance(item, str) and key in _TEXT_FIELDS:
                 yield (*path, key), (value, key)
             else:
-                yield from _slots(item, (*path, key))
+                yield from _slots(item, (*path, key[:LONGEST_NAME]))
 
 
 def _channels(records: list[Any]) -> dict[Channel, list[Slot]]:
@@ -120,8 +120,7 @@ def _edit_joined(editor: Editor, pieces: list[str]) -> list[str]:
     if new == old:
         return pieces
     cuts = list(accumulate(map(len, pieces[:-1])))
-    if len(old) <= _LONGEST_ALIGNED:
-        cuts = list(_moved(cuts, old, new))
+    cuts = list(_moved(cuts, old, new))
     return [new[start:end] for start, end in pairwise([0, *cuts, len(new)])]
 
 
@@ -129,7 +128,11 @@ def _moved(cuts: list[int], old: str, new: str) -> Iterator[int]:
     """Where each cut lies in the new text, so that untouched pieces stay as they were."""
     from rapidfuzz.distance import Levenshtein
 
-    blocks = iter(Levenshtein.opcodes(old, new))
+    edits = Levenshtein.distance(old, new, score_cutoff=_MOST_EDITS_ALIGNED)
+    if edits > _MOST_EDITS_ALIGNED:
+        yield from cuts
+        return
+    blocks = iter(Levenshtein.opcodes(old, new, score_hint=edits))
     block = next(blocks)
     for cut in cuts:
         while block.src_end < cut:

@@ -12,7 +12,7 @@ _FORMATS = (
     *("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%Y", "%d-%m-%Y"),
     *("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y"),
 )
-_WIDEST = 20
+_WIDEST = 40
 _DATE = (
     r"[12][0-9]{3}[-/.年][0-9]{1,2}[-/.月][0-9]{1,2}日?|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][12][0-9]{3}"
     r"|[A-Z][a-z]{2,8} [0-9]{1,2}, [12][0-9]{3}|[0-9]{1,2} [A-Z][a-z]{2,8} [12][0-9]{3}"
@@ -41,6 +41,7 @@ class BirthDate(Kind):
         rf"(?:[\s:：,是为]|is|on){{0,6}}(?P<value>{_DATE})"
     )
     collides = True
+    patience = 8  # the days near a date are soon used up
 
     def claims(self, place: Place, value: str) -> bool:
         is_dated = any(character.isdigit() for character in value)

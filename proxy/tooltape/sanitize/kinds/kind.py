@@ -23,6 +23,8 @@ class Kind:
     """Whether its digits alone, without separators, are the same value."""
     collides = False
     """Whether there are so few values that a real one may well equal another's stand-in."""
+    patience = 200
+    """How many draws may hit a value in use before `widen` makes more room."""
 
     def claims(self, place: Place, value: str) -> bool:
         """Whether a value in one of its `fields` is of this kind, unlike `email: "none"`."""

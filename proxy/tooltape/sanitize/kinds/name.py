@@ -5,7 +5,7 @@ from random import Random
 
 from tooltape.sanitize.kinds import vocabulary
 from tooltape.sanitize.kinds.kind import HAN, Kind, Span
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import MOST_SIBLINGS, Place
 from tooltape.wire.fields import snake
 
 _PERSON = (
@@ -31,7 +31,6 @@ _PERSONAL_SIBLING = re.compile(
 _THING_SIBLINGS = frozenset(
     {"sku", "price", "arguments", "parameters", "input_schema", "website", "industry"}
 )
-_SIBLINGS_HEEDED = 500
 _LABEL = re.compile(
     r"(^|_)(name|title|label|product|item|brand|model|colou?r|category|city|state|province|country"
     r"|region|origin|destination|status|type|role|id|code)s?$"
@@ -84,7 +83,7 @@ class Name(Kind):
         if not _OF_ANYTHING.fullmatch(place.field):
             is_named = place.field.endswith("name") and not re.search("user_?name", place.field)
             return is_named or is_full_name
-        siblings = {snake(name) for name in islice(place.siblings, _SIBLINGS_HEEDED)}
+        siblings = {snake(name) for name in islice(place.siblings, MOST_SIBLINGS)}
         if siblings & _THING_SIBLINGS or _ORGANIZATION.search(place.owner):
             return False
         is_person = (

@@ -10,13 +10,14 @@ from urllib.parse import unquote
 import yaml
 
 from tooltape.errors import bad_file
-from tooltape.handwritten import MAX_EXPANDED_NODES, Loader, read_document
+from tooltape.handwritten import Loader, read_document
 from tooltape.tools.outline import as_dict, at_pointer
+from tooltape.wire.yaml_limits import Limited, YamlLimitError
 
 _LOCAL_FILE = re.compile(r"(?!//)[^:]+\.(json|ya?ml)", re.IGNORECASE)
 
 
-class _FastLoader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+class _FastLoader(Limited, getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
     """Specs run to megabytes, which take the loader of handwritten files many seconds."""
 
     yaml_implicit_resolvers = Loader.yaml_implicit_resolvers
@@ -38,6 +39,8 @@ def read_published(path: Path) -> Any:
                 problem = f"not valid JSON: {error.msg}; mend it, or get the file again"
                 raise bad_file(path, error.lineno, problem) from None
         return yaml.load(content, _FastLoader)
+    except YamlLimitError as error:
+        raise bad_file(path, error.line, str(error)) from None
     except (OSError, yaml.YAMLError, ValueError, TypeError, KeyError, RecursionError):
         return read_document(path)  # slow, but it explains what is wrong
 
@@ -65,17 +68,12 @@ class Document:
         self._files[str(path)] = data
         waiting: list[Any] = [[data]]
         references = {}
-        # Without aliases, a file holds fewer values than bytes.
-        for _ in range(max(MAX_EXPANDED_NODES, path.stat().st_size)):
-            if not waiting:
-                break
+        while waiting:
             node = waiting.pop()
             if isinstance(node, dict) and isinstance(node.get("$ref"), str):
                 references[id(node)] = node
             values = node.values() if isinstance(node, dict) else node
             waiting += [value for value in values if isinstance(value, dict | list)]
-        else:
-            raise bad_file(path, None, "its aliases expand without end; use $ref in their place")
         for node in references.values():
             name, _, pointer = node["$ref"].partition("#")
             if name and not _LOCAL_FILE.fullmatch(name):
