@@ -108,6 +108,7 @@ def test_forms(form, fields):
 
 
 @fuzz
+@example("é/a|b", "é/a|b")
 @given(
     spelled_with("/|a|{id}|{|}|*|**|%2F|%|?|=|.|https://|:443"), spelled_with("/|a|%2F|%|é|..|%41")
 )
@@ -250,6 +251,7 @@ def test_importers(file, text):
 
 
 @fuzz
+@example(text="!!int ")
 @given(spelled_with(YAML))
 def test_handwritten_yaml(file, text):
     file.write_text(text, encoding="utf-8")

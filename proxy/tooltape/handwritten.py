@@ -137,7 +137,7 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
         raise bad_file(path, None, "not UTF-8 text; save it as UTF-8") from None
     except YamlLimitError as error:
         raise bad_file(path, error.line, str(error)) from None
-    except (ValueError, KeyError, AttributeError):  # PyYAML's constructors, as on `!!int x`
+    except (ValueError, LookupError, AttributeError):  # PyYAML's constructors, as on `!!int x`
         raise bad_file(
             path, None, "a value does not fit its type; quote it or drop its tag"
         ) from None

@@ -22,10 +22,9 @@ def normal_path(path: str) -> str:
     """One spelling for each path. An escaped slash stays apart from a real one."""
     if "%" not in path and path.isascii():
         return path
-    return "/".join(
-        quote(unquote(segment, errors="surrogateescape"), "!$&'()*+,;=:@", errors="surrogateescape")
-        for segment in path.split("/")
-    )
+    if "/" in path:  # a segment's spelling must not depend on its neighbours
+        return "/".join(map(normal_path, path.split("/")))
+    return quote(unquote(path, errors="surrogateescape"), "!$&'()*+,;=:@", errors="surrogateescape")
 
 
 def literal(path: str) -> str:

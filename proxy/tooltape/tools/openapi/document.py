@@ -41,7 +41,7 @@ def read_published(path: Path) -> Any:
         return yaml.load(content, _FastLoader)
     except YamlLimitError as error:
         raise bad_file(path, error.line, str(error)) from None
-    except (OSError, yaml.YAMLError, ValueError, TypeError, KeyError, RecursionError):
+    except (OSError, yaml.YAMLError, ValueError, TypeError, LookupError, RecursionError):
         return read_document(path)  # slow, but it explains what is wrong
 
 
