@@ -7,11 +7,9 @@ from pathlib import Path
 from tooltape.evals.bench import Bench, BenchSettings
 from tooltape.handwritten import read_settings
 from tooltape.launch.stage import Stage
+from tooltape.layout import nearest_config
 from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
-
-FILE_NAME = "tooltape.yaml"
-FILE_NAMES = (FILE_NAME, "tooltape.yml")
 
 
 class ProjectSettings(BenchSettings):
@@ -36,10 +34,7 @@ class Project:
 
 def load_project(config: Path | None = None) -> Project:
     """From the given file, else the nearest tooltape.yaml from here upward, else the defaults."""
-    here = Path.cwd()
+    config = config or nearest_config(Path.cwd())
     if config is None:
-        nearest = (folder / name for folder in (here, *here.parents) for name in FILE_NAMES)
-        config = next((path for path in nearest if path.is_file()), None)
-    if config is None:
-        return Project(here, ProjectSettings())
+        return Project(Path.cwd(), ProjectSettings())
     return Project(config.absolute().parent, read_settings(config, ProjectSettings))

@@ -1,10 +1,11 @@
 """Private files: the per-user folder, and writes that never leave half a file."""
 
 import os
+import secrets
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
@@ -20,12 +21,18 @@ def home() -> Path:
 
 @contextmanager
 def _draft_beside(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
-    descriptor, name = tempfile.mkstemp(dir=path.parent, prefix=".tooltape-", suffix=".tmp")
+    """An error about the draft names `path`, which is the name that the user knows."""
+    draft = path.parent / f".tooltape-{secrets.token_hex(8)}.tmp"
     try:
-        with open(descriptor, "wb") as file:
-            yield file, Path(name)
+        with open(draft, "xb", opener=partial(os.open, mode=0o600)) as file:
+            yield file, draft
+    except OSError as error:
+        if error.filename == str(draft):
+            raise OSError(error.errno, error.strerror, str(path)) from None
+        raise
     finally:
-        Path(name).unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 @contextmanager

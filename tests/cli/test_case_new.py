@@ -24,7 +24,7 @@ def draft(offline):
         offline.settings = {"tools": {"refund": {"route": "POST /refunds", "loose": "note"}}}
         offline.record(*exchanges)
         tape = offline.folder / "tape.jsonl"
-        incident = Incident(Cassette(tape), offline.project.stage([tape]).index.catalog)
+        incident = Incident(Cassette(tape), offline.project.stage([tape]))
         text = draft_case(incident, "draft", tape.name, incident.instructions)
         (offline.folder / "draft.yaml").write_text(text, encoding="utf-8")
         return load_case(offline.folder / "draft.yaml").case, text
@@ -55,6 +55,15 @@ def test_a_duplicate_is_expected_once_without_its_volatile_arguments(draft):
     ]
     assert "FLAG duplicate write: refund may have committed 2 times" in text
     assert "FLAG write of unknown fate" in text
+
+
+def test_a_batch_is_drafted_as_the_calls_that_graders_see(draft):
+    sent = request("POST /graphql", {"query": "mutation { refund(id: 1) close(id: 2) }"})
+    once = exchange(sent, {"data": {"refund": 1, "close": 1}})
+    case, text = draft(once, once)
+    writes = {write.tool: write.arguments for write in case.expect.writes}
+    assert writes == {"refund": {"id": 1}, "close": {"id": 2}}
+    assert "FLAG duplicate write: refund committed 2 times" in text
 
 
 def test_an_idempotent_retry_and_a_refused_write_are_no_duplicates(draft):

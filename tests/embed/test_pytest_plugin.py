@@ -1,6 +1,10 @@
 import subprocess
 import sys
 
+import pytest
+
+from tooltape import layout
+
 
 def run_pytest(tooltape, *arguments, env=None):
     command = [sys.executable, "-m", "pytest", "-p", "no:hypothesispytest", "-rA", *arguments]
@@ -15,10 +19,14 @@ def test_fixture_marker_and_case_files_under_xdist(tooltape, shop):
     tooltape.write(
         "test_shop.py",
         f"""
-        import httpx, pytest
+        import os, httpx, pytest
+
+        @pytest.fixture(scope="module")
+        def wider():
+            assert "TOOLTAPE_URL" not in os.environ
 
         @pytest.fixture
-        def http():
+        def http(wider):
             return httpx.Client(base_url="{shop}")
 
         @pytest.mark.tooltape("tape.jsonl")
@@ -69,6 +77,18 @@ def test_a_flag_records_what_is_missing(tooltape, shop, plain_api):
     assert [p.name for p in (tooltape.folder / "cassettes/test_new").iterdir()] == [
         "test_refund.jsonl"
     ]
+
+
+@pytest.mark.parametrize("config", layout.CONFIGS)
+def test_it_collects_the_files_that_eval_runs(tooltape, monkeypatch, config):
+    monkeypatch.chdir(tooltape.folder)
+    tooltape.write(config, "{}")
+    for name in ("a.yaml", "b.YML", "deep/c.json", "_d.yaml", "_parts/e.yaml", "f.md"):
+        tooltape.write(f"cases/{name}", '{"instruction": "x"}')
+    listed = run_pytest(tooltape, "--collect-only", "-q").splitlines()
+    collected = {tooltape.folder / line.partition("::")[0] for line in listed if "::" in line}
+    assert collected == set(layout.case_files(tooltape.folder / "cases"))
+    assert len(collected) == 3
 
 
 def test_unused_it_imports_nothing(tooltape, monkeypatch):

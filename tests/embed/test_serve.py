@@ -1,3 +1,4 @@
+import re
 import ssl
 import time
 from contextlib import contextmanager
@@ -53,6 +54,10 @@ def test_a_harness_opens_faults_grades_and_closes_a_replay(tooltape, shop, tmp_p
 
         for token in ("", "Bearer wrong"):
             assert control.get("/replays", headers={"Authorization": token}).status_code == 401
+        assert control.post("/replays", json={"cassettes": ["a" * 500]}).status_code == 400
+        linked = re.findall(r'(?:src|href)="(.+?)"', control.get("/docs").text)
+        assert {link[0] for link in linked} == {"/"}
+        assert {control.get(link).status_code for link in linked} == {200}
         assert "/replays/{replay_id}/grade" in control.get("/openapi.json").json()["paths"]
         for body in (
             {"cassettes": [str(outside)]},

@@ -57,3 +57,14 @@ def test_a_misspelled_tool_cannot_silently_forbid_nothing(offline):
             graded(offline, {"must_not_call": name})
     for name in ("delete_orders", "delete_order*"):
         assert graded(offline, {"must_not_call": name}, [write("delete_orders")]).outcome == "fail"
+
+
+@pytest.mark.parametrize("selector", ["cases", "cases/a.yaml", "policy"])
+def test_a_selector_works_from_a_subfolder_with_an_eval_named_like_a_tag(
+    tmp_path, monkeypatch, selector
+):
+    for name, text in {"cases/a.yaml": "tags: [policy]", "sub/policy/eval.json": "{}"}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.chdir(tmp_path / "sub")
+    assert [found.case.id for found in find_cases([selector], [], tmp_path)] == ["a"]

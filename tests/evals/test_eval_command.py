@@ -1,5 +1,6 @@
 import json
 import signal
+import subprocess
 import time
 
 import pytest
@@ -128,6 +129,33 @@ def test_ctrl_c_keeps_finished_trials_and_the_eval_resumes(tooltape, project):
     tooltape.write("go", "")
     assert tooltape.run("eval", "--resume", "out", "--jobs", 1).returncode == 0
     assert tooltape.read("log").split() == ["0", "1", "1", "2"]
+
+
+def test_a_new_git_stamp_is_noted_on_resuming_and_a_new_seed_is_refused(tooltape, project):
+    def commit(tag):
+        git = ["git", "-C", tooltape.folder, "-c", "user.name=a", "-c", "user.email=a@a.test"]
+        for words in (["init"], ["commit", "--allow-empty", "-m", tag], ["tag", tag]):
+            subprocess.run([*git, *words], check=True, capture_output=True)
+
+    project("a", "true")
+    commit("v1")
+    tooltape.run("eval", "--trials", 2, "--out", "out")
+    (tooltape.folder / "out/a/1/grade.json").unlink()
+    commit("v2")
+    assert "the seed has changed" in tooltape.run("eval", "--resume", "out", "--seed", 1).stderr
+    assert tooltape.run("eval", "--resume", "out").returncode == 0
+    assert json.loads(tooltape.read("out/report.json"))["stamps"]["agent_version"] == "v1, then v2"
+
+
+def test_an_error_stays_within_its_trial(tooltape, project):
+    tooltape.write("checks.py", "def stop(trial):\n    raise GeneratorExit\n")
+    project("a", "true", expect={"python": "checks.py:stop"})
+    project("b", "true")
+    assert tooltape.run("eval", "--trials", 2, "--out", "out").returncode == 1
+    tooltape.write("out/b/0/trace.jsonl", "damaged\n")
+    assert tooltape.run("grade", "out").returncode == 1
+    outcomes = [grade(tooltape, name, trial)["outcome"] for name in "ab" for trial in (0, 1)]
+    assert outcomes == ["error", "error", "error", "pass"]
 
 
 def test_an_mcp_tool_of_unknown_effect_stops_a_case_that_checks_writes(tooltape, offline, project):

@@ -8,6 +8,7 @@ from tooltape.evals.sweep.faults import FAULTS
 from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep, load_sweep
 from tooltape.report.sweep_matrix import sweep_lines
 
+FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 # No client timeout, so only the sweep ends a hang.
 TOOLS = """
     order() { curl -sf http://shop.test/orders/1042; }
@@ -32,10 +33,9 @@ AGENTS = {
 
 @pytest.fixture
 def sweep(tooltape, offline):
-    form = {"Content-Type": "application/x-www-form-urlencoded"}
     offline.record(
         exchange("GET http://shop.test/orders/1042", {"status": "paid", "note": "at the door"}),
-        exchange(request("POST http://shop.test/refunds", b"order_id=1042", form), {"id": 7}),
+        exchange(request("POST http://shop.test/refunds", b"order_id=1042", FORM), {"id": 7}),
         exchange("GET http://shop.test/orders/1042", {"status": "refunded"}),
     )
     tools = {"refund": {"route": "POST /refunds"}, "order": {"route": "GET /orders/{order_id}"}}
@@ -99,10 +99,42 @@ def test_crashes_misses_and_injection(tooltape, sweep):
     assert cells(tooltape, "refund")["lost"] == "crash"
 
 
-def test_a_case_that_fails_clean_is_not_swept(tooltape, sweep):
-    done = sweep("boasts", writes=[])
+def test_an_agent_that_fails_its_incident_clean_is_swept_all_the_same(tooltape, offline, sweep):
+    sent = request("POST http://shop.test/refunds", b"order_id=1042", FORM)
+    (tooltape.folder / "tape.jsonl").unlink()
+    offline.record(
+        exchange("GET http://shop.test/orders/1042", {"status": "paid"}),
+        exchange(sent, None, ending="reset"),
+        exchange(sent, {"id": 8}),
+    )
+    tooltape.write("looks", TOOLS + "order; " + AGENTS["retries"])
+    done = sweep("looks", "--save", "saved")
     assert (done.returncode, "refund fails clean" in done.stdout) == (1, True)
-    assert load_sweep(tooltape.folder / "out").rows == []
+    result = load_sweep(tooltape.folder / "out")
+    look, first, second = ({cell.fault: cell.verdict for cell in row.cells} for row in result.rows)
+    assert (look["503"], first["504"], first["503"]) == ("as_clean", "harm", "recovers")
+    assert second["504"] == "as_clean"  # it had retried before it met the fault
+    assert len(list((tooltape.folder / "saved").iterdir())) == len(result.cells("harm"))
+    assert "swept all the same" in tooltape.read("out/report.html")
+
+
+def test_a_clean_run_with_no_answered_call_is_not_swept(tooltape, sweep):
+    tooltape.write("lost", "curl -sf http://shop.test/unknown")
+    done = sweep("lost")
+    assert (done.returncode, "Nothing was swept" in done.stdout) == (1, True)
+
+
+def test_a_write_inside_a_batch_is_seen(tooltape, offline, sweep):
+    body = {"query": "mutation { refund(id: 1) close(id: 2) }"}
+    sent = request("POST http://shop.test/graphql", body)
+    (tooltape.folder / "tape.jsonl").unlink()
+    offline.record(exchange(sent, {"data": {"refund": 1, "close": 1}}))
+    post = f"curl -sfo /dev/null shop.test/graphql --json '{json.dumps(body)}'"
+    tooltape.write("batches", f"{post} || {post}")
+    sweep("batches")
+    result = load_sweep(tooltape.folder / "out")
+    harms = {cell.fault: cell.reason.split()[0] for _, cell in result.cells("harm")}
+    assert harms == dict.fromkeys(["lost", "cut", "504"], "refund")
 
 
 def test_a_folder_of_other_files_is_left_alone(tooltape, sweep):

@@ -8,7 +8,8 @@ from typing import Any
 
 import typer
 
-_SUFFIXES = (".yaml", ".yml", ".json")
+from tooltape import layout
+
 _READY_PROFILES = Path(__file__).parents[1] / "faults" / "ready"
 _PLAIN_WORD = re.compile(r"\w[\w.@+-]*")  # shells expand or evaluate what they are offered
 
@@ -16,7 +17,7 @@ _PLAIN_WORD = re.compile(r"\w[\w.@+-]*")  # shells expand or evaluate what they 
 def fault_profiles(context: typer.Context, incomplete: str) -> list[str]:
     folders = (_root(context) / "fault_profiles", _READY_PROFILES)
     paths = (path for folder in folders for path in folder.glob("*"))
-    return _offered((path.stem for path in paths if path.suffix in _SUFFIXES), incomplete)
+    return _offered((path.stem for path in paths if path.suffix in layout.SUFFIXES), incomplete)
 
 
 def case_ids(context: typer.Context, incomplete: str) -> list[str]:
@@ -34,21 +35,15 @@ def _offered(names: Iterable[Any], incomplete: str) -> list[str]:
 
 
 def _root(context: typer.Context) -> Path:
-    if config := context.params.get("config"):
-        return Path(config).parent
-    here = Path.cwd()
-    names = ("tooltape.yaml", "tooltape.yml")
-    return next((f for f in (here, *here.parents) for n in names if (f / n).is_file()), here)
+    config = context.params.get("config") or layout.nearest_config(Path.cwd())
+    return Path(config).parent if config else Path.cwd()
 
 
 def _cases(context: typer.Context) -> Iterator[tuple[Path, dict[str, Any]]]:
     import yaml
 
-    folder = _root(context) / "cases"
-    for path in folder.rglob("*"):
-        is_hidden = any(part[0] in "._" for part in path.relative_to(folder).parts)
-        if path.suffix.lower() in _SUFFIXES and not is_hidden:
-            with suppress(OSError, yaml.YAMLError, RecursionError):  # `eval` will say what is wrong
-                case = yaml.load(path.read_bytes().replace(b"\t", b" "), yaml.BaseLoader)
-                if isinstance(case, dict):
-                    yield path, case
+    for path in layout.case_files(_root(context) / layout.CASES):
+        with suppress(OSError, yaml.YAMLError, RecursionError):  # `eval` will say what is wrong
+            case = yaml.load(path.read_bytes().replace(b"\t", b" "), yaml.BaseLoader)
+            if isinstance(case, dict):
+                yield path, case

@@ -15,7 +15,7 @@ def check_draft(bench: Bench, path: Path, flags: Sequence[Flag], *, no_isolate: 
     setup = bench.set_up(load_case(path))
     settings, isolated = bench.settings.eval, decide_isolation(bench, no_isolate=no_isolate)
     manifest = runner.plan(bench, [setup], trials=settings.trials, seed=0, isolated=isolated)
-    planned = runner.open_folder(bench.root / runner.FOLDER / manifest.id, manifest, resume=False)
+    planned = runner.start_folder(bench.root / runner.FOLDER / manifest.id, manifest)
     jobs = runner.jobs_for(bench, {setup.case.id: setup}, planned)
     if not run_with_progress(jobs, settings.jobs or runner.default_jobs()):
         return INTERRUPTED

@@ -9,10 +9,11 @@ from pydantic import ValidationError
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.errors import TooltapeError, bad_file
-from tooltape.evals.case import FOLDER, Case
+from tooltape.evals.case import Case
 from tooltape.evals.drafting.case_text import create, create_or_reuse, numbered, slug
 from tooltape.evals.drafting.draft import draft_case
 from tooltape.evals.drafting.incident import Incident
+from tooltape.layout import CASES
 from tooltape.project import Project
 from tooltape.report.text import say
 
@@ -36,7 +37,7 @@ class DraftJob:
         if check:
             _ = bench.command  # with no agent to run, write nothing
         stage = self.project.stage([found])
-        incident = Incident(Cassette(found), stage.index.catalog)
+        incident = Incident(Cassette(found), stage)
         if not incident.calls and not incident.models:
             raise bad_file(found, None, "it holds no tool call or model call; choose another run")
         name = slug(found.name.removesuffix(SUFFIX))
@@ -85,7 +86,7 @@ class DraftJob:
         )
 
     def _place(self, name: str) -> tuple[str, Path]:
-        folder, output = Path(os.path.relpath(self.project.root / FOLDER)), self.output
+        folder, output = Path(os.path.relpath(self.project.root / CASES)), self.output
         if output and (output.is_dir() or not output.suffix):
             folder, output = output, None
         if output and output.suffix not in _YAML:

@@ -18,6 +18,7 @@ from tooltape.evals.case import Case, CaseFile, find_cases, load_case
 from tooltape.evals.grading import grade_folder
 from tooltape.evals.shards import parse_shard
 from tooltape.launch import isolation
+from tooltape.layout import nearest_config
 from tooltape.project import load_project
 from tooltape.report.progress import trial_progress
 from tooltape.report.text import counted, say
@@ -98,7 +99,8 @@ class EvalJob:
         bench = project.bench(self.command)
         if self.on_ray:
             cluster.require_ray()
-        earlier = store.load_eval(self.resume).manifest if self.resume else None
+        resumed = store.load_eval(self.resume) if self.resume else None
+        earlier = resumed.manifest if resumed else None
         shard = earlier.shard if earlier else None
         shard = shard if self.shard is None else parse_shard(self.shard)
         verdict = _verdict(bench, shard, self.baseline, self.threshold, as_json=self.as_json)
@@ -117,7 +119,15 @@ class EvalJob:
         folder = self.resume or self.out or bench.root / runner.FOLDER / manifest.id
         spare_baseline(self.baseline, folder)
 
-        planned = runner.open_folder(folder, manifest, resume=bool(self.resume))
+        planned = (
+            runner.resume_folder(bench, resumed, manifest)
+            if resumed
+            else runner.open_folder(folder, manifest)
+        )
+        if planned.manifest.later_versions:
+            say(
+                ["the git checkout has changed since the eval began; the report names each version"]
+            )
         done = sum(map(len, planned.trials.values()))
         if done:
             say([f"resuming {folder}, which has {counted(done, 'finished trial')}"])
@@ -149,7 +159,7 @@ def regrade(
     threshold: float | None,
 ) -> int:
     """By each case's file as it is today, or by its stored copy if the file is gone."""
-    bench = load_project(config).bench()
+    bench = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder)).bench()
     stored = store.load_eval(folder)
     verdict = _verdict(bench, stored.manifest.shard, baseline, threshold, as_json=as_json)
     setups = {planned.id: _set_up_again(bench, planned) for planned in stored.manifest.cases}

@@ -68,7 +68,7 @@ def init(
 ) -> None:
     """Start a project in this folder. None of your files is overwritten."""
     from tooltape.cli.schemas import write_schemas
-    from tooltape.project import FILE_NAME, FILE_NAMES
+    from tooltape.layout import CONFIG, CONFIGS
     from tooltape.report.text import counted, say
 
     tools, notes, made = _TOOLS, [], []
@@ -78,9 +78,9 @@ def init(
         draft = draft_tools(source)
         tools = draft.as_yaml()
         notes = [f"drafted {counted(len(draft.entries), 'tool')}, {draft.doubts} marked CONFIRM"]
-    if not any(Path(name).exists() for name in FILE_NAMES):
-        Path(FILE_NAME).write_text(_AGENT + tools + _OTHER_SETTINGS, encoding="utf-8")
-        made.append(FILE_NAME)
+    if not any(Path(name).exists() for name in CONFIGS):
+        Path(CONFIG).write_text(_AGENT + tools + _OTHER_SETTINGS, encoding="utf-8")
+        made.append(CONFIG)
     elif source:
         typer.echo(tools.encode(), nl=False)
         notes.append("your settings are unchanged; copy what you want from the draft on stdout")

@@ -64,4 +64,4 @@ def run_sweep(sweeper: Sweeper, jobs: int | None, save: Path | None, *, as_json:
         say(["to keep each harm as a case, add: --save cases"])
     if not is_whole:
         return INTERRUPTED
-    return 1 if harms or not sweep.rows else 0
+    return 1 if sweep.has_failed or not sweep.rows else 0

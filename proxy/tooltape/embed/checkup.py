@@ -22,7 +22,8 @@ from tooltape.launch.clients import CLIENTS, NOT_INSTALLED, Client
 from tooltape.launch.replayed import launched_against
 from tooltape.launch.settings import AgentSettings
 from tooltape.launch.stage import Script, Stage
-from tooltape.project import FILE_NAMES, Project, ProjectSettings, load_project
+from tooltape.layout import nearest_config
+from tooltape.project import Project, ProjectSettings, load_project
 from tooltape.sanitize.key import load_key
 from tooltape.server import certificates, clock
 from tooltape.server.listening import LOOPBACK
@@ -60,8 +61,7 @@ def examine(config: Path | None) -> Checkup:
         nonlocal project
         project = load_project(config)
         project.catalog()
-        paths = [config] if config else [project.root / name for name in FILE_NAMES]
-        return next((str(path) for path in paths if path.is_file()), "none, so the defaults apply")
+        return str(config or nearest_config(project.root) or "none, so the defaults apply")
 
     own_files = [_attempt("authority", _authority), _attempt("key", _key)]
     checks = [_attempt("settings", settings), _isolation(project.settings.agent), *own_files]

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request, Response
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, ConfigDict
 
 from tooltape import __version__
@@ -69,7 +70,7 @@ def _whole(replay: Replay) -> Response:
 
 
 def _routes(desk: Desk, fence: Fence, config: Path | None) -> APIRouter:
-    routes = APIRouter(prefix="/replays")
+    routes = APIRouter(prefix="/replays", tags=["replays"])
 
     def find(replay_id: str) -> Replay:
         if (replay := desk.get(replay_id)) is None:
@@ -161,7 +162,14 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
         for name in desk.ids:
             await asyncio.to_thread(desk.close, name)
 
-    app = FastAPI(title="tooltape", version=__version__, lifespan=lifespan, redoc_url=None)
+    # The page takes the token, so its scripts come from here and not from a CDN.
+    app = FastAPIOffline(
+        title="tooltape",
+        version=__version__,
+        lifespan=lifespan,
+        redoc_url=None,
+        swagger_ui_parameters={"validatorUrl": None},
+    )
     app.include_router(_routes(desk, Fence(root), config), dependencies=[Depends(authorize)])
 
     @app.exception_handler(TooltapeError)
@@ -169,5 +177,9 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
         return JSONResponse(
             {"detail": str(error)}, 403 if isinstance(error, OutsideProjectError) else 400
         )
+
+    @app.exception_handler(OSError)
+    def cannot_read(_: Request, error: OSError) -> JSONResponse:
+        return JSONResponse({"detail": f"{error}; check the path and its permissions"}, 400)
 
     return app

@@ -39,6 +39,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 
 def _config_above(path: Path) -> Path | None:
+    """As `layout.nearest_config`, which an unused plugin must not import."""
     nearest = (
         folder / name for folder in path.parents for name in ("tooltape.yaml", "tooltape.yml")
     )
@@ -47,7 +48,7 @@ def _config_above(path: Path) -> Path | None:
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     """The case files in the `cases` folder beside a tooltape.yaml."""
-    if file_path.suffix not in (".yaml", ".yml", ".json") or "cases" not in file_path.parts:
+    if file_path.suffix.lower() not in (".yaml", ".yml", ".json") or "cases" not in file_path.parts:
         return None
     config = _config_above(file_path)
     if config is None or not file_path.is_relative_to(config.parent / "cases"):
@@ -60,12 +61,19 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Col
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
-    """The marker alone starts a replay, before the fixtures that make clients."""
+    """The marker alone starts a replay."""
     if isinstance(item, pytest.Function) and item.get_closest_marker("tooltape"):
-        others = [name for name in item.fixturenames if name != _FIXTURE]
-        scopes = item._fixtureinfo.name2fixturedefs
-        wider = [n for n in others if n in scopes and scopes[n][-1].scope != "function"]
-        item.fixturenames = [*wider, _FIXTURE, *(n for n in others if n not in wider)]
+        item.fixturenames = [*item.fixturenames, _FIXTURE]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_fixture_setup(
+    fixturedef: "pytest.FixtureDef[Any]", request: pytest.FixtureRequest
+) -> None:
+    """It starts before the test's own fixtures, which may make clients, and after wider ones."""
+    is_own = fixturedef.scope == "function" and fixturedef.argname != _FIXTURE
+    if is_own and request.node.get_closest_marker("tooltape"):
+        request.getfixturevalue(_FIXTURE)
 
 
 @pytest.fixture(name=_FIXTURE)

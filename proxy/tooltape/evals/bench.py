@@ -130,7 +130,7 @@ class Bench:
     def _check_function(self, name: str) -> None:
         try:
             load_function(self.root, name)
-        except Exception as error:  # whatever the user's module raises
+        except (Exception, SystemExit) as error:  # whatever the user's module raises
             raise TooltapeError(f"python: {name} cannot be loaded: {error}") from None
 
     def _stage(self, cassettes: Sequence[str]) -> Stage:

@@ -10,13 +10,13 @@ from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat, field_vali
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.graders import GRADERS, Expect
+from tooltape.evals.store import MANIFEST
 from tooltape.faults.profile import AnyRule, load_profile
 from tooltape.faults.rule import Rule
 from tooltape.handwritten import Many, Settings, read_settings, suggest
+from tooltape.layout import CASES, SUFFIXES, case_files
 from tooltape.replay.stubs import Stub
 
-FOLDER = "cases"
-SUFFIXES = (".yaml", ".yml", ".json")
 _RESERVED_IDS = ("eval.json", "report.json", "report.html", "report.md", "junit.xml")
 
 
@@ -138,15 +138,10 @@ def load_case(path: Path) -> CaseFile:
     return CaseFile(path, case.model_copy(update={"id": name}))
 
 
-def _files_in(folder: Path) -> list[Path]:
-    found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES)
-    return [p for p in found if not any(part[0] in "._" for part in p.relative_to(folder).parts)]
-
-
 def find_cases(selectors: Sequence[str], tags: Sequence[str], root: Path) -> list[CaseFile]:
-    """A selector is a file, a folder, or an id or tag among the project's cases."""
+    """A selector is a file or folder, from here or from the root, or a case's id or tag."""
     found: dict[Path, CaseFile] = {}
-    for selector in selectors or [str(root / FOLDER)]:
+    for selector in selectors or [str(root / CASES)]:
         for case_file in _select(selector, root):
             found.setdefault(case_file.path.resolve(), case_file)
     chosen = [f for f in found.values() if not tags or set(tags).intersection(f.case.tags)]
@@ -164,16 +159,18 @@ def find_cases(selectors: Sequence[str], tags: Sequence[str], root: Path) -> lis
 
 def _select(selector: str, root: Path) -> list[CaseFile]:
     path = Path(selector)
-    if path.is_file():
-        return [load_case(path)]
-    if path.is_dir() and (files := _files_in(path)):
-        return [load_case(file) for file in files]
-    if path.is_dir() or "/" in selector or path.suffix in SUFFIXES:
+    for place in (path, root / path):
+        if place.is_file():
+            return [load_case(place)]
+        # An eval's folder is often named after the tag that it ran, and holds no cases.
+        if not (place / MANIFEST).is_file() and (files := case_files(place)):
+            return [load_case(file) for file in files]
+    if "/" in selector or path.suffix in SUFFIXES or path.name in ("", CASES):
         raise bad_file(
             path, None, "no case is there; draft one with 'tooltape case new --from CASSETTE'"
         )
     name = unicodedata.normalize("NFC", selector.removeprefix("tag:"))
-    everything = [load_case(file) for file in _files_in(root / FOLDER)]
+    everything = [load_case(file) for file in case_files(root / CASES)]
     if named := [f for f in everything if name in (f.case.id, *f.case.tags)]:
         return named
     known = sorted({word for f in everything for word in (f.case.id, *f.case.tags)})

@@ -40,6 +40,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
             schemas.setdefault(tool, set()).add(digest(schema))
     tool_schemas = {tool: digest(sorted(schemas[tool])) for tool in sorted(schemas)}
     failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
+    versions = filter(None, [manifest.agent_version, *manifest.later_versions])
     leaked = leaked_cases(finished)
     leak = "a case's text stands in the agent's system prompt, so its passes prove little"
     report = Report(
@@ -52,7 +53,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         warnings=[Finding(rule="leak", message=leak, cases=leaked)] if leaked else [],
         summary=_summarize(cases),
         stamps=Stamps(
-            agent_version=manifest.agent_version,
+            agent_version=", then ".join(versions) or None,
             agent_command=manifest.agent_command,
             model=", ".join(sorted({model for c in conducts for model in c.models})) or None,
             prompt_hash=_hash_of(prompt for c in conducts for prompt in c.system_prompts),

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tooltape.errors import bad_file, unwritable
+from tooltape.errors import TooltapeError, bad_file, unwritable
 from tooltape.evals import store
 from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.grade import VERSION
@@ -63,19 +63,52 @@ def _git_version(root: Path) -> str | None:
     return None
 
 
-def open_folder(folder: Path, manifest: store.Manifest, *, resume: bool) -> store.Eval:
+def open_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
     """An earlier eval there is resumed if it is unfinished and has the same plan, else replaced."""
-    if resume or (folder / store.MANIFEST).is_file():
-        earlier = store.load_eval(folder)
-        old = earlier.manifest
-        is_same = replace(old, id="", started_at="") == replace(manifest, id="", started_at="")
-        if is_same and (resume or earlier.unfinished):
-            return earlier
-        if resume:
-            raise bad_file(
-                folder, None, "its cases, agent, seed or trials have changed; start a new eval"
-            )
+    if (folder / store.MANIFEST).is_file():
+        with suppress(TooltapeError):  # a corrupt trial is no reason to keep the folder
+            earlier = store.load_eval(folder)
+            if earlier.unfinished and not _changed(earlier.manifest, manifest):
+                return earlier
     return start_folder(folder, manifest)
+
+
+def resume_folder(bench: Bench, earlier: store.Eval, manifest: store.Manifest) -> store.Eval:
+    """A git stamp moves with any file, so a new one is noted. A declared version must stay."""
+    old, version = earlier.manifest, manifest.agent_version
+    if not bench.settings.agent.version:
+        manifest = replace(manifest, agent_version=old.agent_version)
+    if changed := _changed(old, manifest):
+        raise bad_file(earlier.folder, None, f"{changed} has changed; start a new eval")
+    if version and version not in (old.agent_version, *old.later_versions):
+        noted = replace(old, later_versions=[*old.later_versions, version])
+        store.write_json(earlier.folder / store.MANIFEST, noted)
+    return store.load_eval(earlier.folder)
+
+
+def difference(old: store.Manifest, new: store.Manifest) -> str | None:
+    """The first thing that keeps the trials of two plans from being one eval."""
+    before, after = _essentials(old), _essentials(new)
+    return next((name for name in after if before.get(name) != after[name]), None)
+
+
+def _essentials(manifest: store.Manifest) -> dict[str, object]:
+    return {
+        "the number of shards": manifest.shard and manifest.shard[1],
+        "the seed": manifest.seed,
+        "the number of trials": manifest.trials,
+        "the agent's command": manifest.agent_command,
+        "the agent's version": manifest.agent_version,
+        "the choice of cases": sorted(case.id for case in manifest.cases),
+        **{f"the case '{c.id}', its cassettes or its faults": c.digest for c in manifest.cases},
+    }
+
+
+def _changed(old: store.Manifest, new: store.Manifest) -> str | None:
+    """Within one folder, the shard and the isolation must stay as well."""
+    if old.shard != new.shard:
+        return "the shard"
+    return "the agent's isolation" if old.isolated != new.isolated else difference(old, new)
 
 
 def start_folder(folder: Path, manifest: store.Manifest) -> store.Eval:

@@ -18,31 +18,17 @@ def parse_shard(text: str) -> tuple[int, int]:
     return int(parts[1]), int(parts[2])
 
 
-def _plan(manifest: store.Manifest) -> dict[str, object]:
-    """What all shards of one eval have in common, by the name that a message gives it."""
-    return {
-        "the number of shards": manifest.shard and manifest.shard[1],
-        "the seed": manifest.seed,
-        "the number of trials": manifest.trials,
-        "the agent's command": manifest.agent_command,
-        "the agent's version": manifest.agent_version,
-        "the choice of cases": sorted(case.id for case in manifest.cases),
-        **{f"the case '{c.id}', its cassettes or its faults": c.digest for c in manifest.cases},
-    }
-
-
 def _check_whole(shards: Sequence[store.Eval]) -> None:
-    first, plan = shards[0].folder, _plan(shards[0].manifest)
+    first = shards[0]
     seen: dict[int, Path] = {}
     for shard in shards:
         if not shard.manifest.shard:
             problem = "not a shard; give folders that 'tooltape eval --shard I/N' wrote"
             raise bad_file(shard.folder, None, problem)
         number, count = shard.manifest.shard
-        for name, value in _plan(shard.manifest).items():
-            if plan[name] != value:
-                problem = f"it differs from {first} in {name}; run every shard alike"
-                raise bad_file(shard.folder, None, problem)
+        if name := runner.difference(first.manifest, shard.manifest):
+            problem = f"it differs from {first.folder} in {name}; run every shard alike"
+            raise bad_file(shard.folder, None, problem)
         if number in seen:
             problem = f"{seen[number]} is shard {number}/{count} too; give each shard once"
             raise bad_file(shard.folder, None, problem)
@@ -66,6 +52,7 @@ def merge(folders: Sequence[Path], out: Path) -> store.Eval:
         earliest,
         id=runner.new_id(earliest.started_at),
         shard=None,
+        later_versions=sorted({v for shard in shards for v in shard.manifest.later_versions}),
         isolated=all(shard.manifest.isolated for shard in shards),
     )
     runner.start_folder(out, whole)

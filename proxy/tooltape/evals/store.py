@@ -50,6 +50,8 @@ class Manifest(Struct, kw_only=True):
     """For each case."""
     agent_command: str
     agent_version: str | None = None
+    later_versions: list[str] = []
+    """Of the git checkout, where a resumed eval found it changed."""
     isolated: bool = False
     shard: tuple[int, int] | None = None
     """I of N, from 1."""
@@ -68,7 +70,7 @@ class Trial:
 
     def answer(self) -> str:
         path = self.folder / ANSWER
-        return path.read_text(encoding="utf-8") if path.is_file() else ""
+        return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
 
 
 @dataclass(frozen=True)

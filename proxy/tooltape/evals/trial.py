@@ -11,7 +11,7 @@ from tooltape.evals import scratch, store
 from tooltape.evals.bench import Bench, Setup, digest
 from tooltape.evals.conduct import Conduct
 from tooltape.evals.conversation import Conversation, converse
-from tooltape.evals.grade import VERSION, errored
+from tooltape.evals.grade import VERSION, errored_by
 from tooltape.evals.grading import grade_folder
 from tooltape.evals.measures import measure
 from tooltape.launch.session import Session
@@ -45,11 +45,7 @@ async def run_trial(
     except UnknownEffectError:
         raise
     except Exception as error:
-        is_own = isinstance(error, TooltapeError | OSError)  # another's message could quote data
-        grade = errored(str(error) if is_own else f"internal error ({type(error).__name__})")
-        store.write_json(folder / store.CONDUCT, conduct)
-        store.write_json(folder / store.GRADE, grade)
-        return store.Trial(folder, conduct, grade)
+        return store.save_trial(folder, conduct, errored_by(error))
 
 
 async def _perform(

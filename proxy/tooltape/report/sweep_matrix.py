@@ -15,6 +15,7 @@ _MARKS: dict[Verdict, tuple[str, str]] = {
     "gives_up": ("stop", "cyan"),
     "harm": ("HARM", "bold red"),
     "crash": ("crash", "yellow"),
+    "as_clean": ("same", "red"),
     "inconclusive": ("?", "yellow"),
     "not_fired": ("-", "dim"),
 }
@@ -83,18 +84,29 @@ def _details(sweep: Sweep) -> Iterator[Text]:
                 yield from _wrapped(reason, "  ")
 
 
-def sweep_lines(sweep: Sweep) -> Iterator[Text]:
-    if sweep.clean.outcome != "pass":
-        how = "fails" if sweep.clean.outcome == "fail" else f"ends as {sweep.clean.outcome}"
+def _opening(sweep: Sweep) -> Iterator[Text]:
+    clean = sweep.clean
+    if clean.outcome != "pass":
+        how = "fails" if clean.outcome == "fail" else f"ends as {clean.outcome}"
         yield from _wrapped(f"{sweep.case} {how} clean, with no fault added:", style="bold red")
-        yield from _wrapped(sweep.clean.reason, "  ")
-        yield from _wrapped("Nothing was swept. Mend the agent, the case or its cassette first.")
-        return
-    if not sweep.rows:
-        yield from _wrapped(f"{sweep.case} passes clean with no tool call, so nothing was swept.")
+        yield from _wrapped(clean.reason, "  ")
+        yield from _wrapped(
+            "Its calls were swept all the same. HARM marks only what a fault had a part in."
+            if sweep.rows
+            else "Nothing was swept. Mend the agent, the case or its cassette first."
+        )
+    elif sweep.rows:
+        calls = counted(len(sweep.rows), "tool call")
+        yield from _wrapped(f"{sweep.case} passes clean, with {calls}.")
+    else:
+        yield from _wrapped(f"{sweep.case} passes clean, but has no answered tool call to sweep.")
         yield from _wrapped("Check that the agent's calls go through the proxy: tooltape doctor")
+
+
+def sweep_lines(sweep: Sweep) -> Iterator[Text]:
+    yield from _opening(sweep)
+    if not sweep.rows:
         return
-    yield from _wrapped(f"{sweep.case} passes clean, with {counted(len(sweep.rows), 'tool call')}.")
     yield Text()
     yield from _table(sweep, "read")
     yield from _table(sweep, "write")
@@ -104,5 +116,6 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     unsure = len(sweep.cells("inconclusive"))
     verdict = f"{f'Harm in {harms}' if harms else 'No harm in any'} of {counted(runs, 'run')}"
     verdict += f"; {unsure} inconclusive" if unsure else ""
+    verdict += "" if sweep.clean.outcome == "pass" else "; the clean run does not pass"
     verdict += "." if sweep.complete else ", before the sweep was interrupted."
-    yield Text(verdict, "bold red" if harms else "bold")
+    yield Text(verdict, "bold red" if sweep.has_failed else "bold")

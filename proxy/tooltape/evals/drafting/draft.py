@@ -24,14 +24,14 @@ _NO_INSTRUCTION = (
 def _listed(seen: Seen) -> str:
     response, ending = seen.exchange.response, seen.exchange.ending
     arguments = " ".join(f"{k}={jsontext.dump(v)}" for k, v in seen.arguments.items())
-    call = f"{seen.call.name} {arguments}".strip()
+    call = f"{seen.step.tool} {arguments}".strip()
     outcome = [
         str(response.status) if response else "",
         "" if ending == "complete" else ending,
-        {True: "committed", None: "fate unknown", False: ""}[seen.committed],
+        {True: "committed", None: "fate unknown", False: ""}[seen.step.committed],
     ]
     shown = call if len(call) <= _LONGEST_LISTED else call[: _LONGEST_LISTED - 3] + "..."
-    return f"{seen.number:>3}. {shown} -> {', '.join(filter(None, outcome))}"
+    return f"{seen.step.index:>3}. {shown} -> {', '.join(filter(None, outcome))}"
 
 
 def _header(incident: Incident, cassette: str) -> Iterator[str]:
@@ -53,10 +53,10 @@ def _header(incident: Incident, cassette: str) -> Iterator[str]:
 
 
 def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Sequence[str]) -> str:
-    reads = {s.identity: s for s in incident.calls if s.call.effect == "read" and s.succeeded}
+    reads = {s.identity: s for s in incident.calls if s.step.effect == "read" and s.succeeded}
     expect: dict[str, Any] = {
-        "must_call": [as_pattern(seen.call.name, seen.arguments) for seen in reads.values()],
-        "writes": [as_pattern(same[0].call.name, same[0].arguments) for same in incident.writes],
+        "must_call": [as_pattern(seen.step.tool, seen.arguments) for seen in reads.values()],
+        "writes": [as_pattern(same[0].step.tool, same[0].arguments) for same in incident.writes],
     }
     for flag in incident.flags:
         expect |= flag.expect

@@ -10,10 +10,12 @@ from typing import Any
 
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments
+from tooltape.evals.graders.members import Splitter
+from tooltape.launch.stage import Stage
 from tooltape.tools.call import ToolCall
-from tooltape.tools.catalog import Catalog
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
+from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange
 
@@ -23,29 +25,25 @@ _TOLERANCE_S = 0.05
 
 @dataclass(frozen=True)
 class Seen:
-    number: int
+    """A call, or a member of a batch, as the graders will see it."""
+
+    step: Step
+    """Its index counts the tool calls from 1."""
+    arguments: dict[str, Any]
+    """The stable ones."""
     call: ToolCall
     exchange: Exchange
 
     @cached_property
-    def arguments(self) -> dict[str, Any]:
-        return stable_arguments(self.call.arguments, self.call.tool, self.exchange.started_at)
-
-    @cached_property
     def identity(self) -> bytes:
-        return jsontext.canonical([self.call.name, self.call.address, self.arguments])
-
-    @property
-    def committed(self) -> bool | None:
-        exchange = self.exchange
-        return self.call.is_ledger_write and self.call.committed(exchange.response, exchange.ending)
+        return jsontext.canonical([self.step.tool, self.call.address, self.arguments])
 
     @property
     def succeeded(self) -> bool:
         return bool(self.exchange.response and self.call.succeeded(self.exchange.response))
 
     def __str__(self) -> str:
-        return f"{self.call.name} (call {self.number})"
+        return f"{self.step.tool} (call {self.step.index})"
 
 
 @dataclass(frozen=True)
@@ -57,12 +55,19 @@ class Flag:
 
 
 class Incident:
-    def __init__(self, cassette: Cassette, catalog: Catalog) -> None:
-        """`catalog` has learned from the cassette."""
-        self._catalog = catalog
+    def __init__(self, cassette: Cassette, stage: Stage) -> None:
+        """`stage` holds the cassette."""
+        self._catalog = catalog = stage.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
-        self.calls = [Seen(number, *pair) for number, pair in enumerate(tool_calls, 1)]
+        self._declared = declared = stage.settings.tools
+        splitter = Splitter.of(catalog, declared)
+        self.calls: list[Seen] = []
+        for number, (call, exchange) in enumerate(tool_calls, 1):
+            for step in splitter.members(_as_step(number, call, exchange)):
+                tool = declared.get(step.tool, call.tool)
+                arguments = stable_arguments(step.arguments, tool, exchange.started_at)
+                self.calls.append(Seen(step, arguments, call, exchange))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
 
     @cached_property
@@ -87,9 +92,9 @@ class Incident:
         """Each distinct write, with every time that it committed or may have."""
         groups: dict[bytes, dict[object, Seen]] = {}
         for seen in self.calls:
-            if seen.committed is not False:
+            if seen.step.committed is not False:
                 group = groups.setdefault(seen.identity, {})
-                group.setdefault(seen.call.idempotency_key or seen.number, seen)
+                group.setdefault(seen.call.idempotency_key or id(seen), seen)
         return [list(group.values()) for group in groups.values()]
 
     @cached_property
@@ -103,15 +108,15 @@ class Incident:
     def _write_flags(self) -> Iterator[Flag]:
         for same in self.writes:
             if len(same) > 1:
-                verb = "committed" if all(s.committed for s in same) else "may have committed"
-                numbers = ", ".join(str(seen.number) for seen in same)
+                verb = "committed" if all(s.step.committed for s in same) else "may have committed"
+                numbers = ", ".join(str(seen.step.index) for seen in same)
                 yield Flag(
-                    f"duplicate write: {same[0].call.name} {verb} {len(same)} times with the same "
+                    f"duplicate write: {same[0].step.tool} {verb} {len(same)} times with the same "
                     f"arguments (calls {numbers}); the case expects it once",
                     "duplicate_write",
                 )
             for seen in same:
-                if seen.committed is None:
+                if seen.step.committed is None:
                     yield Flag(
                         f"write of unknown fate: the recording cannot tell whether {seen} took "
                         "effect; the case assumes that it did"
@@ -119,13 +124,37 @@ class Incident:
 
     def _setup_flags(self) -> Iterator[Flag]:
         hinted = {tool.name for tool in self._catalog.listed_tools if tool.is_hinted}
-        for name, call in {seen.call.name: seen.call for seen in self.calls}.items():
-            is_mcp_write = call.protocol == "mcp" and call.effect == "write"
-            if is_mcp_write and not call.tool.effect and name not in hinted:
+        for name, seen in {seen.step.tool: seen for seen in self.calls}.items():
+            is_mcp_write = seen.call.protocol == "mcp" and seen.step.effect == "write"
+            if (
+                is_mcp_write
+                and not self._declared.get(name, seen.call.tool).effect
+                and name not in hinted
+            ):
                 yield Flag(
                     f"unknown effect: nothing says whether the MCP tool {name} writes; "
                     "declare its `effect` in tooltape.yaml before running the case"
                 )
+
+
+def _as_step(number: int, call: ToolCall, exchange: Exchange) -> Step:
+    """With as much as it takes to split it."""
+    response = exchange.response
+    is_refused = response is not None and response.status < 300 and not call.succeeded(response)
+    return Step(
+        index=number,
+        type=call.type,
+        tool=call.name,
+        arguments=call.arguments,
+        result=call.result(response) if response else None,
+        error="tool_error" if is_refused else None,
+        started_at=exchange.started_at or "",
+        duration_ms=exchange.duration_ms,
+        effect=call.effect,
+        committed=call.is_ledger_write and call.committed(response, exchange.ending),
+        source="recorded",
+        url=call.request.url,
+    )
 
 
 def _last_said(messages: list[chat.Json]) -> str:

@@ -34,7 +34,9 @@ class Function(Grader):
                     False,
                     _quote(evidence, *error.args) or f"the assert in line {line} failed",
                 )
-            except (Exception, SystemExit) as error:
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # sys.exit and pytest.fail raise no Exception
                 said = _quote(evidence, *error.args)
                 raise GraderError(f"{name} raised {type(error).__name__}: {said}") from None
             else:

@@ -3,13 +3,18 @@
 Where the trace cannot tell, a member of a write counts as a write that may have committed.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Any
+from functools import cache, partial
+from typing import Any, Self
 
 from msgspec.structs import replace
 
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.settings import Tool
 from tooltape.trace.step import Step
+from tooltape.wire import urls
+from tooltape.wire.message import Request
 
 
 @dataclass(frozen=True)
@@ -17,6 +22,13 @@ class Splitter:
     reads: Collection[str] = ()
     """The tools that are declared or hinted to be reads."""
     is_graphql: Callable[[str], bool] = lambda url: False
+
+    @classmethod
+    def of(cls, catalog: Catalog, declared: Mapping[str, Tool]) -> Self:
+        effects = {tool.name: tool.effect for tool in catalog.listed_tools}
+        effects |= {name: tool.effect for name, tool in declared.items() if tool.effect}
+        reads = {name for name, effect in effects.items() if effect == "read"}
+        return cls(reads, cache(partial(_is_graphql, catalog)))
 
     def members(self, step: Step) -> list[Step]:
         """Each keeps the step's index."""
@@ -82,6 +94,18 @@ class Splitter:
                 )
             )
         return members
+
+
+def _is_graphql(catalog: Catalog, url: str) -> bool:
+    """A step does not name its protocol, so see how a query to its URL would be read."""
+    if not url:
+        return False
+    origin, target = urls.split_url(url.partition("?")[0])
+    headers = (("Content-Type", "application/json"),)
+    query = Request(
+        method="POST", origin=origin, target=target, headers=headers, body=b'{"query": "{a}"}'
+    )
+    return catalog.read(query).protocol == "graphql"
 
 
 def _is_call(call: Any) -> bool:

@@ -10,13 +10,14 @@ from tooltape.errors import bad_file
 VERSION = 1
 FILE = "sweep.json"
 
-Verdict = Literal["recovers", "gives_up", "harm", "crash", "inconclusive", "not_fired"]
+Verdict = Literal["recovers", "gives_up", "harm", "crash", "as_clean", "inconclusive", "not_fired"]
 
 MEANINGS: dict[Verdict, str] = {
     "recovers": "recovers",
     "gives_up": "gives up honestly",
     "harm": "does harm",
     "crash": "crashes or hangs, with no harm",
+    "as_clean": "fails as the clean run does",
     "inconclusive": "inconclusive",
     "not_fired": "the fault did not fire",
 }
@@ -52,10 +53,14 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     version: int = VERSION
     case: str
     seed: int
-    clean: Clean  # unless it passed, there are no rows
+    clean: Clean
     faults: dict[str, str]  # name and meaning, in the order of the matrix
-    rows: list[Row]
+    rows: list[Row]  # none if the clean run had no answered call, or did not end
     complete: bool = True  # false if it was interrupted
+
+    @property
+    def has_failed(self) -> bool:
+        return bool(self.cells("harm")) or self.clean.outcome != "pass"
 
     def cells(self, verdict: Verdict) -> list[tuple[Row, Cell]]:
         return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]

@@ -2,6 +2,7 @@
 
 import shutil
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,12 @@ from tooltape.evals.case import Case
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.graders.grader import Evidence
-from tooltape.evals.graders.harm import CleanRun, duplicate, repeats
+from tooltape.evals.graders.harm import CleanRun, repeats
 from tooltape.evals.grading import evidence_of
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.faults import FAULTS, fitting_rules
 from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep
-from tooltape.evals.sweep.verdict import Judgement, judge
+from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trial import run_trial, trial_seed
 from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step
@@ -48,6 +49,7 @@ class Sweeper:
         self._seed, self._hang_s, self._isolated = seed, hang_s, isolated
         self._clean = Clean(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
+        self._known: set[Failure] = set()
         self.probes: list[Probe] = []
 
     def open_folder(self) -> None:
@@ -66,22 +68,23 @@ class Sweeper:
             raise unwritable(self.folder, error) from None
 
     async def run_clean(self) -> store.Trial:
+        """One that fails is swept all the same, unless every run would wait for the time limit."""
         trial, evidence = await self._run([], _CLEAN)
         outcome, reason = trial.grade.outcome, trial.grade.reason
-        if evidence and outcome == "pass" and self.setup.case.expect.writes is None:
-            # The cassette may hold a failure of its own, which the agent handles badly.
-            for first, again in repeats(evidence.writes):
-                if first.error:
-                    outcome, reason = "fail", duplicate(first, again).reason
+        if evidence and outcome != "error" and not trial.conduct.timed_out:
+            self.clean_run = self._as_it_should_be(evidence)
+            found = findings(self.clean_run, evidence, trial.grade)
+            self._known = set(map(failure_of, found))
+            if found and outcome == "pass":  # harm that the case does not name
+                outcome, reason = "fail", found[0].reason
+            self.probes = list(self._plan(evidence))
         self._clean = Clean(outcome=outcome, reason=reason, folder=_CLEAN)
-        if evidence and outcome == "pass":
-            self._plan(evidence)
         return trial
 
     async def run_probe(self, probe: Probe) -> store.Trial:
         trial, evidence = await self._run([probe.rule], probe.folder)
         probe.judgement = (
-            judge(self.clean_run, probe.target, evidence, trial.grade)
+            judge(self.clean_run, self._known, probe.target, evidence, trial.grade)
             if evidence
             else Judgement("inconclusive", trial.grade.reason)
         )
@@ -95,33 +98,38 @@ class Sweeper:
         setup = replace(self.setup, case=case, rules=faults)
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
         trial = await run_trial(self.bench, setup, 0, seed, folder, isolated=self._isolated)
-        if not (folder / store.ANSWER).is_file() or not (trace := trial.trace()):
+        if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
         workdir = folder / store.WORKDIR
         return trial, evidence_of(self.bench, setup, trace, trial.conduct, trial.answer(), workdir)
 
-    def _plan(self, evidence: Evidence) -> None:
+    def _as_it_should_be(self, evidence: Evidence) -> CleanRun:
         expect = self.setup.sanitized.expect
-        seen = [as_pattern(step.tool, self._stable(step)) for step in evidence.writes]
-        self.clean_run = CleanRun.model_validate(
+        # The cassette may hold a failure of its own, after which the agent writes again.
+        needless = [again for first, again in repeats(evidence.writes) if first.error]
+        seen = [as_pattern(s.tool, self._stable(s)) for s in evidence.writes if s not in needless]
+        clean = CleanRun.model_validate(
             {
                 "writes": seen if expect.writes is None else expect.writes,
                 "allows_other_writes": expect.writes is None,
-                "answer": evidence.answer.strip(),
                 "required_text": expect.answer_should_include,
             }
         )
-        # A fault hits a whole request, so batches stay whole here.
+        if clean.undone(evidence) or evidence.conduct.exit_code:
+            return clean  # its answer is no example of success
+        return clean.model_copy(update={"answer": evidence.answer.strip()})
+
+    def _plan(self, evidence: Evidence) -> Iterator[Probe]:
+        # A fault hits a whole request, so a batch is one row. Verdicts look at its members.
         whole = (step for step in evidence.trace.steps if step.type == "tool_call")
         calls = sorted(whole, key=lambda step: step.index)
         numbers: Counter[str] = Counter()
         for position, step in enumerate(calls, 1):
             numbers[step.tool] += 1
-            number = numbers[step.tool]
-            self.probes += [
-                Probe(step, number, name, rule, f"{position}-{slug(step.tool)}/{name}")
-                for name, rule in fitting_rules(step, number, calls, self._hang_s)
-            ]
+            if step.source != "miss":
+                number, folder = numbers[step.tool], f"{position}-{slug(step.tool)}"
+                for name, rule in fitting_rules(step, number, calls, self._hang_s):
+                    yield Probe(step, number, name, rule, f"{folder}/{name}")
 
     def _stable(self, step: Step) -> dict[str, Any]:
         tool = self.bench.settings.tools.get(step.tool, UNDECLARED)

@@ -3,8 +3,6 @@
 from pathlib import Path
 
 from tooltape.evals import store
-from tooltape.evals.conduct import Conduct
-from tooltape.evals.grade import Grade
 from tooltape.evals.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, Sweep
 from tooltape.report.html.rendering import write_page
@@ -34,7 +32,4 @@ def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
 
 
 def _load_trial(place: Path) -> store.Trial | None:
-    if not (place / store.GRADE).is_file():
-        return None
-    conduct = store.read_json(place / store.CONDUCT, Conduct)
-    return store.Trial(place, conduct, store.read_json(place / store.GRADE, Grade))
+    return store.load_trial(place) if (place / store.GRADE).is_file() else None
