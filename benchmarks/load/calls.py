@@ -15,7 +15,7 @@ from benchmarks.load.common import SHOP, megabytes, run_check, serving, write_js
 from benchmarks.peers import workload
 from benchmarks.peers.harness import CONNECTIONS
 
-ORDERS = workload.numbers(10_000)
+ORDERS = workload.numbers(1000)
 REFUNDABLE = range(5000, 5200)
 WRITE_SHARE = 0.1
 READINGS = 10

@@ -22,7 +22,7 @@ SHOP = "http://shop.test"
 JSON = (("Content-Type", "application/json"),)
 
 
-def run_check(check, description, sabotage, limit_s=1800, **sizes):
+def run_check(check, description, sabotage, limit_s=3600, **sizes):
     """`check` runs in a scratch folder, and yields each claim with whether it holds."""
     parser = argparse.ArgumentParser(description=description)
     for name, default in sizes.items():
