@@ -21,7 +21,8 @@ class Outbox:
 
     def hold(self) -> Callable[[], None]:
         """Returns the release, which ends all earlier holds too and may be called again."""
-        self._holds.append(own := [])
+        own: list[Callable[[], None]] = []
+        self._holds.append(own)
 
         def release() -> None:
             while any(hold is own for hold in self._holds):
