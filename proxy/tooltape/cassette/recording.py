@@ -16,7 +16,8 @@ from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.wire.codings import BodyTooLargeError, unwrap
+from tooltape.wire.codings import unwrap
+from tooltape.wire.limits import BodyTooLargeError
 from tooltape.wire.message import Exchange, Request
 
 IfExists = Literal["refuse", "append", "overwrite"]

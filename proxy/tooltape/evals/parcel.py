@@ -23,7 +23,7 @@ from tooltape.evals.trial import run_trial, trial_seed
 from tooltape.faults.profile import find_profile
 from tooltape.launch.provider_keys import provider_keys
 from tooltape.sanitize.environment import dummies
-from tooltape.sanitize.key import load_key
+from tooltape.sanitize.key import key_text
 
 _MOST_BYTES = 2**29
 
@@ -102,11 +102,9 @@ def _variables(settings: BenchSettings) -> dict[str, str]:
         *provider_keys([*settings.live, *settings.sandbox], os.environ),
         *([settings.judge.key_env] if settings.judge and settings.judge.key_env else []),
     ]
-    load_key()  # makes its file on first use
-    key = os.environ.get("TOOLTAPE_KEY", "").strip()
     return {
         **{k: v for k, v in os.environ.items() if any(fnmatchcase(k, w) for w in wanted)},
-        "TOOLTAPE_KEY": key or os.fsdecode((storage.home() / "key").read_bytes().strip()),
+        "TOOLTAPE_KEY": key_text(),
     }
 
 

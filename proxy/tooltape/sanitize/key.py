@@ -18,11 +18,15 @@ class Key:
         return hasher.hexdigest()
 
 
-def load_key() -> Key:
+def key_text() -> str:
     """TOOLTAPE_KEY, or else the user's key file, which is made on first use."""
     if given := os.environ.get("TOOLTAPE_KEY", "").strip():
-        return Key(os.fsencode(given))
+        return given
     path = storage.home() / "key"
     if not path.exists():
         storage.create_once(path, secrets.token_hex(32).encode() + b"\n")
-    return Key(path.read_bytes().strip())
+    return os.fsdecode(path.read_bytes().strip())
+
+
+def load_key() -> Key:
+    return Key(os.fsencode(key_text()))

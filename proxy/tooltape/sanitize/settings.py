@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, BeforeValidator
 
-from tooltape.handwritten import Many, Settings, suggest
+from tooltape.handwritten import Many, Regex, Settings, suggest
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.wire.fields import snake
@@ -24,20 +24,12 @@ def _check_kind(kind: str) -> str:
     return kind
 
 
-def _check_regex(regex: str) -> str:
-    try:
-        re.compile(regex)
-    except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
-    return regex
-
-
 Selector = Annotated[str, AfterValidator(_check_selector)]
 KindName = Annotated[str, AfterValidator(_check_kind)]
 
 
 class Pattern(Settings):
-    regex: Annotated[str, AfterValidator(_check_regex)]
+    regex: Regex
     """If it has a group named `value`, only that part is replaced."""
     kind: KindName = "other"
     """A kind of personal data, or `secret`."""

@@ -13,7 +13,8 @@ from yarl import URL
 from tooltape.replay.guard import Permit
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.server import certificates
-from tooltape.wire.codings import HOP_HEADERS, MAX_BODY_BYTES, unwrap
+from tooltape.wire.codings import HOP_HEADERS, unwrap
+from tooltape.wire.limits import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Response, decode_headers
 
 _CONNECT_TIMEOUT_S = 30

@@ -13,8 +13,6 @@ from tooltape.wire import jsontext
 from tooltape.wire.limits import MAX_BODY_BYTES, MAX_DEPTH, BodyTooLargeError, TooDeepError
 from tooltape.wire.message import Message
 
-__all__ = ["HOP_HEADERS", "MAX_BODY_BYTES", "BodyTooLargeError", "unwrap"]
-
 HOP_HEADERS = frozenset(
     {
         "connection",

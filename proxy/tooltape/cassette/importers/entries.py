@@ -18,7 +18,7 @@ from tooltape.cassette.extension import FIELD, Extension
 from tooltape.cassette.format import VERSION, Header
 from tooltape.errors import bad_file
 from tooltape.wire import urls
-from tooltape.wire.codings import BodyTooLargeError
+from tooltape.wire.limits import BodyTooLargeError
 from tooltape.wire.message import Ending, Exchange, Headers, Request
 
 T = TypeVar("T")
