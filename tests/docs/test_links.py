@@ -1,0 +1,69 @@
+"""Links lead somewhere, and the reference tables are as complete as the code."""
+
+import re
+import tomllib
+from urllib.parse import urlsplit
+
+import pytest
+from typer.main import get_command
+
+from tests.docs.pages import PAGES, prose, read
+from tests.support.cli import REPOSITORY
+from tooltape.cli import app
+from tooltape.evals.case import Case
+from tooltape.evals.graders import GRADERS, Expect
+from tooltape.faults.profile import KIND_NAMES
+from tooltape.project import ProjectSettings
+from tooltape.sanitize.kinds import PERSONAL
+
+
+def links(page):
+    return re.findall(r"\[([^\]]*)\]\(([^)\s]+)\)", prose(page))
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", prose(page), re.M)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_relative_links_resolve(page):
+    for label, target in links(page):
+        url = urlsplit(target)
+        if url.scheme:
+            continue
+        path = (REPOSITORY / page).parent / url.path if url.path else REPOSITORY / page
+        assert path.exists(), target
+        if url.fragment:
+            assert url.fragment in anchors(path), target
+        if path.suffix == ".py" and label.isidentifier():
+            assert re.search(rf"\b{label}\b", read(path)), f"{target} has no {label}"
+
+
+def test_every_page_is_in_the_readmes_table():
+    table = prose("README.md").partition("\n## Docs\n")[2]
+    listed = re.findall(r"^\| \[[^\]]+\]\(([^)]+)\)", table, re.M)
+    assert sorted(listed) == sorted(set(PAGES) - {"README.md"})
+
+
+def test_packages_are_listed_in_the_order_that_the_linter_enforces():
+    layers = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]["layers"]
+    section = prose("docs/architecture.md").partition("## Packages")[2].partition("\n## ")[0]
+    rows = re.findall(r"^\| (`[^|]+`) \|", section, re.M)
+    assert [" | ".join(re.findall(r"\w+", row)) for row in rows] == layers[::-1]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("faults", KIND_NAMES),
+        ("cases", [*Case.model_fields, *GRADERS, *Expect.model_fields]),
+        ("settings", ProjectSettings.model_fields),
+        ("sanitizing", PERSONAL),
+        ("commands", get_command(app).commands),
+    ],
+)
+def test_a_reference_page_names_all_that_the_code_has(page, names):
+    spans = re.findall(r"`([^`]+)`", prose(f"docs/{page}.md"))
+    assert set(names) - set(re.findall(r"\w+", " ".join(spans))) == set()
