@@ -174,5 +174,9 @@ def regrade(
 
 def _set_up_again(bench: Bench, planned: store.PlannedCase) -> Setup:
     path = bench.root / planned.path
-    case = load_case(path).case if path.is_file() else Case.model_validate(planned.case)
-    return bench.set_up(CaseFile(path, case))
+    if path.is_file():
+        return bench.set_up(load_case(path))
+    try:
+        return bench.set_up(CaseFile(path, Case.model_validate(planned.case)))
+    except TooltapeError as error:
+        raise TooltapeError(f"{error}. If the project is elsewhere, give --config") from None
