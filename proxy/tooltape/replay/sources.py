@@ -1,5 +1,7 @@
 """The offline sources of an answer, and the ledger's rules, which hold for them all."""
 
+import dataclasses
+from hashlib import blake2b
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -19,6 +21,10 @@ from tooltape.wire.message import Response
 class _FirstTry(NamedTuple):
     step: int
     answer: Answer
+
+
+def _try_of(key: bytes, idempotency_key: str) -> bytes:
+    return blake2b(key + idempotency_key.encode(errors="surrogatepass"), digest_size=12).digest()
 
 
 def missed(call: ToolCall, miss: Miss) -> Answer:
@@ -44,14 +50,16 @@ class Sources:
         self._simulation = (
             Simulation(library.index, library.near_misses, self.world, seed) if simulate else None
         )
-        self._first_tries: dict[tuple[bytes, str], _FirstTry] = {}
+        self._first_tries: dict[bytes, _FirstTry] = {}
+        self._last_kept: dict[bytes, Answer] = {}
+        """By call, so that first tries with equal answers share one."""
 
     def repeated(self, call: ToolCall) -> Answer | None:
         """An idempotent retry gets the first try's answer, at once, and nothing more is done."""
         if not (call.is_ledger_write and call.idempotency_key):
             return None
         like = self._like(call)
-        if not (first := self._first_tries.get((like.key, call.idempotency_key))):
+        if not (first := self._first_tries.get(_try_of(like.key, call.idempotency_key))):
             return None
         delivery, source = first.answer.delivery, first.answer.source
         if first.answer.committed and delivery.end == "finish" and delivery.response:
@@ -112,4 +120,9 @@ class Sources:
         if self._simulation:
             self._simulation.note(call, result, is_simulated=answer.source == "simulated")
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
-            self._first_tries[self._like(call).key, call.idempotency_key] = _FirstTry(step, answer)
+            key, kept = self._like(call).key, dataclasses.replace(answer, recorded_as=None)
+            if self._last_kept.get(key) != kept:
+                self._last_kept[key] = kept
+            self._first_tries[_try_of(key, call.idempotency_key)] = _FirstTry(
+                step, self._last_kept[key]
+            )
