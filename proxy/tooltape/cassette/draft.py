@@ -19,7 +19,7 @@ from tooltape.tools.batch import Batch
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.guess import ACTION_FIELDS, Guess, guess_effect
-from tooltape.tools.mcp import McpToolCall
+from tooltape.tools.mcp.call import McpToolCall
 from tooltape.tools.openapi.spec import Spec, load_spec
 from tooltape.tools.rest import SAFE_METHODS
 from tooltape.tools.routes import Route, RouteTable, literal, name_from_path

@@ -1,13 +1,12 @@
 """The write guard: the only maker of the permits without which the gateway does not dial."""
 
-import json
 import re
 from dataclasses import dataclass
-from typing import Any
 from urllib.parse import unquote
 
 from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
+from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
 
@@ -59,19 +58,5 @@ def _is_ambiguous(request: Request) -> bool:
         or names.count("content-type") > 1
         or "#" in request.target
         or _AMBIGUOUS_PATH.search(unquote(unquote(request.path)))
-        or _repeats_a_key(request.text() or "")
+        or jsontext.repeats_a_key(request.text() or "")
     )
-
-
-def _repeats_a_key(text: str) -> bool:
-    """Parsers disagree on which of two `query` keys counts."""
-    repeats = []
-
-    def note(pairs: list[tuple[str, Any]]) -> None:
-        repeats.append(len(dict(pairs)) < len(pairs))
-
-    try:
-        json.loads(text.removeprefix("\ufeff"), object_pairs_hook=note)
-    except ValueError:
-        return False
-    return any(repeats)

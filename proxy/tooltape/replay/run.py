@@ -18,7 +18,7 @@ from tooltape.replay.turn import Answer, Turn
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
-from tooltape.tools.mcp import McpHousekeeping
+from tooltape.tools.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.step import Miss, Step
 from tooltape.wire.codings import unwrap

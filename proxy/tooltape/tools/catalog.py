@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tooltape.tools.call import ToolCall
-from tooltape.tools.graphql import GraphqlReader
-from tooltape.tools.mcp_reader import ListedTool, McpReader
+from tooltape.tools.graphql.reader import GraphqlReader
+from tooltape.tools.mcp.reader import ListedTool, McpReader
 from tooltape.tools.models import read_model_call
 from tooltape.tools.oauth import read_token_request
 from tooltape.tools.openapi.spec import load_spec

@@ -5,7 +5,6 @@ APIs ignore a body that they do not expect. So a body counts only at an endpoint
 in a request that holds nothing else a server could act on.
 """
 
-import json
 import re
 from dataclasses import replace
 from typing import Any
@@ -13,7 +12,7 @@ from typing import Any
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.routes import Route
 from tooltape.tools.settings import Tool, ToolSettings
-from tooltape.wire import urls
+from tooltape.wire import jsontext, urls
 from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.message import Request
 
@@ -88,21 +87,8 @@ def is_unambiguous(rest: ToolCall) -> bool:
         return False
     if request.media_type == "application/graphql":
         return True
-    return request.media_type == "application/json" and _has_unique_keys(request.body)
-
-
-def _has_unique_keys(body: bytes) -> bool:
-    """Of two equal keys, some parsers keep the first and some the last."""
-
-    def check(pairs: list[tuple[str, Any]]) -> None:
-        if len(dict(pairs)) < len(pairs):
-            raise ValueError("a key is repeated")
-
-    try:
-        json.loads(body, object_pairs_hook=check)
-    except (ValueError, RecursionError):
-        return False
-    return True
+    text = request.text("strict") if request.media_type == "application/json" else None
+    return text is not None and not jsontext.repeats_a_key(text)
 
 
 def as_write(call: ToolCall) -> ToolCall:

@@ -82,6 +82,22 @@ def parse_container(text: str) -> Any:
     return None if value is NOT_JSON else value
 
 
+def repeats_a_key(text: str) -> bool:
+    """Of two equal keys, some parsers keep the first and some the last."""
+    repeats = []
+
+    def note(pairs: list[tuple[str, Any]]) -> None:
+        repeats.append(len(dict(pairs)) < len(pairs))
+
+    try:
+        json.loads(text.removeprefix("\ufeff"), object_pairs_hook=note, parse_int=str)
+    except ValueError:
+        return False
+    except RecursionError:  # too deep to tell
+        return True
+    return any(repeats)
+
+
 def dump(value: Any) -> str:
     return encoder.encode(value).decode()
 

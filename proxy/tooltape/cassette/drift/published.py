@@ -13,7 +13,7 @@ from tooltape.cassette.calls import (
 from tooltape.cassette.drift.samples import Sample
 from tooltape.cassette.drift.shapes import Change, against_schema
 from tooltape.tools.call import ToolCall
-from tooltape.tools.mcp import McpToolCall
+from tooltape.tools.mcp.call import McpToolCall
 from tooltape.tools.openapi.spec import Spec
 from tooltape.tools.outline import as_dict, outline
 from tooltape.tools.rest import SAFE_METHODS, RestReader

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from tooltape.tools.call import ToolCall
 from tooltape.tools.endpoints import Endpoints, as_write, is_unambiguous, url_fields
 from tooltape.tools.jsonrpc import Message, RpcBatch, RpcCall, is_message
-from tooltape.tools.mcp import (
+from tooltape.tools.mcp.call import (
     LISTS,
     McpBatch,
     McpCall,

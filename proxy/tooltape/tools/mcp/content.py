@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
+from tooltape.tools.outline import as_list
 from tooltape.wire import jsontext
 
 Outcome = dict[str, Any]
@@ -98,8 +99,7 @@ def _at(value: Any, path: list[Any]) -> Any:
 
 
 def _blocks(outcome: Outcome) -> list[Any]:
-    content = outcome.get("content")
-    return content if isinstance(content, list) else []
+    return as_list(outcome.get("content"))
 
 
 def _is_text(block: Any) -> bool:

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from tooltape.tools import mcp_content
 from tooltape.tools.call import ToolCall
 from tooltape.tools.jsonrpc import METHOD_NOT_FOUND, Message, RpcBatch, RpcCall
+from tooltape.tools.mcp import content
+from tooltape.tools.outline import as_dict
 from tooltape.wire.message import Ending, Response
 
 LAST_HANDSHAKE_VERSION = "2025-11-25"
@@ -26,8 +27,7 @@ _SUBSCRIPTION = "io.modelcontextprotocol/subscriptionId"
 
 
 def _part(value: Any, name: str) -> dict[str, Any]:
-    part = value.get(name) if isinstance(value, dict) else None
-    return part if isinstance(part, dict) else {}
+    return as_dict(as_dict(value).get(name))
 
 
 @dataclass(kw_only=True)
@@ -75,14 +75,14 @@ class McpToolCall(McpCall):
     def result(self, response: Response) -> Any:
         outcome = self.outcome(response)
         if outcome and ("content" in outcome or "structuredContent" in outcome):
-            return mcp_content.value_of(outcome)
+            return content.value_of(outcome)
         return super().result(response)
 
     def edit_result(self, response: Response, edit: Callable[[Any], Any]) -> Response:
         if self.outcome(response) is None:
             return response
         return self.edit_outcome(
-            response, lambda outcome: mcp_content.edited(outcome, edit, self.output_schema)
+            response, lambda outcome: content.edited(outcome, edit, self.output_schema)
         )
 
     def succeeded(self, response: Response) -> bool:
@@ -95,10 +95,10 @@ class McpToolCall(McpCall):
         return super().committed(response, ending)
 
     def answer_with(self, result: Any) -> Response:
-        return self.reply(result=mcp_content.outcome_of(result, self.output_schema))
+        return self.reply(result=content.outcome_of(result, self.output_schema))
 
     def tool_error(self, message: str) -> Response:
-        return self.reply(result=mcp_content.error_outcome(message))
+        return self.reply(result=content.error_outcome(message))
 
 
 @dataclass(kw_only=True)

@@ -1,85 +1,18 @@
-"""GraphQL over HTTP: by POST or GET, alone or in a batch."""
+"""Reads requests as GraphQL, and decides which of them are reads."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
-from msgspec.structs import replace
-
-from tooltape.tools.batch import Batch
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.endpoints import Endpoints, as_write, is_unambiguous, url_fields
-from tooltape.tools.outline import as_dict
+from tooltape.tools.graphql.call import GraphqlBatch, GraphqlCall
 from tooltape.tools.routes import normal_path
 from tooltape.tools.settings import ToolSettings
-from tooltape.wire import events, jsontext
-from tooltape.wire.message import Response, json_response
+from tooltape.wire import jsontext
 
 _FIELDS = {"query": str, "operationName": str, "variables": dict, "extensions": dict}
 _DOCUMENT_IDS = frozenset({"id", "documentId", "doc_id", "queryId"})
 _HARMLESS_EXTENSIONS = frozenset({"persistedQuery", "clientLibrary"})
-
-
-@dataclass(kw_only=True)
-class GraphqlCall(ToolCall):
-    protocol: ClassVar[str] = "graphql"
-
-    selection: Sequence[Any] = ()
-    """The root fields, as `graphql_document` lays them out."""
-
-    def result(self, response: Response) -> Any:
-        """The data; or the whole answer, if there are errors to see."""
-        body = super().result(response)
-        return body["data"] if _has(body, "data") and not _has(body, "errors") else body
-
-    def edit_result(self, response: Response, edit: Callable[[Any], Any]) -> Response:
-        def edit_data(body: Any) -> Any:
-            return body | {"data": edit(body["data"])} if _has(body, "data") else body
-
-        if response.is_event_stream:
-            return response.with_text(events.edit_json_events(response.text() or "", edit_data))
-        body = response.json()
-        return response.with_json(edit_data(body)) if _has(body, "data") else response
-
-    def succeeded(self, response: Response) -> bool:
-        content = super().result(response)
-        bodies = content if isinstance(content, list) else [content]
-        return super().succeeded(response) and not any(_has(body, "errors") for body in bodies)
-
-    def answer_with(self, result: Any) -> Response:
-        return json_response(200, {"data": self._under_root(result)})
-
-    def _under_root(self, result: Any) -> Any:
-        """A lone root field's value may be given without that field around it."""
-        roots = [
-            (alias, name) for alias, name, _ in _fields(self.selection) if name != "__typename"
-        ]
-        if len(roots) != 1:
-            return result
-        ((alias, name),) = roots
-        keys = list(result.keys() - {"__typename"}) if isinstance(result, dict) else []
-        return {alias: result[keys[0]] if keys in ([alias], [name]) else result}
-
-    def as_asked(self, result: Any, new_id: str) -> Any:
-        if not self.selection:
-            return result
-        return _selected(self._under_root(result), self.selection, new_id)
-
-    def http_error(self, status: int, message: str) -> Response:
-        return json_response(status, {"errors": [{"message": message}]})
-
-    def tool_error(self, message: str) -> Response:
-        return json_response(200, {"data": None, "errors": [{"message": message}]})
-
-    def miss(self, reason: str) -> Response:
-        answer = self.tool_error(f"tooltape: {reason}").with_header("x-should-retry", "false")
-        return replace(answer, status=501)
-
-
-@dataclass(kw_only=True)
-class GraphqlBatch(Batch):
-    protocol: ClassVar[str] = "graphql"
 
 
 class GraphqlReader:
@@ -137,7 +70,7 @@ class GraphqlReader:
         if "query" not in fields:
             return self._persisted(rest, place, fields)
 
-        from tooltape.tools.graphql_document import read_operation  # graphql-core is slow to load
+        from tooltape.tools.graphql.document import read_operation  # graphql-core is slow to load
 
         variables = fields.get("variables", {})
         operation = read_operation(fields["query"], fields.get("operationName"), variables)
@@ -181,32 +114,6 @@ class GraphqlReader:
         )
 
 
-def _fields(selection: Sequence[Any]) -> Iterator[tuple[str, str, list[Any]]]:
-    """The alias, name and own selection of each field, with fragments spread."""
-    for part in selection:
-        yield from _fields(part[-1]) if part[0] == "..." else [(part[0], part[1], part[-1])]
-
-
-def _selected(value: Any, selection: Sequence[Any], new_id: str) -> Any:
-    """The fields that were asked for and no others. What the value lacks is null, or the new id."""
-    if isinstance(value, list):
-        return [_selected(item, selection, new_id) for item in value]
-    if not isinstance(value, dict) or not selection:
-        return value
-    known = {"id": new_id} | as_dict(value.get("input")) | value
-    inner: dict[tuple[str, str], list[Any]] = {}
-    for alias, name, parts in _fields(selection):
-        inner.setdefault((alias, name), []).extend(parts)
-    return {
-        alias: _selected(known.get(alias, known.get(name)), parts, new_id)
-        for (alias, name), parts in inner.items()
-    }
-
-
-def _has(body: Any, field: str) -> bool:
-    return isinstance(body, dict) and body.get(field) not in (None, [])
-
-
 def _runs_its_text(fields: dict[str, Any]) -> bool:
     """A server that knows a persisted query's hash may run that, whatever text comes with it."""
     extensions = fields.get("extensions", {})
@@ -225,7 +132,7 @@ def _hides_write(rest: ToolCall) -> bool:
         value = rest.arguments.get(name)
         for text in value if isinstance(value, list) else [value]:
             if isinstance(text, str) and ("mutation" in text or "subscription" in text):
-                from tooltape.tools.graphql_document import holds_write
+                from tooltape.tools.graphql.document import holds_write
 
                 if holds_write(text):
                     return True

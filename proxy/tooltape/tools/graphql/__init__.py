@@ -1,0 +1,1 @@
+"""GraphQL over HTTP: by POST or GET, alone or in a batch."""
