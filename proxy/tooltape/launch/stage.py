@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field, ValidationInfo, field_validator
+
 from tooltape.cassette.reader import Cassette
 from tooltape.faults.rule import Rule
 from tooltape.faults.schedule import Schedule
@@ -30,8 +32,14 @@ class StageSettings(ToolSettings, ReplaySettings):
 
     agent: AgentSettings = AgentSettings()
     """How the agent is started."""
-    sanitize: SanitizeSettings = SanitizeSettings()
+    sanitize: SanitizeSettings = Field(default=SanitizeSettings(), validate_default=True)
     """What the sanitizer should know beyond its defaults."""
+
+    @field_validator("sanitize")
+    @classmethod
+    def _with_routes(cls, sanitize: SanitizeSettings, given: ValidationInfo) -> SanitizeSettings:
+        tools = given.data.get("tools", {}).values()
+        return sanitize.with_routes(tool.route for tool in tools if tool.route)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """Where in a message a value stands."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
+from types import MappingProxyType
 
 from msgspec import Struct
 
@@ -15,6 +16,11 @@ _WRAPPERS = frozenset(
     | {"edges", "node", "nodes", "attributes", "properties", "fields", "body", "input", "info"}
 )
 
+Uses = Sequence[tuple[tuple[str, ...], tuple[str, ...]]]
+"""Further paths at which a value stands, each with its siblings."""
+Aliases = Mapping[str, Uses]
+NO_ALIASES: Aliases = MappingProxyType({})
+
 
 class Place(Struct, frozen=True):
     name: str = ""
@@ -27,6 +33,8 @@ class Place(Struct, frozen=True):
     """What the user's settings say of it or of a field around it: keep, secret or a kind."""
     columns: tuple[str, ...] = ()
     """If its lists are the rows of a table, their headings."""
+    aliases: Aliases = NO_ALIASES
+    """What the fields within it stand for, where a GraphQL client has named them."""
 
     @property
     def field(self) -> str:

@@ -66,7 +66,7 @@ class Recaller(Walker):
         return str(result)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
-        if place.rule or self._selected:
+        if place.rule or self._selected or (place.aliases and fields.keys() & place.aliases):
             return super().fields(place, fields)
         memo, edited = self._field_memo, {}
         for field in fields.items():

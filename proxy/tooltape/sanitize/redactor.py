@@ -2,20 +2,27 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache, partial
+from functools import partial
+from typing import Any
+from urllib.parse import quote, unquote
 
-from tooltape.sanitize.kinds import PERSONAL
+from msgspec.structs import replace
+
+from tooltape.sanitize.kinds import PERSONAL, kinds_by_field, may_be_sensitive
 from tooltape.sanitize.kinds.kind import Kind, spans_of
-from tooltape.sanitize.kinds.secret import is_secret, may_be_secret
+from tooltape.sanitize.kinds.secret import is_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.memo import Memo
-from tooltape.sanitize.place import NOWHERE, Place
+from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.recaller import Edit, Recaller, apply_edits
 from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_keeper import SecretKeeper
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.tools.routes import normal_path
+from tooltape.wire import urls
 from tooltape.wire.fields import PLACEHOLDER, is_id_field
+from tooltape.wire.message import Request
 
 # A field inside plain text: in a log line, a connection string, a repr or JSON that was cut off.
 _LABELLED = re.compile(
@@ -32,11 +39,6 @@ _NUMBERS_A_THING = re.compile(
 )
 
 
-@lru_cache(maxsize=8192)
-def _kinds_by_field(field: str) -> tuple[Kind, ...]:
-    return tuple(kind for kind in PERSONAL.values() if kind.fields and kind.fields.search(field))
-
-
 class Redactor(Recaller):
     spare_levels = 0
 
@@ -48,6 +50,7 @@ class Redactor(Recaller):
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
+        self._routes = settings.routes
         self._memos = {side: [Memo(stand_ins) for _ in range(4)] for side in (True, False)}
         self.turn_to(from_agent=True)
 
@@ -58,9 +61,53 @@ class Redactor(Recaller):
         self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
-        field = Place(name).field
-        is_sensitive = _kinds_by_field(field) or may_be_secret(name, field)
-        return bool(is_sensitive) or super().depends_on_surroundings(name, value)
+        return may_be_sensitive(name) or super().depends_on_surroundings(name, value)
+
+    def sensitivity(self, place: Place, value: Any) -> int:
+        value = value[0] if isinstance(value, list) and value else value
+        if not isinstance(value, dict):
+            return self._is_sensitive(place, value)
+        return sum(self._is_sensitive(self.enter(place, k, value), v) for k, v in value.items())
+
+    def _is_sensitive(self, place: Place, value: Any) -> bool:
+        text = str(value) if isinstance(value, str | int) else ""
+        return bool(text and (is_secret(place, text) or self._personal_kind(place, text)))
+
+    def request(self, request: Request) -> Request:
+        edited = super().request(request)
+        path = self._routes and self._path_by_route(request)
+        if not path:
+            return edited
+        return replace(edited, target=path + "".join(edited.target.partition("?")[1:]))
+
+    def _path_by_route(self, request: Request) -> str | None:
+        """A route's parameters are fields. None if they tell nothing."""
+        path = normal_path(self._without_known_secrets(request.path))
+        query = urls.parse_form(request.query)
+        if not (
+            found := self._routes and self._routes.find(request.method, request.origin, path, query)
+        ):
+            return None
+        _, route, match = found
+        pieces, done = [], 0
+        for group, name in enumerate(route.parameters, 1):
+            start, end = match.span(group)
+            place, text = (
+                self.enter(body_of(path[:start]), name),
+                unquote(match[group], errors="surrogateescape"),
+            )
+            if place.rule == KEEP or not (place.rule or self._is_sensitive(place, text)):
+                continue
+            if place.rule == SECRET or (not place.rule and is_secret(place, text)):
+                new = self.keeper.in_path(place, text)
+            else:
+                new = self.value(place, text)
+            pieces += [
+                self.target(path[done:start]),
+                normal_path(quote(new, "", errors="surrogateescape")),
+            ]
+            done = end
+        return "".join([*pieces, self.target(path[done:])]) if pieces else None
 
     def binary(self, body: bytes) -> bytes:
         self.uninspected += 1
@@ -107,7 +154,7 @@ class Redactor(Recaller):
     def _personal_kind(self, place: Place, text: str) -> Kind | None:
         if place.rule:
             return PERSONAL.get(place.rule)
-        return next((k for k in _kinds_by_field(place.field) if k.claims(place, text)), None)
+        return next((k for k in kinds_by_field(place.field) if k.claims(place, text)), None)
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
         yield from super().edits(place, text)

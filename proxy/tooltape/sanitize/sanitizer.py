@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.formats.graphql import answer_to
 from tooltape.sanitize.hindsight import Hindsight
-from tooltape.sanitize.place import NOWHERE, body_of
+from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.restorer import Restorer
 from tooltape.sanitize.settings import SanitizeSettings
@@ -68,7 +69,7 @@ class Sanitizer:
 
     def _response(self, response: Response, to: Request) -> Response:
         self._redactor.turn_to(from_agent=False)
-        return self._redactor.message(response, body_of(to.path))
+        return self._redactor.message(response, answer_to(to))
 
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
         """Go over it again if it taught a value, which may also stand earlier in its text."""

@@ -60,6 +60,11 @@ class SecretKeeper:
             stand_ins.replace(CREDENTIAL, value)
         return PLACEHOLDER
 
+    def in_path(self, place: Place, value: str) -> str:
+        """Unless it is the agent's own key, it picks a thing, so two values must stay two."""
+        is_own = place.field.endswith("key") and not place.rule
+        return self.replace(place, value) if is_own else self._issued(value)
+
     def _issued(self, value: str) -> str:
         if value.startswith(TOKEN_PREFIX):
             return value

@@ -1,13 +1,15 @@
 """The `sanitize` part of tooltape.yaml."""
 
 import re
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator
 
 from tooltape.handwritten import Many, Regex, Settings, suggest
-from tooltape.sanitize.kinds import PERSONAL
+from tooltape.sanitize.kinds import PERSONAL, may_be_sensitive
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
+from tooltape.tools.routes import Route, RouteTable
 from tooltape.wire.fields import snake
 from tooltape.wire.jsonpath import compile_path
 
@@ -53,6 +55,20 @@ class SanitizeSettings(Settings):
     """Further shapes to look for in all text."""
     binary: Literal["keep", "drop"] = "keep"
     """What becomes of bodies that cannot be inspected."""
+    _routes: RouteTable[None] | None = None
+
+    @property
+    def routes(self) -> RouteTable[None] | None:
+        """None if no route has a parameter that could matter, which spares the look-up."""
+        return self._routes
+
+    def with_routes(self, routes: Iterable[str]) -> Self:
+        parsed, ruled = list(map(Route.parse, routes)), self.rules().by_field
+        names = (name for route in parsed for name in route.parameters)
+        settings = self.model_copy()
+        is_telling = any(snake(name) in ruled or may_be_sensitive(name) for name in names)
+        settings._routes = RouteTable((route, None) for route in parsed) if is_telling else None
+        return settings
 
     def rules(self) -> Rules:
         rules = dict.fromkeys(self.keep, KEEP) | self.personal | dict.fromkeys(self.secret, SECRET)

@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from tooltape.sanitize.formats import aws_events, encoded, links, markup, streams, tables
-from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, body_of
+from tooltape.sanitize.formats import aws_events, encoded, graphql, links, markup, streams, tables
+from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, Uses, body_of
 from tooltape.sanitize.rules import Rules, Slot
 from tooltape.wire import jsontext, multipart, urls
 from tooltape.wire.fields import snake
@@ -71,7 +71,23 @@ class Walker:
     ) -> Place:
         name = name[-LONGEST_NAME:]
         rule = self._rules.by_field.get(snake(name), parent.rule)
-        return Place(name, parent, siblings, in_url, rule)
+        return Place(name, parent, siblings, in_url, rule, (), parent.aliases)
+
+    def most_telling(self, own: Place, uses: Uses, value: Any) -> Place:
+        """Of the places where one value stands, the one that protects it best."""
+        places = [own]
+        for path, siblings in uses:
+            place = Place(aliases=own.aliases)
+            for name in path:
+                place = self.enter(place, name, siblings)
+            places.append(place)
+        return next((p for p in places if p.rule), None) or max(
+            places, key=lambda place: self.sensitivity(place, value)
+        )
+
+    def sensitivity(self, place: Place, value: Any) -> int:
+        """How much of a value its place gives away."""
+        return 0
 
     def _body(self, message: M, place: Place) -> M:
         if not message.body:
@@ -112,6 +128,8 @@ class Walker:
             return jsontext.dump_like(self.document(place, value), text)
         if media_type == urls.FORM_MEDIA_TYPE and "=" in text and not markup.is_markup(text):
             return links.edit_form(self, place, text, message.charset)
+        if media_type == graphql.MEDIA_TYPE:
+            return self.value(self.enter(place, "query"), text)
         if media_type in tables.MEDIA_TYPES:
             return tables.edit_table(self, place, text)
         if jsontext.parse_container(text.partition("\n")[0]) is not None:  # one value a line
@@ -165,6 +183,10 @@ class Walker:
             if isinstance(label, str):
                 return self.enter(parent, label)  # {"name": "password", "value": ...}
         place = self.enter(parent, key, fields)
+        if key in parent.aliases:
+            return self.most_telling(place, parent.aliases[key], fields[key])
+        if key == "variables":
+            return replace(place, aliases=graphql.variables_of(fields.get("query")))
         if key in tables.ROWS_FIELDS:
             return replace(place, columns=tables.columns_of(fields, key))
         return place
@@ -199,6 +221,8 @@ class Walker:
         if (inner := jsontext.parse_container(text)) is not None:
             edited = self.document(place, inner)
             return text if edited == inner else jsontext.dump_like(edited, text)
+        if place.name == "query" and (document := graphql.edit_document(self, text)):
+            return document
         if text[0] in "/?" and links.RELATIVE_URL.fullmatch(text):
             return self.target(text)
         if "&" in text and links.FORM.fullmatch(text):

@@ -9,7 +9,7 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.cassette.format import decode_exchange
-from tooltape.sanitize.formats import streams
+from tooltape.sanitize.formats import graphql, streams
 from tooltape.sanitize.inspector import Inspector
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
@@ -100,7 +100,7 @@ class FileScan:
             self.document(f"{login}@host", "request")
         if exchange.response:
             with self._within("response") as inspector:
-                inspector.message(exchange.response, body_of(exchange.request.path))
+                inspector.message(exchange.response, graphql.answer_to(exchange.request))
         for side in ("request", "response"):
             stored = record.get(side) or {}
             # Replay reads one form of a body, but the file may show several.

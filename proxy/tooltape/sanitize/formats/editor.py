@@ -3,13 +3,15 @@
 from collections.abc import Collection
 from typing import Any, Protocol
 
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import Place, Uses
 
 
 class Editor(Protocol):
     def enter(
         self, parent: Place, name: str, siblings: Collection[str] = (), in_url: bool = False
     ) -> Place: ...
+
+    def most_telling(self, own: Place, uses: Uses, value: Any) -> Place: ...
 
     def key(self, name: str) -> str: ...
 

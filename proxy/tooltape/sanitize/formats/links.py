@@ -3,6 +3,9 @@
 import re
 from urllib.parse import quote, unquote
 
+from msgspec.structs import replace
+
+from tooltape.sanitize.formats import graphql
 from tooltape.sanitize.formats.editor import Editor
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.wire import urls
@@ -77,6 +80,8 @@ def edit_form(editor: Editor, owner: Place, form: str, charset: str = "utf-8") -
         for step in steps:
             if not step.isdigit():
                 place = editor.enter(place, step, names, owner.in_url)
+        if name == "variables" and "query" in names:
+            place = replace(place, aliases=graphql.variables_of(urls.parse_form(form).get("query")))
         return editor.value(place, value)
 
     return urls.edit_form(form, editor.key, edit, charset)

@@ -35,9 +35,9 @@ def _is_too_deep(text: str) -> bool:
 
 
 @lru_cache(maxsize=512)
-def _definitions(text: str) -> tuple[ast.DefinitionNode, ...]:
+def definitions(text: str) -> tuple[ast.DefinitionNode, ...]:
     try:
-        return () if _is_too_deep(text) else tuple(parse(text, no_location=True).definitions)
+        return () if _is_too_deep(text) else tuple(parse(text).definitions)
     except GraphQLError:
         return ()
 
@@ -46,13 +46,13 @@ def holds_write(text: str) -> bool:
     """What is too deep to read may hold one."""
     return _is_too_deep(text) or any(
         isinstance(node, ast.OperationDefinitionNode) and node.operation.value != "query"
-        for node in _definitions(text)
+        for node in definitions(text)
     )
 
 
 def read_operation(text: str, name: str | None, variables: dict[str, Any]) -> Operation | None:
     """The operation that a server would run, or None if there is any doubt."""
-    nodes = _definitions(text)
+    nodes = definitions(text)
     operations = [node for node in nodes if isinstance(node, ast.OperationDefinitionNode)]
     fragments = {n.name.value: n for n in nodes if isinstance(n, ast.FragmentDefinitionNode)}
     chosen = [node for node in operations if not name or (node.name and node.name.value == name)]
