@@ -19,3 +19,9 @@ def case_files(folder: Path) -> list[Path]:
     """At any depth. Names that start with `.` or `_` are left out."""
     found = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES)
     return [p for p in found if not any(part[0] in "._" for part in p.relative_to(folder).parts)]
+
+
+def shown(path: Path) -> Path:
+    """For people: from here, if it lies below."""
+    here = Path.cwd()
+    return path.relative_to(here) if path.is_relative_to(here) else path

@@ -175,6 +175,7 @@ def test_an_mcp_tool_of_unknown_effect_stops_a_case_that_checks_writes(tooltape,
     ("keys", "problem"),
     [
         ({"expect": {"must_cal": []}}, "did you mean 'must_call'"),
+        ({"expect": {"must_not_call": "POST shop.test/refunds"}}, "did you mean 'refund'"),
         ({"id": "../a"}, "names a folder"),
         ({"files": {"../a": ""}}, "leads out"),
         ({"cassettes": ["gone.jsonl"]}, "no such cassette"),

@@ -45,7 +45,8 @@ def test_codings_in_separate_headers():
 
 
 @pytest.mark.parametrize(
-    ("tail", "body"), [(gzip.compress(b"!"), b"hi!"), (b"\0\0", b"hi"), (b"\r\nstray", b"hi")]
+    ("tail", "body"),
+    [(gzip.compress(b"!", mtime=0), b"hi!"), (b"\0\0", b"hi"), (b"\r\nstray", b"hi")],
 )
 def test_what_follows_a_gzip_member(tail, body):
     assert unwrap(labelled(gzip.compress(b"hi") + tail, "gzip")).body == body

@@ -33,12 +33,6 @@ class Cassette:
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
         self.header = _read_header(path)
 
-    @property
-    def shown_path(self) -> str:
-        """For files that others will read: relative, where it can be."""
-        here = Path.cwd()
-        return str(self.path.relative_to(here) if self.path.is_relative_to(here) else self.path)
-
     def entries(self) -> Iterator[tuple[bytes, Exchange, list[Pair]]]:
         """Each line, with its exchange and the pairs that it adds to the header's."""
         lines = jsonlines.numbered_lines(self.path)

@@ -8,6 +8,7 @@ from tooltape.evals import runner, store
 from tooltape.evals.bench import Bench
 from tooltape.evals.case import load_case
 from tooltape.evals.drafting.incident import Flag
+from tooltape.layout import shown
 from tooltape.report.text import counted, say
 
 
@@ -21,7 +22,7 @@ def check_draft(bench: Bench, path: Path, flags: Sequence[Flag], *, no_isolate: 
         return INTERRUPTED
     trials = store.load_eval(planned.folder).trials[setup.case.id]
     is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})
-    say([*lines, f"  the trials are in {planned.folder}"])
+    say([*lines, f"  the trials are in {shown(planned.folder)}"])
     return 0 if is_shown else 1
 
 

@@ -54,6 +54,10 @@ _OTHER_SETTINGS = """
 #   model: gpt-4o-mini
 #   key_env: OPENAI_API_KEY
 """
+_FIRST_STEPS = (
+    "  next: tooltape record cassettes/first.jsonl -- python agent.py",
+    "  then: tooltape replay cassettes/first.jsonl --faults flaky -- python agent.py",
+)
 _FOLDERS = ("cassettes", "fault_profiles", "cases")
 _IGNORED = ("*.partial", "runs/")
 
@@ -71,6 +75,7 @@ def init(
     from tooltape.layout import CONFIG, CONFIGS
     from tooltape.report.text import counted, say
 
+    is_cassette = source is not None and source.suffix == ".jsonl"
     tools, notes, made = _TOOLS, [], []
     if source:
         from tooltape.cassette.draft import draft_tools
@@ -96,8 +101,7 @@ def init(
         [
             *notes,
             f"created {', '.join(made)}" if made else "this project is set up already",
-            "  next: tooltape record cassettes/first.jsonl -- python agent.py",
-            "  then: tooltape replay cassettes/first.jsonl --faults flaky -- python agent.py",
+            *([f"  next: tooltape case new --from {source}"] if is_cassette else _FIRST_STEPS),
         ]
     )
 

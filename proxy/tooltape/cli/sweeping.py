@@ -30,7 +30,7 @@ def open_sweep(
     _ = bench.command  # a missing agent is bad usage, not a failed clean run
     if setup.rules:
         say(["the case's own faults are set aside for the sweep"])
-    folder = out or bench.root / runner.FOLDER / f"sweep-{setup.case.id}"
+    folder = out or shown(bench.root / runner.FOLDER / f"sweep-{setup.case.id}")
     isolated = decide_isolation(bench, no_isolate=no_isolate)
     sweeper = Sweeper(bench, setup, folder, seed=seed, hang_s=hang_s, isolated=isolated)
     sweeper.open_folder()

@@ -10,6 +10,7 @@ from tooltape.evals.bench import Bench
 from tooltape.evals.report import HTML, JSON, JUNIT, MARKDOWN, Report
 from tooltape.evals.reporting import build_report, load_report
 from tooltape.evals.store import Eval, write_json
+from tooltape.layout import shown
 from tooltape.report.html.eval_page import write_eval_page
 from tooltape.report.junit import render_junit
 from tooltape.report.markdown import render_markdown
@@ -43,8 +44,7 @@ def announce(report: Report, page: Path | None, *, as_json: bool) -> None:
     if as_json:
         sys.stdout.buffer.write(msgspec.json.format(msgspec.json.encode(report)) + b"\n")
         return
-    if page and page.is_relative_to(Path.cwd()):
-        page = page.relative_to(Path.cwd())
+    page = page and shown(page)
     print_report(console(), report, page)
 
 

@@ -120,10 +120,11 @@ class Bench:
                     raise TooltapeError(f"files: {name} is not in {self.root}")
             for name in case.expect.python:
                 self._check_function(name)
-            case.check_tool_names(self._stage(case.cassettes).known_tools)
+            stage = self._stage(case.cassettes)
+            case.check_tool_names(stage.known_tools, stage.index.catalog)
             if case.expect.rubric:
                 require_judge(self.settings.judge)
-            return Setup(path, case, self._stage(case.cassettes), case.rules(self.root))
+            return Setup(path, case, stage, case.rules(self.root))
         except TooltapeError as error:
             raise bad_file(path, None, str(error)) from None
 

@@ -16,6 +16,7 @@ from tooltape.faults.rule import Rule
 from tooltape.handwritten import Many, Settings, read_settings, suggest
 from tooltape.layout import CASES, SUFFIXES, case_files
 from tooltape.replay.stubs import Stub
+from tooltape.tools.catalog import Catalog
 
 _RESERVED_IDS = ("eval.json", "report.json", "report.html", "report.md", "junit.xml")
 
@@ -100,7 +101,7 @@ class Case(Settings):
             load_profile(self.faults, root).rules if isinstance(self.faults, str) else self.faults
         )
 
-    def check_tool_names(self, known: Collection[str]) -> None:
+    def check_tool_names(self, known: Collection[str], catalog: Catalog) -> None:
         """`Refund` for `refund` would forbid nothing. A name unlike any known one may be meant."""
         expect = self.expect
         patterns = [
@@ -113,7 +114,9 @@ class Case(Settings):
         spellings = {_bare(tool): tool for tool in sorted(known)}
         for name in (pattern.tool for pattern in patterns):
             is_literal = not set("*?[").intersection(name)
-            if is_literal and name not in known and (meant := spellings.get(_bare(name))):
+            if not is_literal or name in known:
+                continue
+            if meant := spellings.get(_bare(name)) or catalog.renamed(name):
                 raise TooltapeError(f"no tool is named '{name}'; did you mean '{meant}'?")
 
     def as_data(self) -> dict[str, Any]:

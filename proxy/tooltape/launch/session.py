@@ -12,6 +12,7 @@ from tooltape.launch.process import Agent
 from tooltape.launch.provider_keys import provider_keys
 from tooltape.launch.replayed import launched_against
 from tooltape.launch.stage import Script, Stage
+from tooltape.layout import shown
 from tooltape.server import clock
 from tooltape.server.gateway import Gateway
 from tooltape.server.listening import Reverse
@@ -41,7 +42,7 @@ class Session:
         self._isolated = isolated
         info = RunInfo(
             started_at=clock.now(),
-            cassettes=[cassette.shown_path for cassette in stage.index.cassettes],
+            cassettes=[str(shown(cassette.path)) for cassette in stage.index.cassettes],
             faults=script.profile,
             seed=script.seed,
             isolated=isolated,

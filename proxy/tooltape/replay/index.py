@@ -15,6 +15,7 @@ from msgspec import Struct
 from tooltape.cassette.format import decode_exchange
 from tooltape.cassette.overlap import Overlap
 from tooltape.cassette.reader import Cassette
+from tooltape.layout import shown
 from tooltape.replay.state import (
     UNTOUCHED,
     Mark,
@@ -138,7 +139,7 @@ class Index:
             self._load(cassette)
 
     def _load(self, cassette: Cassette) -> None:
-        tape = Tape(cassette.shown_path, self.catalog)
+        tape = Tape(str(shown(cassette.path)), self.catalog)
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():

@@ -1,5 +1,6 @@
 """The project's tools: turns a request into a tool call."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from tooltape.tools.openapi.spec import load_spec
 from tooltape.tools.rest import RestReader
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Request, Response
+
+_DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)")
+_ID = re.compile(r"\{id\d*\}")
 
 
 class Catalog:
@@ -34,6 +38,19 @@ class Catalog:
             if call := reader(rest):
                 return call
         return rest
+
+    def renamed(self, default_name: str) -> str | None:
+        """The name that a route has given to a tool such as `POST api.shop.test/refunds`."""
+        if not (parts := _DEFAULT_NAME.fullmatch(default_name)):
+            return None
+        method, host, path = parts.groups()
+        for scheme in ("https", "http"):
+            example = Request(
+                method=method, origin=f"{scheme}://{host}", target=_ID.sub("1042", path)
+            )
+            if not _DEFAULT_NAME.fullmatch(name := self._rest.read(example).name):
+                return name
+        return None
 
     def learn(self, call: ToolCall, response: Response) -> None:
         """Take note of what an answer says about the API's tools."""

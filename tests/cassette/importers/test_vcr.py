@@ -88,7 +88,7 @@ DOUBLINGS = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" fo
         ('{"log":\n{"entries": [', ":2: broken JSON"),
         ("interactions:\n- a: b\n c: d", ":3: broken YAML"),
         (b"\x89PNG\0\xff", "neither JSON nor YAML"),
-        (gzip.compress(b"interactions: []")[:-9], "gzip data is cut"),
+        (gzip.compress(b"interactions: []", mtime=0)[:-9], "gzip data is cut"),
         (b"PK\x03\x04", "ZIP archive"),
         pytest.param("a: " + "[" * 500, "nested over the limit", id="deep"),
         pytest.param(DOUBLINGS, "aliases expand", id="aliases"),
