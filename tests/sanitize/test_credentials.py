@@ -92,3 +92,40 @@ def test_dummies_replace_secrets_and_leave_settings():
         "DATABASE_URL": "postgres://app:tooltape-dummy@db/shop",
         "SLACK_WEBHOOK_URL": "https://hooks.test/tooltape-dummy",
     }
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "other"),
+    [
+        ("card_token", "ct_1Abc99", "ct_2Abd77"),
+        ("accountToken", "at_1Abc99", "at_2Abd77"),
+        ("sig", "1 tablet daily", "2 tablets daily"),
+        ("prior_auth", "PA1001", "PA1002"),
+        ("text", "密码：abc12345转账100元", "密码：abc12345转账900元"),
+    ],
+)
+def test_what_picks_a_thing_or_an_amount_still_counts(offline, field, value, other):
+    text = offline.record(exchange(request("POST /do", {field: value}), {})).read_text()
+    assert "1Abc99" not in text
+    assert "abc12345" not in text
+    assert offline.replay().call("POST /do", {field: value}).source == "recorded"
+    assert offline.replay().call("POST /do", {field: other}).source == "miss"
+
+
+def test_each_issued_card_token_leads_to_its_own_card(offline):
+    tokens = [ISSUED + "a", ISSUED + "b"]
+    offline.record(
+        exchange("GET /cards", [{"card_token": token} for token in tokens]),
+        *(exchange(f"GET /limit?card_token={token}", {"n": n}) for n, token in enumerate(tokens)),
+    )
+    replay = offline.replay()
+    second = replay.call("GET /cards").result[1]["card_token"]
+    assert second not in tokens
+    assert replay.call(f"GET /limit?card_token={second}").result == {"n": 1}
+
+
+@pytest.mark.parametrize("field", ["sig", "Signature"])
+def test_a_signature_with_a_bare_plus_goes(offline, field):
+    text = offline.record(exchange(f"GET /file?{field}=Zm9v+YmFyYmF6", {})).read_text()
+    assert "YmFyYmF6" not in text
+    assert offline.replay().call(f"GET /file?{field}=b3Ro+ZXI").source == "recorded"

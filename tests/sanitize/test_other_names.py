@@ -1,4 +1,4 @@
-"""Values whose telling name stands elsewhere: in a GraphQL document, or in a route."""
+"""Values whose telling name is unusual, or stands elsewhere: in a GraphQL document, or a route."""
 
 import json
 from urllib.parse import urlencode
@@ -96,3 +96,17 @@ def test_the_agents_own_key_in_a_path_does_not_count(offline):
     replay = offline.replay()
     assert replay.call("GET /v6/dummy/rates/EUR").source == "recorded"
     assert replay.call("GET /v6/dummy/rates/CNY").source == "miss"
+
+
+@pytest.mark.parametrize(
+    ("body", "value"),
+    [
+        ({"telecom": [{"system": "phone", "value": "(03) 5555 6473"}]}, "5555 6473"),
+        ({"ssn": {"system": "urn:oid:2.16", "value": "078051120"}}, "078051120"),
+        ({"guardian": {"name": "Ignatius Quackenbush"}}, "Quackenbush"),
+        ({"验证码": "9182736"}, "9182736"),
+        *(({field: "张三丰"}, "张三丰") for field in ("户名", "患者", "收款人", "紧急联系人")),
+    ],
+)
+def test_the_fields_of_clinics_and_banks(offline, body, value):
+    assert value not in offline.record(exchange("GET /x", body)).read_text()

@@ -30,6 +30,7 @@ _LABELLED = re.compile(
     r"""(?=(?P<quote>["'])(?P<quoted>(?:[^"'\\\n]|\\.){1,2000}+)|(?P<bare>[^\n"',;&<>，。；]{1,200}))"""
 )
 _BARE_PERSONAL = re.compile(r"[\u3400-\u9fff][^\s]*|(?:[A-Z0-9+(][\w()'/-]* ?)+")
+_WORD_END = re.compile(r" |(?<=[!-~]{4})[\u3400-\u9fff]")  # Chinese goes on with no space
 _SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
 _HAS_SIGNS = re.compile(r"[\d@:]")
 _CODE = re.compile(r"[A-Za-z_.]+[(\[]|(self|this|os|process|config|settings|args)\.[A-Za-z_]")
@@ -189,7 +190,7 @@ class Redactor(Recaller):
             place = self.enter(NOWHERE, found["label"])
             start = found.start("quoted" if found["quote"] else "bare")
             value = found["quoted"] or found["bare"]
-            word = value if found["quote"] else value.partition(" ")[0].rstrip(".)]}")
+            word = value if found["quote"] else _WORD_END.split(value, 1)[0].rstrip(".)]}")
             if place.rule == SECRET or (not place.rule and is_secret(place, word)):
                 # "auth: failed" is a sentence, and "password=hunter" a setting.
                 is_sentence = word.isalpha() and not found["quote"] and text[start - 1] != "="

@@ -51,7 +51,7 @@ class SecretKeeper:
 
     def replace(self, place: Place, value: str) -> str:
         stand_ins = self._stand_ins
-        if not self.from_agent:
+        if not self.from_agent or secret.REFERENCE_FIELDS.search(place.field):
             return self._issued(value)
         if place.field in secret.AMBIGUOUS_FIELDS and not place.rule:
             is_cursor = place.field and value in self._handouts
@@ -66,6 +66,7 @@ class SecretKeeper:
         return self.replace(place, value) if is_own else self._issued(value)
 
     def _issued(self, value: str) -> str:
+        """A stand-in of its own, which counts in a match."""
         if value.startswith(TOKEN_PREFIX):
             return value
         claims = jwt.claims_of(value)

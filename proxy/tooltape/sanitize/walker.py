@@ -185,6 +185,8 @@ class Walker:
         place = self.enter(parent, key, fields)
         if key in parent.aliases:
             return self.most_telling(place, parent.aliases[key], fields[key])
+        if key == "value" and isinstance(system := fields.get("system"), str):  # as in FHIR
+            return self.most_telling(place, [((system,), ())], fields[key])
         if key == "variables":
             return replace(place, aliases=graphql.variables_of(fields.get("query")))
         if key in tables.ROWS_FIELDS:

@@ -7,7 +7,7 @@ from itertools import repeat
 from typing import Any
 
 from tooltape.tools.settings import Tool
-from tooltape.wire.fields import PLACEHOLDER, is_id_field, snake
+from tooltape.wire.fields import PLACEHOLDER, is_id_field, is_wording, snake
 from tooltape.wire.message import Request
 
 _IDEMPOTENCY_KEY = re.compile(
@@ -61,6 +61,8 @@ def _varies(name: str, arguments: dict[str, Any]) -> bool:
     if _REQUEST_ID.fullmatch(field):
         # Alone, or as a small number, it is the id of a thing called a request.
         return len(arguments) > 1 and not (value.isdigit() and len(value) < 10)
+    if field in _SIGNATURE:
+        return not is_wording(value)
     return field not in _SIGNED_ALONG or any(snake(other) in _SIGNATURE for other in arguments)
 
 

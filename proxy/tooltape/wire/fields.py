@@ -19,3 +19,8 @@ def snake(name: str) -> str:
 @lru_cache(maxsize=8192)
 def is_id_field(name: str) -> bool:
     return _ID_FIELD.search(snake(name)) is not None
+
+
+def is_wording(value: str) -> bool:
+    """As opposed to base64, whose `+` a form may have turned into a space."""
+    return " " in value and not value.endswith("=")

@@ -13,7 +13,9 @@ _PERSON = (
     r"|passenger|travell?er|guest|patient|employee|member|student|candidate|applicant|attendee|owner"
     r"|author|assignee|requester|payer|payee|beneficiary|driver|subscriber|person|people|profile|me"
     r"|committer|linkman|billing_(details|address)|shipping_address|(bill|ship)(ing|_to)(?=_)"
-    r"|客户|用户|顾客|乘客|联系人|收件人|收货人)s?"
+    r"|guardian|next_of_kin|spouse|borrower|guarantor|insured"
+    r"|客户|用户|顾客|乘客|(紧急)?联系人|[收寄]件人|收货人|患者|病人|就诊人|监护人|申请人"
+    r"|[收付借]款人|持卡人|开户人|户名|投保人|被保险人)s?"
 )
 _SURELY = re.compile(
     r"(^|_)(first|last|given|family|middle|maiden|sur|fore|nick|real|legal)_?names?$|name_on_card$"

@@ -7,7 +7,7 @@ from random import Random
 from tooltape.sanitize.kinds.kind import Kind
 from tooltape.sanitize.place import Place
 from tooltape.wire import jsontext
-from tooltape.wire.fields import PLACEHOLDER
+from tooltape.wire.fields import PLACEHOLDER, is_wording
 
 TOKEN_PREFIX = "tooltape-"
 
@@ -20,7 +20,7 @@ SECRET_FIELDS = re.compile(
     r"|(api|app|access|secret|private|auth|client|consumer|signing|encryption|license|master"
     r"|subscription|session|account|service|functions)_?keys?(_id)?"
     r"|[a-z]*token|(php|j)?sess(ion)?id"
-    r")$|(密码|密钥|令牌|口令)$"
+    r")$|(密码|密钥|令牌|口令|验证码)$"
 )
 CURSOR_FIELDS = re.compile(
     r"(^|_)(page|paging|pagination|next|prev|previous|continuation|cursor|after|before|marker"
@@ -28,9 +28,13 @@ CURSOR_FIELDS = re.compile(
 )
 HARMLESS_FIELDS = re.compile(
     r"(idempoten[a-z]+|request|client|progress|bos|eos|pad|stop|per|first|thought)_?(token|signature)$"
-    r"|^access_control_|(^|_)(boarding|day|season|first|second|has|is|use|requires?)_(pass|auth)"
+    r"|^access_control_|(^|_)(boarding|day|season|first|second|has|is|use|requires?|prior)_(pass|auth)"
     r"|^pass$|(^|_)(total|cached|max|num|input|output|prompt|completion)_token$"
 )
+REFERENCE_FIELDS = re.compile(
+    r"(^|_)(card|(?<!service_)account|bank|payment(_method)?|source|transaction|order|device)_token$"
+)
+"""Secret, but they say which thing is meant rather than who asks."""
 AMBIGUOUS_FIELDS = frozenset({"token", "key", ""})
 """A credential, unless the API handed the value out earlier in the run."""
 
@@ -74,8 +78,8 @@ def is_secret(place: Place, value: str) -> bool:
         return False
     if field.endswith("token"):
         return "logprob" not in place.siblings and not _TICKER.fullmatch(value)
-    if field.endswith("signature"):  # as opposed to that of a letter or a function
-        return " " not in value
+    if field.endswith(("signature", "sig")):  # unlike a letter's, a function's or a prescription's
+        return place.in_url or not is_wording(value)
     return value[0] not in "{[" or jsontext.parse_container(value) is None
 
 
