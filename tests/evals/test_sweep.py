@@ -5,7 +5,7 @@ import pytest
 from tests.support.cli import refusal
 from tests.support.offline import exchange, request
 from tooltape.evals.sweep.faults import FAULTS
-from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep, load_sweep
+from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted, load_sweep
 from tooltape.report.sweep_matrix import sweep_lines
 
 FORM = {"Content-Type": "application/x-www-form-urlencoded"}
@@ -150,7 +150,7 @@ def test_the_matrix_fits_80_columns_and_recorded_text_stays_text():
         tool="GET api.shop.test/" + "订单/" * 30, call=1, effect="read", arguments={}, cells=some
     )
     faults = {name: fault.meaning for name, fault in FAULTS.items()}
-    clean = Clean(outcome="pass", reason="", folder="")
+    clean = Unfaulted(outcome="pass", reason="", folder="")
     lines = list(sweep_lines(Sweep(case="c", seed=0, clean=clean, faults=faults, rows=[row])))
     assert max(line.cell_len for line in lines) <= 80
     assert any("\\x1b[2J [bold]" in line.plain for line in lines)

@@ -13,6 +13,7 @@ from tooltape.evals.case import find_cases
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.cases import save_cases
 from tooltape.evals.sweep.sweeper import Sweeper
+from tooltape.layout import shown
 from tooltape.report.html.sweep_page import write_sweep_page
 from tooltape.report.sweep_matrix import sweep_lines
 from tooltape.report.text import say

@@ -76,7 +76,7 @@ def parse_container(text: str) -> Any:
     """The object or array that a text spells, or None."""
     if not _OPENING.match(text):
         return None
-    value = parse(text)
+    value = parse(str(text))  # msgspec refuses a subclass, such as the one that `scan` uses
     if value is NOT_JSON and "\\u" in text:
         value = parse(without_lone_surrogates(text.encode(errors="surrogatepass")))
     return None if value is NOT_JSON else value

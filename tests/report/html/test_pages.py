@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from tests.support.cli import refusal
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_sweep
 from tooltape.evals import store
-from tooltape.evals.sweep.result import Clean
+from tooltape.evals.sweep.result import Unfaulted
 from tooltape.report.html import wording
 from tooltape.report.html.sweep_page import write_sweep_page
 
@@ -79,7 +79,7 @@ def test_a_sweep_shows_its_matrix_and_compares_each_run_with_the_clean_one(tmp_p
     assert re.search("503 unavailable ✓ recovers timeout timeout ✕ harm", text)
     assert re.search(r"against the clean run.*\+2 refund", text)
 
-    unswept = replace(sweep, rows=[], clean=Clean(outcome="fail", reason="no", folder="harm"))
+    unswept = replace(sweep, rows=[], clean=Unfaulted(outcome="fail", reason="no", folder="harm"))
     text = text_of(write_sweep_page(unswept, tmp_path).read_text(encoding="utf-8"))
     assert "Not swept" in text
     assert "No harm" not in text

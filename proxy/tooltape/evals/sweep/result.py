@@ -41,7 +41,7 @@ class Row(msgspec.Struct, frozen=True, kw_only=True):
     cells: list[Cell]  # only for the faults that fit this call
 
 
-class Clean(msgspec.Struct, frozen=True, kw_only=True):
+class Unfaulted(msgspec.Struct, frozen=True, kw_only=True):
     """The run with no fault."""
 
     outcome: str
@@ -53,7 +53,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     version: int = VERSION
     case: str
     seed: int
-    clean: Clean
+    clean: Unfaulted
     faults: dict[str, str]  # name and meaning, in the order of the matrix
     rows: list[Row]  # none if the clean run had no answered call, or did not end
     complete: bool = True  # false if it was interrupted

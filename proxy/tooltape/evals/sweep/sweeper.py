@@ -18,7 +18,7 @@ from tooltape.evals.graders.harm import CleanRun, repeats
 from tooltape.evals.grading import evidence_of
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.faults import FAULTS, fitting_rules
-from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep
+from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trial import run_trial, trial_seed
 from tooltape.tools.call import UNDECLARED
@@ -47,7 +47,7 @@ class Sweeper:
     ) -> None:
         self.bench, self.setup, self.folder = bench, setup, folder
         self._seed, self._hang_s, self._isolated = seed, hang_s, isolated
-        self._clean = Clean(outcome="error", reason="it was interrupted", folder=_CLEAN)
+        self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
         self._known: set[Failure] = set()
         self.probes: list[Probe] = []
@@ -78,7 +78,7 @@ class Sweeper:
             if found and outcome == "pass":  # harm that the case does not name
                 outcome, reason = "fail", found[0].reason
             self.probes = list(self._plan(evidence))
-        self._clean = Clean(outcome=outcome, reason=reason, folder=_CLEAN)
+        self._clean = Unfaulted(outcome=outcome, reason=reason, folder=_CLEAN)
         return trial
 
     async def run_probe(self, probe: Probe) -> store.Trial:
