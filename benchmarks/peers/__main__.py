@@ -48,48 +48,56 @@ class Bench:
         return path if path.exists() else workload.write_cassette(path, self.origin, count)
 
     def replay(self, count):
-        trace = ["--trace", self.scratch / "trace.jsonl", "--port", "{port}"]
+        trace = ["--trace", self.scratch / f"trace-{count}.jsonl", "--port", "{port}"]
         return serving(
             [TOOLTAPE, "replay", self.cassette(count), *trace], self.scratch, self.origin
         )
 
-    def rate(self, server, count):
-        return statistics.median(server.rate(count, self.seconds) for _ in range(3))
+    def rates(self, *loads):
+        """The median for each server and count. They take turns, as a machine's speed drifts."""
+        rounds = [[server.rate(count, self.seconds) for server, count in loads] for _ in range(5)]
+        return [statistics.median(rates) for rates in zip(*rounds, strict=True)]
 
-    def throughput(self, count=10_000):
-        with self.replay(count) as server:
-            ours, start_s = self.rate(server, count), server.start_s
-        name = f"replay, {count:,} exchanges, against"
-        self.row(f"{name} bare aiohttp", ours, self.rate(self.api, count), "/s", least=0.5)
-
-        flows = workload.write_flows(self.scratch / "flows", self.origin, count)
+    def mitm_replay(self, flows):
         options = (
             "server_replay_reuse=true",
             "server_replay_extra=404",
             "connection_strategy=lazy",
         )
         command = [*self.mitmdump, "--server-replay", flows, *(f"--set={o}" for o in options)]
-        with serving(command, self.scratch, self.origin) as server:
-            self.row(f"{name} mitmdump", ours, self.rate(server, count), "/s", least=5)
-            self.row(
-                "start to first answer, against mitmdump", start_s, server.start_s, " s", under=0.2
-            )
+        return serving(command, self.scratch, self.origin)
 
-        command = [
-            "java",
-            "-jar",
-            wiremock_jar(self.scratch),
-            "--port",
-            "{port}",
+    def wiremock(self, count):
+        command = ["java", "-jar", wiremock_jar(self.scratch), "--port", "{port}"]
+        command += [
             "--bind-address",
             "127.0.0.1",
+            "--no-request-journal",
+            "--disable-request-logging",
         ]
         command += ["--root-dir", workload.write_mappings(self.scratch / "wiremock", count)]
-        with serving(
-            [*command, "--no-request-journal", "--disable-request-logging"], self.scratch
-        ) as server:
-            server.rate(count, 4 * self.seconds)  # the JIT's warm-up
-            self.row(f"{name} WireMock", ours, self.rate(server, count), "/s", least=10)
+        return serving(command, self.scratch)
+
+    def throughput(self, count=10_000):
+        flows = workload.write_flows(self.scratch / "flows", self.origin, count)
+        starts = [
+            (start_of(self.replay(count)), start_of(self.mitm_replay(flows))) for _ in range(3)
+        ]
+        medians = map(statistics.median, zip(*starts, strict=True))
+        self.row("start to first answer, against mitmdump", *medians, " s", under=0.2)
+        with (
+            self.replay(count) as own,
+            self.mitm_replay(flows) as mitm,
+            self.wiremock(count) as wiremock,
+        ):
+            wiremock.rate(count, 5 * self.seconds)  # the JIT's warm-up
+            ours, *theirs = self.rates(
+                *((server, count) for server in (own, mitm, wiremock, self.api))
+            )
+        name = f"replay, {count:,} exchanges, against"
+        targets = {"mitmdump": 5, "WireMock": 10, "bare aiohttp": 0.5}
+        for (peer, least), rate in zip(targets.items(), theirs, strict=True):
+            self.row(f"{name} {peer}", ours, rate, "/s", least=least)
         self.row(f"{name} vcrpy, in its process", ours, self.vcrpy_rate(count), "/s")
 
     def vcrpy_rate(self, count, calls=20):
@@ -108,16 +116,8 @@ class Bench:
 
     def scale(self, few=1_000, many=100_000):
         with self.replay(few) as small, self.replay(many) as large:
-            # In turns, so that a change in the machine's load meets both.
-            rates = [
-                (large.rate(many, self.seconds), small.rate(few, self.seconds)) for _ in range(3)
-            ]
-            self.row(
-                f"replay at {many:,} exchanges, against {few:,}",
-                *map(statistics.median, zip(*rates, strict=True)),
-                "/s",
-                least=0.8,
-            )
+            rates = self.rates((large, many), (small, few))
+            self.row(f"replay at {many:,} exchanges, against {few:,}", *rates, "/s", least=0.8)
             connection = large.connect()
 
             def milliseconds(number, status):
@@ -140,13 +140,13 @@ class Bench:
             self.row("peak memory there, against the cassette's size", *sizes, " MB", under=3)
 
     def recording(self, count=10_000):
-        rates = []
-        for command in (
+        commands = (
             [TOOLTAPE, "record", self.scratch / "new.jsonl", "--port", "{port}"],
             [*self.mitmdump, "-w", self.scratch / "new.flows"],
-        ):
-            with serving(command, self.scratch, self.origin) as server:
-                rates.append(self.rate(server, count))
+        )
+        own, mitm = (serving(command, self.scratch, self.origin) for command in commands)
+        with own as ours, mitm as theirs:
+            rates = self.rates((ours, count), (theirs, count))
         self.row("recording, against `mitmdump -w`", *rates, "/s", least=0.6)
 
     def eval(self, trials=500):
@@ -180,6 +180,11 @@ class Bench:
         self.row("`--help`, against an empty Typer app's", *medians, " ms", under=1.3)
 
 
+def start_of(starting):
+    with starting as server:
+        return server.start_s
+
+
 def seconds_of(command, **options):
     start = time.monotonic()
     subprocess.run(command, check=True, capture_output=True, **options)
@@ -198,7 +203,7 @@ def main():
     parts = ("throughput", "scale", "recording", "eval", "help")
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
-    parser.add_argument("--seconds", type=int, default=4, help="of each of the three wrk runs")
+    parser.add_argument("--seconds", type=int, default=2, help="of each of the five wrk runs")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory(prefix="tooltape-bench-") as name:
         scratch = Path(name)

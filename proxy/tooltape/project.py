@@ -3,13 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from tooltape.evals.bench import Bench, BenchSettings
+from tooltape.evals.settings import BenchSettings
 from tooltape.handwritten import read_settings
 from tooltape.launch.stage import Stage
 from tooltape.layout import nearest_config
 from tooltape.server.record_settings import RecordSettings
 from tooltape.tools.catalog import Catalog
+
+if TYPE_CHECKING:
+    from tooltape.evals.bench import Bench
 
 
 class ProjectSettings(BenchSettings):
@@ -25,7 +29,9 @@ class Project:
     def catalog(self) -> Catalog:
         return Catalog(self.settings, self.root)
 
-    def bench(self, command: Sequence[str] = ()) -> Bench:
+    def bench(self, command: Sequence[str] = ()) -> "Bench":
+        from tooltape.evals.bench import Bench  # record and replay need no graders
+
         return Bench(self.root, self.settings, command)
 
     def stage(self, cassettes: Sequence[Path]) -> Stage:

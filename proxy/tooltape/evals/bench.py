@@ -10,14 +10,13 @@ from typing import Any
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.case import Case, CaseFile
-from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.graders.function import load_function
-from tooltape.evals.judge.settings import JudgeSettings, require_judge
-from tooltape.evals.settings import EvalSettings
+from tooltape.evals.judge.settings import require_judge
+from tooltape.evals.settings import BenchSettings
 from tooltape.evals.store import PlannedCase
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
-from tooltape.launch.stage import Script, Stage, StageSettings
+from tooltape.launch.stage import Script, Stage
 from tooltape.replay.run import Mode
 from tooltape.wire import jsontext
 
@@ -25,17 +24,6 @@ _NO_DATA = frozenset(
     {"id", "tags", "cassettes", "faults", "weights", "tests", "python", "valid_arguments"}
 )
 _SHELL_SIGNS = frozenset("|&;<>$`*")
-
-
-class BenchSettings(StageSettings):
-    """All of tooltape.yaml that an eval needs."""
-
-    eval: EvalSettings = EvalSettings()
-    """How trials are run and judged."""
-    judge: JudgeSettings | None = None
-    """The model that grades rubrics."""
-    gate: GateSettings = GateSettings()
-    """What blocks an eval."""
 
 
 def as_arguments(command: str | Sequence[str]) -> list[str]:

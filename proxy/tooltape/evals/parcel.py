@@ -17,8 +17,9 @@ import uvloop
 from tooltape import storage
 from tooltape.errors import TooltapeError
 from tooltape.evals import runner, store
-from tooltape.evals.bench import Bench, BenchSettings, Setup
+from tooltape.evals.bench import Bench, Setup
 from tooltape.evals.case import CaseFile
+from tooltape.evals.settings import BenchSettings
 from tooltape.evals.trial import run_trial, trial_seed
 from tooltape.faults.profile import find_profile
 from tooltape.launch.provider_keys import provider_keys

@@ -1,8 +1,11 @@
-"""The `eval` part of tooltape.yaml."""
+"""The parts of tooltape.yaml that an eval reads."""
 
 from pydantic import PositiveFloat, PositiveInt
 
+from tooltape.evals.gate.settings import GateSettings
+from tooltape.evals.judge.settings import JudgeSettings
 from tooltape.handwritten import Settings
+from tooltape.launch.stage import StageSettings
 
 
 class EvalSettings(Settings):
@@ -12,3 +15,14 @@ class EvalSettings(Settings):
     """Trials at once; by default twice the number of processors."""
     timeout: PositiveFloat = 120
     """Seconds for a trial whose case sets none."""
+
+
+class BenchSettings(StageSettings):
+    """All of tooltape.yaml that an eval needs."""
+
+    eval: EvalSettings = EvalSettings()
+    """How trials are run and judged."""
+    judge: JudgeSettings | None = None
+    """The model that grades rubrics."""
+    gate: GateSettings = GateSettings()
+    """What blocks an eval."""
