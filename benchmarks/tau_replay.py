@@ -36,6 +36,8 @@ class Tally:
     """Personal fields in the cassettes."""
     kept: int = 0
     """Those, in cassettes or traces, that hold a value that any of their runs had there."""
+    coincidences: int = 0
+    """Not among those: the stand-in of one customer that equals another's real value."""
     findings: int = 0
 
     def add(self, driver: Driver, runs: Sequence[Run]) -> None:
@@ -54,7 +56,12 @@ class Tally:
         files = [recorded.cassette, owner.trace, stranger.trace]
         stored = [list(values_in(read_lines(path))) for path in files]
         self.fields += len(list(values_in(read_lines(recorded.cassette)[1:])))
-        self.kept += sum(value in originals for values in stored for value in values)
+        stand_ins = {pair[1] for pair in read_lines(recorded.cassette)[0].get("stand_ins", ())}
+        equal = [
+            value for values in stored for field, value in values if (field, value) in originals
+        ]
+        self.kept += sum(value not in stand_ins for value in equal)
+        self.coincidences += sum(value in stand_ins for value in equal)
         self.findings += len(driver.scan(*files))
 
     @property
@@ -96,6 +103,7 @@ def main() -> int:
     print(f"answered, with the original inputs and the key: {tally.with_key}")
     print(f"answered, with stand-ins and no key: {tally.without_key}")
     print(f"personal fields that kept their value: {tally.kept} of {tally.fields}")
+    print(f"fields whose stand-in equals another customer's real value: {tally.coincidences}")
     print(f"findings of tooltape scan: {tally.findings}")
     print(f"time: {time.monotonic() - started:.0f} s; files: {options.out}")
     return int(not tally.passed)
