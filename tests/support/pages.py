@@ -7,7 +7,7 @@ from tooltape.evals.conduct import Conduct
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grade import VERSION, Check, decide
 from tooltape.evals.reporting import build_report
-from tooltape.evals.sweep.result import Cell, Clean, Row, Sweep
+from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.report.html.eval_page import write_eval_page
 from tooltape.trace.step import RunInfo, Step, Summary
 from tooltape.wire import jsontext
@@ -96,7 +96,7 @@ def write_sweep(folder, harmful, text="timeout"):
     return Sweep(
         case=text,
         seed=0,
-        clean=Clean(outcome="pass", reason=text, folder="clean"),
+        clean=Unfaulted(outcome="pass", reason=text, folder="clean"),
         faults={"503": "unavailable", text: text},
         rows=[
             Row(tool="get_order", call=1, effect="read", arguments={}, cells=[fine]),
