@@ -225,3 +225,16 @@ def test_a_bad_gateway_proxy_is_refused(offline, url):
     offline.settings["gateway_proxy"] = url
     with pytest.raises(ValueError, match="gateway_proxy"):
         offline.replay()
+
+
+def test_a_span_is_sanitized_and_its_path_leads_nowhere_else(tooltape, offline, api):
+    password = "-".join(["span", "secret", "123"])
+    span = {"name": "lookup", "arguments": {"password": password}, "result": f"ask {EMAIL}"}
+    with tooltape.replay(env=configure(tooltape, offline, api)) as proxy:
+        assert proxy.http.post(f"{proxy.url}/_tooltape/spans", json=span).json() == {"index": 0}
+        assert proxy.http.post(f"{api.url}/_tooltape/spans", json=span).status_code == 501
+    assert [step["source"] for step in tooltape.steps()] == ["agent", "miss"]
+    assert api.connections == 0
+    for text in (tooltape.read("trace.jsonl"), proxy.stderr):
+        assert password not in text
+        assert EMAIL not in text

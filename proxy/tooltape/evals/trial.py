@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tooltape.errors import TooltapeError, bad_file
+from tooltape.errors import TooltapeError
 from tooltape.evals import scratch, store
 from tooltape.evals.bench import Bench, Setup, digest
 from tooltape.evals.conduct import Conduct
@@ -115,10 +115,5 @@ def check_effects(setup: Setup, session: Session) -> None:
         problem = (
             f"it checks `writes`, but nothing says whether the MCP tool {', '.join(unknown)} writes"
         )
-        raise UnknownEffectError(
-            str(
-                bad_file(
-                    setup.path, None, f"{problem}; in tooltape.yaml, declare tools: {{{entries}}}"
-                )
-            )
-        )
+        remedy = f"in tooltape.yaml, declare tools: {{{entries}}}"
+        raise UnknownEffectError(f"{setup.path}: {problem}; {remedy}")
