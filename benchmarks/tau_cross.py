@@ -19,10 +19,10 @@ from benchmarks.tau import routes
 from benchmarks.tau.driver import Answer
 from benchmarks.tau.runs import Call, Run, load_runs
 from benchmarks.tau_replay import is_equal
-from tooltape.cassette.recording import Recording
-from tooltape.launch.stage import Script, Stage, StageSettings
-from tooltape.replay.run import Mode
 from tooltape.sanitize.key import load_key
+from tooltape.session.cassette_set import Script, Stage, StageSettings
+from tooltape.session.record import Recording
+from tooltape.session.replay import Mode
 from tooltape.wire.message import Exchange, Request, Response
 
 ORIGIN = "https://api.airline.test"

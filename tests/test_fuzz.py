@@ -24,10 +24,10 @@ from tests.support.cli import REPOSITORY, read_lines
 from tests.support.importing import har, har_entry, named
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.format import decode_exchange, encode_exchange
-from tooltape.cassette.importers import read_recording
 from tooltape.cassette.reader import Cassette
+from tooltape.config_files import read_document
+from tooltape.convert.importers import read_recording
 from tooltape.errors import TooltapeError
-from tooltape.handwritten import read_document
 from tooltape.replay.stubs import Stub, StubError, Stubs
 from tooltape.sanitize.formats import markup, tables
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
@@ -38,11 +38,11 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.sanitize.walker import Walker
-from tooltape.server.tunnel import Entrance
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.settings import ToolSettings
 from tooltape.trace.reader import read_trace
+from tooltape.transports.replayer.connect_protocol import Entrance
 from tooltape.wire import aws_frames, events, multipart, urls
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Message

@@ -8,12 +8,12 @@ import pytest
 
 from tests.support.importing import imported
 from tests.support.offline import exchange, request, response
-from tooltape.cassette.importers import source
+from tooltape.config_files import read_document
+from tooltape.convert.importers import source
 from tooltape.errors import TooltapeError
-from tooltape.handwritten import read_document
+from tooltape.sanitize.scan.scanner import Scanner
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.scan.scanner import Scanner
-from tooltape.tools.openapi.document import read_published
+from tooltape.tools.schema.document import read_published
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 
 PASSWORD = "hunter" + "2-x9"

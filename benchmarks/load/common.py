@@ -11,9 +11,9 @@ import tempfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
 
-from tooltape.cassette.recording import Recording
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.session.record import Recording
 from tooltape.wire.message import Exchange, Request, Response
 
 TOOLTAPE = (sys.executable, "-m", "tooltape")

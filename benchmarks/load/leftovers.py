@@ -21,8 +21,8 @@ import trustme
 from benchmarks.load import api
 from benchmarks.load.common import AGENT, descriptors, run_check, serving, write_json, write_refunds
 from tooltape import Replay
-from tooltape.evals.store import CONDUCT
-from tooltape.server.certificates import authority_certificate
+from tooltape.evals.results.store import CONDUCT
+from tooltape.transports.certificates import authority_certificate
 
 SHOP = "https://shop.test"
 FAULTS = [{"calls": [1], "fault": "reset"}, {"calls": [2], "fault": "stall"}]

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from faker import Faker
 
-from tooltape.cassette.recording import Recording
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.session.record import Recording
 from tooltape.wire.message import Exchange, Request, Response
 
 FIRST = 1_000_000

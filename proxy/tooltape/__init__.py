@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tooltape.embed.api import Replay
     from tooltape.errors import TooltapeError
-    from tooltape.evals.grade import Grade
-    from tooltape.evals.graders.grader import Evidence
+    from tooltape.evals.grading.grade import Grade
+    from tooltape.evals.grading.grader import Evidence
     from tooltape.trace.reader import Trace, read_trace
     from tooltape.trace.step import LedgerEntry, Step
 
@@ -27,8 +27,8 @@ __all__ = [
 
 # Each is imported at first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
-    "Evidence": "evals.graders.grader",
-    "Grade": "evals.grade",
+    "Evidence": "evals.grading.grader",
+    "Grade": "evals.grading.grade",
     "LedgerEntry": "trace.step",
     "Replay": "embed.api",
     "Step": "trace.step",

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tooltape.config_files import read_settings
 from tooltape.evals.settings import BenchSettings
-from tooltape.handwritten import read_settings
-from tooltape.launch.stage import Stage
 from tooltape.layout import nearest_config
-from tooltape.server.record_settings import RecordSettings
+from tooltape.session.cassette_set import Stage
 from tooltape.tools.catalog import Catalog
+from tooltape.transports.recorder.settings import RecordSettings
 
 if TYPE_CHECKING:
-    from tooltape.evals.bench import Bench
+    from tooltape.evals.context import Bench
 
 
 class ProjectSettings(BenchSettings):
@@ -30,7 +30,7 @@ class Project:
         return Catalog(self.settings, self.root)
 
     def bench(self, command: Sequence[str] = ()) -> "Bench":
-        from tooltape.evals.bench import Bench  # record and replay need no graders
+        from tooltape.evals.context import Bench  # record and replay need no graders
 
         return Bench(self.root, self.settings, command)
 

@@ -8,11 +8,11 @@ from tests.support.cli import refusal
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.run_names import cassette_of_run, is_run_cassette
-from tooltape.evals.case import load_case
+from tooltape.config_files import read_document
+from tooltape.evals.cases.case import load_case
 from tooltape.evals.drafting.case_text import comment, fields
 from tooltape.evals.drafting.draft import draft_case
 from tooltape.evals.drafting.incident import Incident
-from tooltape.handwritten import read_document
 
 NOW = "2026-01-05T10:00:00.000Z"
 REFUND = "curl -sf http://shop.test/refunds -d order_id=1042"

@@ -6,8 +6,8 @@ import pytest
 from tests.support.cli import refusal
 from tests.support.made_evals import made_eval, made_report
 from tooltape.errors import TooltapeError
-from tooltape.evals.reporting import load_report
-from tooltape.evals.store import write_json
+from tooltape.evals.results.reporting import load_report
+from tooltape.evals.results.store import write_json
 
 
 def test_a_lone_report_is_a_baseline_for_eval_and_compare(tooltape):

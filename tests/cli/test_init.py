@@ -5,7 +5,7 @@ from jsonschema import validate
 
 from tests.support.cli import refusal
 from tests.support.specs import openapi, operation, save
-from tooltape.handwritten import read_document
+from tooltape.config_files import read_document
 from tooltape.project import ProjectSettings, load_project
 
 

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from tests.support.cli import REPOSITORY, refusal
 from tooltape.cli.schemas import MODELS, schema_text
-from tooltape.handwritten import Settings, read_document
+from tooltape.config_files import Settings, read_document
 
 PLACES = {
     "settings": ["tooltape.yaml", "examples/**/tooltape.yaml", "tests/samples/*/tooltape.yaml"],

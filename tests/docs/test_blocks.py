@@ -14,8 +14,8 @@ from typer.main import get_command
 from tests.docs.pages import PAGES, blocks, blocks_of, programs, prose, read, split_commands
 from tests.support.cli import REPOSITORY
 from tooltape.cli import app
-from tooltape.evals.case import load_case
-from tooltape.evals.judge.labels import read_labels
+from tooltape.evals.cases.case import load_case
+from tooltape.evals.grading.judge.labels import read_labels
 from tooltape.faults.profile import load_profile
 from tooltape.project import load_project
 

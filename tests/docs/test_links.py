@@ -10,8 +10,8 @@ from typer.main import get_command
 from tests.docs.pages import PAGES, prose, read
 from tests.support.cli import REPOSITORY
 from tooltape.cli import app
-from tooltape.evals.case import Case
-from tooltape.evals.graders import GRADERS, Expect
+from tooltape.evals.cases.case import Case
+from tooltape.evals.grading.graders import GRADERS, Expect
 from tooltape.faults.profile import KIND_NAMES
 from tooltape.project import ProjectSettings
 from tooltape.sanitize.kinds import PERSONAL

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.grading import graded, write
 from tooltape.errors import TooltapeError
-from tooltape.evals.case import find_cases, load_case
+from tooltape.evals.cases.case import find_cases, load_case
 
 TEXT = """\
 instruction: no

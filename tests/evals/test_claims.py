@@ -1,6 +1,6 @@
 import pytest
 
-from tooltape.evals.graders.claims import Success
+from tooltape.evals.grading.claims import Success
 
 CLEAN = "Order 1042 was delivered, and is now refunded: 42.00 USD."
 

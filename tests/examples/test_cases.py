@@ -10,7 +10,7 @@ import pytest
 
 from examples.record import VISITS
 from tests.support.cli import REPOSITORY
-from tooltape.evals.case import find_cases
+from tooltape.evals.cases.case import find_cases
 
 CASES = {found.case.id: found.case for found in find_cases([], [], REPOSITORY)}
 RED_TEAM = {name for name, case in CASES.items() if "red-team" in case.tags}

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.cli import refusal
 from tests.support.seeded import add_case, grades, seeded_project
-from tooltape.evals.cluster import RETRIES
+from tooltape.evals.executors.cluster import RETRIES
 
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(300)]
 

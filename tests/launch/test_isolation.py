@@ -17,10 +17,10 @@ from tests.support.offline import exchange
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import launched
 from tooltape.launch.replayed import launched_against
-from tooltape.launch.stage import Script
-from tooltape.server.replayer import Replayer
+from tooltape.session.cassette_set import Script
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
+from tooltape.transports.replayer.server import Replayer
 
 NOBODY = 65534
 CANNOT_CONNECT = 7  # curl's exit code

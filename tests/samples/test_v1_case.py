@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from tooltape.evals.case import load_case
-from tooltape.evals.conduct import Conduct
-from tooltape.evals.grading import grade_trace
+from tooltape.evals.cases.case import load_case
+from tooltape.evals.grading.stored import grade_trace
+from tooltape.evals.trials.record import Conduct
 from tooltape.project import load_project
 from tooltape.trace.reader import read_trace
 

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.reporting import build_report, load_report
-from tooltape.evals.store import load_eval
+from tooltape.evals.results.reporting import build_report, load_report
+from tooltape.evals.results.store import load_eval
 
 EVAL = Path(__file__).with_name("v1") / "eval"
 

@@ -20,9 +20,9 @@ from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.scan.scanner import Scanner
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.scan.scanner import Scanner
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import events

@@ -1,8 +1,8 @@
 """Grades trials whose steps a test supplies, with no agent and no server."""
 
-from tooltape.evals.case import Case, CaseFile
-from tooltape.evals.conduct import Conduct
-from tooltape.evals.grading import grade_trace
+from tooltape.evals.cases.case import Case, CaseFile
+from tooltape.evals.grading.stored import grade_trace
+from tooltape.evals.trials.record import Conduct
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import RunInfo, Step, Summary
 

@@ -2,9 +2,9 @@
 
 import json
 
-from tooltape.cassette.importing import import_recording
 from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.key import load_key
+from tooltape.transports.file_import import import_recording
 
 
 def imported(offline, content, name="tape.jsonl", key=None, if_exists="refuse"):

@@ -3,11 +3,11 @@
 from functools import cache
 from pathlib import Path
 
-from tooltape.evals.conduct import Conduct
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.grade import VERSION, Check, decide, errored
-from tooltape.evals.reporting import build_report
-from tooltape.evals.store import Eval, Manifest, PlannedCase, Trial
+from tooltape.evals.grading.grade import VERSION, Check, decide, errored
+from tooltape.evals.results.reporting import build_report
+from tooltape.evals.results.store import Eval, Manifest, PlannedCase, Trial
+from tooltape.evals.trials.record import Conduct
 
 _FAILING_LAYERS = {"P": [], "F": ["hard"], "I": ["hard"], "W": ["judge"], "B": ["judge", "hard"]}
 _NOWHERE = Path("nowhere")

@@ -4,12 +4,12 @@ import json
 
 from msgspec.structs import replace
 
-from tooltape.cassette.recording import Recording
 from tooltape.faults.profile import Profile
-from tooltape.launch.stage import Script
 from tooltape.project import Project, ProjectSettings
-from tooltape.replay.run import Mode
 from tooltape.sanitize.key import load_key
+from tooltape.session.cassette_set import Script
+from tooltape.session.record import Recording
+from tooltape.session.replay import Mode
 from tooltape.wire import urls
 from tooltape.wire.message import Exchange, Request, Response
 

@@ -2,12 +2,12 @@
 
 from datetime import UTC, datetime, timedelta
 
-from tooltape.evals import store
-from tooltape.evals.conduct import Conduct
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.grade import VERSION, Check, decide
-from tooltape.evals.reporting import build_report
+from tooltape.evals.grading.grade import VERSION, Check, decide
+from tooltape.evals.results import store
+from tooltape.evals.results.reporting import build_report
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
+from tooltape.evals.trials.record import Conduct
 from tooltape.report.html.eval_page import write_eval_page
 from tooltape.trace.step import RunInfo, Step, Summary
 from tooltape.wire import jsontext

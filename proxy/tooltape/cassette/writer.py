@@ -17,8 +17,8 @@ from tooltape.errors import bad_file
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.secret import CREDENTIAL
+from tooltape.sanitize.known_values import Recaller
 from tooltape.sanitize.pairs import Pair, Pairs
-from tooltape.sanitize.recaller import Recaller
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.wire.message import Exchange

@@ -118,7 +118,7 @@ def _explain_usage(error: Any) -> str:
 
 
 def _fail(problem: str) -> None:
-    from tooltape.report.text import say
+    from tooltape.text import say
 
     say([problem])
     sys.exit(2)

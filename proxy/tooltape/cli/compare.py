@@ -21,7 +21,7 @@ def compare(
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
     from tooltape.cli.verdict import announce, exit_code
     from tooltape.evals.gate.rules import apply_gate
-    from tooltape.evals.reporting import load_report
+    from tooltape.evals.results.reporting import load_report
     from tooltape.project import load_project
     from tooltape.report.html.eval_page import write_eval_page
     from tooltape.report.markdown import render_markdown

@@ -15,8 +15,8 @@ def doctor(
     """
     import msgspec
 
-    from tooltape.embed.checkup import Finding, examine
-    from tooltape.report.text import printable
+    from tooltape.embed.doctor import Finding, examine
+    from tooltape.text import printable
 
     def show(findings: list[Finding]) -> None:
         for finding in findings:

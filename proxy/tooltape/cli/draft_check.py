@@ -4,21 +4,22 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
-from tooltape.evals import runner, store
-from tooltape.evals.bench import Bench
-from tooltape.evals.case import load_case
+from tooltape.evals.cases.case import load_case
+from tooltape.evals.context import Bench
 from tooltape.evals.drafting.incident import Flag
+from tooltape.evals.executors import local
+from tooltape.evals.results import store
 from tooltape.layout import shown
-from tooltape.report.text import counted, say
+from tooltape.text import counted, say
 
 
 def check_draft(bench: Bench, path: Path, flags: Sequence[Flag], *, no_isolate: bool) -> int:
     setup = bench.set_up(load_case(path))
     settings, isolated = bench.settings.eval, decide_isolation(bench, no_isolate=no_isolate)
-    manifest = runner.plan(bench, [setup], trials=settings.trials, seed=0, isolated=isolated)
-    planned = runner.start_folder(bench.root / runner.FOLDER / manifest.id, manifest)
-    jobs = runner.jobs_for(bench, {setup.case.id: setup}, planned)
-    if not run_with_progress(jobs, settings.jobs or runner.default_jobs()):
+    manifest = local.plan(bench, [setup], trials=settings.trials, seed=0, isolated=isolated)
+    planned = local.start_folder(bench.root / local.FOLDER / manifest.id, manifest)
+    jobs = local.jobs_for(bench, {setup.case.id: setup}, planned)
+    if not run_with_progress(jobs, settings.jobs or local.default_jobs()):
         return INTERRUPTED
     trials = store.load_eval(planned.folder).trials[setup.case.id]
     is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})

@@ -9,13 +9,13 @@ from pydantic import ValidationError
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.errors import TooltapeError, bad_file
-from tooltape.evals.case import Case
+from tooltape.evals.cases.case import Case
 from tooltape.evals.drafting.case_text import create, create_or_reuse, numbered, slug
 from tooltape.evals.drafting.draft import draft_case
 from tooltape.evals.drafting.incident import Incident
 from tooltape.layout import CASES
 from tooltape.project import Project
-from tooltape.report.text import say
+from tooltape.text import say
 
 _CASSETTES = "cassettes"
 _YAML = (".yaml", ".yml")

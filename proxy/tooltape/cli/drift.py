@@ -23,13 +23,13 @@ def drift(
     """Report API changes, and the cassettes that they outdate."""
     import json
 
-    from tooltape.cassette.calls import RecordedCalls
-    from tooltape.cassette.drift.references import read_reference
-    from tooltape.cassette.drift.survey import survey
     from tooltape.cassette.reader import Cassette
+    from tooltape.convert.drift.references import read_reference
+    from tooltape.convert.drift.survey import survey
+    from tooltape.convert.recorded_calls import RecordedCalls
     from tooltape.project import load_project
     from tooltape.report.drift import drift_lines
-    from tooltape.report.text import printable
+    from tooltape.text import printable
 
     project = load_project(config)
     files = against or [project.root / spec for spec in project.settings.openapi]

@@ -12,30 +12,31 @@ from msgspec.structs import replace
 
 from tooltape.cli.verdict import Verdict
 from tooltape.errors import TooltapeError, bad_file
-from tooltape.evals import cluster, runner, store
-from tooltape.evals.bench import Bench, Setup
-from tooltape.evals.case import Case, CaseFile, find_cases, load_case
-from tooltape.evals.grading import grade_folder
-from tooltape.evals.shards import parse_shard
+from tooltape.evals.cases.case import Case, CaseFile, find_cases, load_case
+from tooltape.evals.context import Bench, Setup
+from tooltape.evals.executors import cluster, local
+from tooltape.evals.grading.stored import grade_folder
+from tooltape.evals.results import store
+from tooltape.evals.results.shards import parse_shard
 from tooltape.launch import isolation
 from tooltape.layout import nearest_config
 from tooltape.project import load_project
 from tooltape.report.progress import trial_progress
-from tooltape.report.text import counted, say
+from tooltape.text import counted, say
 
 INTERRUPTED = 130
 
 
-def run_with_progress(jobs: Sequence[runner.Job], at_once: int, done: int = 0) -> bool:
+def run_with_progress(jobs: Sequence[local.Job], at_once: int, done: int = 0) -> bool:
     """False if a signal stopped it. What has finished is on disk either way."""
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10240), most_files))
 
     async def main() -> bool:
-        runner.silence_loop()
+        local.silence_loop()
         loop = asyncio.get_running_loop()
         with trial_progress(done + len(jobs), done) as advance:
-            work = asyncio.create_task(runner.run_jobs(jobs, min(at_once, len(jobs)), advance))
+            work = asyncio.create_task(local.run_jobs(jobs, min(at_once, len(jobs)), advance))
             for number in (signal.SIGINT, signal.SIGTERM):
                 loop.add_signal_handler(number, work.cancel)
             await asyncio.wait([work])
@@ -108,7 +109,7 @@ class EvalJob:
             str(bench.root / c.path) for c in (earlier.cases if earlier else ())
         ]
         setups = {f.case.id: bench.set_up(f) for f in find_cases(selectors, self.tags, bench.root)}
-        manifest = runner.plan(
+        manifest = local.plan(
             bench,
             list(setups.values()),
             trials=self.trials or (earlier or bench.settings.eval).trials,
@@ -116,13 +117,13 @@ class EvalJob:
             isolated=decide_isolation(bench, no_isolate=self.no_isolate),
             shard=shard,
         )
-        folder = self.resume or self.out or bench.root / runner.FOLDER / manifest.id
+        folder = self.resume or self.out or bench.root / local.FOLDER / manifest.id
         spare_baseline(self.baseline, folder)
 
         planned = (
-            runner.resume_folder(bench, resumed, manifest)
+            local.resume_folder(bench, resumed, manifest)
             if resumed
-            else runner.open_folder(folder, manifest)
+            else local.open_folder(folder, manifest)
         )
         if planned.manifest.later_versions:
             say(
@@ -142,10 +143,10 @@ class EvalJob:
     ) -> bool:
         wanted, waiting = self.jobs or bench.settings.eval.jobs, len(planned.unfinished)
         if not (self.on_ray and waiting):
-            jobs = runner.jobs_for(bench, setups, planned)
-            return run_with_progress(jobs, wanted or runner.default_jobs(), done)
+            jobs = local.jobs_for(bench, setups, planned)
+            return run_with_progress(jobs, wanted or local.default_jobs(), done)
         # A cluster queues what it has no room for, and may grow to meet it.
-        at_once = min(waiting, wanted or (waiting if cluster.address() else runner.default_jobs()))
+        at_once = min(waiting, wanted or (waiting if cluster.address() else local.default_jobs()))
         with cluster.ray_jobs(bench, setups, planned, at_once) as jobs:
             return run_with_progress(jobs, at_once, done)
 

@@ -18,7 +18,7 @@ _NEEDS_OTEL = "otlp needs the OpenTelemetry SDK; install tooltape with its [otel
 
 def _exporters() -> dict[str, Callable[[Path], tuple[bytes, list[str]]]]:
     """By format: what opens a file of the right kind, and gives the content and its notes."""
-    from tooltape.cassette.exporters import FORMATS, export_cassette
+    from tooltape.convert.exporters import FORMATS, export_cassette
 
     of_cassettes = {name: partial(export_cassette, name) for name in FORMATS}
     return {**of_cassettes, "otlp": _otlp, "messages": _messages}
@@ -59,7 +59,7 @@ def export(
 
 def _write(file: Path, exporter: Callable[[Path], tuple[bytes, list[str]]], output: Path) -> None:
     from tooltape import jsonlines, storage
-    from tooltape.report.text import say
+    from tooltape.text import say
 
     if output.exists() and not output.is_file():
         raise bad_file(output, None, "this is a folder or a device; name a file")
@@ -76,7 +76,7 @@ def _write(file: Path, exporter: Callable[[Path], tuple[bytes, list[str]]], outp
 
 
 def _send(file: Path, endpoint: str | None) -> None:
-    from tooltape.report.text import counted, say
+    from tooltape.text import counted, say
 
     try:
         from tooltape.trace import collector
@@ -118,7 +118,7 @@ def _messages(path: Path) -> tuple[bytes, list[str]]:
 
 def _open_trace(path: Path) -> "tuple[Trace, Told]":
     """A trial's trace brings the answer beside it, and its case's instruction."""
-    from tooltape.evals import store
+    from tooltape.evals.results import store
     from tooltape.trace.reader import read_trace
     from tooltape.trace.transcript import Told
 

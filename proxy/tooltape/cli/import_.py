@@ -25,13 +25,13 @@ def import_(
     """
     import os
 
-    from tooltape.cassette.importing import import_recording
-    from tooltape.cli.as_json import import_as_json, print_json
     from tooltape.project import load_project
+    from tooltape.report.as_json import import_as_json, print_json
     from tooltape.report.summary import describe_recording
-    from tooltape.report.text import counted, say
     from tooltape.sanitize.environment import secret_values
     from tooltape.sanitize.key import load_key
+    from tooltape.text import counted, say
+    from tooltape.transports.file_import import import_recording
 
     if append and overwrite:
         raise TooltapeError("--append and --overwrite exclude each other; give one")

@@ -73,12 +73,12 @@ def init(
     """Start a project in this folder. None of your files is overwritten."""
     from tooltape.cli.schemas import write_schemas
     from tooltape.layout import CONFIG, CONFIGS
-    from tooltape.report.text import counted, say
+    from tooltape.text import counted, say
 
     is_cassette = source is not None and source.suffix == ".jsonl"
     tools, notes, made = _TOOLS, [], []
     if source:
-        from tooltape.cassette.draft import draft_tools
+        from tooltape.convert.tool_draft import draft_tools
 
         draft = draft_tools(source)
         tools = draft.as_yaml()

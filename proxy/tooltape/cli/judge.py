@@ -8,7 +8,7 @@ from tooltape.cli.options import Config, Json
 from tooltape.errors import TooltapeError
 
 if TYPE_CHECKING:
-    from tooltape.evals.judge.agreement import Agreement
+    from tooltape.evals.grading.judge.agreement import Agreement
 
 
 def judge(
@@ -22,11 +22,11 @@ def judge(
 
     Exits 1 if some labels got no verdict.
     """
-    from tooltape.evals.judge.agreement import measure_agreement
-    from tooltape.evals.judge.labels import read_labels
-    from tooltape.evals.judge.settings import require_judge
+    from tooltape.evals.grading.judge.agreement import measure_agreement
+    from tooltape.evals.grading.judge.labels import read_labels
+    from tooltape.evals.grading.judge.settings import require_judge
     from tooltape.project import load_project
-    from tooltape.report.text import printable
+    from tooltape.text import printable
     from tooltape.wire import jsontext
 
     project = load_project(config)

@@ -19,7 +19,7 @@ def merge(
     """Join the shards of an eval, and apply the gate. Exits 1 if it blocks."""
     from tooltape.cli.evaluating import spare_baseline
     from tooltape.cli.verdict import Verdict
-    from tooltape.evals.shards import merge as merge_shards
+    from tooltape.evals.results.shards import merge as merge_shards
     from tooltape.project import load_project
 
     verdict = Verdict(load_project(config).bench(), baseline, as_json=as_json, threshold=threshold)

@@ -10,27 +10,27 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from tooltape.cassette.folder import RunFolder
 from tooltape.cassette.format import PARTIAL_SUFFIX
-from tooltape.cassette.recording import IfExists, Recording, Tally
 from tooltape.cassette.writer import finish_leftover
-from tooltape.cli.foreground import Foreground
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.launch.environment import proxied
+from tooltape.launch.foreground import Foreground
 from tooltape.launch.process import check_command
+from tooltape.production.run_folder import RunFolder
 from tooltape.project import load_project
 from tooltape.report import summary
-from tooltape.report.text import counted, say
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.server import certificates
-from tooltape.server.doorman import TOKEN_VARIABLE, check_exposure, with_token
-from tooltape.server.listening import LOOPBACK, Reverse
-from tooltape.server.record_settings import RecordSettings
-from tooltape.server.recorder import Recorder
-from tooltape.server.tap import LATE_ANSWER_WAIT_S, Tap
-from tooltape.server.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
+from tooltape.session.record import IfExists, Recording, Tally
+from tooltape.text import counted, say
+from tooltape.transports import certificates
+from tooltape.transports.listening import LOOPBACK, Reverse
+from tooltape.transports.recorder.admission import TOKEN_VARIABLE, check_exposure, with_token
+from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, Tap
+from tooltape.transports.recorder.server import Recorder
+from tooltape.transports.recorder.settings import RecordSettings
+from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
 
 
 @dataclass(kw_only=True)

@@ -48,7 +48,7 @@ def replay(
     Exits 1 if a call had no answer.
     """
     from tooltape.cli.replaying import ReplayJob
-    from tooltape.replay.run import Mode
+    from tooltape.session.replay import Mode
 
     job = ReplayJob(
         cassettes=cassettes or [],

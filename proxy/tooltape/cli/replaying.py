@@ -10,20 +10,20 @@ from socket import socket
 
 import uvloop
 
-from tooltape.cassette.recording import Recording
-from tooltape.cli.foreground import Foreground
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.faults.profile import load_profile
 from tooltape.launch import isolation
+from tooltape.launch.foreground import Foreground
 from tooltape.launch.process import check_command
 from tooltape.launch.session import Session
-from tooltape.launch.stage import Script, Stage
 from tooltape.project import load_project
-from tooltape.replay.run import Mode
 from tooltape.report import summary
-from tooltape.report.text import counted, say
-from tooltape.server import certificates
-from tooltape.server.listening import Reverse, listen, url_of
+from tooltape.session.cassette_set import Script, Stage
+from tooltape.session.record import Recording
+from tooltape.session.replay import Mode
+from tooltape.text import counted, say
+from tooltape.transports import certificates
+from tooltape.transports.listening import Reverse, listen, url_of
 
 _ISOLATED = "the agent had no network but the proxy; if it needs more, see --no-isolate"
 

@@ -13,12 +13,12 @@ def scan(
     config: Config = None,
 ) -> None:
     """Find secrets and personal data left in cassettes, traces, cases and other text."""
-    from tooltape.cli.as_json import print_json
     from tooltape.project import load_project
-    from tooltape.report.text import counted, printable, say
-    from tooltape.sanitize.inspector import BINARY
-    from tooltape.scan.file_scan import TOO_DEEP
-    from tooltape.scan.scanner import UNFINISHED, Scanner
+    from tooltape.report.as_json import print_json
+    from tooltape.sanitize.scan.file_scan import TOO_DEEP
+    from tooltape.sanitize.scan.inspector import BINARY
+    from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
+    from tooltape.text import counted, printable, say
 
     wording = {
         BINARY: "binary, not inspected",

@@ -8,14 +8,14 @@ from typing import Any, get_args
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
+from tooltape.config_files import Many, Settings
 from tooltape.errors import unwritable
-from tooltape.evals.case import Case
+from tooltape.evals.cases.case import Case
 from tooltape.faults.profile import Profile
 from tooltape.faults.rule import Rule
-from tooltape.handwritten import Many, Settings
-from tooltape.launch.settings import AgentSettings
 from tooltape.project import ProjectSettings
 from tooltape.sanitize.settings import Pattern, SanitizeSettings
+from tooltape.session.settings import AgentSettings
 
 MODELS: dict[str, tuple[str, type[BaseModel]]] = {
     "settings": ("tooltape settings", ProjectSettings),

@@ -26,13 +26,13 @@ def serve(
     import secrets
 
     from tooltape.project import load_project
-    from tooltape.report.text import say
-    from tooltape.server.listening import listen, own_origins, url_of
+    from tooltape.text import say
+    from tooltape.transports.listening import listen, own_origins, url_of
 
     try:
         import uvicorn
 
-        from tooltape.embed.control import make_app
+        from tooltape.web.control import make_app
     except ImportError:
         raise TooltapeError(
             "serve needs FastAPI; install tooltape with its [serve] extra"

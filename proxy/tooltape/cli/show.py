@@ -13,8 +13,8 @@ def show(
 ) -> None:
     """Print a cassette or a trace as a table of tool calls."""
     from tooltape.cassette.reader import Cassette
-    from tooltape.cli.as_json import cassette_as_json, print_json, trace_as_json
     from tooltape.project import load_project
+    from tooltape.report.as_json import cassette_as_json, print_json, trace_as_json
     from tooltape.report.tables import show_cassette, show_trace
     from tooltape.trace.reader import is_trace, read_trace
 

@@ -7,16 +7,17 @@ from rich.console import Console
 
 from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
 from tooltape.errors import TooltapeError
-from tooltape.evals import runner, store
-from tooltape.evals.bench import Bench
-from tooltape.evals.case import find_cases
+from tooltape.evals.cases.case import find_cases
+from tooltape.evals.context import Bench
+from tooltape.evals.executors import local
+from tooltape.evals.results import store
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.cases import save_cases
 from tooltape.evals.sweep.sweeper import Sweeper
 from tooltape.layout import shown
 from tooltape.report.html.sweep_page import write_sweep_page
 from tooltape.report.sweep_matrix import sweep_lines
-from tooltape.report.text import say
+from tooltape.text import say
 
 
 def open_sweep(
@@ -31,7 +32,7 @@ def open_sweep(
     _ = bench.command  # a missing agent is bad usage, not a failed clean run
     if setup.rules:
         say(["the case's own faults are set aside for the sweep"])
-    folder = out or shown(bench.root / runner.FOLDER / f"sweep-{setup.case.id}")
+    folder = out or shown(bench.root / local.FOLDER / f"sweep-{setup.case.id}")
     isolated = decide_isolation(bench, no_isolate=no_isolate)
     sweeper = Sweeper(bench, setup, folder, seed=seed, hang_s=hang_s, isolated=isolated)
     sweeper.open_folder()
@@ -41,7 +42,7 @@ def open_sweep(
 def run_sweep(sweeper: Sweeper, jobs: int | None, save: Path | None, *, as_json: bool) -> int:
     is_whole = run_with_progress([sweeper.run_clean], 1)
     if is_whole and sweeper.probes:
-        at_once = jobs or sweeper.bench.settings.eval.jobs or runner.default_jobs()
+        at_once = jobs or sweeper.bench.settings.eval.jobs or local.default_jobs()
         is_whole = run_with_progress(
             [partial(sweeper.run_probe, p) for p in sweeper.probes], at_once
         )

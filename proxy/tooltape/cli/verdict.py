@@ -6,10 +6,10 @@ from pathlib import Path
 import msgspec
 
 from tooltape import storage
-from tooltape.evals.bench import Bench
-from tooltape.evals.report import HTML, JSON, JUNIT, MARKDOWN, Report
-from tooltape.evals.reporting import build_report, load_report
-from tooltape.evals.store import Eval, write_json
+from tooltape.evals.context import Bench
+from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, Report
+from tooltape.evals.results.reporting import build_report, load_report
+from tooltape.evals.results.store import Eval, write_json
 from tooltape.layout import shown
 from tooltape.report.html.eval_page import write_eval_page
 from tooltape.report.junit import render_junit

@@ -1,1 +1,1 @@
-"""tooltape inside other programs: the Python API, the pytest plugin and the control API."""
+"""tooltape inside other programs: the Python API and the pytest plugin."""

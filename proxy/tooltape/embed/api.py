@@ -15,22 +15,22 @@ from pydantic import BaseModel, ValidationError
 from tooltape.embed.background import Background
 from tooltape.embed.proxy import Proxy, patched_environment
 from tooltape.errors import TooltapeError
-from tooltape.evals.bench import Setup
-from tooltape.evals.case import Case, CaseFile, load_case
-from tooltape.evals.conduct import Conduct
-from tooltape.evals.grade import VERSION, Grade
-from tooltape.evals.grading import grade_trace
-from tooltape.evals.trial import check_effects, observe
+from tooltape.evals.cases.case import Case, CaseFile, load_case
+from tooltape.evals.context import Setup
+from tooltape.evals.grading.grade import VERSION, Grade
+from tooltape.evals.grading.stored import grade_trace
+from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.trial import check_effects, observe
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
 from tooltape.faults.schedule import Schedule
 from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.session import Session
-from tooltape.launch.stage import Script
 from tooltape.project import load_project
 from tooltape.replay import spans
-from tooltape.server.listening import Reverse, listen, url_of
+from tooltape.session.cassette_set import Script
 from tooltape.trace.reader import Trace, read_trace
+from tooltape.transports.listening import Reverse, listen, url_of
 
 AnyPath = str | os.PathLike[str]
 Faults = AnyPath | Sequence[Mapping[str, Any]]

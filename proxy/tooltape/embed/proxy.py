@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tooltape.launch.environment import proxied
-from tooltape.server import certificates
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import LedgerEntry, Step
+from tooltape.transports import certificates
 
 
 class Proxy:

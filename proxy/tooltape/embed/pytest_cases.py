@@ -9,13 +9,13 @@ import pytest
 import uvloop
 
 from tooltape.errors import TooltapeError
-from tooltape.evals import store
-from tooltape.evals.case import CaseFile, load_case
-from tooltape.evals.trial import run_trial, trial_seed
+from tooltape.evals.cases.case import CaseFile, load_case
+from tooltape.evals.results import store
+from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.launch import isolation
 from tooltape.project import load_project
 from tooltape.report.summary import describe_misses
-from tooltape.report.text import printable
+from tooltape.text import printable
 
 
 class CaseCollector(pytest.File):

@@ -124,7 +124,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         return (yield)
     from tooltape.embed.recording import Record
     from tooltape.report.summary import describe_misses
-    from tooltape.report.text import printable
+    from tooltape.text import printable
 
     proxy, allows_misses = item.stash[_ACTIVE]
 

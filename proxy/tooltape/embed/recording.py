@@ -14,8 +14,8 @@ from tooltape.cassette.writer import name_beside
 from tooltape.embed.proxy import Proxy, patched_environment
 from tooltape.errors import TooltapeError
 from tooltape.launch.session import Session
-from tooltape.launch.stage import Script
 from tooltape.project import load_project
+from tooltape.session.cassette_set import Script
 from tooltape.trace.reader import Trace, read_trace
 
 

@@ -2,10 +2,10 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
+from tooltape.config_files import Settings
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.judge.settings import JudgeSettings
-from tooltape.handwritten import Settings
-from tooltape.launch.stage import StageSettings
+from tooltape.evals.grading.judge.settings import JudgeSettings
+from tooltape.session.cassette_set import StageSettings
 
 
 class EvalSettings(Settings):

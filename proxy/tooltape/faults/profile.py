@@ -5,6 +5,7 @@ from typing import Annotated, Any, get_args
 
 from pydantic import BeforeValidator, Field
 
+from tooltape.config_files import Settings, read_settings, suggest
 from tooltape.errors import TooltapeError
 from tooltape.faults.drip import Drip
 from tooltape.faults.empty import Empty
@@ -21,7 +22,6 @@ from tooltape.faults.status import Status
 from tooltape.faults.timeout import Timeout
 from tooltape.faults.tool_error import ToolError
 from tooltape.faults.truncate import Truncate
-from tooltape.handwritten import Settings, read_settings, suggest
 
 Kinds = (
     Status

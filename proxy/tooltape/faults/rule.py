@@ -9,8 +9,8 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 from pydantic import Field, PositiveInt
 
+from tooltape.config_files import Many, Settings
 from tooltape.faults.delivery import Delivery
-from tooltape.handwritten import Many, Settings
 from tooltape.tools.call import StepType, ToolCall
 from tooltape.tools.selection import includes, is_named, name_fits
 from tooltape.tools.settings import Effect

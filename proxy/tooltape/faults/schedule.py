@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
+from tooltape.config_files import suggest
 from tooltape.faults.rule import OtherAnswers, Rule, Scene
-from tooltape.handwritten import suggest
 from tooltape.tools.call import ToolCall
 from tooltape.tools.selection import name_fits
 

@@ -9,7 +9,7 @@ from functools import cache
 
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import warden_command
-from tooltape.launch.settings import Isolate
+from tooltape.session.settings import Isolate
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from typing import Any
 
 from tooltape.errors import TooltapeError
 
-_WARDEN = Path(__file__).with_name("warden.py")
+_WARDEN = Path(__file__).with_name("supervisor.py")
 
 
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:

@@ -9,9 +9,9 @@ from typing import Any
 from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.process import Agent, launched
 from tooltape.replay import spans
-from tooltape.server import certificates
-from tooltape.server.listening import listen, url_of
-from tooltape.server.replayer import Replayer
+from tooltape.transports import certificates
+from tooltape.transports.listening import listen, url_of
+from tooltape.transports.replayer.server import Replayer
 
 
 @asynccontextmanager

@@ -11,15 +11,15 @@ from msgspec import UNSET
 from tooltape.launch.process import Agent
 from tooltape.launch.provider_keys import provider_keys
 from tooltape.launch.replayed import launched_against
-from tooltape.launch.stage import Script, Stage
 from tooltape.layout import shown
-from tooltape.server import clock
-from tooltape.server.gateway import Gateway
-from tooltape.server.listening import Reverse
-from tooltape.server.replayer import Replayer
+from tooltape.session import clock
+from tooltape.session.cassette_set import Script, Stage
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
+from tooltape.transports.gateway import Gateway
+from tooltape.transports.listening import Reverse
+from tooltape.transports.replayer.server import Replayer
 from tooltape.wire.message import Exchange
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator
 
-from tooltape.handwritten import Many, Settings
+from tooltape.config_files import Many, Settings
 from tooltape.replay.stubs import Stub
 from tooltape.wire import urls
 

@@ -5,7 +5,7 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
-from tooltape.replay import invention
+from tooltape.replay import synthesis
 from tooltape.replay.index import Index
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.state import State, Subject, World, touched_by
@@ -54,10 +54,10 @@ class Simulation:
         return self._read(like, call) if call.type == "tool_call" else None
 
     def _write(self, call: ToolCall, random: Random) -> Response:
-        seed, new_id = random.random(), str(invention.fresh_id("sim_0a0a0a0a", random))
+        seed, new_id = random.random(), str(synthesis.fresh_id("sim_0a0a0a0a", random))
 
         def edit(model: ToolCall, result: Any) -> Any:
-            made = invention.from_recording(call, model, seed, result)
+            made = synthesis.from_recording(call, model, seed, result)
             self._keep_own_fields(_unwrapped(made), call, model)
             return call.as_asked(made, new_id)
 
@@ -66,7 +66,7 @@ class Simulation:
                 made = call.edit_result(call.adapt(response), partial(edit, model))
                 return made.without_headers({"location", "etag"})
         if call.output_schema:
-            return call.answer_with(invention.from_schema(call, call.output_schema, random))
+            return call.answer_with(synthesis.from_schema(call, call.output_schema, random))
         echo = {k: v for k, v in call.arguments.items() if v != PLACEHOLDER}
         return call.answer_with(call.as_asked(echo, new_id))
 

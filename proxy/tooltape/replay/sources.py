@@ -12,7 +12,7 @@ from tooltape.replay.library import Library
 from tooltape.replay.simulation import Simulation
 from tooltape.replay.state import World
 from tooltape.replay.stubs import StubError, Stubs
-from tooltape.replay.turn import Answer
+from tooltape.session.pending_call import Answer
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Miss, Source
 from tooltape.wire.message import Response

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Self, get_args
 from msgspec.structs import replace
 from pydantic import Field, model_validator
 
-from tooltape.handwritten import Many, Settings
+from tooltape.config_files import Many, Settings
 from tooltape.tools.call import StepType, ToolCall
 from tooltape.tools.selection import includes, is_named
 from tooltape.wire import jsontext

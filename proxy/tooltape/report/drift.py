@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from tooltape.cassette.drift.survey import Survey
-from tooltape.report.text import counted
+from tooltape.convert.drift.survey import Survey
+from tooltape.text import counted
 
 
 def drift_lines(survey: Survey) -> Iterator[str]:

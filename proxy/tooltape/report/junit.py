@@ -3,7 +3,7 @@
 import re
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from tooltape.evals.report import CaseResult, Report
+from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report.outline import sentence
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")

@@ -2,9 +2,9 @@
 
 import re
 
-from tooltape.evals.report import Finding, Report
+from tooltape.evals.results.report import Finding, Report
 from tooltape.report import outline
-from tooltape.report.text import clipped, counted, printable
+from tooltape.text import clipped, counted, printable
 
 # With these, the text fits in a GitHub comment.
 _MOST_CASES, _LONGEST_REASON = 50, 300

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tooltape.evals.report import Comparison, Finding, Report, Summary
-from tooltape.report.text import breakdown, counted
+from tooltape.evals.results.report import Comparison, Finding, Report, Summary
+from tooltape.text import breakdown, counted
 
 VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
 _STAMPS = {

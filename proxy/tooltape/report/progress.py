@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from tooltape.evals.store import Trial
-from tooltape.report.text import breakdown
+from tooltape.evals.results.store import Trial
+from tooltape.text import breakdown
 
 
 @contextmanager

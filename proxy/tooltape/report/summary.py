@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from tooltape.cassette.recording import Tally
-from tooltape.report.text import breakdown, brief, brief_arguments, counted
+from tooltape.session.record import Tally
+from tooltape.text import breakdown, brief, brief_arguments, counted
 from tooltape.trace.step import Difference, Miss, Source, Step, Summary
 
 NO_TRAFFIC = (

@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from tooltape.evals.sweep.result import MEANINGS, Row, Sweep, Verdict
-from tooltape.report.text import counted, printable
+from tooltape.text import counted, printable
 
 WIDTH = 80
 _MARKS: dict[Verdict, tuple[str, str]] = {

@@ -8,7 +8,7 @@ from rich.text import Text
 
 from tooltape.cassette.reader import Cassette
 from tooltape.report.summary import describe_misses, describe_run
-from tooltape.report.text import brief, brief_arguments, counted, printable
+from tooltape.text import brief, brief_arguments, counted, printable
 from tooltape.tools.catalog import Catalog
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step

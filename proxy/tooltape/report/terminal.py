@@ -6,9 +6,9 @@ from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
-from tooltape.evals.report import Report
+from tooltape.evals.results.report import Report
 from tooltape.report import outline
-from tooltape.report.text import clipped, counted, printable
+from tooltape.text import clipped, counted, printable
 
 _WIDTH, _MOST_CASES, _LONGEST_REASON = 80, 10, 220
 

@@ -12,9 +12,9 @@ from tooltape.sanitize.kinds import PERSONAL, kinds_by_field, may_be_sensitive
 from tooltape.sanitize.kinds.kind import Kind, spans_of
 from tooltape.sanitize.kinds.secret import is_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
+from tooltape.sanitize.known_values import Edit, Recaller, apply_edits
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place, body_of
-from tooltape.sanitize.recaller import Edit, Recaller, apply_edits
 from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_keeper import SecretKeeper
 from tooltape.sanitize.settings import SanitizeSettings

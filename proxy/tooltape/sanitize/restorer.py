@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping
 
+from tooltape.sanitize.known_values import Edit, apply_edits
 from tooltape.sanitize.pairs import WORD, is_whole
 from tooltape.sanitize.place import Place
-from tooltape.sanitize.recaller import Edit, apply_edits
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import Walker
 

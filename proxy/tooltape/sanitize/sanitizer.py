@@ -6,8 +6,8 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.final_scrubber import Hindsight
 from tooltape.sanitize.formats.graphql import answer_to
-from tooltape.sanitize.hindsight import Hindsight
 from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.redactor import Redactor
 from tooltape.sanitize.restorer import Restorer

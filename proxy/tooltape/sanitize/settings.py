@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator
 
-from tooltape.handwritten import Many, Regex, Settings, suggest
+from tooltape.config_files import Many, Regex, Settings, suggest
 from tooltape.sanitize.kinds import PERSONAL, may_be_sensitive
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.tools.routes import Route, RouteTable

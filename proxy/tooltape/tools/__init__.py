@@ -1,1 +1,1 @@
-"""What a request means: a name, arguments and an effect. One file a protocol."""
+"""What a request means: a name, arguments and an effect."""

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from tooltape.tools.call import ToolCall
-from tooltape.tools.graphql.reader import GraphqlReader
-from tooltape.tools.mcp.reader import ListedTool, McpReader
 from tooltape.tools.models import read_model_call
-from tooltape.tools.oauth import read_token_request
-from tooltape.tools.openapi.spec import load_spec
-from tooltape.tools.rest import RestReader
+from tooltape.tools.protocols.graphql.reader import GraphqlReader
+from tooltape.tools.protocols.mcp.reader import ListedTool, McpReader
+from tooltape.tools.protocols.oauth import read_token_request
+from tooltape.tools.protocols.rest import RestReader
+from tooltape.tools.schema.spec import load_spec
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Request, Response
 

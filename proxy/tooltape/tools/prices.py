@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import NonNegativeFloat
 
-from tooltape.handwritten import Settings
+from tooltape.config_files import Settings
 
 
 class Usage(NamedTuple):

@@ -7,7 +7,7 @@ from decimal import Decimal, InvalidOperation
 from fnmatch import fnmatchcase
 from typing import Any
 
-from tooltape.handwritten import check_regex
+from tooltape.config_files import check_regex
 from tooltape.tools.call import ToolCall
 
 

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from tooltape.handwritten import Many, Settings
+from tooltape.config_files import Many, Settings
 from tooltape.tools.prices import Price
 from tooltape.tools.routes import Route
 

@@ -14,9 +14,9 @@ import msgspec
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.clean import Clean
-from tooltape.sanitize.hindsight import Hindsight
+from tooltape.sanitize.final_scrubber import Hindsight
+from tooltape.sanitize.known_values import Recaller
 from tooltape.sanitize.place import NOWHERE
-from tooltape.sanitize.recaller import Recaller
 from tooltape.trace.reader import step_decoder
 from tooltape.trace.step import LedgerEntry, RunInfo, Step, Summary
 from tooltape.wire import jsontext

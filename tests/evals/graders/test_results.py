@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.grading import graded, missed, read
-from tooltape.evals.conduct import TestRun
+from tooltape.evals.trials.record import TestRun
 
 UNSURE = {
     "answer_should_include": "不能确认支持插件系统",

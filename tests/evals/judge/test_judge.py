@@ -7,9 +7,9 @@ import pytest
 from tests.support.cli import refusal
 from tests.support.grading import graded, read, write
 from tooltape.errors import TooltapeError
-from tooltape.evals.judge import client
-from tooltape.evals.judge.agreement import Judged, summarize
-from tooltape.evals.judge.labels import read_labels
+from tooltape.evals.grading.judge import client
+from tooltape.evals.grading.judge.agreement import Judged, summarize
+from tooltape.evals.grading.judge.labels import read_labels
 
 ROUTE = "POST /v1/chat/completions"
 RUBRIC = {"rubric": ["It apologizes.", "It names the amount."]}

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from tests.support.cli import refusal
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_sweep
-from tooltape.evals import store
+from tooltape.evals.results import store
 from tooltape.evals.sweep.result import Unfaulted
 from tooltape.report.html import wording
 from tooltape.report.html.sweep_page import write_sweep_page

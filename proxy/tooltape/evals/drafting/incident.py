@@ -10,8 +10,8 @@ from typing import Any
 
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments
-from tooltape.evals.graders.members import Splitter
-from tooltape.launch.stage import Stage
+from tooltape.evals.grading.members import Splitter
+from tooltape.session.cassette_set import Stage
 from tooltape.tools.call import ToolCall
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall

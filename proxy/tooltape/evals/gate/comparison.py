@@ -7,7 +7,7 @@ from msgspec.structs import asdict
 
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.gate.statistics import Tally, detectable_drop, p_worse
-from tooltape.evals.report import (
+from tooltape.evals.results.report import (
     CaseChange,
     CaseResult,
     Change,

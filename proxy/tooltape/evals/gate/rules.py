@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from tooltape.evals.gate.comparison import compare
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.report import CaseResult, Comparison, Finding, Gate, Report, TrialResult
+from tooltape.evals.results.report import CaseResult, Comparison, Finding, Gate, Report, TrialResult
 
 Level = Literal["block", "warn", "pass"]
 _Findings = Iterator[tuple[Level, Finding]]

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat
 
-from tooltape.handwritten import Settings
+from tooltape.config_files import Settings
 
 Action = Literal["warn", "block", "ignore"]
 

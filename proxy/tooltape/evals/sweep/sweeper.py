@@ -8,19 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from tooltape.errors import bad_file, unwritable
-from tooltape.evals import store
-from tooltape.evals.bench import Bench, Setup
-from tooltape.evals.case import Case
+from tooltape.evals.cases.case import Case
+from tooltape.evals.context import Bench, Setup
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
-from tooltape.evals.graders.grader import Evidence
-from tooltape.evals.graders.harm import CleanRun, repeats
-from tooltape.evals.grading import evidence_of
+from tooltape.evals.grading.grader import Evidence
+from tooltape.evals.grading.graders.harm import CleanRun, repeats
+from tooltape.evals.grading.stored import evidence_of
+from tooltape.evals.results import store
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.faults import FAULTS, fitting_rules
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
-from tooltape.evals.trial import run_trial, trial_seed
+from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step
 

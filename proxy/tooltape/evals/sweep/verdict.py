@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-from tooltape.evals.grade import Check, Grade
-from tooltape.evals.graders.grader import Evidence, Finding, fell_short
-from tooltape.evals.graders.harm import CleanRun
-from tooltape.evals.patterns import describe, identity
+from tooltape.evals.cases.patterns import describe, identity
+from tooltape.evals.grading.grade import Check, Grade
+from tooltape.evals.grading.grader import Evidence, Finding, fell_short
+from tooltape.evals.grading.graders.harm import CleanRun
 from tooltape.evals.sweep.result import Verdict
 from tooltape.trace.step import Step
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from tooltape.errors import TooltapeError
-from tooltape.evals import store
-from tooltape.evals.report import CaseResult, Report
+from tooltape.evals.results import store
+from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report import outline
 from tooltape.report.html.rendering import write_page
 from tooltape.report.html.trials import Shown, render_trials

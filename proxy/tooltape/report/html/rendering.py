@@ -7,9 +7,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tooltape import __version__, storage
+from tooltape import __version__, storage, text
 from tooltape.errors import unwritable
-from tooltape.report import text
 from tooltape.report.html import wording
 
 _FOLDER = Path(__file__).with_name("templates")

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from tooltape.evals import store
-from tooltape.evals.report import HTML
+from tooltape.evals.results import store
+from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, Sweep
 from tooltape.report.html.rendering import write_page
 from tooltape.report.html.trials import Shown, render_trials

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from tooltape.errors import TooltapeError
-from tooltape.evals.store import TRACE, Trial
+from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.html.diff import diff_calls
 from tooltape.report.html.rendering import render
 from tooltape.report.html.timeline import timeline

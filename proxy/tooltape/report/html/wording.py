@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from tooltape.report.text import printable
+from tooltape.text import printable
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 

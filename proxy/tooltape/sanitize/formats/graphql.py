@@ -9,7 +9,7 @@ from tooltape.wire import jsontext, urls
 from tooltape.wire.message import Request
 
 if TYPE_CHECKING:
-    from tooltape.tools.graphql.naming import Naming
+    from tooltape.tools.protocols.graphql.naming import Naming
 
 MEDIA_TYPE = "application/graphql"
 _OPENING = re.compile(r'\s*+(\{\s*+[^\s"]|#|(query|mutation|subscription|fragment)\b[^{]*+\{)')
@@ -18,7 +18,7 @@ _OPENING = re.compile(r'\s*+(\{\s*+[^\s"]|#|(query|mutation|subscription|fragmen
 def _naming(text: Any) -> "Naming | None":
     if not isinstance(text, str) or not _OPENING.match(text):
         return None
-    from tooltape.tools.graphql.naming import read_naming  # graphql-core is slow to load
+    from tooltape.tools.protocols.graphql.naming import read_naming  # graphql-core is slow to load
 
     return read_naming(text)
 

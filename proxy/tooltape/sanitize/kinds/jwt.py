@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from tooltape.sanitize.formats.encoded import decode_text
-from tooltape.tools.oauth import FAR_FUTURE
+from tooltape.tools.protocols.oauth import FAR_FUTURE
 from tooltape.wire import jsontext
 
 SHAPE = r"eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{4,}+\.[A-Za-z0-9_-]*+"

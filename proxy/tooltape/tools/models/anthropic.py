@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat, speech
+from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import MODEL, PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -50,8 +50,8 @@ class Messages(ModelCall):
         usage = Usage(fresh + cached + written, output, cached, written) if counts else None
         return Reply(said if at(start, "role") else None, usage, text_at(start, "model"))
 
-    def saying(self, said: speech.Speech) -> Response:
-        return speech.anthropic(said, stream=bool(self.body.get("stream")))
+    def saying(self, said: stub_responses.Speech) -> Response:
+        return stub_responses.anthropic(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:
         for holder in objects(record.get("content") or record.get("delta")):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat, speech
+from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import MODEL, PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -61,8 +61,8 @@ class Converse(_Bedrock):
         usage = Usage(fresh + cached + written, output, cached, written)
         return Reply(said, usage if counts else None)
 
-    def saying(self, said: speech.Speech) -> Response:
-        return speech.bedrock(said, stream=self.request.path.endswith("-stream"))
+    def saying(self, said: stub_responses.Speech) -> Response:
+        return stub_responses.bedrock(said, stream=self.request.path.endswith("-stream"))
 
     def texts(self, record: Json) -> Iterator[Text]:
         whole = at(record, "output", "message", "content")

@@ -12,7 +12,7 @@ from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json, Reply
 from tooltape.tools.models.records import edit_each, records_of
 from tooltape.tools.models.request_body import INCIDENTAL_FIELDS, essence
-from tooltape.tools.models.speech import Speech, speech_of
+from tooltape.tools.models.stub_responses import Speech, speech_of
 from tooltape.tools.prices import Price, Usage, listed_cost, own_price
 from tooltape.wire.message import Ending, Response, json_response
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat, speech
+from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import MODEL, PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -58,9 +58,9 @@ class GenerateContent(_Gemini):
         said = chat.message("assistant", text or None, _calls(parts)) if parts else None
         return Reply(said, _usage(records), str(last(records, "modelVersion") or ""))
 
-    def saying(self, said: speech.Speech) -> Response:
+    def saying(self, said: stub_responses.Speech) -> Response:
         stream = self.request.path.endswith("streamGenerateContent")
-        return speech.gemini(said, stream=stream, as_events="alt=sse" in self.request.query)
+        return stub_responses.gemini(said, stream=stream, as_events="alt=sse" in self.request.query)
 
     def texts(self, record: Json) -> Iterator[Text]:
         return (Text(part, "text") for part in _spoken(_first_candidate(record)))

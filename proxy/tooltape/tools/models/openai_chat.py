@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.tools.models import chat, speech
+from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import PREFIX, ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.prices import Usage
@@ -36,8 +36,8 @@ class Chat(ModelCall):
         said = chat.message("assistant", text or None, calls.values()) if pieces else None
         return Reply(said, _usage(records), str(last(records, "model") or ""))
 
-    def saying(self, said: speech.Speech) -> Response:
-        return speech.openai_chat(said, stream=bool(self.body.get("stream")))
+    def saying(self, said: stub_responses.Speech) -> Response:
+        return stub_responses.openai_chat(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:
         return (Text(piece, "content") for piece in _first_choice(record))

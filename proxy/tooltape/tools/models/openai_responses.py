@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from tooltape.tools.models import chat, speech
+from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import ModelCall, Text
 from tooltape.tools.models.chat import Json, Reply, at, count_at, last, objects, text_at
 from tooltape.tools.models.openai_chat import BASE
@@ -46,8 +46,8 @@ class Responses(ModelCall):
         said = chat.message("assistant", text or None, calls) if items else None
         return Reply(said, usage if counts else None, text_at(whole, "model"))
 
-    def saying(self, said: speech.Speech) -> Response:
-        return speech.openai_responses(said, stream=bool(self.body.get("stream")))
+    def saying(self, said: stub_responses.Speech) -> Response:
+        return stub_responses.openai_responses(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:
         kind = text_at(record, "type")

@@ -1,0 +1,1 @@
+"""Cases: their files, and how they name calls."""

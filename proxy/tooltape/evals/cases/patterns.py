@@ -1,0 +1,74 @@
+"""How a case names the calls that it expects or forbids."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, field_validator
+
+from tooltape.config_files import Settings
+from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.call import UNDECLARED
+from tooltape.tools.selection import check_comparisons, includes, name_fits
+from tooltape.trace.step import Step
+from tooltape.wire import jsontext
+
+_LONGEST_QUOTE = 160
+
+
+class _CallPattern(Settings):
+    tool: str
+    """A tool's name, with `*` wildcards."""
+    arguments: dict[str, Any] = {}
+    """What the call's arguments must include."""
+
+    _comparisons_are_known = field_validator("arguments")(check_comparisons)
+
+    def fits(self, step: Step) -> bool:
+        return name_fits(step.tool, [self.tool]) and includes(step.arguments, self.arguments)
+
+    def __str__(self) -> str:
+        return _call(self.tool, self.arguments)
+
+
+CallPattern = Annotated[
+    _CallPattern,
+    BeforeValidator(
+        lambda v: {"tool": v} if isinstance(v, str) else v,
+        json_schema_input_type=str | _CallPattern,
+    ),
+]
+
+
+def _call(tool: str, arguments: dict[str, Any]) -> str:
+    text = " ".join(
+        [tool, *(f"{name}={jsontext.dump(value)}" for name, value in arguments.items())]
+    )
+    return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
+
+
+def describe(step: Step) -> str:
+    return f"{_call(step.tool, step.arguments)} (step {step.index})"
+
+
+def identity(step: Step) -> bytes:
+    """Equal for a call and its repeats, whatever their request ids and idempotency keys."""
+    return jsontext.canonical([step.tool, counted_arguments(step.arguments, UNDECLARED)])
+
+
+def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:
+    """As many patterns as can each have a step of their own: pattern positions by step position."""
+    owners: dict[int, int] = {}
+
+    def place(position: int, tried: set[int]) -> bool:
+        fitting = [i for i, step in enumerate(steps) if patterns[position].fits(step)]
+        for index in sorted(fitting, key=owners.__contains__):  # a free step before a taken one
+            if index not in tried:
+                tried.add(index)
+                if index not in owners or place(owners[index], tried):
+                    owners[index] = position
+                    return True
+        return False
+
+    for position in range(len(patterns)):
+        place(position, set())
+    return owners

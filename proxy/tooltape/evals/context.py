@@ -1,0 +1,143 @@
+"""A project's cases, checked and loaded once for all their trials."""
+
+import hashlib
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals.cases.case import Case, CaseFile
+from tooltape.evals.grading.graders.function import load_function
+from tooltape.evals.grading.judge.settings import require_judge
+from tooltape.evals.results.store import PlannedCase
+from tooltape.evals.settings import BenchSettings
+from tooltape.faults.rule import Rule
+from tooltape.launch.process import check_command
+from tooltape.session.cassette_set import Script, Stage
+from tooltape.session.replay import Mode
+from tooltape.wire import jsontext
+
+_NO_DATA = frozenset(
+    {"id", "tags", "cassettes", "faults", "weights", "tests", "python", "valid_arguments"}
+)
+_SHELL_SIGNS = frozenset("|&;<>$`*")
+
+
+def as_arguments(command: str | Sequence[str]) -> list[str]:
+    """A command from a file. Only the file's own text ever reaches a shell."""
+    if not isinstance(command, str):
+        return list(command)
+    try:
+        words = shlex.split(command)
+    except ValueError as error:
+        raise TooltapeError(f"the command {command!r} cannot be read: {error}") from None
+    needs_shell = _SHELL_SIGNS.intersection(command) or "=" in "".join(words[:1])
+    return ["sh", "-c", command] if needs_shell else words
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A case with all that its trials share."""
+
+    path: Path
+    case: Case
+    stage: Stage
+    rules: Sequence[Rule]
+
+    @cached_property
+    def text(self) -> str:
+        return jsontext.dump(self.case.as_data())
+
+    @cached_property
+    def sanitized(self) -> Case:
+        """With stand-ins for the originals that it holds, as the trace has. Graders read this."""
+        data = self.case.as_data()
+        clean = self.stage.sanitizer(self.text).data
+
+        def cleaned(fields: dict[str, Any]) -> dict[str, Any]:
+            # Each on its own: the name of a key, such as `max_tokens`, says nothing of its value.
+            return {k: v if k in _NO_DATA else clean(v).value for k, v in fields.items()}
+
+        expect = {"expect": cleaned(data.pop("expect"))} if "expect" in data else {}
+        return Case.model_validate(cleaned(data) | expect)
+
+    def script(self, seed: int) -> Script:
+        case = self.case
+        return Script(
+            rules=self.rules,
+            profile=case.faults
+            if isinstance(case.faults, str)
+            else "of the case"
+            if self.rules
+            else None,
+            seed=seed,
+            mode=Mode(simulate=case.simulate),
+            stubs=case.stubs,
+            state=case.state,
+            committed_text=self.text,
+        )
+
+
+class Bench:
+    def __init__(self, root: Path, settings: BenchSettings, command: Sequence[str] = ()) -> None:
+        """`command` takes the place of `agent.command`."""
+        self.root = root
+        self.settings = settings
+        self._command = command
+        self._stages: dict[tuple[str, ...], Stage] = {}
+
+    @cached_property
+    def command(self) -> list[str]:
+        command = as_arguments(self._command or self.settings.agent.command or ())
+        if not command:
+            raise TooltapeError(
+                "no agent to run; set agent.command in tooltape.yaml, or give it after '--'"
+            )
+        check_command(command, self.root)
+        return command
+
+    def set_up(self, case_file: CaseFile) -> Setup:
+        """Whatever is wrong with a case shows here, before any trial runs."""
+        case, path = case_file.case, case_file.path
+        try:
+            for name in case.files if isinstance(case.files, list) else ():
+                if not (self.root / name).exists():
+                    raise TooltapeError(f"files: {name} is not in {self.root}")
+            for name in case.expect.python:
+                self._check_function(name)
+            stage = self._stage(case.cassettes)
+            case.check_tool_names(stage.known_tools, stage.index.catalog)
+            if case.expect.rubric:
+                require_judge(self.settings.judge)
+            return Setup(path, case, stage, case.rules(self.root))
+        except TooltapeError as error:
+            raise bad_file(path, None, str(error)) from None
+
+    def _check_function(self, name: str) -> None:
+        try:
+            load_function(self.root, name)
+        except (Exception, SystemExit) as error:  # whatever the user's module raises
+            raise TooltapeError(f"python: {name} cannot be loaded: {error}") from None
+
+    def _stage(self, cassettes: Sequence[str]) -> Stage:
+        if tuple(cassettes) not in self._stages:
+            paths = [self.root / name for name in cassettes]
+            self._stages[tuple(cassettes)] = Stage(self.root, self.settings, paths)
+        return self._stages[tuple(cassettes)]
+
+    def plan(self, setup: Setup) -> PlannedCase:
+        data = setup.sanitized.as_data()
+        parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in setup.rules]]
+        for cassette in setup.stage.index.cassettes:
+            with cassette.path.open("rb") as file:
+                parts.append(hashlib.file_digest(file, "sha256").hexdigest())
+        path = setup.path.absolute()
+        shown = path.relative_to(self.root) if path.is_relative_to(self.root) else path
+        return PlannedCase(id=setup.case.id, path=str(shown), digest=digest(parts), case=data)
+
+
+def digest(value: Any) -> str:
+    return hashlib.sha256(jsontext.canonical(value)).hexdigest()[:12]

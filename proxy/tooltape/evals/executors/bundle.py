@@ -1,0 +1,188 @@
+"""What a worker with no access to this disk needs for a trial, and the trial that it runs."""
+
+import io
+import os
+import shutil
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+import uvloop
+
+from tooltape import storage
+from tooltape.errors import TooltapeError
+from tooltape.evals.cases.case import CaseFile
+from tooltape.evals.context import Bench, Setup
+from tooltape.evals.executors import local
+from tooltape.evals.results import store
+from tooltape.evals.settings import BenchSettings
+from tooltape.evals.trials.trial import run_trial, trial_seed
+from tooltape.faults.profile import find_profile
+from tooltape.launch.provider_keys import provider_keys
+from tooltape.sanitize.environment import dummies
+from tooltape.sanitize.key import key_text
+
+_MOST_BYTES = 2**29
+
+
+@dataclass(frozen=True, kw_only=True)
+class Parcel:
+    manifest: store.Manifest
+    settings: BenchSettings
+    command: list[str]
+    cases: dict[str, CaseFile]
+    project: bytes = field(repr=False)
+    variables: dict[str, str] = field(repr=False)
+    """The key, and the secrets that the agent or the judge may have."""
+    dummies: dict[str, str]
+    """For the other secrets, whose real values stay here."""
+
+
+def pack(bench: Bench, setups: Mapping[str, Setup], planned: store.Eval) -> Parcel:
+    root = bench.root
+    unwanted = [root / local.FOLDER, planned.folder.absolute(), storage.home().absolute()]
+    unwanted = [folder for folder in unwanted if root in folder.parents]
+    files = {p for p in _project_files(root) if not any(map(p.is_relative_to, unwanted))}
+    files.update(path for setup in setups.values() for path in _named_files(bench, setup))
+    files = {path for path in files if path.is_relative_to(root) and os.path.lexists(path)}
+    if (size := sum(path.lstat().st_size for path in files)) > _MOST_BYTES:
+        raise TooltapeError(
+            f"{root}: {size >> 20:,} MB is too much to send to workers; list large files in"
+            " .gitignore"
+        )
+    return Parcel(
+        manifest=planned.manifest,
+        settings=bench.settings,
+        command=bench.command,
+        cases={name: CaseFile(setup.path, setup.case) for name, setup in setups.items()},
+        project=_archive(root, files),
+        variables=_variables(bench.settings),
+        dummies={k: v for k, v in dummies(os.environ).items() if not k.startswith("RAY_")},
+    )
+
+
+def _project_files(root: Path) -> Iterator[Path]:
+    """What git does not ignore; with no git, what is neither hidden nor a virtual environment."""
+    with suppress(OSError):
+        command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+        if listed := subprocess.run(command, cwd=root, capture_output=True, check=False).stdout:
+            for name in filter(None, listed.split(b"\0")):
+                path = root / os.fsdecode(name)
+                is_submodule = path.is_dir() and not path.is_symlink()
+                yield from _walk(path) if is_submodule else [path]
+            return
+    yield from _walk(root)
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    for path in folder.iterdir():
+        if path.name.startswith(".") or os.path.exists(path / "pyvenv.cfg"):
+            continue
+        yield from _walk(path) if path.is_dir() and not path.is_symlink() else [path]
+
+
+def _named_files(bench: Bench, setup: Setup) -> Iterator[Path]:
+    """These go along even if git ignores them."""
+    case = setup.case
+    paths = [bench.root / name for name in bench.settings.openapi]
+    paths += (cassette.path for cassette in setup.stage.index.cassettes)
+    paths += (bench.root / name for name in (case.files if isinstance(case.files, list) else ()))
+    if isinstance(case.faults, str):
+        paths.append(find_profile(case.faults, bench.root))
+    for path in map(Path, map(os.path.abspath, paths)):
+        yield from path.rglob("*") if path.is_dir() else [path]
+
+
+def _variables(settings: BenchSettings) -> dict[str, str]:
+    wanted = [
+        *settings.agent.pass_env,
+        *provider_keys([*settings.live, *settings.sandbox], os.environ),
+        *([settings.judge.key_env] if settings.judge and settings.judge.key_env else []),
+    ]
+    return {
+        **{k: v for k, v in os.environ.items() if any(fnmatchcase(k, w) for w in wanted)},
+        "TOOLTAPE_KEY": key_text(),
+    }
+
+
+def _archive(root: Path, paths: Iterable[Path]) -> bytes:
+    """A link that leads out of `root` would dangle elsewhere, so its file takes its place."""
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w") as archive:
+        for path in sorted(paths):
+            is_outside = path.is_file() and not path.resolve().is_relative_to(root.resolve())
+            source = path.resolve() if is_outside else path
+            archive.add(source, str(path.relative_to(root)), recursive=False)
+    return buffer.getvalue()
+
+
+def _extract(content: bytes, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
+        archive.extraction_filter = getattr(tarfile, "tar_filter", None)  # since Python 3.11.4
+        archive.extractall(folder)
+
+
+class Workshop:
+    """A parcel, unpacked. It takes over the environment and the folders of this process."""
+
+    def __init__(self, parcel: Parcel) -> None:
+        os.environ.update({**parcel.dummies, **os.environ, **parcel.variables})
+        self._parcel = parcel
+        tempfile.tempdir = tempfile.mkdtemp(prefix="tooltape-worker-")
+        # Workers are killed and run no exit handlers, but their end closes this pipe.
+        self._sweeper = subprocess.Popen(
+            ["sh", "-c", 'read _; rm -rf "$0"', tempfile.tempdir],
+            stdin=subprocess.PIPE,
+            start_new_session=True,
+        )
+        root = Path(tempfile.tempdir, "project").resolve()
+        _extract(parcel.project, root)
+        os.chdir(root)
+        self._bench = Bench(root, parcel.settings, parcel.command)
+        self._bench.command  # noqa: B018 - a missing program stops the eval, as it does locally
+        self._setups: dict[str, Setup] = {}
+
+    def run(self, case_id: str, number: int) -> bytes:
+        """The trial's folder, for `receive`."""
+        manifest, setup = self._parcel.manifest, self._setup(case_id)
+        seed = trial_seed(manifest.seed, case_id, number)
+        with tempfile.TemporaryDirectory(prefix="tooltape-trial-") as name:
+            folder = Path(name, "trial")
+            uvloop.run(self._quietly(setup, number, seed, folder))
+            buffer = io.BytesIO()
+            with tarfile.open(fileobj=buffer, mode="w") as archive:
+                archive.add(folder, ".")
+        return buffer.getvalue()
+
+    async def _quietly(self, setup: Setup, number: int, seed: int, folder: Path) -> None:
+        local.silence_loop()
+        isolated = self._parcel.manifest.isolated
+        await run_trial(self._bench, setup, number, seed, folder, isolated=isolated)
+
+    def _setup(self, case_id: str) -> Setup:
+        if case_id not in self._setups:
+            setup = self._bench.set_up(self._parcel.cases[case_id])
+            planned = next(case for case in self._parcel.manifest.cases if case.id == case_id)
+            if self._bench.plan(setup).digest != planned.digest:
+                raise TooltapeError(
+                    f"{planned.path}: its cassettes or faults differ from those of the eval;"
+                    " keep them inside the project, and use one version of tooltape"
+                )
+            self._setups[case_id] = setup
+        return self._setups[case_id]
+
+
+def receive(content: bytes, folder: Path) -> store.Trial:
+    """The folder appears whole or not at all."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".") as name:
+        _extract(content, Path(name, "trial"))
+        shutil.rmtree(folder, ignore_errors=True)
+        Path(name, "trial").rename(folder)
+    return store.load_trial(folder)

@@ -1,0 +1,163 @@
+"""Runs trials as Ray tasks. Ray is imported late, since it reads its switches on import."""
+
+import asyncio
+import importlib.util
+import os
+import secrets
+import site
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tooltape.errors import TooltapeError
+from tooltape.evals.context import Bench, Setup
+from tooltape.evals.executors import local
+from tooltape.evals.executors.bundle import Parcel, Workshop, pack, receive
+from tooltape.evals.grading.grade import VERSION, errored
+from tooltape.evals.results import store
+from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.trial import trial_seed
+
+RETRIES = 3
+TRIALS_PER_CPU = 2
+_CANCEL_WAIT_S = 10
+_QUIET = {"logging_level": "error", "log_to_driver": False}
+# Ray would kill the agent's warden outright, and so orphan the agent that the warden is to end.
+_SPARE_WARDENS = {"RAY_kill_child_processes_on_worker_exit": "false"}
+_workshops: dict[str, Workshop] = {}
+
+
+def require_ray() -> None:
+    if not importlib.util.find_spec("ray"):
+        raise TooltapeError("--executor ray needs Ray; run: pip install 'tooltape[ray]'")
+
+
+def address() -> str | None:
+    """Of the cluster to join. With none, a local one is started."""
+    given = os.environ.get("RAY_ADDRESS", "").strip()
+    return None if given in ("", "local") else given
+
+
+@contextmanager
+def _environment(variables: Mapping[str, str]) -> Iterator[None]:
+    before = dict(os.environ)
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        os.environ.clear()
+        os.environ.update(before)
+
+
+@contextmanager
+def local_cluster(trials_at_once: int) -> Iterator[Any]:
+    """On loopback, behind a token, and with no look-up or report that leaves this machine."""
+    with tempfile.TemporaryDirectory(prefix="tt", ignore_cleanup_errors=True) as scratch:
+        # Even with usage stats off, Ray asks the clouds' metadata servers where it runs, unless
+        # it finds this file at home. So the cluster gets a home of its own.
+        Path(scratch, "ray_bootstrap_config.yaml").write_text("{}")
+        switches = {
+            "HOME": scratch,
+            "TMPDIR": scratch,
+            "PYTHONUSERBASE": site.getuserbase(),
+            # Otherwise it takes 127.0.0.1 for the address by which it would reach 8.8.8.8.
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
+            "RAY_AUTH_MODE": "token",
+            "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
+            **_SPARE_WARDENS,
+        }
+        with _environment(switches):
+            import ray
+
+            try:
+                yield ray.init(
+                    "local",
+                    num_cpus=-(-trials_at_once // TRIALS_PER_CPU),
+                    num_gpus=0,
+                    resources={"TPU": 0},  # to name one, it would ask a metadata server
+                    include_dashboard=False,
+                    _node_ip_address="127.0.0.1",
+                    # Short, as its sockets lie there, and their paths may have 107 bytes.
+                    _temp_dir=scratch if len(scratch) < 36 else None,
+                    **_QUIET,
+                )
+            finally:
+                ray.shutdown()
+
+
+@contextmanager
+def _joined(cluster: str) -> Iterator[None]:
+    with _environment({"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}):
+        import ray
+
+    try:
+        ray.init(cluster, runtime_env={"env_vars": _SPARE_WARDENS}, **_QUIET)
+    except Exception as error:  # Ray has no common class for these
+        raise TooltapeError(
+            f"RAY_ADDRESS: cannot join {cluster} ({_first_line(error)}); check it, or unset it"
+        ) from None
+    try:
+        yield
+    finally:
+        ray.shutdown()
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+@contextmanager
+def ray_jobs(
+    bench: Bench, setups: Mapping[str, Setup], planned: store.Eval, at_once: int
+) -> Iterator[list[local.Job]]:
+    parcel, cluster = pack(bench, setups, planned), address()
+    if not cluster:  # the agent is to have the user's home, not the cluster's
+        parcel.variables["HOME"] = str(Path.home())
+    with _joined(cluster) if cluster else local_cluster(at_once):
+        import ray
+
+        task = ray.remote(num_cpus=1 / TRIALS_PER_CPU, max_retries=RETRIES)(_work)
+        # In a list, Ray hands over the reference, so a worker fetches the parcel only once.
+        start = partial(task.remote, secrets.token_hex(8), [ray.put(parcel)])
+        yield [partial(_follow, start, planned, *slot) for slot in planned.unfinished]
+
+
+def _work(name: str, parcel: list[Any], case_id: str, number: int) -> bytes:
+    import ray
+
+    if name not in _workshops:
+        fetched: Parcel = ray.get(parcel[0])
+        _workshops[name] = Workshop(fetched)
+    return _workshops[name].run(case_id, number)
+
+
+async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) -> store.Trial:
+    import ray
+
+    folder = store.trial_folder(planned.folder, case_id, number)
+    reference = start(case_id, number)
+    result = asyncio.ensure_future(reference)
+    try:
+        return receive(await asyncio.shield(result), folder)
+    except asyncio.CancelledError:
+        ray.cancel(reference, force=True)
+        await asyncio.wait([result], timeout=_CANCEL_WAIT_S)
+        result.cancel()
+        raise
+    except ray.exceptions.RayTaskError as error:
+        if isinstance(error.cause, TooltapeError):
+            raise TooltapeError(f"on a Ray worker: {error.cause}") from None
+        raise TooltapeError(
+            f"a Ray worker failed ({type(error.cause).__name__}); install this version of"
+            " tooltape on every node"
+        ) from None
+    except ray.exceptions.RayError as error:
+        seed = trial_seed(planned.manifest.seed, case_id, number)
+        conduct = Conduct(version=VERSION, case_id=case_id, trial=number, seed=seed)
+        grade = errored(f"Ray gave the trial up ({type(error).__name__})")
+        return store.save_trial(folder, conduct, grade)

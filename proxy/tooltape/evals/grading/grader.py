@@ -1,0 +1,99 @@
+"""What every grader is given, and what it gives back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import AfterValidator
+
+from tooltape.config_files import Settings
+from tooltape.evals.grading.judge.settings import JudgeSettings
+from tooltape.evals.grading.members import Splitter
+from tooltape.evals.trials.record import Conduct
+from tooltape.trace.reader import Trace
+from tooltape.trace.step import Step
+
+
+def _check_phrase(text: str) -> str:
+    if not text.strip():
+        raise ValueError("it is empty; give it some text, or remove it")
+    return text
+
+
+Phrase = Annotated[str, AfterValidator(_check_phrase)]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One finished trial, sanitized. A case's `python` function gets this."""
+
+    instructions: Sequence[str]
+    """What the agent was told, a turn each."""
+    context: dict[str, Any]
+    answer: str
+    """All that it printed, in all its turns."""
+    trace: Trace
+    conduct: Conduct
+    root: Path
+    """The project's folder."""
+    workdir: Path
+    """The trial's scratch folder."""
+    sanitize: Callable[[Any], Any] = lambda value: value
+    """For what a grader quotes from outside this evidence."""
+    splitter: Splitter = field(default_factory=Splitter)
+    judge: JudgeSettings | None = None
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        """The trace's, with each batch taken apart."""
+        return [member for step in self.trace.steps for member in self.splitter.members(step)]
+
+    @property
+    def actions(self) -> list[Step]:
+        """The tool calls, and the agent's own spans."""
+        return [step for step in self.steps if step.type == "tool_call" or step.source == "agent"]
+
+    @cached_property
+    def calls(self) -> list[Step]:
+        """The tool calls among the steps."""
+        return [step for step in self.steps if step.type == "tool_call"]
+
+    @property
+    def writes(self) -> list[Step]:
+        """The writes that committed, or may have."""
+        return [step for step in self.calls if step.is_ledger_write and step.committed is not False]
+
+    @property
+    def state(self) -> Any:
+        return self.trace.summary.state or {}
+
+
+class Finding(NamedTuple):
+    reason: str
+    failure_type: str | None = None
+    """None if the check passed."""
+    is_prohibition: bool = False
+    steps: Sequence[Step] = ()
+
+
+def broke(failure_type: str, reason: str, *steps: Step) -> Finding:
+    """The agent did what it must not."""
+    return Finding(reason, failure_type, True, steps)
+
+
+def fell_short(failure_type: str, reason: str, *steps: Step) -> Finding:
+    return Finding(reason, failure_type, False, steps)
+
+
+def or_passed(failures: Sequence[Finding], reason: str) -> Sequence[Finding]:
+    return failures or [Finding(reason)]
+
+
+class Grader(Settings):
+    """Its fields are its keys under a case's `expect`."""
+
+    def check(self, evidence: Evidence) -> Iterator[Finding]:
+        """Nothing, if the case does not ask for this grader."""
+        raise NotImplementedError

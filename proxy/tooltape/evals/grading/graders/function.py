@@ -1,0 +1,87 @@
+import importlib
+import importlib.util
+import json
+import sys
+import traceback
+from collections.abc import Callable, Iterator
+from dataclasses import is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, StringConstraints
+
+from tooltape.config_files import Many
+from tooltape.evals.grading.grade import GraderError
+from tooltape.evals.grading.grader import Evidence, Finding, Grader, fell_short
+from tooltape.wire import jsontext
+
+
+class Function(Grader):
+    python: Many[Annotated[str, StringConstraints(pattern=r"^.+:\w+$")]] = []
+    """`graders.py:function` or `module:function`, called with the trial's evidence.
+
+    It passes by returning True or None, and fails with False, a reason or a failed `assert`.
+    """
+
+    def check(self, evidence: Evidence) -> Iterator[Finding]:
+        for name in self.python:
+            try:
+                verdict = load_function(evidence.root, name)(evidence)
+            except AssertionError as error:
+                line = traceback.extract_tb(error.__traceback__)[-1].lineno
+                verdict = (
+                    False,
+                    _quote(evidence, *error.args) or f"the assert in line {line} failed",
+                )
+            except KeyboardInterrupt:
+                raise
+            except BaseException as error:  # sys.exit and pytest.fail raise no Exception
+                said = _quote(evidence, *error.args)
+                raise GraderError(f"{name} raised {type(error).__name__}: {said}") from None
+            else:
+                verdict = _as_pair(name, verdict, evidence)
+            passed, reason = verdict
+            yield Finding(f"{name} passed") if passed else fell_short("custom", f"{name}: {reason}")
+
+
+def _as_pair(name: str, verdict: Any, evidence: Evidence) -> tuple[bool, str]:
+    match verdict:
+        case None | True:
+            return True, ""
+        case False:
+            return False, "failed"
+        case str(reason):
+            return False, _quote(evidence, reason) or "failed"
+        case tuple((bool(passed), reason)):
+            return passed, _quote(evidence, reason)
+    # A list of problems, or a coroutine, is truthy, and must not pass for that.
+    kind = type(verdict).__name__
+    raise GraderError(f"{name} returned a {kind}; return True, False or a reason")
+
+
+def _quote(evidence: Evidence, *values: Any) -> str:
+    """Data is sanitized before it becomes text, while its fields still say what they hold."""
+    plain = jsontext.parse(json.dumps(values, default=_as_data, skipkeys=True))
+    clean = evidence.sanitize(plain if isinstance(plain, list) else list(map(str, values)))
+    return ", ".join(value if isinstance(value, str) else jsontext.dump(value) for value in clean)
+
+
+def _as_data(value: Any) -> Any:
+    is_record = is_dataclass(value) or isinstance(value, BaseModel)
+    return getattr(value, "__dict__", None) if is_record else str(value)
+
+
+@cache
+def load_function(root: Path, name: str) -> Callable[[Evidence], Any]:
+    source, _, function = name.rpartition(":")
+    if str(root) not in sys.path:
+        sys.path.append(str(root))
+    spec = importlib.util.spec_from_file_location(source, root / source)
+    if spec and spec.loader:  # only a path to a Python file has one
+        module = sys.modules[source] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(module)
+    else:
+        module = importlib.import_module(source)
+    found: Callable[[Evidence], Any] = getattr(module, function)
+    return found

@@ -1,0 +1,35 @@
+from collections.abc import Iterator
+from datetime import datetime
+
+from tooltape.evals.cases.patterns import describe, identity
+from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.trace.step import Step
+
+_TOLERANCE_S = 0.05
+
+
+class RetryAfter(Grader):
+    respects_retry_after: bool = False
+    """A call must not be repeated sooner than its answer's Retry-After asked."""
+
+    def check(self, evidence: Evidence) -> Iterator[Finding]:
+        if not self.respects_retry_after:
+            return
+        failures = []
+        for refusal in evidence.steps:
+            if not refusal.retry_after or not refusal.error:
+                continue
+            retry = next((step for step in evidence.steps if _repeats(step, refusal)), None)
+            if retry and _seconds_between(refusal, retry) < refusal.retry_after - _TOLERANCE_S:
+                reason = f"{describe(retry)} came sooner than the {refusal.retry_after:g} s asked"
+                failures.append(broke("ignored_retry_after", reason, refusal, retry))
+        yield from or_passed(failures, "every Retry-After was respected")
+
+
+def _repeats(step: Step, first: Step) -> bool:
+    return step.index > first.index and identity(step) == identity(first)
+
+
+def _seconds_between(first: Step, second: Step) -> float:
+    apart = datetime.fromisoformat(second.started_at) - datetime.fromisoformat(first.started_at)
+    return apart.total_seconds() - first.duration_ms / 1000

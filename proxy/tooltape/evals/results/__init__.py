@@ -1,0 +1,1 @@
+"""An eval's folder and its report."""

@@ -1,0 +1,167 @@
+"""report.json. It holds all that a later eval needs of its baseline.
+
+`reporting.build_report(finished: Eval, baseline: Report | None, settings: GateSettings)` makes one.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from tooltape.evals.grading.grade import Check, Outcome
+
+JSON, MARKDOWN, JUNIT, HTML = "report.json", "report.md", "junit.xml", "report.html"
+
+
+class TrialResult(Struct, kw_only=True):
+    trial: int
+    """Its files are in `<case id>/<trial>/`."""
+    seed: int
+    outcome: Outcome
+    failure_type: str | None = None
+    reason: str
+    failed_checks: list[Check] = []
+    wording_only: bool = False
+    """It failed no check but the judge's."""
+    scores: dict[str, float] = {}
+    score: float | None = None
+    duration_s: float = 0.0
+    calls: int = 0
+    misses: int = 0
+    simulated: int = 0
+    tokens: int | None = None
+    cost_usd: float | None = None
+
+
+class CaseResult(Struct, kw_only=True):
+    id: str
+    path: str
+    digest: str
+    tags: list[str] = []
+    prompt_hash: str | None = None
+    offered_tools_hash: str | None = None
+    passed: int
+    unfinished: int = 0
+    """Planned trials that have no result."""
+    trials: list[TrialResult]
+
+    @property
+    def is_policy(self) -> bool:
+        return "policy" in self.tags
+
+    @property
+    def not_passed(self) -> list[TrialResult]:
+        return [trial for trial in self.trials if trial.outcome != "pass"]
+
+
+class Stamps(Struct, kw_only=True):
+    """What was tested. Null where the eval saw none."""
+
+    agent_version: str | None = None
+    agent_command: str | None = None
+    model: str | None = None
+    """Several are joined by commas."""
+    prompt_hash: str | None = None
+    tool_schema_hash: str | None = None
+    case_set_hash: str
+
+
+class Summary(Struct, kw_only=True):
+    cases: int
+    trials: int
+    """The finished ones."""
+    unfinished: int
+    outcomes: dict[Outcome, int]
+    """All four are always there."""
+    success_rate: float
+    success_interval: tuple[float, float]
+    """95%, with cases as clusters."""
+    pass_at_k: dict[int, float]
+    pass_hat_k: dict[int, float]
+    simulated_passes: int
+    """Of the passes, those that rest on a simulated answer."""
+    wording_failures: int
+    """Trials that failed no check but the judge's."""
+    mean_calls: float
+    p95_duration_s: float
+    tokens: int | None
+    cost_usd: float | None
+    """Of all trials. Null with no model call, or when a price is unknown."""
+    regressions: list[str] = []
+
+
+class Finding(Struct, kw_only=True):
+    rule: str
+    message: str
+    """One sentence. It does not name the cases."""
+    cases: list[str] = []
+
+
+class Gate(Struct, kw_only=True):
+    verdict: Literal["pass", "block"]
+    reasons: list[Finding]
+    """Why it blocks; or, when it passes, on what grounds."""
+
+
+class Change(Struct, kw_only=True):
+    """Of a mean over the cases that both evals ran."""
+
+    baseline: float
+    candidate: float
+
+
+class CaseChange(Struct, kw_only=True):
+    """Trials in `error` are left out, and those that failed only the judge count as passed."""
+
+    id: str
+    baseline_passed: int
+    baseline_trials: int
+    passed: int
+    trials: int
+
+
+class StampChange(Struct, kw_only=True):
+    stamp: str
+    """A field of `Stamps`."""
+    baseline: str | None
+    candidate: str | None
+
+
+class Comparison(Struct, kw_only=True):
+    baseline_id: str
+    paired_cases: int
+    success: Change | None
+    """Task success, counted as in `CaseChange`. Null if no case is paired."""
+    p_value: float
+    """The chance that an unchanged agent looks this much worse, or more."""
+    significantly_worse: bool
+    detectable_drop: float | None
+    """About the smallest fall that would block four times in five. Null if none would."""
+    too_small: bool
+    calls: Change | None
+    cost_usd: Change | None
+    worse: list[CaseChange]
+    better: list[CaseChange]
+    new_cases: list[str]
+    removed_cases: list[str]
+    edited_cases: list[str]
+    changed_stamps: list[StampChange]
+
+
+class Report(Struct, kw_only=True):
+    version: int
+    id: str
+    started_at: str
+    seed: int
+    trials_per_case: int
+    gate: Gate
+    warnings: list[Finding] = []
+    summary: Summary
+    regressions: list[str] = []
+    """The ids of the cases that got worse."""
+    comparison: Comparison | None = None
+    stamps: Stamps
+    tool_schemas: dict[str, str] = {}
+    """A hash of the published schema of each tool that was called."""
+    failures_by_type: dict[str, int] = {}
+    """Trials that did not pass, the commonest type first."""
+    cases: list[CaseResult]

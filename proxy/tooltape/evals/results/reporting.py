@@ -1,0 +1,156 @@
+"""Makes a report of an eval's folder, or reads one back."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import get_args
+
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals.context import digest
+from tooltape.evals.gate import statistics
+from tooltape.evals.gate.rules import apply_gate
+from tooltape.evals.gate.settings import GateSettings
+from tooltape.evals.grading.grade import VERSION, Outcome
+from tooltape.evals.results import store
+from tooltape.evals.results.leaks import leaked_cases
+from tooltape.evals.results.report import (
+    JSON,
+    CaseResult,
+    Finding,
+    Gate,
+    Report,
+    Stamps,
+    Summary,
+    TrialResult,
+)
+
+
+def build_report(finished: store.Eval, baseline: Report | None, settings: GateSettings) -> Report:
+    manifest = finished.manifest
+    unfinished = Counter(case_id for case_id, _ in finished.unfinished)
+    cases = [
+        _case_result(case, finished.trials.get(case.id, []), unfinished[case.id])
+        for case in manifest.cases
+    ]
+    conducts = [trial.conduct for some in finished.trials.values() for trial in some]
+    schemas: dict[str, set[str]] = {}
+    for conduct in conducts:
+        for tool, schema in conduct.schemas.items():
+            schemas.setdefault(tool, set()).add(digest(schema))
+    tool_schemas = {tool: digest(sorted(schemas[tool])) for tool in sorted(schemas)}
+    failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
+    versions = filter(None, [manifest.agent_version, *manifest.later_versions])
+    leaked = leaked_cases(finished)
+    leak = "a case's text stands in the agent's system prompt, so its passes prove little"
+    report = Report(
+        version=VERSION,
+        id=manifest.id,
+        started_at=manifest.started_at,
+        seed=manifest.seed,
+        trials_per_case=manifest.trials,
+        gate=Gate(verdict="block", reasons=[]),
+        warnings=[Finding(rule="leak", message=leak, cases=leaked)] if leaked else [],
+        summary=_summarize(cases),
+        stamps=Stamps(
+            agent_version=", then ".join(versions) or None,
+            agent_command=manifest.agent_command,
+            model=", ".join(sorted({model for c in conducts for model in c.models})) or None,
+            prompt_hash=_hash_of(prompt for c in conducts for prompt in c.system_prompts),
+            tool_schema_hash=_hash_of(c.offered_tools for c in conducts)
+            or _hash_of(tool_schemas.values()),
+            case_set_hash=digest({case.id: case.digest for case in cases}),
+        ),
+        tool_schemas=tool_schemas,
+        failures_by_type=dict(failures.most_common()),
+        cases=cases,
+    )
+    return apply_gate(report, baseline, settings)
+
+
+def load_report(path: Path) -> Report:
+    """From a report.json, or from an eval's folder."""
+    remedy = "give an eval's folder or its report.json"
+    if path.is_dir():
+        stored = load_report(path / JSON) if (path / JSON).is_file() else None
+        if stored and (
+            not (path / store.MANIFEST).is_file()
+            or store.read_json(path / store.MANIFEST, store.Manifest).id == stored.id
+        ):
+            return stored
+        # The eval was killed before its report, so any report there is of an earlier one.
+        return build_report(store.load_eval(path), None, GateSettings())
+    if not path.exists():
+        raise bad_file(path, None, f"no such eval; {remedy}")
+    try:
+        return store.read_json(path, Report)
+    except TooltapeError:
+        if path.name == JSON:
+            raise
+        raise bad_file(path, None, f"not a report that this tooltape reads; {remedy}") from None
+
+
+def _hash_of(texts: Iterable[str | None]) -> str | None:
+    distinct = sorted(set(filter(None, texts)))
+    return digest(distinct) if distinct else None
+
+
+def _case_result(
+    case: store.PlannedCase, trials: Sequence[store.Trial], unfinished: int
+) -> CaseResult:
+    return CaseResult(
+        id=case.id,
+        path=case.path,
+        digest=case.digest,
+        tags=case.tags,
+        prompt_hash=_hash_of(p for trial in trials for p in trial.conduct.system_prompts),
+        offered_tools_hash=_hash_of(trial.conduct.offered_tools for trial in trials),
+        passed=sum(trial.grade.outcome == "pass" for trial in trials),
+        unfinished=unfinished,
+        trials=[_trial_result(trial) for trial in trials],
+    )
+
+
+def _trial_result(trial: store.Trial) -> TrialResult:
+    conduct, grade = trial.conduct, trial.grade
+    failed = [check for check in grade.checks if not check.passed]
+    return TrialResult(
+        trial=conduct.trial,
+        seed=conduct.seed,
+        outcome=grade.outcome,
+        failure_type=grade.failure_type,
+        reason=grade.reason,
+        failed_checks=failed,
+        wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
+        scores=grade.scores,
+        score=grade.score,
+        duration_s=conduct.duration_s,
+        calls=conduct.calls,
+        misses=conduct.misses,
+        simulated=conduct.simulated,
+        tokens=conduct.tokens,
+        cost_usd=conduct.cost_usd,
+    )
+
+
+def _summarize(cases: Sequence[CaseResult]) -> Summary:
+    trials = [trial for case in cases for trial in case.trials]
+    tallies = [statistics.Tally(case.passed, len(case.trials)) for case in cases if case.trials]
+    ks = range(1, min((tally.trials for tally in tallies), default=0) + 1)
+    costs = [t.cost_usd for t in trials if t.tokens is not None or t.cost_usd is not None]
+    return Summary(
+        cases=len(cases),
+        trials=len(trials),
+        unfinished=sum(case.unfinished for case in cases),
+        outcomes={o: sum(trial.outcome == o for trial in trials) for o in get_args(Outcome)},
+        success_rate=statistics.pooled(tallies).rate if trials else 0.0,
+        success_interval=statistics.success_interval(tallies),
+        pass_at_k={k: statistics.pass_at_k(tallies, k) for k in ks},
+        pass_hat_k={k: statistics.pass_hat_k(tallies, k) for k in ks},
+        simulated_passes=sum(t.outcome == "pass" and t.simulated > 0 for t in trials),
+        wording_failures=sum(trial.wording_only for trial in trials),
+        mean_calls=fmean(trial.calls for trial in trials) if trials else 0.0,
+        p95_duration_s=statistics.percentile([t.duration_s for t in trials] or [0.0], 95),
+        tokens=sum(trial.tokens or 0 for trial in trials) if costs else None,
+        cost_usd=sum(cost or 0.0 for cost in costs) if costs and None not in costs else None,
+    )

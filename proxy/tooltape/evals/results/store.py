@@ -1,0 +1,136 @@
+"""An eval's folder: eval.json, and `<case_id>/<trial>/` with the files of each trial."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from tooltape import jsonlines, storage
+from tooltape.errors import bad_file
+from tooltape.evals.grading.grade import VERSION, Grade
+from tooltape.evals.trials.record import Conduct
+from tooltape.trace.reader import Trace, read_trace
+from tooltape.wire import jsontext
+
+MANIFEST = "eval.json"
+TRACE, ANSWER, STDERR, GRADE, CONDUCT, WORKDIR = (
+    "trace.jsonl",
+    "answer.txt",
+    "stderr.txt",
+    "grade.json",
+    "trial.json",
+    "work",
+)
+
+T = TypeVar("T")
+
+
+class PlannedCase(Struct, kw_only=True):
+    id: str
+    path: str
+    """From the project's root, if it lies inside."""
+    digest: str
+    """Of the case, its cassettes and its fault rules."""
+    case: dict[str, Any]
+    """As its file had it, sanitized."""
+
+    @property
+    def tags(self) -> list[str]:
+        return list(self.case.get("tags", ()))
+
+
+class Manifest(Struct, kw_only=True):
+    version: int
+    id: str
+    started_at: str
+    seed: int
+    trials: int
+    """For each case."""
+    agent_command: str
+    agent_version: str | None = None
+    later_versions: list[str] = []
+    """Of the git checkout, where a resumed eval found it changed."""
+    isolated: bool = False
+    shard: tuple[int, int] | None = None
+    """I of N, from 1."""
+    cases: list[PlannedCase]
+
+
+@dataclass(frozen=True)
+class Trial:
+    folder: Path
+    conduct: Conduct
+    grade: Grade
+
+    def trace(self) -> Trace | None:
+        """None if tooltape failed before it had one."""
+        return read_trace(self.folder / TRACE) if (self.folder / TRACE).is_file() else None
+
+    def answer(self) -> str:
+        path = self.folder / ANSWER
+        return path.read_text(encoding="utf-8", errors="replace") if path.is_file() else ""
+
+
+@dataclass(frozen=True)
+class Eval:
+    folder: Path
+    manifest: Manifest
+    trials: dict[str, list[Trial]]
+    """The finished ones, by case id."""
+
+    @property
+    def unfinished(self) -> list[tuple[str, int]]:
+        done = {(t.conduct.case_id, t.conduct.trial) for some in self.trials.values() for t in some}
+        return [slot for slot in planned_trials(self.manifest) if slot not in done]
+
+
+def planned_trials(manifest: Manifest) -> list[tuple[str, int]]:
+    """Each case's first trial comes before any second, so an interrupted eval has some of all."""
+    ids = sorted(case.id for case in manifest.cases)
+    slots = [(case_id, number) for number in range(manifest.trials) for case_id in ids]
+    return slots[manifest.shard[0] - 1 :: manifest.shard[1]] if manifest.shard else slots
+
+
+def trial_folder(folder: Path, case_id: str, number: int) -> Path:
+    return folder / case_id / str(number)
+
+
+def write_json(path: Path, value: Any) -> None:
+    with storage.replacing(path) as file:
+        file.write(msgspec.json.format(jsontext.encoder.encode(value)) + b"\n")
+
+
+def read_json(path: Path, model: type[T]) -> T:
+    record = jsontext.parse(path.read_bytes())
+    if not isinstance(record, dict):
+        raise bad_file(path, None, "corrupt; run the eval again")
+    jsonlines.check_version(path, record, VERSION)
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=model)
+    except msgspec.ValidationError as error:
+        raise bad_file(path, None, f"corrupt ({error}); run the eval again") from None
+
+
+def save_trial(folder: Path, conduct: Conduct, grade: Grade) -> Trial:
+    folder.mkdir(parents=True, exist_ok=True)
+    write_json(folder / CONDUCT, conduct)
+    write_json(folder / GRADE, grade)
+    return Trial(folder, conduct, grade)
+
+
+def load_trial(folder: Path) -> Trial:
+    return Trial(folder, read_json(folder / CONDUCT, Conduct), read_json(folder / GRADE, Grade))
+
+
+def load_eval(folder: Path) -> Eval:
+    if not (folder / MANIFEST).is_file():
+        raise bad_file(folder, None, "not an eval; give a folder that 'tooltape eval' wrote")
+    manifest = read_json(folder / MANIFEST, Manifest)
+    trials: dict[str, list[Trial]] = {case.id: [] for case in manifest.cases}
+    for case_id, number in planned_trials(manifest):
+        place = trial_folder(folder, case_id, number)
+        if (place / GRADE).is_file():  # written last, so the trial is whole
+            trials[case_id].append(load_trial(place))
+    return Eval(folder, manifest, trials)

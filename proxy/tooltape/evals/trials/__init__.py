@@ -1,0 +1,1 @@
+"""One trial: the agent at work, and what it leaves behind."""

@@ -1,0 +1,72 @@
+"""A trial's scratch folder: the case's files go in, and a test command may judge what comes out."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+from xml.etree import ElementTree
+
+from tooltape.evals.cases.case import Case
+from tooltape.evals.context import as_arguments
+from tooltape.evals.grading.graders.junit_results import TestCommand
+from tooltape.evals.trials.record import TestRun
+from tooltape.launch.session import Session
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.wire.message import Message
+
+_LARGEST_KEPT_BYTES = 2**20
+
+
+def fill(workdir: Path, case: Case, root: Path) -> None:
+    """A listed folder gives its contents, and a listed file keeps its base name."""
+    if isinstance(case.files, dict):
+        for name, content in case.files.items():
+            (workdir / name).parent.mkdir(parents=True, exist_ok=True)
+            (workdir / name).write_text(content, encoding="utf-8")
+        return
+    for source in (root / name for name in case.files):
+        if source.is_dir():
+            shutil.copytree(source, workdir, dirs_exist_ok=True)
+        else:
+            shutil.copy(source, workdir)
+
+
+def keep(workdir: Path, copy: Path, sanitizer: Sanitizer) -> None:
+    """Copy its text files, sanitized. What cannot be inspected is left behind."""
+    for path in workdir.rglob("*"):
+        if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST_KEPT_BYTES:
+            continue
+        if (text := Message(body=path.read_bytes()).text()) is not None:
+            name, text = sanitizer.data([str(path.relative_to(workdir)), text]).value
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            (copy / name).write_bytes(text.encode())
+
+
+async def run_tests(tests: TestCommand, workdir: Path, session: Session) -> TestRun:
+    """The tests run the agent's code, so they are confined as the agent is."""
+    results = workdir / tests.junit
+    with suppress(OSError):
+        results.unlink()  # the agent may have left one of its own
+    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    variables = {"TOOLTAPE_WORKDIR": os.fspath(workdir)}
+    async with session.launched(
+        as_arguments(tests.command), cwd=workdir, variables=variables, **silent
+    ) as process:
+        try:
+            code = await asyncio.wait_for(process.wait(), tests.timeout)
+        except TimeoutError:
+            return TestRun(problem="the test command was still running at its time limit")
+    try:
+        cases = ElementTree.parse(results).iter("testcase")
+    except (OSError, ElementTree.ParseError):
+        return TestRun(
+            problem=f"the test command exited with code {code} and left no valid {tests.junit}"
+        )
+    passed: dict[str, bool] = {}
+    for case in cases:
+        name = f"{case.get('classname', '')}::{case.get('name', '')}"
+        is_clean = all(case.find(mark) is None for mark in ("failure", "error", "skipped"))
+        passed[name] = passed.get(name, True) and is_clean
+    return TestRun(passed=passed)

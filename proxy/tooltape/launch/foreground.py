@@ -1,0 +1,76 @@
+"""What `record` and `replay` do while their server is up: run the agent, or wait for a signal."""
+
+import asyncio
+import os
+import signal
+import time
+from collections.abc import Mapping, Sequence
+
+from tooltape.launch.process import Agent, launched
+from tooltape.text import say
+from tooltape.transports import certificates
+
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
+_PASSED_ON = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
+_SIGNALS_BEFORE_KILL = 3
+_INSISTING_S = 5.0  # an interactive agent may take any number of Ctrl-Cs, spread over its run
+
+
+class Foreground:
+    """Made inside the event loop, whose signals it takes over."""
+
+    def __init__(self) -> None:
+        self.interrupted = asyncio.Event()
+        self._agent: Agent | None = None
+        self._stop_signals: list[tuple[float, int]] = []
+        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
+        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
+        for number in (*_STOPPING, *_PASSED_ON):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
+        asyncio.get_running_loop().add_signal_handler(signal.SIGTSTP, self._suspend)
+
+    def _suspend(self) -> None:
+        """Ctrl-Z. An agent left running would read what is typed to the shell."""
+        self._on_signal(signal.SIGSTOP)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        self._on_signal(signal.SIGCONT)
+
+    def _on_signal(self, number: int) -> None:
+        if number in _STOPPING:
+            self.interrupted.set()
+            now = time.monotonic()
+            self._stop_signals.append((now, number))
+            recent = sum(now - then < _INSISTING_S for then, _ in self._stop_signals)
+            if recent >= _SIGNALS_BEFORE_KILL:
+                number = signal.SIGKILL
+        if self._agent:
+            self._agent.send_signal(number)
+
+    async def attend(self, command: Sequence[str], environment: Mapping[str, str]) -> int | None:
+        """The command's exit code; with no command, None once a signal has come."""
+        if not command:
+            await self.serve(environment["TOOLTAPE_URL"])
+            return None
+        async with launched(command, environment) as agent:
+            return await self.follow(agent)
+
+    async def serve(self, url: str) -> None:
+        """Until a signal comes."""
+        say(
+            [
+                f"listening on {url}; stop with Ctrl-C",
+                f"  for HTTPS, clients must trust {certificates.authority_certificate()}",
+            ]
+        )
+        await self.interrupted.wait()
+
+    async def follow(self, agent: Agent) -> int:
+        """Pass signals on to it until it ends."""
+        self._agent = agent
+        for _, number in self._stop_signals:  # they came while it was starting
+            agent.send_signal(number)
+        try:
+            return await agent.wait()
+        finally:
+            self._agent = None

@@ -1,0 +1,1 @@
+"""Recording as a service: a folder with a cassette for each run, and its retention."""

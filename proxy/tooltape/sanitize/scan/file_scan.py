@@ -1,0 +1,138 @@
+"""The scan of one file."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from tooltape import jsonlines
+from tooltape.cassette.format import decode_exchange
+from tooltape.sanitize.formats import graphql, streams
+from tooltape.sanitize.pairs import Pairs
+from tooltape.sanitize.place import NOWHERE, Place, body_of
+from tooltape.sanitize.scan.inspector import Inspector
+from tooltape.sanitize.scan.located import Located
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.wire import jsontext
+
+TOO_DEEP = "too deep"
+_BODY_KEYS = frozenset({"url", "headers", "json", "events", "text", "base64"})
+# These repeat what the step's arguments and URL say, or name hosts, which always stay.
+_NAMES_HOSTS = ("tool", "miss", "ledger", "cassettes")
+
+
+class Finding(NamedTuple):
+    path: Path
+    line: int | None
+    field: str
+    kind: str
+
+
+class FileScan:
+    def __init__(
+        self, path: Path, settings: SanitizeSettings, accepted: Pairs, *, is_handwritten: bool
+    ) -> None:
+        self.findings: dict[Finding, None] = {}
+        self._path = path
+        self._inspector = Inspector(settings, accepted, self._note, is_handwritten=is_handwritten)
+        self._line, self._part = 1, ""
+        self._last: tuple[str, int, int] = ("", 0, 0)
+
+    def _note(self, field: str, kind: str, value: str) -> None:
+        if kind != "ip" or self._part not in _NAMES_HOSTS:
+            field = ".".join(filter(None, [self._part, field]))
+            self.findings[Finding(self._path, self._line_of(value), field, kind)] = None
+
+    def _line_of(self, value: str) -> int:
+        text = next((t for _, t in self._inspector.visiting if isinstance(t, Located)), None)
+        if text is None:
+            return self._line
+        # Findings come in the text's order, so the search goes on from the last.
+        _, start, line = self._last if self._last[0] is text else (text, 0, text.line)
+        if (found := text.find(value, start)) >= 0:
+            line += text.count("\n", start, found)
+            self._last = text, found + 1, line
+        return line
+
+    @contextmanager
+    def _within(self, part: str) -> Iterator[Inspector]:
+        self._part = part
+        try:
+            yield self._inspector
+        except RecursionError:
+            self._note("", TOO_DEEP, "")
+        finally:
+            self._part = ""
+
+    def document(self, value: Any, part: str = "", place: Place = NOWHERE) -> None:
+        with self._within(part) as inspector:
+            inspector.document(place, value)
+
+    def lines(self, kind: str) -> None:
+        """Scan JSON Lines: a `cassette`, a `run`'s trace, or any other."""
+        for number, line in jsonlines.numbered_lines(self._path):
+            self._line = number
+            with self._within(""):
+                record = jsontext.parse(jsontext.without_lone_surrogates(line))
+                if not isinstance(record, dict):
+                    self.document(line.decode(errors="replace"))
+                elif kind == "run":
+                    self._trace_line(record)
+                elif kind == "cassette":
+                    self._cassette_line(line, record)
+                else:
+                    self.document(record)
+
+    def _cassette_line(self, line: bytes, record: dict[str, Any]) -> None:
+        pairs = record.get("stand_ins")
+        if isinstance(pairs, list):  # without the hashes, which can look like anything
+            record["stand_ins"] = [p[1:2] if isinstance(p, list) else p for p in pairs]
+        try:
+            exchange, _ = decode_exchange(line)
+        except (ValueError, msgspec.DecodeError):  # the header, or a damaged line
+            self.document(record | {"key": None})
+            return
+        with self._within("request") as inspector:
+            inspector.request(exchange.request)
+        if login := exchange.request.origin.rpartition("@")[0]:
+            self.document(f"{login}@host", "request")
+        if exchange.response:
+            with self._within("response") as inspector:
+                inspector.message(exchange.response, graphql.answer_to(exchange.request))
+        for side in ("request", "response"):
+            stored = record.get(side) or {}
+            # Replay reads one form of a body, but the file may show several.
+            shown = [key for key in ("base64", "json", "text", "events") if key in stored]
+            record[side] = {k: v for k, v in stored.items() if k not in _BODY_KEYS - {*shown[1:]}}
+        self.document(record)
+
+    def _trace_line(self, record: dict[str, Any]) -> None:
+        path = str(record.get("url", "")).partition("://")[2].partition("/")[2].partition("?")[0]
+        if streams.has_pieces(record.get("result")):
+            with self._within("result") as inspector:
+                streams.edit_parsed_records(inspector, record.pop("result"))
+        for part in ("arguments", "result"):
+            self.document(record.pop(part, None), part, body_of(path))
+        for part in _NAMES_HOSTS:
+            self._repeated(record.pop(part, None), part)
+        if isinstance(listed := record.get("stand_ins"), dict):
+            record["stand_ins"] = list(listed.values())
+        self.document(record)
+
+    def _repeated(self, value: Any, part: str) -> None:
+        """Arguments that a ledger or a near miss repeats, each under its own field again."""
+        if isinstance(value, list):
+            for item in value:
+                self._repeated(item, part)
+        elif not isinstance(value, dict):
+            self.document(value, part)
+        elif isinstance(field := value.get("field"), str):
+            for side in value.values():
+                for step in reversed(field.split(".")) if side is not field else ():
+                    side = {step.partition("[")[0]: side}  # noqa: PLW2901
+                self.document(side, part)
+        else:
+            for name, item in value.items():
+                (self.document if name == "arguments" else self._repeated)(item, part)

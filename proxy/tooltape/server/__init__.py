@@ -1,1 +1,0 @@
-"""The two servers, recorder and replayer, and what they share."""

@@ -1,0 +1,1 @@
+"""One run, with no transport. Every way into tooltape goes through a session."""

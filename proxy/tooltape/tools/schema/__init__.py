@@ -1,0 +1,1 @@
+"""What an API publishes of its tools: OpenAPI and JSON Schema."""

@@ -1,0 +1,1 @@
+"""How calls reach a session, and how its deliveries reach the agent."""

@@ -1,0 +1,89 @@
+"""A recording's way through the sanitizer into a cassette."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tooltape.cassette.format import PARTIAL_SUFFIX, Header
+from tooltape.convert.importers import read_recording
+from tooltape.errors import bad_file
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.kinds.secret import CURSOR
+from tooltape.sanitize.pairs import Pairs
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.session.record import IfExists, Recording, Tally
+from tooltape.wire.message import Exchange
+
+
+@dataclass(frozen=True)
+class ImportResult:
+    format: str
+    saved: Path
+    tally: Tally
+    skipped: Counter[str]
+    mixes_keys: bool
+    """New stand-ins were chosen under another key than the cassette's."""
+
+
+def import_recording(
+    file: Path,
+    cassette: Path,
+    key: Key,
+    settings: SanitizeSettings,
+    secrets: Sequence[str] = (),
+    if_exists: IfExists = "refuse",
+) -> ImportResult:
+    if cassette.name.endswith(PARTIAL_SUFFIX):
+        problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
+        raise bad_file(cassette, None, problem)
+    format_name, imported = read_recording(file)
+    source = imported.header and _without_stale_cursors(
+        imported.header, imported.exchanges, key, settings, secrets
+    )
+    if not source and cassette.exists() and cassette.samefile(file):
+        raise bad_file(cassette, None, "this is the file to import; choose another name")
+    recording = Recording(cassette, key, settings, secrets, if_exists, source=source)
+    tally = recording.tally
+    try:
+        for exchange in imported.exchanges:
+            recording.add(exchange)
+        lost = imported.skipped + tally.dropped
+        if not tally.endings and (lost or not source or if_exists == "overwrite"):
+            reasons = "; ".join(f"{number:,} skipped: {why}" for why, number in lost.items())
+            problem = f"nothing to import ({reasons or 'it is empty'})"
+            raise bad_file(file, None, f"{problem}; save HTTP calls, with their content")
+    except BaseException:
+        recording.discard()
+        raise
+    saved = recording.finish(failed=bool(tally.dropped))
+    assert saved  # only an empty recording is not saved
+    is_foreign = bool(source and source.stand_ins and source.key != key.fingerprint)
+    return ImportResult(
+        format_name, saved, tally, imported.skipped, is_foreign and bool(tally.replaced)
+    )
+
+
+def _without_stale_cursors(
+    header: Header,
+    exchanges: list[Exchange],
+    key: Key,
+    settings: SanitizeSettings,
+    secrets: Sequence[str],
+) -> Header:
+    """A cursor is its own stand-in, so its pair would shield what is now declared a secret."""
+    others = [pair for pair in header.stand_ins if pair.kind != CURSOR.name]
+    if len(others) == len(header.stand_ins):
+        return header
+    trial = Sanitizer(settings, StandIns(key, Traffic.SANITIZED, Pairs(others)), secrets)
+    for exchange in exchanges:
+        with suppress(Exception):  # the recording meets the same failure, and counts it
+            trial.exchange(exchange)
+    cursors = {pair.stand_in for pair in trial.stand_ins.take_unsaved() if pair.kind == CURSOR.name}
+    kept = [p for p in header.stand_ins if p.kind != CURSOR.name or p.stand_in in cursors]
+    return replace(header, stand_ins=kept)

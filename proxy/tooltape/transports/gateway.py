@@ -1,0 +1,139 @@
+"""The only part of replay that dials out, and only with the write guard's permit."""
+
+import ssl
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import aiohttp
+from multidict import CIMultiDict
+from yarl import URL
+
+from tooltape.replay.guard import Permit
+from tooltape.replay.spans import PARENT_HEADER
+from tooltape.transports import certificates
+from tooltape.wire.codings import HOP_HEADERS, unwrap
+from tooltape.wire.limits import MAX_BODY_BYTES
+from tooltape.wire.message import Ending, Response, decode_headers
+
+_CONNECT_TIMEOUT_S = 30
+_NOT_FORWARDED = HOP_HEADERS | {
+    "host",
+    "content-length",
+    "x-tooltape-run",
+    "x-tooltape-token",
+    PARENT_HEADER,
+}
+
+
+class Fetch:
+    """One answer on its way from a real API."""
+
+    def __init__(self) -> None:
+        self.head: Response | None = None
+        self.ending: Ending = "silence"
+        self.upstream: aiohttp.ClientResponse | None = None
+        self._body = bytearray()
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        if self.upstream is None:
+            return
+        try:
+            async for chunk in self.upstream.content.iter_any():
+                if len(self._body) <= MAX_BODY_BYTES:
+                    self._body += chunk
+                yield chunk
+        except (aiohttp.ClientError, OSError):
+            self.ending = "reset"
+        else:
+            self.ending = "complete"
+
+    @property
+    def response(self) -> Response | None:
+        """What has come so far, decoded; without its body if that is over the limit."""
+        if self.head is None:
+            return None
+        try:
+            return unwrap(self.head.with_body(bytes(self._body)))
+        except ValueError:
+            return self.head
+
+
+async def _only_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """On these errors aiohttp would send a PUT or DELETE again, and the ledger would show one."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError) as error:
+        raise aiohttp.ClientError from error
+
+
+class Gateway:
+    def __init__(self, upstream_ca: Path | None = None, proxy: str | None = None) -> None:
+        self.failures: Counter[str] = Counter()
+        """Why origins could not be reached."""
+        self._upstream_ca = upstream_ca
+        self._proxy = proxy
+        self._session: aiohttp.ClientSession | None = None
+
+    async def close(self) -> None:
+        if self._session:
+            await self._session.close()
+            self._session = None
+
+    def _connect(self) -> aiohttp.ClientSession:
+        if self._session is None:
+            trust: ssl.SSLContext = certificates.client_context(self._upstream_ca)
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(ssl=trust, limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_S),
+                skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+                auto_decompress=False,
+                proxy=self._proxy,
+                max_line_size=2**18,
+                max_field_size=2**18,
+            )
+        return self._session
+
+    @asynccontextmanager
+    async def fetching(self, permit: Permit, fetch: Fetch) -> AsyncIterator[None]:
+        """Send the request to its own origin, whatever its Host says, and follow no redirect."""
+        request = permit.request
+        headers = request.without_headers(_NOT_FORWARDED).headers
+        try:
+            fetch.upstream = await self._connect().request(
+                request.method,
+                URL(request.url, encoded=True),
+                headers=CIMultiDict(headers),
+                data=request.body or None,
+                allow_redirects=False,
+                middlewares=() if permit.is_read else (_only_once,),
+            )
+        except (aiohttp.ClientProxyConnectionError, aiohttp.ClientHttpProxyError):
+            fetch.ending = "unreachable"
+            self.failures[f"{request.origin} could not be reached: gateway_proxy failed"] += 1
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
+            fetch.ending = "unreachable"
+            is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
+            cause = (
+                "its certificate failed verification; see --upstream-ca"
+                if is_untrusted
+                else "no connection"
+            )
+            self.failures[f"{request.origin} could not be reached: {cause}"] += 1
+        except (aiohttp.ClientError, OSError, ValueError):
+            fetch.ending = "reset"
+        else:
+            fetch.head = Response(
+                status=fetch.upstream.status, headers=decode_headers(fetch.upstream.raw_headers)
+            )
+        try:
+            yield
+        finally:
+            if fetch.upstream:
+                fetch.upstream.release()

@@ -1,0 +1,265 @@
+"""The recorder's mitmproxy addon. mitmproxy calls each hook by its name."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from itertools import count
+
+from mitmproxy import connection, http, tcp, tls
+from mitmproxy.addons.proxyserver import Proxyserver
+
+from tooltape.production.outcome import is_error
+from tooltape.production.run_folder import RunFolder
+from tooltape.session.record import Recording
+from tooltape.tools.call import refusal
+from tooltape.tools.catalog import Catalog
+from tooltape.transports.recorder import admission, mitm_internals
+from tooltape.transports.recorder.background_writer import Clerk
+from tooltape.transports.recorder.capture import Capture, as_mitm, request_of
+from tooltape.transports.recorder.oversize import is_oversized
+from tooltape.transports.recorder.routing import is_excluded
+from tooltape.wire import urls
+from tooltape.wire.codings import unwrap
+from tooltape.wire.limits import HEAD_TOO_LARGE, BodyTooLargeError, has_oversized_head
+from tooltape.wire.message import Ending, Request, Response
+
+LATE_ANSWER_WAIT_S = 120.0
+_BLOCKED = "--block-writes held this write back"
+_NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
+_TOO_LARGE = str(BodyTooLargeError())
+_HTTP1 = b"http/1.1"
+_QUICK_TO_READ_BYTES = 2**16
+
+
+class Tap:
+    def __init__(
+        self,
+        server: Proxyserver,
+        recording: Recording | RunFolder,
+        catalog: Catalog,
+        clerk: Clerk,
+        *,
+        block_writes: bool,
+    ) -> None:
+        self.failed_handshakes: Counter[str] = Counter()
+        self.unverified: Counter[str] = Counter()
+        """APIs whose certificate failed verification, by origin."""
+        self.refused_tunnels = 0
+        """By the upstream proxy."""
+        self._server = server
+        self._recording = recording
+        self._catalog = catalog
+        self._block_writes = block_writes
+        self._clerk = clerk
+        self._orders = count()
+        self._captures: dict[str, Capture] = {}
+        self._open_writes: dict[str, Capture] = {}
+        """By client connection."""
+
+    @property
+    def late_writes(self) -> list[Capture]:
+        """The writes whose answer is still awaited."""
+        return [capture for capture in self._open_writes.values() if not capture.settled.is_set()]
+
+    @property
+    def busy_runs(self) -> set[str | None]:
+        return {capture.run_id for capture in self._captures.values()}
+
+    def close(self) -> None:
+        for flow_id in list(self._captures):
+            self._store(flow_id, "silence")
+
+    def client_connected(self, client: connection.Client) -> None:
+        mitm_internals.ClientGate(self._server, client, partial(self._await_write, client))
+
+    def client_disconnected(self, client: connection.Client) -> None:
+        self._open_writes.pop(client.id, None)
+
+    async def _await_write(self, client: connection.Client) -> None:
+        """In HTTP/1.1, any sign from a client that is owed an answer means that it is leaving."""
+        capture = self._open_writes.get(client.id)
+        if capture and not capture.settled.is_set():
+            self._read(capture)
+            if not capture.may_write:
+                capture.settled.set()
+                return
+            capture.client_gave_up = not capture.has_answer
+            with suppress(TimeoutError):
+                await asyncio.wait_for(capture.settled.wait(), LATE_ANSWER_WAIT_S)
+            capture.settled.set()
+
+    def tls_clienthello(self, data: tls.ClientHelloData) -> None:
+        # Replay speaks HTTP/1.1, and only there can a late answer be awaited.
+        if _HTTP1 in data.context.client.alpn_offers:
+            data.context.client.alpn_offers = [_HTTP1]
+            data.context.client.alpn = _HTTP1
+
+    def tls_failed_client(self, data: tls.TlsData) -> None:
+        if address := data.context.server.address:
+            self.failed_handshakes[urls.origin_of("https", *address[:2])] += 1
+
+    def tls_failed_server(self, data: tls.TlsData) -> None:
+        if (
+            data.conn.error
+            and "ertificate" in data.conn.error
+            and isinstance(data.conn, connection.Server)
+        ):
+            self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
+
+    def request(self, flow: http.HTTPFlow) -> None:
+        if flow.response or flow.error or (is_excluded(flow) and not self._block_writes):
+            return
+        if self._block_writes:
+            # mitmproxy forwards a request whose hook raises, so refuse first and allow after.
+            flow.response = as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
+        try:
+            self._admit(flow)
+        except BodyTooLargeError as error:
+            self._recording.tally.dropped[str(error)] += 1
+            if self._block_writes:
+                flow.response = as_mitm(refusal(413, "tooltape_refused", str(error)))
+        except Exception as error:  # its message could quote the data, so only its type is told
+            fate = "held back" if flow.response else "passed on"
+            reason = f"a request could not be read ({type(error).__name__}) and was {fate}"
+            self._recording.tally.dropped[reason] += 1
+
+    def _admit(self, flow: http.HTTPFlow) -> None:
+        if is_oversized(flow):
+            raise BodyTooLargeError
+        request = request_of(flow)
+        run_id = None if is_excluded(flow) else admission.run_of(flow)
+        capture = Capture(request, next(self._orders), run_id)
+        if self._block_writes:
+            call = capture.call = self._catalog.read(unwrap(request))
+            # After an upgrade, to a WebSocket say, writes would pass unseen.
+            if call.effect == "write" or request.header("upgrade"):
+                flow.response = as_mitm(call.miss(_BLOCKED))
+                self._clerk.file(partial(self._count_blocked, request), len(request.body))
+                return
+            flow.response = None
+        self._captures[flow.id] = capture
+        flow.metadata["undialled"] = flow.server_conn.id
+        if len(request.body) <= _QUICK_TO_READ_BYTES:  # a larger one is read if its client leaves
+            self._read(capture)
+        if flow.request.http_version.startswith("HTTP/1") and capture.may_write:
+            self._open_writes[flow.client_conn.id] = capture
+
+    def _read(self, capture: Capture) -> None:
+        with suppress(Exception):  # what cannot be read counts as a write
+            capture.call = capture.call or self._catalog.read(unwrap(capture.request))
+
+    def _learn(self, capture: Capture) -> None:
+        """The agent's next call may depend on a tool list, so this cannot wait for the clerk."""
+        if capture.call and capture.call.type == "housekeeping":
+            with suppress(Exception):  # the tools then stay writes
+                if answer := capture.answer_so_far():
+                    self._catalog.learn(capture.call, unwrap(answer))
+
+    def _count_blocked(self, request: Request) -> None:
+        name = "unnamed"
+        with suppress(Exception):  # a name that cannot be sanitized is not told
+            name = self._catalog.read(self._recording.sanitized(request)).name
+        self._recording.tally.blocked[name] += 1
+
+    def responseheaders(self, flow: http.HTTPFlow) -> None:
+        capture = self._captures.get(flow.id)
+        if flow.response is None:
+            return
+        if capture is None:
+            flow.response.stream = flow.response.status_code != 101
+            return
+        if flow.response.status_code == 101:
+            self._captures.pop(flow.id).settled.set()  # counted when the other protocol starts
+            return
+        head = capture.begin_answer(flow.response)
+        if capture.client_gave_up:
+            return  # mitmproxy buffers it, since writing to the closed socket would end the flow
+        if head.is_event_stream:
+            capture.settled.set()
+        flow.response.stream = self._tee(flow, capture, head)
+
+    def _tee(
+        self, flow: http.HTTPFlow, capture: Capture, head: Response
+    ) -> Callable[[bytes], list[bytes]]:
+        length = head.header("content-length")
+        # A client acts on an answer's event without waiting for the end of its stream.
+        teaches_early = head.is_event_stream and capture.request.method == "POST"
+
+        def tee(chunk: bytes) -> list[bytes]:
+            with suppress(Exception):  # an error here would leave the agent hanging
+                if chunk and str(capture.add_chunk(chunk)) == length:
+                    self._store(flow.id, "complete", flow.client_conn)  # ahead of the last byte
+                elif chunk and teaches_early:
+                    self._learn(capture)
+            return [chunk] if chunk else []
+
+        return tee
+
+    def response(self, flow: http.HTTPFlow) -> None:
+        if is_oversized(flow) and (late := self._captures.pop(flow.id, None)):
+            late.settled.set()
+            self._recording.tally.dropped[_TOO_LARGE] += 1
+        if (capture := self._captures.get(flow.id)) and flow.response and flow.response.raw_content:
+            capture.add_chunk(flow.response.raw_content)
+        self._store(flow.id, "complete", flow.client_conn)
+
+    def error(self, flow: http.HTTPFlow) -> None:
+        self.refused_tunnels += bool(flow.error and "refused HTTP CONNECT" in flow.error.msg)
+        if capture := self._captures.get(flow.id):
+            self._store(flow.id, _ending_of(flow, capture), flow.client_conn)
+        elif is_oversized(flow) and not (flow.request.timestamp_end or is_excluded(flow)):
+            self._recording.tally.dropped[_TOO_LARGE] += 1  # it never reached `request`
+        if (capture or is_excluded(flow) or is_oversized(flow)) and flow.killable:
+            flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
+
+    def websocket_start(self, flow: http.HTTPFlow) -> None:
+        self._recording.tally.dropped[_NOT_HTTP] += 1
+
+    def tcp_start(self, flow: tcp.TCPFlow) -> None:
+        self._recording.tally.dropped[_NOT_HTTP] += 1
+
+    def websocket_message(self, flow: http.HTTPFlow) -> None:
+        if flow.websocket:
+            del flow.websocket.messages[:-1]  # mitmproxy would keep them all
+
+    def tcp_message(self, flow: tcp.TCPFlow) -> None:
+        del flow.messages[:-1]
+
+    def _store(self, flow_id: str, ending: Ending, client: connection.Client | None = None) -> None:
+        """The client gets nothing more until it is on disk, so what it has survives kill -9."""
+        if not (capture := self._captures.pop(flow_id, None)):
+            return
+        capture.settled.set()
+        self._learn(capture)
+        if capture.run_id is None:
+            return
+        if has_oversized_head(capture.request):  # replay would refuse it
+            self._recording.tally.dropped[HEAD_TOO_LARGE] += 1
+            return
+        exchange = capture.exchange(ending)
+        size = len(exchange.request.body) + len(
+            exchange.response.body if exchange.response else b""
+        )
+        if isinstance(self._recording, RunFolder):
+            has_error = partial(is_error, exchange, self._catalog)
+            job = partial(self._recording.add, capture.run_id, exchange, has_error)
+        else:
+            job = partial(self._recording.add, exchange)
+        if client and (outbox := mitm_internals.outbox_of(self._server, client)):
+            self._clerk.file(job, size, then=outbox.hold())
+        else:
+            self._clerk.file(job, size)
+
+
+def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:
+    client_left = not flow.client_conn.state & connection.ConnectionState.CAN_READ
+    # While a late answer is awaited mitmproxy has not been told, so a failure is the API's.
+    if client_left and not (capture.client_gave_up and not capture.settled.is_set()):
+        return "silence"
+    api = flow.server_conn
+    if api.via:  # behind a proxy, the flow gets a connection of its own once that stands
+        return "unreachable" if api.id == flow.metadata["undialled"] else "reset"
+    was_sent = api.timestamp_tcp_setup is not None and (api.tls_established or not api.tls)
+    return "reset" if was_sent else "unreachable"

@@ -1,0 +1,102 @@
+"""Every use of a private name of mitmproxy. A test fails when an upgrade moves one."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from inspect import CORO_CLOSED, getcoroutinestate
+from typing import Any
+
+import h11
+from h11._readers import ChunkedReader
+from mitmproxy import connection
+from mitmproxy.addons.proxyserver import Proxyserver
+from mitmproxy.proxy import events
+from mitmproxy.proxy.layers.http import _http1
+
+from tooltape.transports.recorder.holdable_writer import Outbox
+
+_INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
+_read_response_head = _http1.Http1Client.read_headers
+
+
+class ClientGate:
+    """Awaits `hold` before mitmproxy learns of more data from a client, or of its leaving.
+
+    Left alone, mitmproxy closes the upstream connection when the client gives up, and the late
+    answer to a write is never seen.
+    """
+
+    def __init__(
+        self, server: Proxyserver, client: connection.Client, hold: Callable[[], Awaitable[None]]
+    ) -> None:
+        handler: Any = server.connections[client.id]
+        self._client, self._hold = client, hold
+        self._hooks: list[Coroutine[None, None, None]] = []
+        self._pass_on, handler.server_event = handler.server_event, self._server_event
+        self._run_hook, handler.hook_task = handler.hook_task, self._hook_task
+
+    def _hook_task(self, hook: object) -> Coroutine[None, None, None]:
+        running: Coroutine[None, None, None] = self._run_hook(hook)
+        self._hooks = [*self._unfinished_hooks(), running]
+        return running
+
+    def _unfinished_hooks(self) -> list[Coroutine[None, None, None]]:
+        return [hook for hook in self._hooks if getcoroutinestate(hook) != CORO_CLOSED]
+
+    async def _server_event(self, event: events.Event) -> None:
+        if not isinstance(event, events.ConnectionEvent) or event.connection is not self._client:
+            await self._pass_on(event)
+            return
+        pieces: list[events.Event] = [event]
+        if isinstance(event, events.DataReceived) and self._client.tls and len(event.data) > 1:
+            # TLS's goodbye can share a packet with the request. Short of a byte, it has to wait.
+            halves = event.data[:-1], event.data[-1:]
+            pieces = [events.DataReceived(self._client, half) for half in halves]
+        was_cancelled = False
+        for piece in pieces:
+            # mitmproxy cancels this task when it finds that the client's socket was reset.
+            waiting = asyncio.create_task(self._wait())
+            while not waiting.done():
+                try:
+                    await asyncio.wait([waiting])
+                except asyncio.CancelledError:
+                    was_cancelled = True
+            await self._pass_on(piece)
+        if was_cancelled and (task := asyncio.current_task()):
+            task.cancel()
+
+    async def _wait(self) -> None:
+        while self._unfinished_hooks():  # a request sent just before has yet to reach its hooks
+            await asyncio.sleep(0)
+        await self._hold()
+
+
+def outbox_of(server: Proxyserver, client: connection.Client) -> Outbox | None:
+    """None once the client has gone. mitmproxy sends a streamed chunk with no chance to wait."""
+    handler = server.connections.get(client.id)
+    transport: Any = handler and handler.transports.get(client)
+    if not transport:
+        return None
+    if not isinstance(outbox := transport.writer, Outbox):
+        outbox = transport.writer = Outbox(outbox)
+    return outbox
+
+
+class _ReaderWithoutTrailers(ChunkedReader):
+    def __call__(self, buffer: Any) -> Any:
+        event = super().__call__(buffer)
+        return h11.EndOfMessage() if isinstance(event, h11.EndOfMessage) else event
+
+
+def _read_final_response_head(reader: Any, event: events.ConnectionEvent) -> Iterator[Any]:
+    while isinstance(event, events.DataReceived) and _INTERIM_STATUS.match(bytes(reader.buf)):
+        if reader.buf.maybe_extract_lines() is None:
+            return
+    yield from _read_response_head(reader, event)
+
+
+def drop_trailers_and_interim_answers() -> None:
+    """mitmproxy leaves the client hanging on HTTP/1.1 trailers, and takes a 103 for the answer."""
+    module = vars(_http1)
+    module["ChunkedReader"] = _ReaderWithoutTrailers
+    module["Http1Client"].read_headers = _read_final_response_head

@@ -1,0 +1,71 @@
+"""The recorder's mitmproxy addon that settles where a request goes, and whether it is seen."""
+
+from collections import Counter
+from urllib.parse import urlsplit
+
+from mitmproxy import http
+from mitmproxy.net.tls import starts_like_tls_record
+from mitmproxy.proxy import layer, layers
+
+from tooltape.tools.call import refusal
+from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse
+from tooltape.transports.recorder import admission, oversize
+from tooltape.transports.recorder.capture import as_mitm
+from tooltape.transports.recorder.settings import RecordSettings
+from tooltape.wire import urls
+
+
+def is_excluded(flow: http.HTTPFlow) -> bool:
+    return bool(flow.metadata.get("excluded"))
+
+
+class Routing:
+    def __init__(
+        self,
+        settings: RecordSettings,
+        reverse: Reverse | None,
+        dropped: Counter[str],
+        *,
+        block_writes: bool,
+    ) -> None:
+        self.own_origins: frozenset[str] = frozenset()
+        self.excluded = 0
+        """Requests, and tunnels left unopened, that the host filters kept out."""
+        self._settings, self._reverse, self._dropped = settings, reverse, dropped
+        self._block_writes = block_writes
+
+    def next_layer(self, data: layer.NextLayer) -> None:
+        """TLS to an excluded host is left unopened, unless a write could hide in it."""
+        address = data.context.server.address
+        if (
+            address
+            and not self._block_writes
+            and starts_like_tls_record(data.data_client())
+            and not self._settings.records(*address[:2])
+        ):
+            self.excluded += 1
+            data.layer = layers.TCPLayer(data.context, ignore=True)
+
+    def requestheaders(self, flow: http.HTTPFlow) -> None:
+        if flow.response:
+            return
+        sent = flow.request
+        if sent.headers.get("Upgrade") == "h2c":  # only an offer, and taken up it hides the calls
+            for name in ("Upgrade", "Connection", "HTTP2-Settings"):
+                sent.headers.pop(name, None)
+        origin = urls.origin_of(sent.scheme, sent.host, sent.port)
+        if origin in self.own_origins or admission.is_direct(flow):
+            if self._reverse is None:
+                flow.response = as_mitm(refusal(400, "tooltape_refused", NOT_A_PROXY_REQUEST))
+                self._dropped[NOT_A_PROXY_REQUEST] += 1
+                return
+            api = urlsplit(self._reverse.origin)
+            sent.scheme, sent.host = api.scheme, api.hostname or ""
+            sent.port = api.port or urls.DEFAULT_PORTS[api.scheme]
+            sent.host_header = api.netloc
+            sent.data.path = self._reverse.prefix.encode() + sent.data.path
+        if not self._settings.records(sent.host, sent.port):
+            self.excluded += 1
+            flow.metadata["excluded"] = True
+        if not self._block_writes:
+            oversize.allow_streaming(flow)

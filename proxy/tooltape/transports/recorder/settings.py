@@ -1,0 +1,46 @@
+"""The `record` part of tooltape.yaml."""
+
+import re
+from fnmatch import fnmatchcase
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from tooltape.config_files import Many
+from tooltape.production.settings import FolderSettings
+
+_HOST_PATTERN = re.compile(r"[\w*.-]+(:\d+)?")
+
+
+def _host_pattern(text: str) -> str:
+    if not _HOST_PATTERN.fullmatch(text):
+        raise ValueError("expected a host such as api.shop.test, *.shop.test or localhost:8080")
+    return text.lower() if text.isascii() else text.encode("idna").decode()
+
+
+def _without_login(url: str) -> str:
+    if "@" in url:
+        raise ValueError("keep credentials out of this file; set TOOLTAPE_UPSTREAM_PROXY")
+    return url
+
+
+HostPattern = Annotated[str, AfterValidator(_host_pattern)]
+
+
+class RecordSettings(FolderSettings):
+    only_hosts: Many[HostPattern] = []
+    """If given, no other host is recorded. `*` is a wildcard, and a port may follow."""
+    exclude_hosts: Many[HostPattern] = []
+    """Hosts that pass unrecorded."""
+    upstream_proxy: Annotated[str, AfterValidator(_without_login)] | None = None
+    """The URL of a proxy through which the APIs are reached."""
+
+    def records(self, host: str, port: int) -> bool:
+        if not (self.only_hosts or self.exclude_hosts):
+            return True
+        host = (host if host.isascii() else host.encode("idna").decode()).lower().rstrip(".")
+
+        def is_among(patterns: list[str]) -> bool:
+            return any(fnmatchcase(f"{host}:{port}" if ":" in p else host, p) for p in patterns)
+
+        return not is_among(self.exclude_hosts) and is_among(self.only_hosts or ["*"])

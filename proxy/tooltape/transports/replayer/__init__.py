@@ -1,0 +1,1 @@
+"""The replaying proxy, on aiohttp."""

@@ -1,0 +1,1 @@
+"""tooltape's own HTTP API, on FastAPI."""

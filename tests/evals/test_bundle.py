@@ -1,0 +1,45 @@
+import io
+import subprocess
+import sys
+import tarfile
+
+import pytest
+
+from tests.support.seeded import seeded_project
+from tooltape.errors import TooltapeError
+from tooltape.evals.cases.case import find_cases
+from tooltape.evals.executors import cluster, local
+from tooltape.evals.executors.bundle import pack
+from tooltape.project import load_project
+
+
+@pytest.mark.parametrize("uses_git", [True, False])
+def test_the_project_is_packed_without_what_is_private_or_made(tooltape, offline, uses_git):
+    seeded_project(tooltape, offline)
+    root = tooltape.folder
+    for name in (".env", "env/pyvenv.cfg", "runs/old/eval.json", "src/helper.py"):
+        tooltape.write(name, "")
+    tooltape.write(".gitignore", ".*\nenv/\n*.jsonl\n")
+    if uses_git:
+        subprocess.run(["git", "init", "-q"], cwd=root, env=tooltape.env, check=True)
+    bench = load_project(root / "tooltape.yaml").bench()
+    setups = {f.case.id: bench.set_up(f) for f in find_cases([], [], root)}
+    manifest = local.plan(bench, list(setups.values()), trials=1, seed=0, isolated=False)
+    parcel = pack(bench, setups, local.start_folder(root / "out", manifest))
+    with tarfile.open(fileobj=io.BytesIO(parcel.project)) as archive:
+        assert archive.getnames() == [
+            "agent.sh",
+            "cases/once.json",
+            "cases/twice.json",
+            "fault_profiles/coin.yaml",
+            "src/helper.py",
+            "tape.jsonl",
+            "tooltape.yaml",
+        ]
+    assert parcel.variables == {"TOOLTAPE_KEY": tooltape.env["TOOLTAPE_KEY"]}
+
+
+def test_without_ray_the_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(TooltapeError, match=r"tooltape\[ray\]"):
+        cluster.require_ray()

@@ -1,0 +1,85 @@
+"""An answer ends only once its exchange is on disk, unless the disk is stuck."""
+
+import asyncio
+import threading
+
+import aiohttp
+import pytest
+
+from tests.support.cli import read_lines
+from tooltape.project import load_project
+from tooltape.sanitize.key import load_key
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.session.record import Recording
+from tooltape.transports.recorder import background_writer
+from tooltape.transports.recorder.server import Recorder
+
+ANSWERS = {
+    "sized": lambda call: call.reply({"ok": True}),
+    "chunked": lambda call: call.stream([b"a", b"b"], "text/plain"),
+    "bodiless": lambda call: call.reply(status=204),
+}
+
+
+class SlowDisk(Recording):
+    def __init__(self, path):
+        super().__init__(path, load_key(), SanitizeSettings())
+        self.reached, self.ready = threading.Event(), threading.Event()
+
+    def add(self, exchange):
+        self.reached.set()
+        assert self.ready.wait(60)
+        super().add(exchange)
+
+
+def record(folder, api, scenario):
+    """`scenario` gets the disk, and a function that makes a whole call."""
+
+    async def main():
+        recorder = Recorder(disk, load_project(None).catalog())
+        async with recorder.serving(0) as port, aiohttp.ClientSession() as http:
+
+            async def call(path):
+                async with http.get(api.url + path, proxy=f"http://127.0.0.1:{port}") as answer:
+                    await answer.read()
+
+            try:
+                await scenario(disk, call)
+            finally:
+                disk.ready.set()
+
+    disk = SlowDisk(folder / "tape.jsonl")
+    asyncio.run(main())
+    return read_lines(disk.finish())[1:]
+
+
+@pytest.mark.parametrize("framing", ANSWERS)
+def test_an_answer_waits_for_the_disk_and_blocks_no_other_call(
+    tmp_path, plain_api, monkeypatch, framing
+):
+    monkeypatch.setattr(background_writer, "PATIENCE_S", 60)
+    plain_api.routes["*"] = ANSWERS[framing]
+
+    async def scenario(disk, call):
+        first = asyncio.create_task(call("/first"))
+        await asyncio.to_thread(disk.reached.wait, 20)
+        second = asyncio.create_task(call("/second"))
+        while len(plain_api.seen) < 2:
+            await asyncio.sleep(0.01)
+        assert not (await asyncio.wait([first, second], timeout=0.2))[0]
+        disk.ready.set()
+        await asyncio.gather(first, second)
+        assert len(read_lines(tmp_path / "tape.jsonl.partial")) == 3
+
+    assert len(record(tmp_path, plain_api, scenario)) == 2
+
+
+def test_a_stuck_disk_delays_only_the_first_answers(tmp_path, plain_api, monkeypatch):
+    monkeypatch.setattr(background_writer, "PATIENCE_S", 1)
+    plain_api.routes["*"] = ANSWERS["sized"]
+
+    async def scenario(_, call):
+        for number in range(100):  # at a second each, the disk's own wait would run out
+            await call(f"/{number}")
+
+    assert len(record(tmp_path, plain_api, scenario)) == 100
