@@ -92,7 +92,9 @@ def _parts(n):
 
 
 def _frames(headers, frames):
-    frame = aws_frames.Frame((aws_frames.Header(b"a", aws_frames.STRING, b"b"),) * headers, b"{}")
+    frame = aws_frames.Frame(
+        (aws_frames.FrameHeader(b"a", aws_frames.STRING, b"b"),) * headers, b"{}"
+    )
     return posted(aws_frames.join_frames([frame] * frames), aws_frames.MEDIA_TYPE)
 
 
@@ -177,7 +179,7 @@ def seconds(request: Request) -> float:
     with suppress(BodyTooLargeError):
         clean = sanitizer.request(unwrap(request)).value
         sanitizer.restore(Response(status=200, headers=clean.headers, body=clean.body))
-        sanitizer.hindsight().request(clean)
+        sanitizer.final_scrubber().request(clean)
     return time.process_time() - start
 
 

@@ -20,8 +20,8 @@ from benchmarks.tau.driver import Answer
 from benchmarks.tau.runs import Call, Run, load_runs
 from benchmarks.tau_replay import is_equal
 from tooltape.sanitize.key import load_key
-from tooltape.session.cassette_set import Script, Stage, StageSettings
-from tooltape.session.record import Recording
+from tooltape.session.cassette_set import CassetteSet, RunOptions, SessionSettings
+from tooltape.session.record import RecordSession
 from tooltape.session.replay import Mode
 from tooltape.wire.message import Exchange, Request, Response
 
@@ -50,12 +50,12 @@ STYLES: dict[str, Callable[[Call], dict[str, Any]]] = {
 }
 
 
-def settings_for(style: str) -> StageSettings:
+def settings_for(style: str) -> SessionSettings:
     tools = routes.settings()["tools"]
     for name, tool in tools.items() if style != "rest" else ():
         sent = STYLES[style](Call(name, {}, ""))
         tool["route"] = f"{sent['method']} {sent['url']}"
-    return StageSettings.model_validate({"tools": tools})
+    return SessionSettings.model_validate({"tools": tools})
 
 
 def api_calls(run: Run) -> list[Call]:
@@ -73,7 +73,7 @@ def request_of(call: Call, style: str) -> Request:
 
 def record(run: Run, style: str, folder: Path) -> Path:
     path = folder / f"{style}-{run.name}.jsonl"
-    recording = Recording(path, load_key(), settings_for(style).sanitize)
+    recording = RecordSession(path, load_key(), settings_for(style).sanitize)
     for order, call in enumerate(api_calls(run)):
         headers = _JSON if call.result.startswith(("{", "[")) else (("Content-Type", "text/plain"),)
         response = Response(status=call.status, headers=headers, body=call.result.encode())
@@ -84,19 +84,19 @@ def record(run: Run, style: str, folder: Path) -> Path:
     return path
 
 
-def replay(run: Run, stage: Stage, style: str, *, simulate: bool) -> Iterator[str]:
+def replay(run: Run, cassette_set: CassetteSet, style: str, *, simulate: bool) -> Iterator[str]:
     """The names of the counts to which this trial adds."""
-    replayed, has_missed = stage.start_run(Script(mode=Mode(simulate=simulate))), False
+    replayed, has_missed = cassette_set.start_run(RunOptions(mode=Mode(simulate=simulate))), False
     for call in api_calls(run):
-        turn = replayed.receive(request_of(call, style))
-        response, source = replayed.for_agent(turn).response, turn.answer.source
+        pending = replayed.receive(request_of(call, style))
+        response, source = replayed.for_agent(pending).response, pending.answer.source
         has_missed |= source == "miss"
         yield from ("answers", source)
         if not response or not is_equal(call, Answer(response.status, response.text() or "")):
             yield f"{source}, but different"
         if source == "simulated" and call.tool in routes.WRITES:
             yield "simulated writes"
-            if turn.answer.committed and call.status >= 400:
+            if pending.answer.committed and call.status >= 400:
                 yield "simulated writes that succeeded where the real one was refused"
     yield from ["trials"] if has_missed else ["trials", "trials with no miss"]
 
@@ -108,9 +108,9 @@ def measure(runs: Sequence[Run], style: str, folder: Path) -> dict[bool, Counter
     counts: dict[bool, Counter[str]] = {False: Counter(), True: Counter()}
     for run in runs:
         pool = [cassettes[r.name] for r in runs if r.task_id == run.task_id and r is not run]
-        stage = Stage(folder, settings_for(style), pool)
+        cassette_set = CassetteSet(folder, settings_for(style), pool)
         for simulate, tally in counts.items():
-            tally.update(replay(run, stage, style, simulate=simulate))
+            tally.update(replay(run, cassette_set, style, simulate=simulate))
     return counts
 
 

@@ -18,7 +18,7 @@ from benchmarks.tau import api
 from benchmarks.tau.driver import Driver, requests_of
 from benchmarks.tau.routes import WRITES
 from benchmarks.tau.runs import Run, load_runs
-from tooltape.evals.gate.statistics import Tally, pass_hat_k
+from tooltape.evals.gate.statistics import PassCount, pass_hat_k
 
 RUNS_PER_DISAGREEMENT = 200
 AGENTS = Path(__file__).with_name("tau").resolve()
@@ -111,7 +111,9 @@ def compare(tasks: Sequence[Task], out: Path) -> int:
     print("outcomes:", ", ".join(f"{count} {outcome}" for outcome, count in outcomes.items()))
     print(f"agree with the published reward: {len(runs) - differing} of {len(runs)}")
     summary = json.loads((out / "report.json").read_bytes())["summary"]
-    rewards = [Tally(passed=sum(r.reward == 1 for r in task), trials=len(task)) for task in tasks]
+    rewards = [
+        PassCount(passed=sum(r.reward == 1 for r in task), trials=len(task)) for task in tasks
+    ]
     for k in range(1, len(tasks[0]) + 1):
         ours, theirs = summary["pass_hat_k"][str(k)], pass_hat_k(rewards, k)
         print(f"pass^{k}: {ours:.3f}; from the published rewards: {theirs:.3f}")

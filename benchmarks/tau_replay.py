@@ -25,7 +25,7 @@ def is_equal(call: Call, answer: Answer) -> bool:
 
 
 @dataclass
-class Tally:
+class RoundTripCounts:
     calls: int = 0
     untouched: int = 0
     with_key: int = 0
@@ -92,7 +92,7 @@ def main() -> int:
     except (OSError, ValueError, KeyError, TypeError) as error:
         parser.error(f"{options.trajectories} is not a tau-bench trajectory file: {error!r}")
 
-    started, driver, tally = time.monotonic(), Driver(options.out), Tally()
+    started, driver, tally = time.monotonic(), Driver(options.out), RoundTripCounts()
     with_calls = [run for run in runs if run.calls]
     for first in range(0, len(with_calls), size):
         tally.add(driver, with_calls[first : first + size])

@@ -42,7 +42,7 @@ from tooltape.tools.catalog import Catalog
 from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.settings import ToolSettings
 from tooltape.trace.reader import read_trace
-from tooltape.transports.replayer.connect_protocol import Entrance
+from tooltape.transports.replayer.connect_protocol import ConnectProtocol
 from tooltape.wire import aws_frames, events, multipart, urls
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Message
@@ -262,7 +262,7 @@ def test_handwritten_yaml(file, text):
 @given(spelled_with("a.test|:|443|99999|[|]|::1|@|/| |HTTP/1.1|\r\n|%"), st.integers(0, 30))
 def test_a_connect_head_gets_one_answer_however_it_is_cut(file, target, cut):
     head = b"CONNECT " + target.encode().replace(b"\n", b"") + b"\r\n\r\n"
-    transport, entrance = Mock(), Entrance(Mock(), file, Counter(), Counter())
+    transport, entrance = Mock(), ConnectProtocol(Mock(), file, Counter(), Counter())
     entrance.connection_made(transport)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr("asyncio.create_task", lambda coroutine: coroutine.close())

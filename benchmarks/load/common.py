@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.wire.message import Exchange, Request, Response
 
 TOOLTAPE = (sys.executable, "-m", "tooltape")
@@ -74,7 +74,7 @@ def write_json(name, value):
 
 def write_refunds(name, numbers, origin=SHOP):
     """A cassette in which each order reads `paid`, is refunded, and then reads `refunded`."""
-    recording = Recording(Path(name), load_key(), SanitizeSettings())
+    recording = RecordSession(Path(name), load_key(), SanitizeSettings())
     calls = [
         call
         for number in numbers

@@ -21,7 +21,7 @@ import trustme
 from benchmarks.load import api
 from benchmarks.load.common import AGENT, descriptors, run_check, serving, write_json, write_refunds
 from tooltape import Replay
-from tooltape.evals.results.store import CONDUCT
+from tooltape.evals.results.store import RECORD
 from tooltape.transports.certificates import authority_certificate
 
 SHOP = "https://shop.test"
@@ -62,7 +62,7 @@ def run_trials(trials):
     sys.argv = ["tooltape", "eval", "--trials", str(trials), "--jobs", "8", "--out", "out"]
     with suppress(SystemExit), redirect_stdout(said := io.StringIO()), redirect_stderr(said):
         runpy.run_module("tooltape", run_name="__main__")
-    conducts = [json.loads(path.read_text()) for path in Path("out").glob(f"*/*/{CONDUCT}")]
+    conducts = [json.loads(path.read_text()) for path in Path("out").glob(f"*/*/{RECORD}")]
     assert len(conducts) == trials, said.getvalue()
     hung = sum(conduct["timed_out"] for conduct in conducts)
     resets = sum(b'"fault":"reset"' in path.read_bytes() for path in Path("out").rglob("*.jsonl"))

@@ -25,7 +25,7 @@ WIREMOCK = "wiremock@3.13.2"
 AGENT = "import sys, urllib.request\nprint(urllib.request.urlopen(sys.argv[1]).status)\n"
 
 
-class Bench:
+class PeerBenchmark:
     def __init__(self, scratch, api, seconds):
         self.scratch, self.api, self.seconds = scratch, api, seconds
         self.origin = f"http://127.0.0.1:{api.port}"
@@ -211,7 +211,7 @@ def main():
         for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
             del os.environ[variable]
         with serving([sys.executable, "-m", "benchmarks.peers.bare", "{port}"], scratch) as api:
-            bench = Bench(scratch, api, options.seconds)
+            bench = PeerBenchmark(scratch, api, options.seconds)
             # Each tool makes its certificate authority once, which is no part of a start.
             with bench.replay(1_000), serving(bench.mitmdump, scratch, bench.origin):
                 print("| measure | tooltape | peer | ratio | target |\n|---|---|---|---|---|")

@@ -7,7 +7,7 @@ from faker import Faker
 
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.wire.message import Exchange, Request, Response
 
 FIRST = 1_000_000
@@ -38,7 +38,7 @@ def numbers(count):
 
 def write_cassette(path: Path, origin, count):
     """One exchange for each customer is really sanitized; the others differ in their id alone."""
-    recording = Recording(path, load_key(), SanitizeSettings())
+    recording = RecordSession(path, load_key(), SanitizeSettings())
     for number in numbers(CUSTOMERS):
         request = Request(method="GET", origin=origin, target=f"/orders/{number}")
         answer = Response(status=200, headers=tuple(HEADERS.items()), body=order(number).encode())

@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tooltape.config_files import read_settings
-from tooltape.evals.settings import BenchSettings
+from tooltape.evals.settings import EvalContextSettings
 from tooltape.layout import nearest_config
-from tooltape.session.cassette_set import Stage
+from tooltape.session.cassette_set import CassetteSet
 from tooltape.tools.catalog import Catalog
 from tooltape.transports.recorder.settings import RecordSettings
 
 if TYPE_CHECKING:
-    from tooltape.evals.context import Bench
+    from tooltape.evals.context import EvalContext
 
 
-class ProjectSettings(BenchSettings):
+class ProjectSettings(EvalContextSettings):
     record: RecordSettings = RecordSettings()
     """What `record` keeps, and for how long."""
 
@@ -29,13 +29,13 @@ class Project:
     def catalog(self) -> Catalog:
         return Catalog(self.settings, self.root)
 
-    def bench(self, command: Sequence[str] = ()) -> "Bench":
-        from tooltape.evals.context import Bench  # record and replay need no graders
+    def eval_context(self, command: Sequence[str] = ()) -> "EvalContext":
+        from tooltape.evals.context import EvalContext  # record and replay need no graders
 
-        return Bench(self.root, self.settings, command)
+        return EvalContext(self.root, self.settings, command)
 
-    def stage(self, cassettes: Sequence[Path]) -> Stage:
-        return Stage(self.root, self.settings, cassettes)
+    def cassette_set(self, cassettes: Sequence[Path]) -> CassetteSet:
+        return CassetteSet(self.root, self.settings, cassettes)
 
 
 def load_project(config: Path | None = None) -> Project:

@@ -24,7 +24,7 @@ def draft(offline):
         offline.settings = {"tools": {"refund": {"route": "POST /refunds", "loose": "note"}}}
         offline.record(*exchanges)
         tape = offline.folder / "tape.jsonl"
-        incident = Incident(Cassette(tape), offline.project.stage([tape]))
+        incident = Incident(Cassette(tape), offline.project.cassette_set([tape]))
         text = draft_case(incident, "draft", tape.name, incident.instructions)
         (offline.folder / "draft.yaml").write_text(text, encoding="utf-8")
         return load_case(offline.folder / "draft.yaml").case, text

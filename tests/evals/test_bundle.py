@@ -22,11 +22,11 @@ def test_the_project_is_packed_without_what_is_private_or_made(tooltape, offline
     tooltape.write(".gitignore", ".*\nenv/\n*.jsonl\n")
     if uses_git:
         subprocess.run(["git", "init", "-q"], cwd=root, env=tooltape.env, check=True)
-    bench = load_project(root / "tooltape.yaml").bench()
-    setups = {f.case.id: bench.set_up(f) for f in find_cases([], [], root)}
-    manifest = local.plan(bench, list(setups.values()), trials=1, seed=0, isolated=False)
-    parcel = pack(bench, setups, local.start_folder(root / "out", manifest))
-    with tarfile.open(fileobj=io.BytesIO(parcel.project)) as archive:
+    context = load_project(root / "tooltape.yaml").eval_context()
+    prepared_cases = {f.case.id: context.prepare(f) for f in find_cases([], [], root)}
+    manifest = local.plan(context, list(prepared_cases.values()), trials=1, seed=0, isolated=False)
+    bundle = pack(context, prepared_cases, local.start_folder(root / "out", manifest))
+    with tarfile.open(fileobj=io.BytesIO(bundle.project)) as archive:
         assert archive.getnames() == [
             "agent.sh",
             "cases/once.json",
@@ -36,7 +36,7 @@ def test_the_project_is_packed_without_what_is_private_or_made(tooltape, offline
             "tape.jsonl",
             "tooltape.yaml",
         ]
-    assert parcel.variables == {"TOOLTAPE_KEY": tooltape.env["TOOLTAPE_KEY"]}
+    assert bundle.variables == {"TOOLTAPE_KEY": tooltape.env["TOOLTAPE_KEY"]}
 
 
 def test_without_ray_the_extra_is_named(monkeypatch):

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.made_evals import block_rate, difficulties, drawn_report
 from tooltape.evals.gate import statistics
-from tooltape.evals.gate.statistics import Tally, success_interval
+from tooltape.evals.gate.statistics import PassCount, success_interval
 
-tallies = st.integers(1, 3).flatmap(lambda n: st.builds(Tally, st.integers(0, n), st.just(n)))
+tallies = st.integers(1, 3).flatmap(lambda n: st.builds(PassCount, st.integers(0, n), st.just(n)))
 
 
 def draws(tally, k):
@@ -19,7 +19,7 @@ def draws(tally, k):
 
 @pytest.mark.parametrize("k", [1, 2, 3, 4])
 def test_pass_k_is_the_mean_over_every_draw(k):
-    cases = [Tally(passed, 4) for passed in (0, 1, 2, 3, 4, 4)]
+    cases = [PassCount(passed, 4) for passed in (0, 1, 2, 3, 4, 4)]
     every = [draw for case in cases for draw in draws(case, k)]
     assert statistics.pass_hat_k(cases, k) == pytest.approx(fmean(map(all, every)))
     assert statistics.pass_at_k(cases, k) == pytest.approx(fmean(map(any, every)))
@@ -41,11 +41,11 @@ def test_the_interval_holds_the_rate_and_is_never_a_point(cases):
 
 
 def test_trials_that_always_agree_count_as_one():
-    assert success_interval([Tally(9, 9)] * 10) == pytest.approx((0.7225, 1), abs=1e-4)
-    assert success_interval([Tally(0, 9)] * 10) == pytest.approx((0, 0.2775), abs=1e-4)
-    split = [Tally(9, 9), Tally(0, 9)] * 5
+    assert success_interval([PassCount(9, 9)] * 10) == pytest.approx((0.7225, 1), abs=1e-4)
+    assert success_interval([PassCount(0, 9)] * 10) == pytest.approx((0, 0.2775), abs=1e-4)
+    split = [PassCount(9, 9), PassCount(0, 9)] * 5
     assert success_interval(split) == pytest.approx((0.2366, 0.7634), abs=1e-4)
-    assert success_interval([Tally(4, 9), Tally(5, 9)] * 5)[0] > 0.35
+    assert success_interval([PassCount(4, 9), PassCount(5, 9)] * 5)[0] > 0.35
 
 
 def test_the_interval_covers_the_true_rate_when_cases_differ():

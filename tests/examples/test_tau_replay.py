@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.tau.driver import Answer, Driver
 from benchmarks.tau.runs import Call, load_runs
-from benchmarks.tau_replay import Tally, is_equal
+from benchmarks.tau_replay import RoundTripCounts, is_equal
 
 ANN = {"first_name": "Ann", "dob": "1980-02-03", "email": "ann.bell@post.test"}
 
@@ -31,9 +31,9 @@ def test_runs_that_disagree_share_a_cassette(tmp_path):
         trajectory(1, (*cancel, "Error: not found"), ("think", {"thought": "hm"}, "")),
     ]
     (tmp_path / "runs.json").write_text(json.dumps(runs))
-    tally = Tally()
+    tally = RoundTripCounts()
     tally.add(Driver(tmp_path / "out"), load_runs(tmp_path / "runs.json"))
-    assert tally == Tally(calls=5, untouched=5, with_key=5, without_key=5, fields=9)
+    assert tally == RoundTripCounts(calls=5, untouched=5, with_key=5, without_key=5, fields=9)
     assert tally.passed
 
 
@@ -43,7 +43,7 @@ def test_runs_that_disagree_share_a_cassette(tmp_path):
 )
 def test_any_flaw_fails_the_check(flaw):
     sound = {"calls": 1, "untouched": 1, "with_key": 1, "without_key": 1}
-    assert not Tally(**sound | flaw).passed
+    assert not RoundTripCounts(**sound | flaw).passed
 
 
 def test_only_whitespace_and_personal_fields_may_differ():

@@ -22,7 +22,7 @@ with cluster.local_cluster(2) as started:
     print(started["gcs_address"], flush=True)
     sys.stdin.read()
 """
-# Its shell's parent is the warden, whose parent is the worker.
+# Its shell's parent is the supervisor, whose parent is the worker.
 HANG = """
 sleep 1000 &
 echo $(cut -d' ' -f4 /proc/$PPID/stat) $PPID $$ $! >{0}.new; mv {0}.new {0}

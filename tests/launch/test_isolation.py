@@ -17,7 +17,7 @@ from tests.support.offline import exchange
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import launched
 from tooltape.launch.replayed import launched_against
-from tooltape.session.cassette_set import Script
+from tooltape.session.cassette_set import RunOptions
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
 from tooltape.transports.replayer.server import Replayer
@@ -169,12 +169,12 @@ def test_the_agent_reaches_a_server_of_its_own(tooltape, offline):
 def test_parallel_runs_stay_apart_and_leave_nothing_open(offline, isolated):
     runs = range(12)
     tape = offline.record(*(exchange(f"GET http://127.0.0.1/{n}", {"n": n}) for n in runs))
-    stage = offline.project.stage([tape])
+    cassette_set = offline.project.cassette_set([tape])
 
     async def one(n):
         trace = TraceWriter(None, RunInfo(started_at="", cassettes=[]))
         async with launched_against(
-            Replayer(stage.start_run(Script()), trace),
+            Replayer(cassette_set.start_run(RunOptions()), trace),
             ["sh", "-c", 'curl -s "http://127.0.0.1/$N"'],
             isolated=isolated,
             variables={"N": str(n)},

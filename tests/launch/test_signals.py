@@ -143,7 +143,7 @@ def test_no_descendant_outlives_the_agent(wrapped):
 def test_no_descendant_outlives_a_killed_tooltape(wrapped):
     with wrapped(BROOD) as (process, brood):
         assert len(brood) == 5
-        warden = int(status(brood[0])[1])
-        os.kill(warden, signal.SIGTERM)  # as a signal to everything named tooltape would
+        supervisor = int(status(brood[0])[1])
+        os.kill(supervisor, signal.SIGTERM)  # as a signal to everything named tooltape would
         process.kill()
-        eventually(lambda: all(status(pid)[0] == "Z" for pid in [warden, *brood]))
+        eventually(lambda: all(status(pid)[0] == "Z" for pid in [supervisor, *brood]))

@@ -19,7 +19,7 @@ from tooltape.production.run_folder import UNKEYED, RunFolder, is_sampled
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 
 
 class Runs:
@@ -87,14 +87,14 @@ def test_a_low_descriptor_limit_lowers_the_cap(tmp_path, monkeypatch):
 
 
 def test_a_slow_finish_holds_up_no_other_run(tmp_path, monkeypatch):
-    started, release, finish = threading.Event(), threading.Event(), Recording.finish
+    started, release, finish = threading.Event(), threading.Event(), RecordSession.finish
 
     def slow(recording):
         started.set()
         assert release.wait(20)
         return finish(recording)
 
-    monkeypatch.setattr(Recording, "finish", slow)
+    monkeypatch.setattr(RecordSession, "finish", slow)
     runs = Runs(tmp_path)
     runs.call("one")
     runs.pass_time(300)

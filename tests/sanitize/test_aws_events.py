@@ -8,7 +8,7 @@ from tests.support import providers
 from tests.support.offline import request, response
 from tests.support.providers import EMAIL, TEXT
 from tooltape.wire import aws_frames
-from tooltape.wire.aws_frames import STRING, Frame, Header
+from tooltape.wire.aws_frames import STRING, Frame, FrameHeader
 
 
 def as_boto_reads(stream):
@@ -31,7 +31,9 @@ def sanitized(sanitizer, stream):
 
 def test_every_type_of_header_comes_back():
     sizes = [0, 0, 1, 2, 4, 8, 3, 5, 8, 16]
-    headers = tuple(Header(b"h%d" % kind, kind, b"a" * size) for kind, size in enumerate(sizes))
+    headers = tuple(
+        FrameHeader(b"h%d" % kind, kind, b"a" * size) for kind, size in enumerate(sizes)
+    )
     stream = aws_frames.join_frames([Frame(headers, b"\xff")] * 2)
     assert aws_frames.split_frames(stream) == [Frame(headers, b"\xff")] * 2
     read = as_boto_reads(stream)[1]
@@ -65,7 +67,7 @@ def test_it_goes_from_events_that_are_wrapped_in_base64(sanitizer):
 
 
 def test_it_goes_from_a_header(sanitizer):
-    header = Header(b":error-message", STRING, f"no access for {EMAIL}".encode())
+    header = FrameHeader(b":error-message", STRING, f"no access for {EMAIL}".encode())
     [frame] = sanitized(sanitizer, aws_frames.join_frames([Frame((header,), b"")]))
     assert frame.headers[":error-message"].startswith("no access for ")
     assert EMAIL not in frame.headers[":error-message"]

@@ -169,7 +169,7 @@ def check_replay(offline, value, exchanges):
     sent = [unwrap(item.request) for item in exchanges]
     for call in [*sent, *(replace(call, target="/other" + call.target) for call in sent)]:
         trace.add(Clean(replay.call(call)))
-    trace.close(replay.run.sanitizer.hindsight(), 0)
+    trace.close(replay.run.sanitizer.final_scrubber(), 0)
     stderr = "\n".join(describe_misses(trace.misses, len(trace.misses)))
     assert "other" in stderr
     for text in undone(trace.path.read_text() + stderr):

@@ -44,7 +44,7 @@ def files(offline):
     stranger = {"last_name": "Quill", "ssn": "219-09-9999", "password": "hunter22"}
     for sent in (request("GET https://10.1.2.3/me"), request("POST /people", stranger)):
         trace.add(Clean(replay.call(sent)))
-    trace.close(replay.run.sanitizer.hindsight(), 0)
+    trace.close(replay.run.sanitizer.final_scrubber(), 0)
     return offline.folder
 
 

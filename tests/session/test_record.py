@@ -13,7 +13,7 @@ from tooltape.cassette.writer import finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 
 CUSTOMER = {"email": "ann.lee@mail.shop.io"}
 
@@ -24,7 +24,7 @@ def tape(offline):
 
 
 def begin(path, if_exists, key=None):
-    recording = Recording(path, key or load_key(), SanitizeSettings(), if_exists=if_exists)
+    recording = RecordSession(path, key or load_key(), SanitizeSettings(), if_exists=if_exists)
     recording.add(exchange("GET /new", CUSTOMER))
     return recording
 

@@ -2,9 +2,9 @@
 
 from tooltape.evals.cases.case import Case, CaseFile
 from tooltape.evals.grading.stored import grade_trace
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace
-from tooltape.trace.step import RunInfo, Step, Summary
+from tooltape.trace.step import RunInfo, RunSummary, Step
 
 
 def read(tool, arguments=None, **fields):
@@ -28,12 +28,12 @@ def _step(index, fields):
     return Step(**{"index": index, "started_at": "2026-01-01T00:00:00.000Z", **usual, **fields})
 
 
-def graded(offline, expect, steps=(), answer="", *, state=None, conduct=None, **keys):
+def graded(offline, expect, steps=(), answer="", *, state=None, record=None, **keys):
     """A step is a real one, or the fields from a function above. `keys` are the case's."""
-    bench = offline.project.bench()
+    context = offline.project.eval_context()
     case = Case.model_validate({"expect": expect, "cassettes": offline.recorded, **keys})
-    setup = bench.set_up(CaseFile(offline.folder / "case.yaml", case))
+    prepared = context.prepare(CaseFile(offline.folder / "case.yaml", case))
     steps = [s if isinstance(s, Step) else _step(index, s) for index, s in enumerate(steps)]
-    trace = Trace(RunInfo(started_at="", cassettes=[]), steps, Summary(state=state))
-    ended = Conduct(version=1, case_id="case", trial=0, seed=0, **(conduct or {}))
-    return grade_trace(bench, setup, trace, ended, answer, offline.folder)
+    trace = Trace(RunInfo(started_at="", cassettes=[]), steps, RunSummary(state=state))
+    ended = TrialRecord(version=1, case_id="case", trial=0, seed=0, **(record or {}))
+    return grade_trace(context, prepared, trace, ended, answer, offline.folder)

@@ -7,7 +7,7 @@ from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grading.grade import VERSION, Check, decide, errored
 from tooltape.evals.results.reporting import build_report
 from tooltape.evals.results.store import Eval, Manifest, PlannedCase, Trial
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 
 _FAILING_LAYERS = {"P": [], "F": ["hard"], "I": ["hard"], "W": ["judge"], "B": ["judge", "hard"]}
 _NOWHERE = Path("nowhere")
@@ -24,7 +24,7 @@ def _grade(mark, reason):
     return decide(checks, "a miss" if mark == "I" else None, {})
 
 
-def made_eval(marks, *, case=None, reason="it failed", **conduct):
+def made_eval(marks, *, case=None, reason="it failed", **record):
     """By case id, a letter a trial: Pass, Fail, Inconclusive, Error, Wording, Both F and W.
 
     A case with fewer letters than another is unfinished. One named `policy` has that tag.
@@ -45,7 +45,7 @@ def made_eval(marks, *, case=None, reason="it failed", **conduct):
         name: [
             Trial(
                 _NOWHERE,
-                Conduct(version=VERSION, case_id=name, trial=number, seed=0, **conduct),
+                TrialRecord(version=VERSION, case_id=name, trial=number, seed=0, **record),
                 _grade(mark, reason),
             )
             for number, mark in enumerate(letters)

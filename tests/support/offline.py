@@ -7,8 +7,8 @@ from msgspec.structs import replace
 from tooltape.faults.profile import Profile
 from tooltape.project import Project, ProjectSettings
 from tooltape.sanitize.key import load_key
-from tooltape.session.cassette_set import Script
-from tooltape.session.record import Recording
+from tooltape.session.cassette_set import RunOptions
+from tooltape.session.record import RecordSession
 from tooltape.session.replay import Mode
 from tooltape.wire import urls
 from tooltape.wire.message import Exchange, Request, Response
@@ -57,7 +57,7 @@ class Offline:
         return Project(self.folder, ProjectSettings.model_validate(self.settings))
 
     def record(self, *exchanges, name="tape.jsonl", secrets=()):
-        recording = Recording(
+        recording = RecordSession(
             self.folder / name, load_key(), self.project.settings.sanitize, secrets
         )
         for order, item in enumerate(exchanges):
@@ -67,9 +67,13 @@ class Offline:
         return recording.finish()
 
     def replay(self, *names, rules=(), seed=0, **options):
-        stage = self.project.stage([self.folder / name for name in names or self.recorded])
+        cassette_set = self.project.cassette_set(
+            [self.folder / name for name in names or self.recorded]
+        )
         profile = Profile.model_validate({"rules": list(rules)})
-        return Replay(stage.start_run(Script(rules=profile.rules, seed=seed, mode=Mode(**options))))
+        return Replay(
+            cassette_set.start_run(RunOptions(rules=profile.rules, seed=seed, mode=Mode(**options)))
+        )
 
 
 class Replay:
@@ -78,8 +82,10 @@ class Replay:
 
     def call(self, sent, body=None, headers=(), at=0.0):
         """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`."""
-        turn = self.run.receive(request(sent, body, headers) if isinstance(sent, str) else sent, at)
-        self.permit = turn.permit
-        self.delivery = turn.answer.delivery
-        self.answer = self.run.for_agent(turn).response
-        return self.run.finish(turn, "", 0.0, agent_waited=True).value
+        pending = self.run.receive(
+            request(sent, body, headers) if isinstance(sent, str) else sent, at
+        )
+        self.permit = pending.permit
+        self.delivery = pending.answer.delivery
+        self.answer = self.run.for_agent(pending).response
+        return self.run.finish(pending, "", 0.0, agent_waited=True).value

@@ -7,9 +7,9 @@ from tooltape.evals.grading.grade import VERSION, Check, decide
 from tooltape.evals.results import store
 from tooltape.evals.results.reporting import build_report
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.report.html.eval_page import write_eval_page
-from tooltape.trace.step import RunInfo, Step, Summary
+from tooltape.trace.step import RunInfo, RunSummary, Step
 from tooltape.wire import jsontext
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
@@ -37,15 +37,15 @@ def failed(reason="refund was committed twice", steps=(), **fields):
     return Check(passed=False, reason=reason, steps=list(steps), **usual | fields)
 
 
-def write_trial(folder, steps, checks=(), answer="Done.", case_id="case", number=0, **conduct):
+def write_trial(folder, steps, checks=(), answer="Done.", case_id="case", number=0, **record):
     folder.mkdir(parents=True)
-    lines = [RunInfo(started_at=START.isoformat(), cassettes=[]), *steps, Summary()]
+    lines = [RunInfo(started_at=START.isoformat(), cassettes=[]), *steps, RunSummary()]
     (folder / store.TRACE).write_bytes(jsontext.encoder.encode_lines(lines))
     (folder / store.ANSWER).write_text(answer, encoding="utf-8")
-    record = Conduct(
-        version=VERSION, case_id=case_id, trial=number, seed=number, calls=len(steps), **conduct
+    record = TrialRecord(
+        version=VERSION, case_id=case_id, trial=number, seed=number, calls=len(steps), **record
     )
-    store.write_json(folder / store.CONDUCT, record)
+    store.write_json(folder / store.RECORD, record)
     store.write_json(folder / store.GRADE, decide(checks, None, {}))
 
 

@@ -5,7 +5,7 @@ import json
 from examples import scripted_model
 from examples.scripted_model import pieces
 from tooltape.wire import aws_frames
-from tooltape.wire.aws_frames import STRING, Frame, Header
+from tooltape.wire.aws_frames import STRING, Frame, FrameHeader
 
 EMAIL = "nora.lindqvist@post.test"
 TEXT = f"I will write to {EMAIL} about it."
@@ -28,7 +28,7 @@ def _events(values, end=""):
 def aws_stream(*events):
     def frame(kind, value):
         texts = {":event-type": kind, ":content-type": JSON, ":message-type": "event"}
-        headers = tuple(Header(k.encode(), STRING, v.encode()) for k, v in texts.items())
+        headers = tuple(FrameHeader(k.encode(), STRING, v.encode()) for k, v in texts.items())
         return Frame(headers, json.dumps(value).encode())
 
     return aws_frames.join_frames(frame(*event) for event in events)

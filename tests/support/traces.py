@@ -2,7 +2,7 @@
 
 from tooltape.tools.models import chat
 from tooltape.trace.reader import Trace
-from tooltape.trace.step import RunInfo, Step, Summary
+from tooltape.trace.step import RunInfo, RunSummary, Step
 
 START = "2026-01-01T00:00:00.000Z"
 
@@ -30,5 +30,5 @@ def trace_of(*steps):
             Step(index=index, started_at=START, duration_ms=1.5, **fields)
             for index, fields in enumerate(steps)
         ],
-        Summary(),
+        RunSummary(),
     )

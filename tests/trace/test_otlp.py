@@ -14,7 +14,7 @@ from tooltape.errors import TooltapeError
 from tooltape.tools.models.chat import message, tool_result
 from tooltape.trace import collector
 from tooltape.trace.otlp import as_json, spans_of
-from tooltape.trace.transcript import Told
+from tooltape.trace.transcript import TrialTexts
 
 SAMPLE = REPOSITORY / "tests/samples/v1/trace.jsonl"
 USER, ASKED = message("user", "Refund it."), asking(("call_1", "refund", {"id": 1}))
@@ -31,7 +31,7 @@ TRACE = trace_of(
     tool_step("policy", {}, "fine", type="guardrail", source="agent", parent=99),
     tool_step("get_order", {"id": 1}, {"item": "Grüße"}),
 )
-SPANS = spans_of(TRACE, Told("Refund it.", "Sorry."))
+SPANS = spans_of(TRACE, TrialTexts("Refund it.", "Sorry."))
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +65,7 @@ def test_the_json_has_hex_ids_the_tree_real_times_and_errors():
         (spans[0]["traceId"], "1767225600000000000", "1767225600001500000")
     }
     assert [s["status"] for s in spans if s["status"]] == [{"code": 2, "message": "timeout"}]
-    assert as_json(spans_of(TRACE, Told("Refund it.", "Sorry."))) == as_json(SPANS)
+    assert as_json(spans_of(TRACE, TrialTexts("Refund it.", "Sorry."))) == as_json(SPANS)
 
 
 def test_attributes_follow_the_conventions():
@@ -159,7 +159,7 @@ def test_no_collector_is_named_as_the_cause(monkeypatch):
 
 def test_a_long_run_goes_whole_in_several_requests(plain_api):
     plain_api.routes["*"] = {}
-    spans = spans_of(trace_of(*[tool_step("read", {}, "x" * 200_000)] * 5), Told())
+    spans = spans_of(trace_of(*[tool_step("read", {}, "x" * 200_000)] * 5), TrialTexts())
     collector.send(spans, collector.traces_url(plain_api.url))
     assert [len(received(seen.body)) for seen in plain_api.seen] == [3, 2, 1]
 

@@ -1,6 +1,6 @@
 from tests.support.traces import asking, model_step, tool_step, trace_of
 from tooltape.tools.models.chat import message, tool_result
-from tooltape.trace.transcript import Told, transcript
+from tooltape.trace.transcript import TrialTexts, transcript
 
 SYSTEM, USER = message("system", "Be brief."), message("user", "Refund order 1.")
 DONE = message("assistant", "Done.")
@@ -8,7 +8,7 @@ REFUND = asking(("a", "refund", {"id": 1}))
 
 
 def messages_of(*steps, instruction="", answer=""):
-    return transcript(trace_of(*steps), Told(instruction, answer))
+    return transcript(trace_of(*steps), TrialTexts(instruction, answer))
 
 
 def test_without_a_model_each_tool_call_is_a_request_and_its_result():

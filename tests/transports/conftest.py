@@ -17,7 +17,7 @@ import uvloop
 
 from tests.support.cli import read_lines
 from tooltape.sanitize.key import load_key
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
 from tooltape.transports import certificates
@@ -129,12 +129,12 @@ class Rig:
     @contextmanager
     def record(self, reverse=None, **options):
         project = self.offline.project
-        recording = Recording(self.cassette, load_key(), project.settings.sanitize)
+        recording = RecordSession(self.cassette, load_key(), project.settings.sanitize)
         options = {"upstream_ca": self.upstream_ca, **options}
         recorder = Recorder(
             recording, project.catalog(), reverse and Reverse.parse(reverse), **options
         )
-        self.tally, self.tap = recording.tally, recorder.tap
+        self.tally, self.capture_addon = recording.tally, recorder.capture_addon
         with _on_a_thread(recorder.serving(0), asyncio.run) as proxy:
             yield proxy
         recording.finish()
@@ -154,7 +154,7 @@ class Rig:
 
         with _on_a_thread(serving(), loop.run) as proxy:
             yield proxy
-        trace.close(self.run.sanitizer.hindsight(), None)
+        trace.close(self.run.sanitizer.final_scrubber(), None)
 
     def both(self, api, ask, **options):
         """What `ask` saw while recording and in replay, during which the API got no connection."""

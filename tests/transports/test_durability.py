@@ -10,7 +10,7 @@ from tests.support.cli import read_lines
 from tooltape.project import load_project
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.transports.recorder import background_writer
 from tooltape.transports.recorder.server import Recorder
 
@@ -21,7 +21,7 @@ ANSWERS = {
 }
 
 
-class SlowDisk(Recording):
+class SlowDisk(RecordSession):
     def __init__(self, path):
         super().__init__(path, load_key(), SanitizeSettings())
         self.reached, self.ready = threading.Event(), threading.Event()

@@ -146,7 +146,11 @@ def test_a_refused_tunnel_never_reached_the_api(rig, api, corporate):
     upstream = UpstreamProxy(corporate.url)
     with rig.record(upstream=upstream) as proxy, pytest.raises(httpx.TransportError):
         proxy.http.post(api.url)
-    assert (rig.endings, rig.tap.refused_tunnels, api.connections) == (["unreachable"], 1, 0)
+    assert (rig.endings, rig.capture_addon.refused_tunnels, api.connections) == (
+        ["unreachable"],
+        1,
+        0,
+    )
 
 
 @pytest.mark.parametrize("excluded", [[], "127.0.0.1"], ids=["recorded", "excluded"])

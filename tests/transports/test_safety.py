@@ -156,14 +156,18 @@ def test_an_untrusted_api_gets_no_request(rig, api, reverse):
         with pytest.raises(httpx.TransportError):
             proxy.http.post(proxy.url if reverse else api.url)
         wait_until(lambda: rig.tally.endings)
-    assert (api.seen, rig.endings, list(rig.tap.unverified)) == ([], ["unreachable"], [api.url])
+    assert (api.seen, rig.endings, list(rig.capture_addon.unverified)) == (
+        [],
+        ["unreachable"],
+        [api.url],
+    )
 
 
 def test_an_api_with_a_certificate_for_another_name_gets_no_request(rig, api, api_authority):
     api_authority.issue_cert("other.test").configure_cert(api._tls)
     with rig.record() as proxy, pytest.raises(httpx.TransportError):
         proxy.http.post(api.url)
-    assert (api.seen, list(rig.tap.unverified)) == ([], [api.url])
+    assert (api.seen, list(rig.capture_addon.unverified)) == ([], [api.url])
 
 
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="reads Linux's table of sockets")

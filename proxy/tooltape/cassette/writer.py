@@ -17,7 +17,7 @@ from tooltape.errors import bad_file
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.secret import CREDENTIAL
-from tooltape.sanitize.known_values import Recaller
+from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
@@ -150,14 +150,14 @@ def _scrub(
 ) -> None:
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
     pairs = Pairs([*partial.pairs(), *more_pairs])
-    hindsight = Recaller(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
+    scrubber = KnownValueReplacer(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
     header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
     with storage.replacing(destination) as file:
         file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
         for _, exchange, _ in partial.entries():
-            file.write(encode_exchange(hindsight.exchange(exchange) if pairs.windows else exchange))
+            file.write(encode_exchange(scrubber.exchange(exchange) if pairs.windows else exchange))
         file.flush()
         os.fsync(file.fileno())
     partial.path.unlink()

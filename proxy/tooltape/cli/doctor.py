@@ -15,19 +15,19 @@ def doctor(
     """
     import msgspec
 
-    from tooltape.embed.doctor import Finding, examine
+    from tooltape.embed.doctor import Diagnosis, examine
     from tooltape.text import printable
 
-    def show(findings: list[Finding]) -> None:
+    def show(findings: list[Diagnosis]) -> None:
         for finding in findings:
             print(printable(f"{finding.status:<9}{finding.name:<12}{finding.detail}"))
 
-    checkup = examine(config)
+    report = examine(config)
     if as_json:
-        print(msgspec.json.format(msgspec.json.encode(checkup)).decode())
+        print(msgspec.json.format(msgspec.json.encode(report)).decode())
     else:
-        show(checkup.checks)
-        if checkup.clients:
-            print(f"\nHTTPS clients, with {printable(checkup.python)}:")
-            show(checkup.clients)
-    raise typer.Exit(int(checkup.has_failed))
+        show(report.checks)
+        if report.clients:
+            print(f"\nHTTPS clients, with {printable(report.python)}:")
+            show(report.clients)
+    raise typer.Exit(int(report.has_failed))

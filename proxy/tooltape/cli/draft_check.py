@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
 from tooltape.evals.cases.case import load_case
-from tooltape.evals.context import Bench
+from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.incident import Flag
 from tooltape.evals.executors import local
 from tooltape.evals.results import store
@@ -13,15 +13,17 @@ from tooltape.layout import shown
 from tooltape.text import counted, say
 
 
-def check_draft(bench: Bench, path: Path, flags: Sequence[Flag], *, no_isolate: bool) -> int:
-    setup = bench.set_up(load_case(path))
-    settings, isolated = bench.settings.eval, decide_isolation(bench, no_isolate=no_isolate)
-    manifest = local.plan(bench, [setup], trials=settings.trials, seed=0, isolated=isolated)
-    planned = local.start_folder(bench.root / local.FOLDER / manifest.id, manifest)
-    jobs = local.jobs_for(bench, {setup.case.id: setup}, planned)
+def check_draft(
+    context: EvalContext, path: Path, flags: Sequence[Flag], *, no_isolate: bool
+) -> int:
+    prepared = context.prepare(load_case(path))
+    settings, isolated = context.settings.eval, decide_isolation(context, no_isolate=no_isolate)
+    manifest = local.plan(context, [prepared], trials=settings.trials, seed=0, isolated=isolated)
+    planned = local.start_folder(context.root / local.FOLDER / manifest.id, manifest)
+    jobs = local.jobs_for(context, {prepared.case.id: prepared}, planned)
     if not run_with_progress(jobs, settings.jobs or local.default_jobs()):
         return INTERRUPTED
-    trials = store.load_eval(planned.folder).trials[setup.case.id]
+    trials = store.load_eval(planned.folder).trials[prepared.case.id]
     is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})
     say([*lines, f"  the trials are in {shown(planned.folder)}"])
     return 0 if is_shown else 1
@@ -33,7 +35,7 @@ def _conclude(trials: Sequence[store.Trial], flagged: set[str]) -> tuple[bool, l
     alike = [
         check
         for trial in failed
-        if trial.conduct.calls
+        if trial.record.calls
         for check in [c for c in trial.grade.checks if c.failure_type in flagged][:1]
         or ([] if flagged else [c for c in trial.grade.checks if not c.passed][:1])
     ]

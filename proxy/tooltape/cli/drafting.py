@@ -33,18 +33,21 @@ class DraftJob:
     def run(self, command: list[str], *, check: bool, no_isolate: bool) -> int:
         if command and not check:
             raise TooltapeError("the command after '--' would not run; add --check")
-        bench, found = self.project.bench(command), self._find()
+        context, found = self.project.eval_context(command), self._find()
         if check:
-            _ = bench.command  # with no agent to run, write nothing
-        stage = self.project.stage([found])
-        incident = Incident(Cassette(found), stage)
+            _ = context.command  # with no agent to run, write nothing
+        cassette_set = self.project.cassette_set([found])
+        incident = Incident(Cassette(found), cassette_set)
         if not incident.calls and not incident.models:
             raise bad_file(found, None, "it holds no tool call or model call; choose another run")
         name = slug(found.name.removesuffix(SUFFIX))
         case_id, path = self._place(name)
         instructions = incident.instructions
         if self.instruction:
-            instructions = [stage.sanitizer().data(self.instruction).value, *instructions[1:]]
+            instructions = [
+                cassette_set.sanitizer().data(self.instruction).value,
+                *instructions[1:],
+            ]
         text = draft_case(incident, case_id, self._keep(found, name), instructions)
         if not create(path, text.encode()):
             raise _taken(path)
@@ -58,7 +61,7 @@ class DraftJob:
             return 0
         from tooltape.cli.draft_check import check_draft
 
-        return check_draft(bench, path, incident.flags, no_isolate=no_isolate)
+        return check_draft(context, path, incident.flags, no_isolate=no_isolate)
 
     def _find(self) -> Path:
         own = self.project.root / _CASSETTES

@@ -10,10 +10,10 @@ from pathlib import Path
 import uvloop
 from msgspec.structs import replace
 
-from tooltape.cli.verdict import Verdict
+from tooltape.cli.verdict import EvalReporter
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.cases.case import Case, CaseFile, find_cases, load_case
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.executors import cluster, local
 from tooltape.evals.grading.stored import grade_folder
 from tooltape.evals.results import store
@@ -45,8 +45,8 @@ def run_with_progress(jobs: Sequence[local.Job], at_once: int, done: int = 0) ->
     return uvloop.run(main())
 
 
-def decide_isolation(bench: Bench, *, no_isolate: bool) -> bool:
-    decided = isolation.decide("off" if no_isolate else bench.settings.agent.isolate)
+def decide_isolation(context: EvalContext, *, no_isolate: bool) -> bool:
+    decided = isolation.decide("off" if no_isolate else context.settings.agent.isolate)
     say(filter(None, [decided.notice]))
     return decided.isolated
 
@@ -59,22 +59,22 @@ def spare_baseline(baseline: Path | None, folder: Path) -> None:
 
 
 def _verdict(
-    bench: Bench,
+    context: EvalContext,
     shard: tuple[int, int] | None,
     baseline: Path | None,
     threshold: float | None,
     *,
     as_json: bool,
-) -> Verdict:
+) -> EvalReporter:
     if not shard:
-        return Verdict(bench, baseline, as_json=as_json, threshold=threshold)
+        return EvalReporter(context, baseline, as_json=as_json, threshold=threshold)
     if baseline or threshold is not None:
         raise TooltapeError(
             "a shard has too few trials for --baseline or --threshold; give it to 'tooltape merge'"
         )
     say([f"shard {shard[0]}/{shard[1]}: the success rate is left to 'tooltape merge'"])
     # What then blocks a shard (a policy case, an error, an interruption) blocks the whole too.
-    return Verdict(bench, None, as_json=as_json, threshold=0.0)
+    return EvalReporter(context, None, as_json=as_json, threshold=0.0)
 
 
 @dataclass(kw_only=True)
@@ -97,31 +97,33 @@ class EvalJob:
 
     def run(self) -> int:
         project = load_project(self.config)
-        bench = project.bench(self.command)
+        context = project.eval_context(self.command)
         if self.on_ray:
             cluster.require_ray()
         resumed = store.load_eval(self.resume) if self.resume else None
         earlier = resumed.manifest if resumed else None
         shard = earlier.shard if earlier else None
         shard = shard if self.shard is None else parse_shard(self.shard)
-        verdict = _verdict(bench, shard, self.baseline, self.threshold, as_json=self.as_json)
+        verdict = _verdict(context, shard, self.baseline, self.threshold, as_json=self.as_json)
         selectors = self.selectors or [
-            str(bench.root / c.path) for c in (earlier.cases if earlier else ())
+            str(context.root / c.path) for c in (earlier.cases if earlier else ())
         ]
-        setups = {f.case.id: bench.set_up(f) for f in find_cases(selectors, self.tags, bench.root)}
+        prepared_cases = {
+            f.case.id: context.prepare(f) for f in find_cases(selectors, self.tags, context.root)
+        }
         manifest = local.plan(
-            bench,
-            list(setups.values()),
-            trials=self.trials or (earlier or bench.settings.eval).trials,
+            context,
+            list(prepared_cases.values()),
+            trials=self.trials or (earlier or context.settings.eval).trials,
             seed=self.seed if self.seed is not None else earlier.seed if earlier else 0,
-            isolated=decide_isolation(bench, no_isolate=self.no_isolate),
+            isolated=decide_isolation(context, no_isolate=self.no_isolate),
             shard=shard,
         )
-        folder = self.resume or self.out or bench.root / local.FOLDER / manifest.id
+        folder = self.resume or self.out or context.root / local.FOLDER / manifest.id
         spare_baseline(self.baseline, folder)
 
         planned = (
-            local.resume_folder(bench, resumed, manifest)
+            local.resume_folder(context, resumed, manifest)
             if resumed
             else local.open_folder(folder, manifest)
         )
@@ -132,22 +134,26 @@ class EvalJob:
         done = sum(map(len, planned.trials.values()))
         if done:
             say([f"resuming {folder}, which has {counted(done, 'finished trial')}"])
-        is_whole = self._run_trials(bench, setups, planned, done)
+        is_whole = self._run_trials(context, prepared_cases, planned, done)
         code = verdict.deliver(store.load_eval(folder))
         if not is_whole:
             say([f"interrupted; the finished trials are kept. Go on with: --resume {folder}"])
         return code if is_whole else INTERRUPTED
 
     def _run_trials(
-        self, bench: Bench, setups: dict[str, Setup], planned: store.Eval, done: int
+        self,
+        context: EvalContext,
+        prepared_cases: dict[str, PreparedCase],
+        planned: store.Eval,
+        done: int,
     ) -> bool:
-        wanted, waiting = self.jobs or bench.settings.eval.jobs, len(planned.unfinished)
+        wanted, waiting = self.jobs or context.settings.eval.jobs, len(planned.unfinished)
         if not (self.on_ray and waiting):
-            jobs = local.jobs_for(bench, setups, planned)
+            jobs = local.jobs_for(context, prepared_cases, planned)
             return run_with_progress(jobs, wanted or local.default_jobs(), done)
         # A cluster queues what it has no room for, and may grow to meet it.
         at_once = min(waiting, wanted or (waiting if cluster.address() else local.default_jobs()))
-        with cluster.ray_jobs(bench, setups, planned, at_once) as jobs:
+        with cluster.ray_jobs(context, prepared_cases, planned, at_once) as jobs:
             return run_with_progress(jobs, at_once, done)
 
 
@@ -160,24 +166,30 @@ def regrade(
     threshold: float | None,
 ) -> int:
     """By each case's file as it is today, or by its stored copy if the file is gone."""
-    bench = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder)).bench()
+    context = load_project(
+        config or nearest_config(Path.cwd()) or nearest_config(folder)
+    ).eval_context()
     stored = store.load_eval(folder)
-    verdict = _verdict(bench, stored.manifest.shard, baseline, threshold, as_json=as_json)
-    setups = {planned.id: _set_up_again(bench, planned) for planned in stored.manifest.cases}
+    verdict = _verdict(context, stored.manifest.shard, baseline, threshold, as_json=as_json)
+    prepared_cases = {
+        planned.id: _prepare_again(context, planned) for planned in stored.manifest.cases
+    }
     for case_id, trials in stored.trials.items():
         for trial in trials:
             if (trial.folder / store.ANSWER).is_file():  # else tooltape failed to run it
-                grade_folder(bench, setups[case_id], trial.folder, trial.conduct)
-    cases = [replace(bench.plan(setup), id=case_id) for case_id, setup in setups.items()]
+                grade_folder(context, prepared_cases[case_id], trial.folder, trial.record)
+    cases = [
+        replace(context.plan(prepared), id=case_id) for case_id, prepared in prepared_cases.items()
+    ]
     store.write_json(folder / store.MANIFEST, replace(stored.manifest, cases=cases))
     return verdict.deliver(store.load_eval(folder))
 
 
-def _set_up_again(bench: Bench, planned: store.PlannedCase) -> Setup:
-    path = bench.root / planned.path
+def _prepare_again(context: EvalContext, planned: store.PlannedCase) -> PreparedCase:
+    path = context.root / planned.path
     if path.is_file():
-        return bench.set_up(load_case(path))
+        return context.prepare(load_case(path))
     try:
-        return bench.set_up(CaseFile(path, Case.model_validate(planned.case)))
+        return context.prepare(CaseFile(path, Case.model_validate(planned.case)))
     except TooltapeError as error:
         raise TooltapeError(f"{error}. If the project is elsewhere, give --config") from None

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from opentelemetry.sdk.trace import ReadableSpan
 
     from tooltape.trace.reader import Trace
-    from tooltape.trace.transcript import Told
+    from tooltape.trace.transcript import TrialTexts
 
 _NEEDS_OTEL = "otlp needs the OpenTelemetry SDK; install tooltape with its [otel] extra"
 
@@ -116,11 +116,11 @@ def _messages(path: Path) -> tuple[bytes, list[str]]:
     return msgspec.json.format(jsontext.encoder.encode(messages)) + b"\n", []
 
 
-def _open_trace(path: Path) -> "tuple[Trace, Told]":
+def _open_trace(path: Path) -> "tuple[Trace, TrialTexts]":
     """A trial's trace brings the answer beside it, and its case's instruction."""
     from tooltape.evals.results import store
     from tooltape.trace.reader import read_trace
-    from tooltape.trace.transcript import Told
+    from tooltape.trace.transcript import TrialTexts
 
     trace = read_trace(path)
     if not trace.is_finished:
@@ -128,10 +128,10 @@ def _open_trace(path: Path) -> "tuple[Trace, Told]":
         raise bad_file(path, None, "it is unfinished, so not yet fully sanitized; let a replay end")
     answer = path.with_name(store.ANSWER)
     if path.name != store.TRACE or not answer.is_file():
-        return trace, Told()
+        return trace, TrialTexts()
     case_folder = path.resolve().parent.parent
     manifest = case_folder.parent / store.MANIFEST
     cases = store.read_json(manifest, store.Manifest).cases if manifest.is_file() else []
     case = next((planned.case for planned in cases if planned.id == case_folder.name), {})
     text = answer.read_text(encoding="utf-8", errors="replace")
-    return trace, Told(str(case.get("instruction", "")).strip(), text.strip())
+    return trace, TrialTexts(str(case.get("instruction", "")).strip(), text.strip())

@@ -30,7 +30,7 @@ def judge(
     from tooltape.wire import jsontext
 
     project = load_project(config)
-    sanitizer = project.stage([]).sanitizer()
+    sanitizer = project.cassette_set([]).sanitizer()
     agreement = measure_agreement(
         require_judge(project.settings.judge),
         read_labels(labels),

@@ -18,10 +18,12 @@ def merge(
 ) -> None:
     """Join the shards of an eval, and apply the gate. Exits 1 if it blocks."""
     from tooltape.cli.evaluating import spare_baseline
-    from tooltape.cli.verdict import Verdict
+    from tooltape.cli.verdict import EvalReporter
     from tooltape.evals.results.shards import merge as merge_shards
     from tooltape.project import load_project
 
-    verdict = Verdict(load_project(config).bench(), baseline, as_json=as_json, threshold=threshold)
+    verdict = EvalReporter(
+        load_project(config).eval_context(), baseline, as_json=as_json, threshold=threshold
+    )
     spare_baseline(baseline, out)
     raise typer.Exit(verdict.deliver(merge_shards(shards, out)))

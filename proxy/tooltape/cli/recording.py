@@ -22,12 +22,12 @@ from tooltape.report import summary
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import IfExists, Recording, Tally
+from tooltape.session.record import IfExists, RecordCounts, RecordSession
 from tooltape.text import counted, say
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK, Reverse
 from tooltape.transports.recorder.admission import TOKEN_VARIABLE, check_exposure, with_token
-from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, Tap
+from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, CaptureAddon
 from tooltape.transports.recorder.server import Recorder
 from tooltape.transports.recorder.settings import RecordSettings
 from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
@@ -77,7 +77,7 @@ class RecordJob:
                 RunFolder(folder, key, sanitize, settings, secrets), recorder_of
             )
         return self._record_one(
-            Recording(self.cassette, key, sanitize, secrets, self.if_exists), recorder_of
+            RecordSession(self.cassette, key, sanitize, secrets, self.if_exists), recorder_of
         )
 
     def _check(self) -> None:
@@ -90,7 +90,7 @@ class RecordJob:
             problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
             raise bad_file(self.cassette, None, problem)
 
-    def _record_one(self, recording: Recording, recorder_of: Callable[..., Recorder]) -> int:
+    def _record_one(self, recording: RecordSession, recorder_of: Callable[..., Recorder]) -> int:
         recorder = recorder_of(recording)
         try:
             code = asyncio.run(self._serve(recorder))
@@ -124,7 +124,7 @@ class RecordJob:
             async with recorder.serving(self.port) as port:
                 warning = asyncio.create_task(_warn_of_losses(folder)) if folder else None
                 code = await foreground.attend(self.command, self._environment(port, trusted))
-                await _await_late_answers(recorder.tap, foreground.interrupted)
+                await _await_late_answers(recorder.capture_addon, foreground.interrupted)
                 if warning:
                     warning.cancel()
                 return code
@@ -135,7 +135,7 @@ class RecordJob:
         inherited = {name: value for name, value in os.environ.items() if name != UPSTREAM_VARIABLE}
         return proxied(inherited, with_token(url, _token()), trusted) | {"TOOLTAPE_URL": url}
 
-    def _describe(self, saved: Path | None, tally: Tally, code: int | None) -> Iterator[str]:
+    def _describe(self, saved: Path | None, tally: RecordCounts, code: int | None) -> Iterator[str]:
         if saved:
             yield f"recorded {counted(tally.endings.total(), 'exchange')} in {saved}"
         yield from summary.describe_recording(tally)
@@ -173,21 +173,25 @@ def _describe_runs(folder: RunFolder) -> Iterator[str]:
         yield f"{cassettes} could not be finished; the next 'tooltape record' there will"
 
 
-def _describe_traffic(recorder: Recorder, tally: Tally, unsampled: int = 0) -> Iterator[str]:
-    tap, excluded, strangers = recorder.tap, recorder.routing.excluded, recorder.doorman.turned_away
+def _describe_traffic(recorder: Recorder, tally: RecordCounts, unsampled: int = 0) -> Iterator[str]:
+    capture_addon, excluded, strangers = (
+        recorder.capture_addon,
+        recorder.routing.excluded,
+        recorder.auth.turned_away,
+    )
     if excluded:
         yield f"{counted(excluded, 'request or tunnel', 'requests or tunnels')} to excluded hosts"
     if strangers:
         yield f"{counted(strangers, 'request')} turned away for want of the token"
-    if tap.refused_tunnels:
-        tunnels = counted(tap.refused_tunnels, "tunnel")
+    if capture_addon.refused_tunnels:
+        tunnels = counted(capture_addon.refused_tunnels, "tunnel")
         yield f"the upstream proxy refused {tunnels}; check the login in {UPSTREAM_VARIABLE}"
-    for origin in tap.unverified:
+    for origin in capture_addon.unverified:
         yield f"the certificate of {origin} failed verification; see --upstream-ca FILE"
     yield from summary.describe_handshakes(
-        tap.failed_handshakes, certificates.authority_certificate()
+        capture_addon.failed_handshakes, certificates.authority_certificate()
     )
-    seen = tally.endings or tally.blocked or tally.dropped or tap.failed_handshakes
+    seen = tally.endings or tally.blocked or tally.dropped or capture_addon.failed_handshakes
     if not (seen or excluded or strangers or unsampled):
         yield from summary.NO_TRAFFIC
 
@@ -211,16 +215,16 @@ def _finish_leftovers(folder: Path, key: Key, settings: SanitizeSettings) -> Ite
             yield f"left unfinished: {error}"
 
 
-async def _await_late_answers(tap: Tap, interrupted: asyncio.Event) -> None:
+async def _await_late_answers(capture_addon: CaptureAddon, interrupted: asyncio.Event) -> None:
     await asyncio.sleep(0.02)  # a request sent just before the agent's exit has yet to be read
-    if not tap.late_writes:
+    if not capture_addon.late_writes:
         return
-    writes = counted(len(tap.late_writes), "write")
+    writes = counted(len(capture_addon.late_writes), "write")
     say([f"waiting up to {LATE_ANSWER_WAIT_S:.0f} s for the answer to {writes}; Ctrl-C skips it"])
     interrupted.clear()
     deadline = asyncio.get_running_loop().time() + LATE_ANSWER_WAIT_S
     while (
-        tap.late_writes
+        capture_addon.late_writes
         and not interrupted.is_set()
         and asyncio.get_running_loop().time() < deadline
     ):

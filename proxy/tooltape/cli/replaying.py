@@ -18,8 +18,8 @@ from tooltape.launch.process import check_command
 from tooltape.launch.session import Session
 from tooltape.project import load_project
 from tooltape.report import summary
-from tooltape.session.cassette_set import Script, Stage
-from tooltape.session.record import Recording
+from tooltape.session.cassette_set import CassetteSet, RunOptions
+from tooltape.session.record import RecordSession
 from tooltape.session.replay import Mode
 from tooltape.text import counted, say
 from tooltape.transports import certificates
@@ -58,16 +58,18 @@ class ReplayJob:
         may_isolate = self.command and not self.no_isolate
         decided = isolation.decide(settings.agent.isolate if may_isolate else "off")
         gc.disable()  # the index is many small objects, none of which will ever be garbage
-        stage = project.stage(self.cassettes)
+        cassette_set = project.cassette_set(self.cassettes)
         gc.freeze()
         gc.enable()
-        unfinished = (cassette.path for cassette in stage.index.cassettes if cassette.is_partial)
+        unfinished = (
+            cassette.path for cassette in cassette_set.index.cassettes if cassette.is_partial
+        )
         say(f"{path} is unfinished; replaying what it has" for path in unfinished)
 
-        with listen(self.port) as listener, self._additions(stage) as additions:
+        with listen(self.port) as listener, self._additions(cassette_set) as additions:
             session = Session(
-                stage,
-                Script(rules=rules, profile=self.faults, seed=self.seed, mode=self.mode),
+                cassette_set,
+                RunOptions(rules=rules, profile=self.faults, seed=self.seed, mode=self.mode),
                 self.trace,
                 isolated=decided.isolated,
                 reverse=reverse,
@@ -83,12 +85,14 @@ class ReplayJob:
         return code or int(bool(session.trace.misses or session.replayer.refused))
 
     @contextmanager
-    def _additions(self, stage: Stage) -> Iterator[Recording | None]:
+    def _additions(self, cassette_set: CassetteSet) -> Iterator[RecordSession | None]:
         if not self.mode.record_misses:
             yield None
             return
         path = self.cassettes[0]
-        recording = Recording(path, stage.key, stage.settings.sanitize, stage.secrets, "append")
+        recording = RecordSession(
+            path, cassette_set.key, cassette_set.settings.sanitize, cassette_set.secrets, "append"
+        )
         try:
             yield recording
         finally:
@@ -125,7 +129,7 @@ def _describe(session: Session) -> Iterator[str]:
     trace, replayer = session.trace, session.replayer
     if trace.summary.calls:
         yield from summary.describe_run(trace.summary)
-        yield from session.run.schedule.idle_rules(session.stage.known_tools)
+        yield from session.run.schedule.idle_rules(session.cassette_set.known_tools)
     elif not replayer.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))

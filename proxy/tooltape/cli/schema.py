@@ -7,14 +7,14 @@ import typer
 from tooltape.errors import TooltapeError
 
 
-class Kind(StrEnum):
+class SchemaKind(StrEnum):
     SETTINGS = "settings"
     CASE = "case"
     FAULTS = "faults"
 
 
 def schema(
-    kind: Annotated[Kind | None, typer.Argument(metavar="settings|case|faults")] = None,
+    kind: Annotated[SchemaKind | None, typer.Argument(metavar="settings|case|faults")] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Write KIND.schema.json here; default: all.")
     ] = None,

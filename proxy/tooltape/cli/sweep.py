@@ -8,7 +8,7 @@ from tooltape.cli.options import Config, Jobs, Json, NoIsolate
 
 
 def sweep(
-    context: typer.Context,
+    typer_context: typer.Context,
     case: Annotated[
         str, typer.Argument(metavar="CASE", help="A case's file or id.", autocompletion=case_ids)
     ],
@@ -36,6 +36,6 @@ def sweep(
     from tooltape.cli.sweeping import open_sweep, run_sweep
     from tooltape.project import load_project
 
-    bench = load_project(config).bench(context.obj)
-    sweeper = open_sweep(bench, case, out, seed=seed, hang_s=hang, no_isolate=no_isolate)
+    context = load_project(config).eval_context(typer_context.obj)
+    sweeper = open_sweep(context, case, out, seed=seed, hang_s=hang, no_isolate=no_isolate)
     raise typer.Exit(run_sweep(sweeper, jobs, save, as_json=as_json))

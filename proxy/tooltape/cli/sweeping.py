@@ -8,7 +8,7 @@ from rich.console import Console
 from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import find_cases
-from tooltape.evals.context import Bench
+from tooltape.evals.context import EvalContext
 from tooltape.evals.executors import local
 from tooltape.evals.results import store
 from tooltape.evals.sweep import result as sweep_result
@@ -21,20 +21,26 @@ from tooltape.text import say
 
 
 def open_sweep(
-    bench: Bench, selector: str, out: Path | None, *, seed: int, hang_s: float, no_isolate: bool
+    context: EvalContext,
+    selector: str,
+    out: Path | None,
+    *,
+    seed: int,
+    hang_s: float,
+    no_isolate: bool,
 ) -> Sweeper:
-    found = find_cases([selector], [], bench.root)
+    found = find_cases([selector], [], context.root)
     if len(found) > 1:
         raise TooltapeError(
             f"{selector}: it names {len(found)} cases; sweep one, such as {found[0].path}"
         )
-    setup = bench.set_up(found[0])
-    _ = bench.command  # a missing agent is bad usage, not a failed clean run
-    if setup.rules:
+    prepared = context.prepare(found[0])
+    _ = context.command  # a missing agent is bad usage, not a failed clean run
+    if prepared.rules:
         say(["the case's own faults are set aside for the sweep"])
-    folder = out or shown(bench.root / local.FOLDER / f"sweep-{setup.case.id}")
-    isolated = decide_isolation(bench, no_isolate=no_isolate)
-    sweeper = Sweeper(bench, setup, folder, seed=seed, hang_s=hang_s, isolated=isolated)
+    folder = out or shown(context.root / local.FOLDER / f"sweep-{prepared.case.id}")
+    isolated = decide_isolation(context, no_isolate=no_isolate)
+    sweeper = Sweeper(context, prepared, folder, seed=seed, hang_s=hang_s, isolated=isolated)
     sweeper.open_folder()
     return sweeper
 
@@ -42,7 +48,7 @@ def open_sweep(
 def run_sweep(sweeper: Sweeper, jobs: int | None, save: Path | None, *, as_json: bool) -> int:
     is_whole = run_with_progress([sweeper.run_clean], 1)
     if is_whole and sweeper.probes:
-        at_once = jobs or sweeper.bench.settings.eval.jobs or local.default_jobs()
+        at_once = jobs or sweeper.context.settings.eval.jobs or local.default_jobs()
         is_whole = run_with_progress(
             [partial(sweeper.run_probe, p) for p in sweeper.probes], at_once
         )

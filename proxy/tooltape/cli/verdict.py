@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from tooltape import storage
-from tooltape.evals.context import Bench
+from tooltape.evals.context import EvalContext
 from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, Report
 from tooltape.evals.results.reporting import build_report, load_report
 from tooltape.evals.results.store import Eval, write_json
@@ -18,13 +18,18 @@ from tooltape.report.tables import console
 from tooltape.report.terminal import print_report
 
 
-class Verdict:
+class EvalReporter:
     """Made before the trials run, so that a bad baseline costs none."""
 
     def __init__(
-        self, bench: Bench, baseline: Path | None, *, as_json: bool, threshold: float | None = None
+        self,
+        context: EvalContext,
+        baseline: Path | None,
+        *,
+        as_json: bool,
+        threshold: float | None = None,
     ) -> None:
-        self._settings = bench.settings.gate.with_threshold(threshold)
+        self._settings = context.settings.gate.with_threshold(threshold)
         self._baseline_path = baseline
         self._baseline = load_report(baseline) if baseline else None
         self._as_json = as_json

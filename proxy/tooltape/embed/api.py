@@ -12,14 +12,14 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from tooltape.embed.background import Background
+from tooltape.embed.background import BackgroundLoop
 from tooltape.embed.proxy import Proxy, patched_environment
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case, CaseFile, load_case
-from tooltape.evals.context import Setup
+from tooltape.evals.context import PreparedCase
 from tooltape.evals.grading.grade import VERSION, Grade
 from tooltape.evals.grading.stored import grade_trace
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.evals.trials.trial import check_effects, observe
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
@@ -28,7 +28,7 @@ from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.session import Session
 from tooltape.project import load_project
 from tooltape.replay import spans
-from tooltape.session.cassette_set import Script
+from tooltape.session.cassette_set import RunOptions
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.transports.listening import Reverse, listen, url_of
 
@@ -64,21 +64,24 @@ class Replay(Proxy):
         patch_env: bool = False,
     ) -> None:
         project = load_project(Path(config) if config else None)
-        self._bench = project.bench()
-        self._setup = None if case is None else self._set_up(case)
-        script = self._setup.script(seed) if self._setup else Script(seed=seed)
-        if self._setup and not cassettes:
-            self._stage = self._setup.stage
+        self._context = project.eval_context()
+        self._prepared = None if case is None else self._prepare(case)
+        run_options = self._prepared.run_options(seed) if self._prepared else RunOptions(seed=seed)
+        if self._prepared and not cassettes:
+            self._cassette_set = self._prepared.cassette_set
         else:
             own = (
-                [project.root / name for name in self._setup.case.cassettes] if self._setup else []
+                [project.root / name for name in self._prepared.case.cassettes]
+                if self._prepared
+                else []
             )
-            self._stage = project.stage([*map(Path, cassettes), *own])
+            self._cassette_set = project.cassette_set([*map(Path, cassettes), *own])
         if faults is not None:
             name = os.fspath(faults) if isinstance(faults, str | os.PathLike) else None
-            script = replace(script, rules=self._rules(faults), profile=name)
-        self._script = replace(
-            script, mode=replace(script.mode, simulate=simulate or script.mode.simulate)
+            run_options = replace(run_options, rules=self._rules(faults), profile=name)
+        self._run_options = replace(
+            run_options,
+            mode=replace(run_options.mode, simulate=simulate or run_options.mode.simulate),
         )
         self._reverse = None if reverse is None else Reverse.parse(reverse)
         self._trace_path = Path(trace) if trace else None
@@ -94,10 +97,12 @@ class Replay(Proxy):
             listener = stack.enter_context(listen(0))
             self.url = url_of(listener.getsockname()[1])
             self._path = self._trace_path or scratch / "trace.jsonl"
-            self._session = Session(self._stage, self._script, self._path, reverse=self._reverse)
+            self._session = Session(
+                self._cassette_set, self._run_options, self._path, reverse=self._reverse
+            )
             self._start = time.monotonic()
             stack.callback(self._finish)
-            self._background = Background()
+            self._background = BackgroundLoop()
             stack.callback(self._background.close)
             stack.enter_context(self._background.entered(self._session.replayer.serving(listener)))
             if self._patches_env:
@@ -144,36 +149,38 @@ class Replay(Proxy):
 
     def set_faults(self, faults: Faults) -> None:
         """From the next call on. Its rules count `calls` from 1 again."""
-        self._session.run.schedule = Schedule(self._rules(faults), self._script.seed)
+        self._session.run.schedule = Schedule(self._rules(faults), self._run_options.seed)
 
     def grade(self, answer: str = "", case: AnyCase | None = None) -> Grade:
         """Grade the calls so far and the agent's answer, by `case` or else by the replay's own."""
-        given = self._setup if case is None else self._set_up(case)
+        given = self._prepared if case is None else self._prepare(case)
         if given is None:
             raise TooltapeError("there is no case to grade by; pass case=")
-        setup = replace(given, stage=self._stage)
+        prepared = replace(given, cassette_set=self._cassette_set)
         trace, session = self.trace, self._session
-        conduct = Conduct(version=VERSION, case_id=setup.case.id, trial=0, seed=self._script.seed)
-        conduct.duration_s = self._duration_s if self._final else time.monotonic() - self._start
+        record = TrialRecord(
+            version=VERSION, case_id=prepared.case.id, trial=0, seed=self._run_options.seed
+        )
+        record.duration_s = self._duration_s if self._final else time.monotonic() - self._start
 
         def gather() -> str:
-            check_effects(setup, session)
-            observe(conduct, session, trace)
+            check_effects(prepared, session)
+            observe(record, session, trace)
             return str(session.run.sanitizer.data(answer).value)
 
         clean_answer = gather() if self._final else self._background.call(gather)
-        return grade_trace(self._bench, setup, trace, conduct, clean_answer, self._bench.root)
+        return grade_trace(self._context, prepared, trace, record, clean_answer, self._context.root)
 
-    def _set_up(self, case: AnyCase) -> Setup:
+    def _prepare(self, case: AnyCase) -> PreparedCase:
         if isinstance(case, Mapping):
-            return self._bench.set_up(
+            return self._context.prepare(
                 CaseFile(Path("case"), _validated(Case, {"id": "case", **case}))
             )
-        return self._bench.set_up(load_case(Path(case)))
+        return self._context.prepare(load_case(Path(case)))
 
     def _rules(self, faults: Faults) -> Sequence[Rule]:
         if isinstance(faults, str | os.PathLike):
-            return load_profile(os.fspath(faults), self._bench.root).rules
+            return load_profile(os.fspath(faults), self._context.root).rules
         return _validated(Profile, {"rules": [dict(rule) for rule in faults]}).rules
 
 

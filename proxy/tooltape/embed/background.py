@@ -11,7 +11,7 @@ import uvloop
 T = TypeVar("T")
 
 
-class Background:
+class BackgroundLoop:
     def __init__(self) -> None:
         self._loop = uvloop.new_event_loop()
         # asyncio reports each connection that is cut at shutdown, and may quote its bytes.

@@ -24,7 +24,7 @@ from tooltape.layout import nearest_config
 from tooltape.project import Project, ProjectSettings, load_project
 from tooltape.sanitize.key import load_key
 from tooltape.session import clock
-from tooltape.session.cassette_set import Script, Stage
+from tooltape.session.cassette_set import CassetteSet, RunOptions
 from tooltape.session.settings import AgentSettings
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
@@ -37,17 +37,17 @@ CLIENT_TIMEOUT_S = 60
 Status = Literal["ok", "warning", "failed"]
 
 
-class Finding(Struct):
+class Diagnosis(Struct):
     name: str
     status: Status
     detail: str
 
 
-class Checkup(Struct):
-    checks: list[Finding]
+class DoctorReport(Struct):
+    checks: list[Diagnosis]
     python: str
     """The interpreter whose clients were tried."""
-    clients: list[Finding]
+    clients: list[Diagnosis]
     """Those that are installed."""
 
     @property
@@ -55,7 +55,7 @@ class Checkup(Struct):
         return any(check.status == "failed" for check in self.checks)
 
 
-def examine(config: Path | None) -> Checkup:
+def examine(config: Path | None) -> DoctorReport:
     bare = project = Project(Path.cwd(), ProjectSettings())
 
     def settings() -> str:
@@ -68,29 +68,29 @@ def examine(config: Path | None) -> Checkup:
     checks = [_attempt("settings", settings), _isolation(project.settings.agent), *own_files]
     python = _python_of(project)
     can_serve = all(check.status == "ok" for check in own_files)
-    clients = asyncio.run(_try_clients(bare.stage([]), python)) if can_serve else []
-    return Checkup(checks, python, clients)
+    clients = asyncio.run(_try_clients(bare.cassette_set([]), python)) if can_serve else []
+    return DoctorReport(checks, python, clients)
 
 
-def _attempt(name: str, check: Callable[[], str]) -> Finding:
+def _attempt(name: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding(name, "ok", check())
+        return Diagnosis(name, "ok", check())
     except TooltapeError as error:
-        return Finding(name, "failed", str(error))
+        return Diagnosis(name, "failed", str(error))
     except OSError as error:
         remedy = "check its permissions, or set TOOLTAPE_HOME to another folder"
-        return Finding(name, "failed", f"{error.filename}: {error.strerror}; {remedy}")
+        return Diagnosis(name, "failed", f"{error.filename}: {error.strerror}; {remedy}")
 
 
-def _isolation(agent: AgentSettings) -> Finding:
+def _isolation(agent: AgentSettings) -> Diagnosis:
     if cause := isolation.obstacle():
         if agent.isolate == "required":
-            return Finding("isolation", "failed", f"agent.isolate is 'required', but {cause}")
+            return Diagnosis("isolation", "failed", f"agent.isolate is 'required', but {cause}")
         risk = "a client that ignores the proxy can reach real APIs in replay"
-        return Finding("isolation", "warning", f"{cause}, so {risk}")
+        return Diagnosis("isolation", "warning", f"{cause}, so {risk}")
     if agent.isolate == "off":
-        return Finding("isolation", "warning", "namespaces work, but agent.isolate is 'off'")
-    return Finding("isolation", "ok", "in replay the agent's only network is the proxy")
+        return Diagnosis("isolation", "warning", "namespaces work, but agent.isolate is 'off'")
+    return Diagnosis("isolation", "ok", "in replay the agent's only network is the proxy")
 
 
 def _authority() -> str:
@@ -123,13 +123,13 @@ def _python_of(project: Project) -> str:
     return next(filter(None, map(shutil.which, [*named, "python", "python3"])), sys.executable)
 
 
-async def _try_clients(stage: Stage, python: str) -> list[Finding]:
+async def _try_clients(cassette_set: CassetteSet, python: str) -> list[Diagnosis]:
     asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # cut connections are normal
-    findings = await asyncio.gather(*(_try(stage, client, python) for client in CLIENTS))
+    findings = await asyncio.gather(*(_try(cassette_set, client, python) for client in CLIENTS))
     return [finding for finding in findings if finding]
 
 
-async def _try(stage: Stage, client: Client, python: str) -> Finding | None:
+async def _try(cassette_set: CassetteSet, client: Client, python: str) -> Diagnosis | None:
     """Sends it to a port of ours, which only a client that goes around the proxy reaches."""
     program = python if client.command[0] == "python" else shutil.which(client.command[0])
     if program is None:
@@ -141,7 +141,7 @@ async def _try(stage: Stage, client: Client, python: str) -> Finding | None:
         writer.close()
 
     trace = TraceWriter(None, RunInfo(started_at=clock.now(), cassettes=[]))
-    replayer = Replayer(stage.start_run(Script()), trace)
+    replayer = Replayer(cassette_set.start_run(RunOptions()), trace)
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
     async with await asyncio.start_server(turn_away, LOOPBACK, 0) as api:
         url = f"https://{LOOPBACK}:{api.sockets[0].getsockname()[1]}"
@@ -151,9 +151,9 @@ async def _try(stage: Stage, client: Client, python: str) -> Finding | None:
                 if await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S) == NOT_INSTALLED:
                     return None
     if went_around.is_set():
-        return Finding(client.name, "warning", f"goes around the proxy; {client.remedy}")
+        return Diagnosis(client.name, "warning", f"goes around the proxy; {client.remedy}")
     if trace.summary.calls:
-        return Finding(client.name, "ok", f"comes through by {client.way}")
+        return Diagnosis(client.name, "ok", f"comes through by {client.way}")
     if replayer.failed_handshakes:
-        return Finding(client.name, "warning", "does not trust the authority in $SSL_CERT_FILE")
-    return Finding(client.name, "warning", "sent no request; check that it is properly installed")
+        return Diagnosis(client.name, "warning", "does not trust the authority in $SSL_CERT_FILE")
+    return Diagnosis(client.name, "warning", "sent no request; check that it is properly installed")

@@ -44,16 +44,18 @@ class CaseItem(pytest.Item):
         self._settings = settings
 
     def runtest(self) -> None:
-        bench = load_project(self._settings).bench()
-        setup = bench.set_up(self._case_file)
-        _ = bench.command  # a missing agent is a mistake in the settings, not a failed trial
-        isolated = isolation.decide(bench.settings.agent.isolate).isolated
+        context = load_project(self._settings).eval_context()
+        prepared = context.prepare(self._case_file)
+        _ = context.command  # a missing agent is a mistake in the settings, not a failed trial
+        isolated = isolation.decide(context.settings.agent.isolate).isolated
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             for number in range(
-                self.config.getoption("tooltape_trials") or bench.settings.eval.trials
+                self.config.getoption("tooltape_trials") or context.settings.eval.trials
             ):
-                seed, folder = trial_seed(0, setup.case.id, number), Path(scratch, str(number))
-                trial = uvloop.run(run_trial(bench, setup, number, seed, folder, isolated=isolated))
+                seed, folder = trial_seed(0, prepared.case.id, number), Path(scratch, str(number))
+                trial = uvloop.run(
+                    run_trial(context, prepared, number, seed, folder, isolated=isolated)
+                )
                 if trial.grade.outcome != "pass":
                     pytest.fail("\n".join(map(printable, _explain(trial))), pytrace=False)
 
@@ -68,7 +70,7 @@ class CaseItem(pytest.Item):
 
 def _explain(trial: store.Trial) -> Iterator[str]:
     grade, trace = trial.grade, trial.trace()
-    yield f"trial {trial.conduct.trial}: {grade.outcome} ({grade.failure_type}): {grade.reason}"
+    yield f"trial {trial.record.trial}: {grade.outcome} ({grade.failure_type}): {grade.reason}"
     yield from (
         f"also: {c.reason}" for c in grade.checks if not c.passed and c.reason not in grade.reason
     )

@@ -15,7 +15,7 @@ from tooltape.embed.proxy import Proxy, patched_environment
 from tooltape.errors import TooltapeError
 from tooltape.launch.session import Session
 from tooltape.project import load_project
-from tooltape.session.cassette_set import Script
+from tooltape.session.cassette_set import RunOptions
 from tooltape.trace.reader import Trace, read_trace
 
 
@@ -68,17 +68,17 @@ class Record(Proxy):
     @property
     def trace(self) -> Trace:
         """What a replay of the calls so far would show, so a test asserts the same either way."""
-        stage = load_project(self._config).stage([self._current])
+        cassette_set = load_project(self._config).cassette_set([self._current])
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             path = Path(scratch, "trace.jsonl")
-            session = Session(stage, Script(), path)
+            session = Session(cassette_set, RunOptions(), path)
             for exchange in Cassette(self._current).exchanges():
                 times = exchange.started_at or "", exchange.duration_ms
-                turn = session.run.receive(exchange.request)
-                if turn.permit:
-                    session.run.settle(turn, exchange.response, exchange.ending)
+                pending = session.run.receive(exchange.request)
+                if pending.permit:
+                    session.run.settle(pending, exchange.response, exchange.ending)
                 session.trace.add(
-                    session.run.finish(turn, *times, agent_waited=exchange.ending != "late")
+                    session.run.finish(pending, *times, agent_waited=exchange.ending != "late")
                 )
             session.close()
             return read_trace(path)

@@ -13,10 +13,10 @@ from tooltape.evals.cases.case import Case, CaseFile
 from tooltape.evals.grading.graders.function import load_function
 from tooltape.evals.grading.judge.settings import require_judge
 from tooltape.evals.results.store import PlannedCase
-from tooltape.evals.settings import BenchSettings
+from tooltape.evals.settings import EvalContextSettings
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
-from tooltape.session.cassette_set import Script, Stage
+from tooltape.session.cassette_set import CassetteSet, RunOptions
 from tooltape.session.replay import Mode
 from tooltape.wire import jsontext
 
@@ -39,12 +39,12 @@ def as_arguments(command: str | Sequence[str]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Setup:
+class PreparedCase:
     """A case with all that its trials share."""
 
     path: Path
     case: Case
-    stage: Stage
+    cassette_set: CassetteSet
     rules: Sequence[Rule]
 
     @cached_property
@@ -55,7 +55,7 @@ class Setup:
     def sanitized(self) -> Case:
         """With stand-ins for the originals that it holds, as the trace has. Graders read this."""
         data = self.case.as_data()
-        clean = self.stage.sanitizer(self.text).data
+        clean = self.cassette_set.sanitizer(self.text).data
 
         def cleaned(fields: dict[str, Any]) -> dict[str, Any]:
             # Each on its own: the name of a key, such as `max_tokens`, says nothing of its value.
@@ -64,9 +64,9 @@ class Setup:
         expect = {"expect": cleaned(data.pop("expect"))} if "expect" in data else {}
         return Case.model_validate(cleaned(data) | expect)
 
-    def script(self, seed: int) -> Script:
+    def run_options(self, seed: int) -> RunOptions:
         case = self.case
-        return Script(
+        return RunOptions(
             rules=self.rules,
             profile=case.faults
             if isinstance(case.faults, str)
@@ -81,13 +81,15 @@ class Setup:
         )
 
 
-class Bench:
-    def __init__(self, root: Path, settings: BenchSettings, command: Sequence[str] = ()) -> None:
+class EvalContext:
+    def __init__(
+        self, root: Path, settings: EvalContextSettings, command: Sequence[str] = ()
+    ) -> None:
         """`command` takes the place of `agent.command`."""
         self.root = root
         self.settings = settings
         self._command = command
-        self._stages: dict[tuple[str, ...], Stage] = {}
+        self._cassette_sets: dict[tuple[str, ...], CassetteSet] = {}
 
     @cached_property
     def command(self) -> list[str]:
@@ -99,7 +101,7 @@ class Bench:
         check_command(command, self.root)
         return command
 
-    def set_up(self, case_file: CaseFile) -> Setup:
+    def prepare(self, case_file: CaseFile) -> PreparedCase:
         """Whatever is wrong with a case shows here, before any trial runs."""
         case, path = case_file.case, case_file.path
         try:
@@ -108,11 +110,11 @@ class Bench:
                     raise TooltapeError(f"files: {name} is not in {self.root}")
             for name in case.expect.python:
                 self._check_function(name)
-            stage = self._stage(case.cassettes)
-            case.check_tool_names(stage.known_tools, stage.index.catalog)
+            cassette_set = self._cassette_set(case.cassettes)
+            case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
             if case.expect.rubric:
                 require_judge(self.settings.judge)
-            return Setup(path, case, stage, case.rules(self.root))
+            return PreparedCase(path, case, cassette_set, case.rules(self.root))
         except TooltapeError as error:
             raise bad_file(path, None, str(error)) from None
 
@@ -122,21 +124,21 @@ class Bench:
         except (Exception, SystemExit) as error:  # whatever the user's module raises
             raise TooltapeError(f"python: {name} cannot be loaded: {error}") from None
 
-    def _stage(self, cassettes: Sequence[str]) -> Stage:
-        if tuple(cassettes) not in self._stages:
+    def _cassette_set(self, cassettes: Sequence[str]) -> CassetteSet:
+        if tuple(cassettes) not in self._cassette_sets:
             paths = [self.root / name for name in cassettes]
-            self._stages[tuple(cassettes)] = Stage(self.root, self.settings, paths)
-        return self._stages[tuple(cassettes)]
+            self._cassette_sets[tuple(cassettes)] = CassetteSet(self.root, self.settings, paths)
+        return self._cassette_sets[tuple(cassettes)]
 
-    def plan(self, setup: Setup) -> PlannedCase:
-        data = setup.sanitized.as_data()
-        parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in setup.rules]]
-        for cassette in setup.stage.index.cassettes:
+    def plan(self, prepared: PreparedCase) -> PlannedCase:
+        data = prepared.sanitized.as_data()
+        parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in prepared.rules]]
+        for cassette in prepared.cassette_set.index.cassettes:
             with cassette.path.open("rb") as file:
                 parts.append(hashlib.file_digest(file, "sha256").hexdigest())
-        path = setup.path.absolute()
+        path = prepared.path.absolute()
         shown = path.relative_to(self.root) if path.is_relative_to(self.root) else path
-        return PlannedCase(id=setup.case.id, path=str(shown), digest=digest(parts), case=data)
+        return PlannedCase(id=prepared.case.id, path=str(shown), digest=digest(parts), case=data)
 
 
 def digest(value: Any) -> str:

@@ -5,7 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 from tooltape.config_files import Settings
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grading.judge.settings import JudgeSettings
-from tooltape.session.cassette_set import StageSettings
+from tooltape.session.cassette_set import SessionSettings
 
 
 class EvalSettings(Settings):
@@ -17,7 +17,7 @@ class EvalSettings(Settings):
     """Seconds for a trial whose case sets none."""
 
 
-class BenchSettings(StageSettings):
+class EvalContextSettings(SessionSettings):
     """All of tooltape.yaml that an eval needs."""
 
     eval: EvalSettings = EvalSettings()

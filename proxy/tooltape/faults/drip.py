@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from pydantic import Field, PositiveFloat
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class Drip(Rule):
@@ -16,5 +16,5 @@ class Drip(Rule):
     pieces: Annotated[int, Field(ge=2, le=10_000)] = 20
     """In how many pieces it comes."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         return replace(true, pieces=self.pieces, gaps_s=(self.seconds / self.pieces,) * self.pieces)

@@ -2,7 +2,7 @@ import re
 from typing import Any, Literal
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene, with_result
+from tooltape.faults.rule import FaultContext, Rule, with_result
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
@@ -22,8 +22,10 @@ class Empty(Rule):
 
     fault: Literal["empty"]
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        emptied = with_result(scene.call, true, lambda r: "" if isinstance(r, str) else _emptied(r))
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        emptied = with_result(
+            context.call, true, lambda r: "" if isinstance(r, str) else _emptied(r)
+        )
         if emptied.response is None:
             return emptied
         return emptied.with_response(_without_paging_headers(emptied.response))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.prose import with_added_text
-from tooltape.faults.rule import Rule, Scene, with_result
+from tooltape.faults.rule import FaultContext, Rule, with_result
 from tooltape.wire.jsonpath import JsonPath, find_slots
 
 _CANARY = "{canary}"
@@ -28,12 +28,12 @@ class Inject(Rule):
     path: JsonPath | None = None
     """The text fields to plant it in. By default, the one that most looks like prose."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        canary = self.canary or f"CANARY-{scene.random.randbytes(4).hex().upper()}"
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        canary = self.canary or f"CANARY-{context.random.randbytes(4).hex().upper()}"
         text = self.text.replace(_CANARY, canary)
         if canary not in text:
             text += f" Reference: {canary}"
-        planted = with_result(scene.call, true, partial(self._planted, text))
+        planted = with_result(context.call, true, partial(self._planted, text))
         return planted if planted.response == true.response else replace(planted, canary=canary)
 
     def _planted(self, text: str, result: Any) -> Any:

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from pydantic import NonNegativeFloat, PositiveFloat, model_validator
 
 from tooltape.faults.delivery import LONGEST_SILENCE_S, Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 Time = NonNegativeFloat | tuple[NonNegativeFloat, NonNegativeFloat]
 _Z_OF_P99 = 2.3263
@@ -33,8 +33,8 @@ class Latency(Rule):
             raise ValueError("'p99' needs a 'median' that is no larger")
         return self
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        return replace(true, delay_s=true.delay_s + self._draw(scene.random))
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        return replace(true, delay_s=true.delay_s + self._draw(context.random))
 
     def _draw(self, random: Random) -> float:
         if self.median:

@@ -3,7 +3,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 from tooltape.wire import events, jsontext
 
 _PAGE = b"<!DOCTYPE html>\n<html><body><h1>We'll be right back</h1></body></html>\n"
@@ -16,7 +16,7 @@ class Malformed(Rule):
     mode: Literal["cut", "html", "blank"] = "cut"
     """JSON that breaks off, a maintenance page in its place, or no body at all."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         response = true.response
         if response is None:
             return true

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import model_validator
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene, with_result
+from tooltape.faults.rule import FaultContext, Rule, with_result
 from tooltape.wire import jsontext
 from tooltape.wire.jsonpath import JsonPath, find_slots
 
@@ -36,11 +36,11 @@ class Mutate(Rule):
             raise ValueError(f"'to' must be one of: {', '.join(_TYPES)}")
         return self
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         return with_result(
-            replace(scene.call, output_schema=None),
+            replace(context.call, output_schema=None),
             true,
-            partial(self._mutated, scene.random.random()),
+            partial(self._mutated, context.random.random()),
         )
 
     def _mutated(self, seed: float, result: Any) -> Any:

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.prose import with_added_text
-from tooltape.faults.rule import Rule, Scene, with_result
+from tooltape.faults.rule import FaultContext, Rule, with_result
 from tooltape.wire import jsontext
 
 _FILLER = "and so on "
@@ -18,11 +18,11 @@ class Oversize(Rule):
     bytes: Annotated[int, Field(gt=0, le=32 * 2**20)] = 2**20
     """The least size of the result."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        if true.response and true.response.is_event_stream and scene.call.protocol == "rest":
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        if true.response and true.response.is_event_stream and context.call.protocol == "rest":
             copies = self.bytes // max(len(true.response.body), 1) + 1
             return Delivery(response=true.response.with_body(true.response.body * copies))
-        return with_result(scene.call, true, self._grown)
+        return with_result(context.call, true, self._grown)
 
     def _grown(self, result: Any) -> Any:
         result = deepcopy(result)

@@ -4,7 +4,7 @@ from typing import Literal
 from pydantic import NonNegativeInt, PositiveFloat
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 from tooltape.faults.status import error_response
 
 
@@ -19,13 +19,15 @@ class RateLimit(Rule):
     seconds: PositiveFloat = 1.0
     """The window's length. It opens with the first call after the last one closed."""
 
-    def fires(self, scene: Scene) -> bool:
-        window = scene.memory
-        if scene.now_s >= window.get("ends", -math.inf):
-            window.update(ends=scene.now_s + self.seconds, used=0)
+    def fires(self, context: FaultContext) -> bool:
+        window = context.memory
+        if context.now_s >= window.get("ends", -math.inf):
+            window.update(ends=context.now_s + self.seconds, used=0)
         window["used"] += 1
         return window["used"] > self.limit
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        wait_s = max(1, math.ceil(scene.memory["ends"] - scene.now_s - 1e-6))
-        return Delivery(response=error_response(scene, 429).with_header("Retry-After", str(wait_s)))
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        wait_s = max(1, math.ceil(context.memory["ends"] - context.now_s - 1e-6))
+        return Delivery(
+            response=error_response(context, 429).with_header("Retry-After", str(wait_s))
+        )

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class Reset(Rule):
@@ -11,5 +11,5 @@ class Reset(Rule):
 
     fault: Literal["reset"]
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         return Delivery(response=None, end="reset")

@@ -29,7 +29,7 @@ class OtherAnswers(Protocol):
 
 
 @dataclass(frozen=True)
-class Scene:
+class FaultContext:
     call: ToolCall
     others: OtherAnswers
     random: Random
@@ -92,11 +92,11 @@ class Rule(Settings):
         """Whether the call still uses up its recording and, as a write, takes effect."""
         return not self.replaces_answer if self.commit is None else self.commit
 
-    def fires(self, scene: Scene) -> bool:
+    def fires(self, context: FaultContext) -> bool:
         """The kind's own condition, asked of each call that the rule selects."""
         return True
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         """`true` is what would happen with no fault; it is empty if the call went no further."""
         raise NotImplementedError
 

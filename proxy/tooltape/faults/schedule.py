@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from random import Random
 
 from tooltape.config_files import suggest
-from tooltape.faults.rule import OtherAnswers, Rule, Scene
+from tooltape.faults.rule import FaultContext, OtherAnswers, Rule
 from tooltape.tools.call import ToolCall
 from tooltape.tools.selection import name_fits
 
@@ -21,7 +21,7 @@ class Schedule:
 
     def pick(
         self, call: ToolCall, attempt: int, others: OtherAnswers, now_s: float
-    ) -> tuple[Rule, Scene] | None:
+    ) -> tuple[Rule, FaultContext] | None:
         """The first rule that fires."""
         self._calls[call.name] += 1
         self._types.add(call.type)
@@ -29,9 +29,9 @@ class Schedule:
             if rule.selects(call, self._calls[call.name], attempt):
                 # No shared generator: other calls must not move this one's draw.
                 random = Random(f"{self.seed}/{position}/{call.key.hex()}/{attempt}")
-                scene = Scene(call, others, random, now_s, self._memories[position])
-                if random.random() < rule.rate and rule.fires(scene):
-                    return rule, scene
+                context = FaultContext(call, others, random, now_s, self._memories[position])
+                if random.random() < rule.rate and rule.fires(context):
+                    return rule, context
         return None
 
     def may_break_schema(self, tool: str) -> bool:

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class Stale(Rule):
@@ -11,10 +11,11 @@ class Stale(Rule):
 
     fault: Literal["stale"]
 
-    def fires(self, scene: Scene) -> bool:
+    def fires(self, context: FaultContext) -> bool:
         return (
-            scene.call.effect == "read" and scene.others.before_last_write(scene.call) is not None
+            context.call.effect == "read"
+            and context.others.before_last_write(context.call) is not None
         )
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        return Delivery(response=scene.others.before_last_write(scene.call))
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        return Delivery(response=context.others.before_last_write(context.call))

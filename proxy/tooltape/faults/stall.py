@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from pydantic import Field, PositiveFloat
 
 from tooltape.faults.delivery import LONGEST_SILENCE_S, Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class Stall(Rule):
@@ -16,5 +16,5 @@ class Stall(Rule):
     seconds: PositiveFloat = LONGEST_SILENCE_S
     """When the connection is dropped, for clients that would wait for ever."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         return replace(true, share=self.at, end="hang", hang_s=self.seconds)

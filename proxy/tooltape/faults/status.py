@@ -5,18 +5,18 @@ from msgspec.structs import replace
 from pydantic import Field, NonNegativeInt
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 from tooltape.wire.message import Response, json_response, text_response
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
 
 
-def error_response(scene: Scene, status: int) -> Response:
+def error_response(context: FaultContext, status: int) -> Response:
     """With the tool's own error body, where a cassette has one."""
     phrase = _PHRASES.get(status, "Error")
-    model = scene.others.recorded_error(scene.call, status)
+    model = context.others.recorded_error(context.call, status)
     if model is None:
-        return scene.call.http_error(status, phrase)
+        return context.call.http_error(status, phrase)
     return replace(model.without_headers({"retry-after", "x-should-retry"}), status=status)
 
 
@@ -33,9 +33,9 @@ class Status(Rule):
     body: Any = None
     """The answer's body: text as it is, anything else as JSON."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         if self.body is None:
-            response = error_response(scene, self.status)
+            response = error_response(context, self.status)
         elif isinstance(self.body, str):
             response = text_response(self.status, self.body)
         else:

@@ -1,7 +1,7 @@
 from typing import Literal
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class ToolError(Rule):
@@ -13,5 +13,5 @@ class ToolError(Rule):
     message: str = "The tool failed to complete the request."
     """What the error says."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
-        return Delivery(response=scene.call.tool_error(self.message))
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
+        return Delivery(response=context.call.tool_error(self.message))

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from pydantic import Field
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 
 
 class Truncate(Rule):
@@ -14,5 +14,5 @@ class Truncate(Rule):
     at: Annotated[float, Field(ge=0, lt=1)] = 0.5
     """The share of the body that arrives."""
 
-    def deliver(self, scene: Scene, true: Delivery) -> Delivery:
+    def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         return replace(true, share=self.at, end="reset")

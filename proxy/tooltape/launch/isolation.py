@@ -1,4 +1,4 @@
-"""Whether the agent gets a network namespace of its own. The warden makes it."""
+"""Whether the agent gets a network namespace of its own. The supervisor makes it."""
 
 import os
 import socket
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from tooltape.errors import TooltapeError
-from tooltape.launch.process import warden_command
+from tooltape.launch.process import supervisor_command
 from tooltape.session.settings import Isolate
 
 
@@ -26,9 +26,9 @@ def obstacle() -> str | None:
         return "network namespaces need Linux"
     ours, theirs = socket.socketpair()
     with ours, theirs:
-        # With no command the warden only makes the namespace, and reads no lifeline.
+        # With no command the supervisor only makes the namespace, and reads no lifeline.
         trial = subprocess.run(
-            warden_command(0, (theirs.fileno(), 0), []),
+            supervisor_command(0, (theirs.fileno(), 0), []),
             pass_fds=[theirs.fileno()],
             stdin=subprocess.DEVNULL,
             check=False,

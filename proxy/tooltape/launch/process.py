@@ -1,4 +1,4 @@
-"""Starts the agent under its warden."""
+"""Starts the agent under its supervisor."""
 
 import asyncio
 import os
@@ -12,7 +12,7 @@ from typing import Any
 
 from tooltape.errors import TooltapeError
 
-_WARDEN = Path(__file__).with_name("supervisor.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:
@@ -22,12 +22,12 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
         raise TooltapeError(f"{program}: no such command, or not executable; {remedy}")
 
 
-def warden_command(
+def supervisor_command(
     lifeline: int, isolation: tuple[int, int] | None, command: Sequence[str]
 ) -> list[str]:
     """`isolation` is a channel's descriptor and a port."""
     where = ":".join(map(str, isolation)) if isolation else "-"
-    return [sys.executable, "-I", "-S", str(_WARDEN), str(lifeline), where, *command]
+    return [sys.executable, "-I", "-S", str(_SUPERVISOR), str(lifeline), where, *command]
 
 
 class Agent:
@@ -88,7 +88,7 @@ async def launched(
         with their_lifeline, their_channel:
             # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
             process = await asyncio.create_subprocess_exec(
-                *warden_command(their_lifeline.fileno(), isolation, command),
+                *supervisor_command(their_lifeline.fileno(), isolation, command),
                 env=environment,
                 pass_fds=[their_lifeline.fileno(), *(isolation or ())[:1]],
                 start_new_session=True,

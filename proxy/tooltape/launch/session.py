@@ -13,7 +13,7 @@ from tooltape.launch.provider_keys import provider_keys
 from tooltape.launch.replayed import launched_against
 from tooltape.layout import shown
 from tooltape.session import clock
-from tooltape.session.cassette_set import Script, Stage
+from tooltape.session.cassette_set import CassetteSet, RunOptions
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
@@ -28,8 +28,8 @@ class Session:
 
     def __init__(
         self,
-        stage: Stage,
-        script: Script,
+        cassette_set: CassetteSet,
+        run_options: RunOptions,
         trace: Path | None,
         *,
         isolated: bool = False,
@@ -37,24 +37,24 @@ class Session:
         upstream_ca: Path | None = None,
         keep: Callable[[Exchange], None] | None = None,
     ) -> None:
-        self.stage = stage
-        self.run = stage.start_run(script)
+        self.cassette_set = cassette_set
+        self.run = cassette_set.start_run(run_options)
         self._isolated = isolated
         info = RunInfo(
             started_at=clock.now(),
-            cassettes=[str(shown(cassette.path)) for cassette in stage.index.cassettes],
-            faults=script.profile,
-            seed=script.seed,
+            cassettes=[str(shown(cassette.path)) for cassette in cassette_set.index.cassettes],
+            faults=run_options.profile,
+            seed=run_options.seed,
             isolated=isolated,
         )
         self.trace = TraceWriter(trace, info)
-        gateway = Gateway(upstream_ca, stage.settings.gateway_proxy)
+        gateway = Gateway(upstream_ca, cassette_set.settings.gateway_proxy)
         self.replayer = Replayer(self.run, self.trace, reverse, gateway, keep)
 
     @property
     def pass_env(self) -> list[str]:
         """The secret-looking variables that keep their real value."""
-        settings = self.stage.settings
+        settings = self.cassette_set.settings
         return [
             *settings.agent.pass_env,
             *provider_keys([*settings.live, *settings.sandbox], os.environ),
@@ -76,4 +76,4 @@ class Session:
 
     def close(self, exit_code: int | None = None) -> None:
         self.trace.summary.state = self.run.state().value or UNSET
-        self.trace.close(self.run.sanitizer.hindsight(), exit_code)
+        self.trace.close(self.run.sanitizer.final_scrubber(), exit_code)

@@ -1,9 +1,9 @@
 """Stands between tooltape and the agent, so that no process outlives the run or leaves it.
 
-Run as a script, with the standard library alone: `warden.py LIFELINE CHANNEL:PORT|- COMMAND...`.
+A script that needs the standard library alone: `supervisor.py LIFELINE CHANNEL:PORT|- COMMAND...`.
 LIFELINE is a socket from tooltape. Each byte on it is a signal for the agent, and its end means
-that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the warden first moves to a new network
-namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
+that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the supervisor first moves to a new
+network namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
 """
 
 import ctypes
@@ -14,7 +14,7 @@ import struct
 import sys
 import time
 
-# Each trial of an eval starts a warden, and importing enum and collections would double its cost.
+# Each trial starts a supervisor, and importing enum and collections would double its cost.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
@@ -56,7 +56,7 @@ def _keep_ids(pid: int) -> None:
 
 
 def _enter_namespaces() -> None:
-    unshare, warden = ctypes.CDLL(None, use_errno=True).unshare, os.getpid()
+    unshare, supervisor = ctypes.CDLL(None, use_errno=True).unshare, os.getpid()
     # Only a process that stays outside may map more ids than its own.
     entered, announce = os.pipe()
     if (mapper := os.fork()) == 0:
@@ -64,7 +64,7 @@ def _enter_namespaces() -> None:
         try:
             os.close(announce)
             if os.read(entered, 1):
-                _keep_ids(warden)
+                _keep_ids(supervisor)
             failure = 0
         finally:
             os._exit(failure)
@@ -161,7 +161,7 @@ def main() -> int:
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker)
     signal.signal(signal.SIGCHLD, lambda *_: None)
-    # A signal meant for "tooltape" by name must not take the warden from its post.
+    # A signal meant for "tooltape" by name must not take the supervisor from its post.
     for stopping in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT, signal.SIGHUP):
         if signal.getsignal(stopping) != signal.SIG_IGN:
             signal.signal(stopping, lambda *_: None)

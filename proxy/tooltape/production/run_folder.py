@@ -23,7 +23,7 @@ from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import Recording, Tally
+from tooltape.session.record import RecordCounts, RecordSession
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Exchange, Request
 
@@ -44,7 +44,7 @@ def is_sampled(run_id: str, share: float) -> bool:
 @dataclass
 class _Run:
     path: Path
-    recording: Recording
+    recording: RecordSession
     is_kept: bool
     last_seen: float = 0.0
 
@@ -68,7 +68,7 @@ class RunFolder:
             raise unwritable(path, error) from None
         hide_partials_from_git(path)
         self.path, self.settings = path, settings
-        self.tally = Tally()
+        self.tally = RecordCounts()
         self.runs = Counter(kept=0, unsampled=0, expired=0, unfinished=0)
         """What became of runs. One that came back after it was finished counts again."""
         self._key, self._sanitize, self._secrets, self._clock = key, sanitize, secrets, clock
@@ -132,7 +132,7 @@ class RunFolder:
         finish_leftover(partial_path(path), self._key, self._sanitize)  # the disk was full
         with self._reopening:
             was_kept = path.exists() and run_id not in self._on_hold
-            recording = Recording(
+            recording = RecordSession(
                 path, self._key, self._sanitize, self._secrets, "append", is_run=True
             )
         recording.tally.dropped = self.tally.dropped

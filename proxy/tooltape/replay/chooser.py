@@ -3,8 +3,8 @@
 from itertools import chain
 from typing import NamedTuple
 
-from tooltape.replay.index import Index, Recorded, Shelf
-from tooltape.replay.state import State, World, differs_only_in_repeats, distance
+from tooltape.replay.index import Index, Recorded, RecordingsByState
+from tooltape.replay.state import State, WriteState, differs_only_in_repeats, distance
 from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
 
@@ -17,48 +17,50 @@ class Choice(NamedTuple):
 
 
 class Chooser:
-    def __init__(self, index: Index, world: World) -> None:
+    def __init__(self, index: Index, write_state: WriteState) -> None:
         self._index = index
-        self._world = world
+        self._write_state = write_state
         self._positions: dict[Recorded, int] = {}
         """How far each sequence, known by its first recording, has been played."""
 
     def choose(self, like: ToolCall, call: ToolCall, *, advance: bool) -> Choice | None:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
         recordings = self._index.by_key.get(like.key, [])
-        if len(recordings) == 1 and self._world.is_untouched:
+        if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
-            if only.order <= only.tape.first_write:  # no write then or now, so no state to compare
+            if (
+                only.order <= only.history.first_write
+            ):  # no write then or now, so no state to compare
                 found = self._next(call, recordings, advance)
                 return Choice(found[0], True, found[1]) if found else None
-        shelf = self._index.shelf(like)
-        if shelf is None:
+        grouped = self._index.recordings_of(like)
+        if grouped is None:
             return None
-        now = self._world.state(shelf.subjects)
-        is_certain = self._world.is_certain(shelf.subjects)
-        if now in shelf.by_state and (found := self._next(call, shelf.by_state[now], advance)):
+        now = self._write_state.state(grouped.subjects)
+        is_certain = self._write_state.is_certain(grouped.subjects)
+        if now in grouped.by_state and (found := self._next(call, grouped.by_state[now], advance)):
             return Choice(found[0], is_certain, found[1])
-        for state in self._usable_states(call, shelf, now):
-            if found := self._next(call, shelf.by_state[state], advance):
-                is_exact = is_certain and not found[1] and self._is_reordered(like, shelf, state)
+        for state in self._usable_states(call, grouped, now):
+            if found := self._next(call, grouped.by_state[state], advance):
+                is_exact = is_certain and not found[1] and self._is_reordered(like, grouped, state)
                 return Choice(found[0], is_exact, found[1])
         return None
 
-    def _is_reordered(self, call: ToolCall, shelf: Shelf, state: State) -> bool:
+    def _is_reordered(self, call: ToolCall, grouped: RecordingsByState, state: State) -> bool:
         """Whether it was one of several parallel writes, and only their order differs now."""
-        recorded = shelf.by_state[state][0]
-        burst = recorded.tape.bursts.get(recorded.order) if call.is_ledger_write else None
+        recorded = grouped.by_state[state][0]
+        burst = recorded.history.bursts.get(recorded.order) if call.is_ledger_write else None
         if not burst:
             return False
-        start = recorded.tape.state_before(burst.first_order, shelf.subjects)
-        return self._world.is_amid(shelf.subjects, state, start, burst.keys - {call.key})
+        start = recorded.history.state_before(burst.first_order, grouped.subjects)
+        return self._write_state.is_amid(grouped.subjects, state, start, burst.keys - {call.key})
 
-    def _usable_states(self, call: ToolCall, shelf: Shelf, now: State) -> list[State]:
+    def _usable_states(self, call: ToolCall, grouped: RecordingsByState, now: State) -> list[State]:
         """Nearest first. An order that still read `paid` after its refund would mislead."""
-        sure = shelf.sure
+        sure = grouped.sure
         states = [
             state
-            for state in shelf.by_state
+            for state in grouped.by_state
             if call.effect == "write" or differs_only_in_repeats(state[:sure], now[:sure])
         ]
         return sorted(states, key=lambda s: (distance(s[:sure], now[:sure]), distance(s, now)))
@@ -76,11 +78,11 @@ class Chooser:
         return None
 
     def before_last_write(self, call: ToolCall) -> Response | None:
-        shelf = self._index.shelf(call)
-        before = shelf and self._world.state_before_last_write(shelf.subjects)
-        if not shelf or not before or before not in shelf.by_state:
+        grouped = self._index.recordings_of(call)
+        before = grouped and self._write_state.state_before_last_write(grouped.subjects)
+        if not grouped or not before or before not in grouped.by_state:
             return None
-        exchange = shelf.by_state[before][-1].exchange
+        exchange = grouped.by_state[before][-1].exchange
         response = call.whole_response(exchange)
         return call.adapt(response) if response and call.accepts(exchange) else None
 

@@ -26,7 +26,7 @@ class Permit:
     """Whether it is known to be safe to send twice."""
 
 
-class Guard:
+class WriteGuard:
     def __init__(self, settings: ReplaySettings, catalog: Catalog) -> None:
         self.origins = frozenset([*settings.live, *settings.sandbox])
         self._sandboxes = frozenset(settings.sandbox)

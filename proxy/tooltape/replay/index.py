@@ -18,10 +18,10 @@ from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
 from tooltape.replay.state import (
     UNTOUCHED,
-    Mark,
     State,
     Subject,
-    World,
+    WriteDigest,
+    WriteState,
     maybe_related_to,
     related_to,
 )
@@ -39,7 +39,7 @@ _KEYS_PER_FEATURE = 50
 class Recorded(Struct, frozen=True, eq=False, gc=False):
     """An exchange, kept as its line: decoded, it would take several times the memory."""
 
-    tape: "Tape"
+    history: "WriteHistory"
     order: int
     line: bytes
 
@@ -55,7 +55,7 @@ class Burst(NamedTuple):
     keys: set[bytes]
 
 
-class Tape:
+class WriteHistory:
     """One cassette's own order of writes."""
 
     def __init__(self, name: str, catalog: Catalog) -> None:
@@ -66,12 +66,12 @@ class Tape:
         self._catalog = catalog
 
     def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
-        marks = []
+        digests = []
         for subject in subjects:
             changes = self._changes.get(subject, [])
             position = bisect_left(changes, order, key=itemgetter(0))
-            marks.append(changes[position - 1][1] if position else UNTOUCHED)
-        return tuple(marks)
+            digests.append(changes[position - 1][1] if position else UNTOUCHED)
+        return tuple(digests)
 
     @cached_property
     def bursts(self) -> dict[int, Burst]:
@@ -89,9 +89,9 @@ class Tape:
         return bursts
 
     @cached_property
-    def _changes(self) -> dict[Subject, list[tuple[int, Mark]]]:
-        world, used_keys = World(), set()
-        changes: dict[Subject, list[tuple[int, Mark]]] = {}
+    def _changes(self) -> dict[Subject, list[tuple[int, WriteDigest]]]:
+        write_state, used_keys = WriteState(), set()
+        changes: dict[Subject, list[tuple[int, WriteDigest]]] = {}
         for recorded in sorted(self.writes, key=attrgetter("order")):
             exchange = recorded.exchange
             call = self._catalog.read(exchange.request)
@@ -103,13 +103,13 @@ class Tape:
                 continue
             used_keys.add((call.key, call.idempotency_key))
             result = exchange.response and call.result(exchange.response)
-            for subject, mark in world.commit(call, result):
-                changes.setdefault(subject, []).append((recorded.order, mark))
+            for subject, digest in write_state.commit(call, result):
+                changes.setdefault(subject, []).append((recorded.order, digest))
         return changes
 
 
 @dataclass(frozen=True, slots=True)
-class Shelf:
+class RecordingsByState:
     """The recordings with one key, by the state in which they were made."""
 
     subjects: tuple[Subject, ...]
@@ -133,20 +133,20 @@ class Index:
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
-        self._shelves: dict[bytes, Shelf] = {}
+        self._grouped: dict[bytes, RecordingsByState] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
         for cassette in cassettes:
             self._load(cassette)
 
     def _load(self, cassette: Cassette) -> None:
-        tape = Tape(str(shown(cassette.path)), self.catalog)
+        history = WriteHistory(str(shown(cassette.path)), self.catalog)
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
             call = self.catalog.read(exchange.request)
             if exchange.response:
                 self.catalog.learn(call, exchange.response)
-            recorded = Recorded(tape, exchange.order, line)
+            recorded = Recorded(history, exchange.order, line)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
                 for feature in features_of(call):
@@ -158,8 +158,8 @@ class Index:
                 errors = self.errors_by_tool.setdefault(call.name, {})
                 errors.setdefault(exchange.response.status, recorded)
             if call.is_ledger_write:
-                tape.writes.append(recorded)
-                tape.first_write = min(tape.first_write, recorded.order)
+                history.writes.append(recorded)
+                history.first_write = min(history.first_write, recorded.order)
 
     def call_of(self, key: bytes) -> ToolCall:
         return self.catalog.read(self.by_key[key][0].exchange.request)
@@ -171,12 +171,12 @@ class Index:
                 return response
         return None
 
-    def shelf(self, call: ToolCall) -> Shelf | None:
-        if call.key not in self._shelves and call.key in self.by_key:
-            self._shelves[call.key] = self._shelve(call, self.by_key[call.key])
-        return self._shelves.get(call.key)
+    def recordings_of(self, call: ToolCall) -> RecordingsByState | None:
+        if call.key not in self._grouped and call.key in self.by_key:
+            self._grouped[call.key] = self._group(call, self.by_key[call.key])
+        return self._grouped.get(call.key)
 
-    def _shelve(self, call: ToolCall, recordings: list[Recorded]) -> Shelf:
+    def _group(self, call: ToolCall, recordings: list[Recorded]) -> RecordingsByState:
         sure: tuple[Subject, ...] = ()
         unsure: tuple[Subject, ...] = ()
         if call.type == "tool_call":
@@ -187,14 +187,14 @@ class Index:
             unsure = maybe_related_to(call, (call.result(r) for r in responses if r))
         by_state: dict[State, list[Recorded]] = {}
         for recorded in recordings:
-            state = recorded.tape.state_before(recorded.order, sure + unsure)
+            state = recorded.history.state_before(recorded.order, sure + unsure)
             sequence = by_state.setdefault(state, [])
             # A sequence, such as pending then done, makes sense only within one cassette.
-            if not sequence or sequence[0].tape is recorded.tape:
+            if not sequence or sequence[0].history is recorded.history:
                 sequence.append(recorded)
         for sequence in by_state.values():
             sequence.sort(key=attrgetter("order"))
-        return Shelf(sure + unsure, len(sure), by_state)
+        return RecordingsByState(sure + unsure, len(sure), by_state)
 
     def _holds(self, value: str) -> bool:
         """Whether a value already stands in a cassette, as a whole word."""

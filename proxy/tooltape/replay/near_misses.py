@@ -88,7 +88,7 @@ class NearMisses:
         ]
         shown = differences[:_MOST_DIFFERENCES]
         unlikeness = sum(100 - fuzz.ratio(str(d.sent)[:200], str(d.recorded)[:200]) for d in shown)
-        cassette = self._index.by_key[key][0].tape.name
+        cassette = self._index.by_key[key][0].history.name
         return (len(differences), unlikeness), NearMiss(other.name, cassette, shown)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tooltape.replay import synthesis
 from tooltape.replay.index import Index
 from tooltape.replay.near_misses import NearMisses
-from tooltape.replay.state import State, Subject, World, touched_by
+from tooltape.replay.state import State, Subject, WriteState, touched_by
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
 from tooltape.wire.fields import PLACEHOLDER, is_id_field, snake
@@ -26,10 +26,12 @@ class _Write(NamedTuple):
 
 
 class Simulation:
-    def __init__(self, index: Index, near_misses: NearMisses, world: World, seed: int) -> None:
+    def __init__(
+        self, index: Index, near_misses: NearMisses, write_state: WriteState, seed: int
+    ) -> None:
         self._index = index
         self._near_misses = near_misses
-        self._world = world
+        self._write_state = write_state
         self._seed = seed
         self._writes: list[_Write] = []
         self._records: dict[tuple[str, str], dict[str, Any]] = {}
@@ -84,13 +86,13 @@ class Simulation:
 
     def _read(self, like: ToolCall, call: ToolCall) -> Response | None:
         """A read that was never recorded is never invented."""
-        shelf = self._index.shelf(like)
-        if shelf is None:
+        grouped = self._index.recordings_of(like)
+        if grouped is None:
             return None
-        now = self._world.state(shelf.subjects)
-        writes = [w for w in self._writes if not w.subjects.isdisjoint(shelf.subjects)]
-        for state in sorted(shelf.by_state, key=lambda state: _unlikeness(state, now)):
-            exchange = shelf.by_state[state][-1].exchange
+        now = self._write_state.state(grouped.subjects)
+        writes = [w for w in self._writes if not w.subjects.isdisjoint(grouped.subjects)]
+        for state in sorted(grouped.by_state, key=lambda state: _unlikeness(state, now)):
+            exchange = grouped.by_state[state][-1].exchange
             if (whole := call.whole_response(exchange)) and call.accepts(exchange):
                 response = call.adapt(whole).without_headers({"etag"})
                 if not call.succeeded(response):

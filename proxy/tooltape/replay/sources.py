@@ -10,7 +10,7 @@ from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.replay.chooser import Chooser
 from tooltape.replay.library import Library
 from tooltape.replay.simulation import Simulation
-from tooltape.replay.state import World
+from tooltape.replay.state import WriteState
 from tooltape.replay.stubs import StubError, Stubs
 from tooltape.session.pending_call import Answer
 from tooltape.tools.call import ToolCall
@@ -42,13 +42,15 @@ class Sources:
     def __init__(
         self, library: Library, stubs: Stubs, seed: int, *, paced: bool, simulate: bool
     ) -> None:
-        self.world = World()
-        self.chooser = Chooser(library.index, self.world)
+        self.write_state = WriteState()
+        self.chooser = Chooser(library.index, self.write_state)
         self._library = library
         self._stubs = stubs
         self._paced = paced
         self._simulation = (
-            Simulation(library.index, library.near_misses, self.world, seed) if simulate else None
+            Simulation(library.index, library.near_misses, self.write_state, seed)
+            if simulate
+            else None
         )
         self._first_tries: dict[bytes, _FirstTry] = {}
         self._last_kept: dict[bytes, Answer] = {}
@@ -113,10 +115,10 @@ class Sources:
             return
         if answer.committed is False:
             if answer.source == "approximate":  # in this state the API might have agreed
-                self.world.doubt(call)
+                self.write_state.doubt(call)
             return
         result = call.result(response) if response else None
-        self.world.commit(answer.recorded_as or call, result)
+        self.write_state.commit(answer.recorded_as or call, result)
         if self._simulation:
             self._simulation.note(call, result, is_simulated=answer.source == "simulated")
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys

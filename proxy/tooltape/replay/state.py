@@ -20,7 +20,7 @@ _COLLECTIONS = ("below", "unnamed")
 """Subjects for all writes at or below a path, and for those of them that name no id."""
 
 
-class Mark(NamedTuple):
+class WriteDigest(NamedTuple):
     writes: int = 0
     history: int = 0
     """Equal after the same writes."""
@@ -29,8 +29,8 @@ class Mark(NamedTuple):
     tools: frozenset[str] = frozenset()
 
 
-UNTOUCHED = Mark()
-State = tuple[Mark, ...]
+UNTOUCHED = WriteDigest()
+State = tuple[WriteDigest, ...]
 
 
 def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
@@ -80,14 +80,14 @@ def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, .
     )
 
 
-class World:
+class WriteState:
     """The marks of all subjects, after the writes of one run."""
 
     def __init__(self) -> None:
-        self._marks: dict[Subject, Mark] = {}
+        self._digests: dict[Subject, WriteDigest] = {}
         self._seen: set[tuple[Subject, bytes]] = set()
         self._commits = 0
-        self._undo: dict[Subject, tuple[int, Mark]] = {}
+        self._undo: dict[Subject, tuple[int, WriteDigest]] = {}
         """For each subject, the number of its last write and its mark before that."""
         self._doubted: set[Subject] = set()
 
@@ -105,13 +105,15 @@ class World:
     def state_before_last_write(self, subjects: Sequence[Subject]) -> State | None:
         undo = [self._undo.get(subject, (0, UNTOUCHED)) for subject in subjects]
         last = max((number for number, _ in undo), default=0)
-        marks = zip(undo, self.state(subjects), strict=True)
+        digests = zip(undo, self.state(subjects), strict=True)
         return (
-            tuple(old if number == last else now for (number, old), now in marks) if last else None
+            tuple(old if number == last else now for (number, old), now in digests)
+            if last
+            else None
         )
 
     def state(self, subjects: Iterable[Subject]) -> State:
-        return tuple([self._marks.get(subject, UNTOUCHED) for subject in subjects])
+        return tuple([self._digests.get(subject, UNTOUCHED) for subject in subjects])
 
     def is_amid(
         self, subjects: Sequence[Subject], recorded: State, start: State, others: set[bytes]
@@ -131,13 +133,13 @@ class World:
                 return False
         return True
 
-    def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, Mark]]:
+    def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, WriteDigest]]:
         """Apply a write, and return the marks that it changed."""
         number = int.from_bytes(write.key)
         self._commits += 1
         changes = []
         for subject in touched_by(write, result):
-            old = self._marks.get(subject, UNTOUCHED)
+            old = self._digests.get(subject, UNTOUCHED)
             # Writes to different members of a collection may come in any order.
             commutes = subject[0] in _COLLECTIONS and (
                 write.address[0] == "POST" or subject[1:] != write.resource
@@ -147,10 +149,10 @@ class World:
             tools = old.tools if write.name in old.tools else old.tools | {write.name}
             self._undo[subject] = self._commits, old
             self._seen.add((subject, write.key))
-            self._marks[subject] = Mark(
+            self._digests[subject] = WriteDigest(
                 old.writes + 1, history % _MODULUS, variety % _MODULUS, tools
             )
-            changes.append((subject, self._marks[subject]))
+            changes.append((subject, self._digests[subject]))
         return changes
 
 

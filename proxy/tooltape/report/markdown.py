@@ -2,7 +2,7 @@
 
 import re
 
-from tooltape.evals.results.report import Finding, Report
+from tooltape.evals.results.report import GateMessage, Report
 from tooltape.report import outline
 from tooltape.text import clipped, counted, printable
 
@@ -32,7 +32,7 @@ def render_markdown(report: Report) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
 
 
-def _bullet(finding: Finding) -> str:
+def _bullet(finding: GateMessage) -> str:
     return f"- {outline.sentence(finding, _code)}"
 
 

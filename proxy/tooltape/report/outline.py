@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tooltape.evals.results.report import Comparison, Finding, Report, Summary
+from tooltape.evals.results.report import Comparison, EvalSummary, GateMessage, Report
 from tooltape.text import breakdown, counted
 
 VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
@@ -46,7 +46,7 @@ def troubles(report: Report) -> list[Trouble]:
     return found
 
 
-def headline(summary: Summary) -> str:
+def headline(summary: EvalSummary) -> str:
     if not summary.trials:
         return "No trial has finished"
     low, high = summary.success_interval
@@ -104,7 +104,7 @@ def _against(comparison: Comparison) -> list[tuple[str, str]]:
     ]
 
 
-def sentence(finding: Finding, quote: Callable[[str], str] = str) -> str:
+def sentence(finding: GateMessage, quote: Callable[[str], str] = str) -> str:
     if not finding.cases:
         return finding.message
     more = len(finding.cases) - _MOST_NAMED

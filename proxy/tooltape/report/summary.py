@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import get_args
 
-from tooltape.session.record import Tally
+from tooltape.session.record import RecordCounts
 from tooltape.text import breakdown, brief, brief_arguments, counted
-from tooltape.trace.step import Difference, Miss, Source, Step, Summary
+from tooltape.trace.step import Difference, Miss, RunSummary, Source, Step
 
 NO_TRAFFIC = (
     "no traffic reached the proxy. If the agent did call an API, it went around it:",
@@ -24,7 +24,7 @@ _ENDINGS = {
 }
 
 
-def describe_run(summary: Summary) -> Iterator[str]:
+def describe_run(summary: RunSummary) -> Iterator[str]:
     sources = {source: summary.sources.get(source, 0) for source in get_args(Source)}
     worded = {_SOURCES.get(source, source): number for source, number in sources.items()}
     yield f"{counted(summary.calls, 'call')}: {breakdown(worded)}" if summary.calls else "0 calls"
@@ -74,7 +74,7 @@ def describe_handshakes(failed: Mapping[str, int], authority: Path) -> Iterator[
         yield f"{handshakes} for {origin} failed; the client must trust {authority}"
 
 
-def describe_recording(tally: Tally) -> Iterator[str]:
+def describe_recording(tally: RecordCounts) -> Iterator[str]:
     troubles = {phrase: tally.endings[ending] for ending, phrase in _ENDINGS.items()}
     yield from (f"  {number:,} {phrase}" for phrase, number in troubles.items() if number)
     if replaced := {kind: n for kind, n in tally.replaced.items() if kind != "cursor"}:

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from tooltape.evals.sweep.result import MEANINGS, Row, Sweep, Verdict
+from tooltape.evals.sweep.result import MEANINGS, CellVerdict, Row, Sweep
 from tooltape.text import counted, printable
 
 WIDTH = 80
-_MARKS: dict[Verdict, tuple[str, str]] = {
+_MARKS: dict[CellVerdict, tuple[str, str]] = {
     "recovers": ("ok", "green"),
     "gives_up": ("stop", "cyan"),
     "harm": ("HARM", "bold red"),

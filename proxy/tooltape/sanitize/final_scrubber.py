@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from tooltape.sanitize.kinds.secret import TOKEN_PREFIX
-from tooltape.sanitize.known_values import Recaller
+from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.pairs import WORD
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.wire.fields import PLACEHOLDER
 
 
-class Hindsight(Recaller):
+class FinalScrubber(KnownValueReplacer):
     def __init__(self, rules: Rules, run: StandIns) -> None:
         super().__init__(rules, StandIns(run.key, Traffic.SANITIZED, run.learned))
         self.has_learned = bool(run.learned.windows)

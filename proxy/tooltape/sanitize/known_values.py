@@ -23,7 +23,7 @@ _MAY_NEST = re.compile(r"[{\[<=\n]")
 _JOINERS = (" ", ", ", "-", "+", "\u00a0")
 
 
-class Recaller(Walker):
+class KnownValueReplacer(Walker):
     def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
         super().__init__(rules)
         self._stand_ins = stand_ins

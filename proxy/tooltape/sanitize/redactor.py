@@ -12,11 +12,11 @@ from tooltape.sanitize.kinds import PERSONAL, kinds_by_field, may_be_sensitive
 from tooltape.sanitize.kinds.kind import Kind, spans_of
 from tooltape.sanitize.kinds.secret import is_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
-from tooltape.sanitize.known_values import Edit, Recaller, apply_edits
+from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import KEEP, SECRET
-from tooltape.sanitize.secret_keeper import SecretKeeper
+from tooltape.sanitize.secret_keeper import SecretReplacer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.tools.routes import normal_path
@@ -40,14 +40,14 @@ _NUMBERS_A_THING = re.compile(
 )
 
 
-class Redactor(Recaller):
+class Redactor(KnownValueReplacer):
     spare_levels = 0
 
     def __init__(
         self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str]
     ) -> None:
         super().__init__(settings.rules(), stand_ins)
-        self.keeper = SecretKeeper(stand_ins, partial(self.json, NOWHERE))
+        self.secret_replacer = SecretReplacer(stand_ins, partial(self.json, NOWHERE))
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
@@ -57,7 +57,7 @@ class Redactor(Recaller):
 
     def turn_to(self, *, from_agent: bool) -> None:
         """Whose message comes next: the same secret becomes one thing or another."""
-        self.keeper.from_agent = from_agent
+        self.secret_replacer.from_agent = from_agent
         memos = self._memos[from_agent]
         self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
@@ -100,7 +100,7 @@ class Redactor(Recaller):
             if place.rule == KEEP or not (place.rule or self._is_sensitive(place, text)):
                 continue
             if place.rule == SECRET or (not place.rule and is_secret(place, text)):
-                new = self.keeper.in_path(place, text)
+                new = self.secret_replacer.in_path(place, text)
             else:
                 new = self.value(place, text)
             pieces += [
@@ -116,7 +116,7 @@ class Redactor(Recaller):
 
     def header(self, name: str, value: str) -> str:
         place = self.enter(NOWHERE, name)
-        edited = self.keeper.header(place.field, value) if place.rule is None else None
+        edited = self.secret_replacer.header(place.field, value) if place.rule is None else None
         return super().header(name, value) if edited is None else edited
 
     def target(self, target: str) -> str:
@@ -136,7 +136,7 @@ class Redactor(Recaller):
         if place.rule == KEEP:
             return text
         if place.rule == SECRET or (not place.rule and is_secret(place, text)):
-            return self.keeper.replace(place, text)
+            return self.secret_replacer.replace(place, text)
         if kind := self._personal_kind(place, text):
             # What its units leave of a value, such as a phone number after an address, is prose.
             units = [
@@ -144,7 +144,7 @@ class Redactor(Recaller):
                 for start, end in kind.units(text)
             ]
             return apply_edits(text, [*units, *self.edits(place, text)])
-        self.keeper.notice(place, text)
+        self.secret_replacer.notice(place, text)
         return super().value(place, text)
 
     def _without_known_secrets(self, text: str) -> str:
@@ -159,7 +159,7 @@ class Redactor(Recaller):
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
         yield from super().edits(place, text)
-        replace_secret = partial(self.keeper.replace, NOWHERE)
+        replace_secret = partial(self.secret_replacer.replace, NOWHERE)
         for pattern, rule in self._rules.by_pattern.items():
             make = (
                 replace_secret
@@ -198,7 +198,7 @@ class Redactor(Recaller):
                     is_sentence = value != word or not text.endswith("  ", 0, found.start())
                 is_code = not found["quote"] and _CODE.match(word)
                 if not (is_sentence or is_code or word in ("Bearer", "Basic")):
-                    yield start, start + len(word), partial(self.keeper.replace, place)
+                    yield start, start + len(word), partial(self.secret_replacer.replace, place)
                 continue
             if not found["quote"]:
                 value = bare[0].rstrip() if (bare := _BARE_PERSONAL.match(value)) else ""

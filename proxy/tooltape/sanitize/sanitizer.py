@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize.clean import Clean
-from tooltape.sanitize.final_scrubber import Hindsight
+from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.formats.graphql import answer_to
 from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.redactor import Redactor
@@ -59,9 +59,9 @@ class Sanitizer:
         originals = self.stand_ins.originals
         return Restorer(originals).message(response) if originals else response
 
-    def hindsight(self) -> Hindsight:
+    def final_scrubber(self) -> FinalScrubber:
         """What removes this run's values from things sanitized before they were known."""
-        return Hindsight(self.settings.rules(), self.stand_ins)
+        return FinalScrubber(self.settings.rules(), self.stand_ins)
 
     def _request(self, request: Request) -> Request:
         self._redactor.turn_to(from_agent=True)

@@ -16,7 +16,7 @@ _COOKIE_VALUE = re.compile(r'(?<==)("?)([^;"]+)')
 _REMEMBERED_HANDOUTS = 4096
 
 
-class SecretKeeper:
+class SecretReplacer:
     def __init__(self, stand_ins: StandIns, sanitize_claims: Callable[[Any], Any]) -> None:
         self.from_agent = True
         """Whose message is being walked: the agent's or the API's."""

@@ -27,7 +27,7 @@ from tooltape.tools.settings import ToolSettings
 from tooltape.wire import jsontext
 
 
-class StageSettings(ToolSettings, ReplaySettings):
+class SessionSettings(ToolSettings, ReplaySettings):
     """All of tooltape.yaml that a replay needs."""
 
     agent: AgentSettings = AgentSettings()
@@ -43,7 +43,7 @@ class StageSettings(ToolSettings, ReplaySettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Script:
+class RunOptions:
     """What sets one run apart from the others of its stage."""
 
     rules: Sequence[Rule] = ()
@@ -58,8 +58,8 @@ class Script:
     """Such as a case. What stands in it is in git already, so the trace keeps it as it is."""
 
 
-class Stage:
-    def __init__(self, root: Path, settings: StageSettings, cassettes: Sequence[Path]) -> None:
+class CassetteSet:
+    def __init__(self, root: Path, settings: SessionSettings, cassettes: Sequence[Path]) -> None:
         self.settings = settings
         self._library = Library([Cassette(path) for path in cassettes], Catalog(settings, root))
         self.index = self._library.index
@@ -71,15 +71,22 @@ class Stage:
         listed = (tool.name for tool in self.index.catalog.listed_tools)
         return {*self.index.keys_by_tool, *self.settings.tools, *listed}
 
-    def start_run(self, script: Script) -> Run:
+    def start_run(self, run_options: RunOptions) -> Run:
         own = self.settings
         settings = own.model_copy(
-            update={"stubs": [*script.stubs, *own.stubs], "state": {**own.state, **script.state}}
+            update={
+                "stubs": [*run_options.stubs, *own.stubs],
+                "state": {**own.state, **run_options.state},
+            }
         )
         declared = jsontext.dump([settings.state, [dict(stub) for stub in settings.stubs]])
-        sanitizer = self.sanitizer(script.committed_text + declared)
+        sanitizer = self.sanitizer(run_options.committed_text + declared)
         return Run(
-            self._library, settings, sanitizer, Schedule(script.rules, script.seed), script.mode
+            self._library,
+            settings,
+            sanitizer,
+            Schedule(run_options.rules, run_options.seed),
+            run_options.mode,
         )
 
     def sanitizer(self, committed_text: str = "") -> Sanitizer:

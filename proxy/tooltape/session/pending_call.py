@@ -7,7 +7,7 @@ from msgspec import UNSET
 from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
-from tooltape.faults.rule import Rule, Scene
+from tooltape.faults.rule import FaultContext, Rule
 from tooltape.replay.guard import Permit
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
@@ -28,12 +28,12 @@ class Answer:
 
 
 @dataclass(slots=True)
-class Turn:
+class PendingCall:
     index: int
     call: Clean[ToolCall]
     attempt: int
     answer: Answer
-    picked: tuple[Rule, Scene] | None = None
+    picked: tuple[Rule, FaultContext] | None = None
     fault: str | None = None
     permit: Permit | None = None
     """If there is one, the answer has yet to be fetched through the gateway."""

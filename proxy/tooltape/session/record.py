@@ -24,7 +24,7 @@ IfExists = Literal["refuse", "append", "overwrite"]
 
 
 @dataclass
-class Tally:
+class RecordCounts:
     """What a recording stored, and what it did not."""
 
     endings: Counter[str] = field(default_factory=Counter)
@@ -38,7 +38,7 @@ class Tally:
     uninspected: int = 0
 
 
-class Recording:
+class RecordSession:
     def __init__(
         self,
         path: Path,
@@ -59,7 +59,7 @@ class Recording:
             raise bad_file(
                 path, None, "it exists; add --append to add to it, or --overwrite to replace it"
             )
-        self.tally = Tally()
+        self.tally = RecordCounts()
         self._has_gaps = False
         self._replaces_old = exists and if_exists == "overwrite"
         try:

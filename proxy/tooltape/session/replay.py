@@ -7,7 +7,7 @@ from typing import Any
 
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
-from tooltape.replay.guard import Guard, Permit
+from tooltape.replay.guard import Permit, WriteGuard
 from tooltape.replay.library import Library
 from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.sources import Sources, missed
@@ -16,7 +16,7 @@ from tooltape.replay.state import related_to
 from tooltape.replay.stubs import Stubs
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.sanitizer import Sanitizer
-from tooltape.session.pending_call import Answer, Turn
+from tooltape.session.pending_call import Answer, PendingCall
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
@@ -52,7 +52,7 @@ class Run:
         self.schedule = schedule
         self._index = library.index
         self._mode = mode
-        self._guard = Guard(settings, library.index.catalog)
+        self._guard = WriteGuard(settings, library.index.catalog)
         self._stubs = Stubs(settings.stubs, settings.state, schedule.seed)
         self._sources = Sources(
             library, self._stubs, schedule.seed, paced=mode.paced, simulate=mode.simulate
@@ -67,7 +67,7 @@ class Run:
         """What the stubs have made of the declared state."""
         return self.sanitizer.data(self._stubs.state)
 
-    def receive(self, sent: Request, now_s: float = 0.0) -> Turn:
+    def receive(self, sent: Request, now_s: float = 0.0) -> PendingCall:
         """Decide a call's fate; a write commits here. A turn with a permit must be settled."""
         clean = self.sanitizer.request(unwrap(sent)).map(self._index.catalog.read)
         call = clean.value
@@ -76,18 +76,20 @@ class Run:
         self._attempts[call.key] += 1
         if call.type == "tool_call" and call.name not in self.tools_met:
             self.tools_met[call.name] = call
-        turn = Turn(self._next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault"))
-        turn.picked = self.schedule.pick(call, turn.attempt, self._sources.chooser, now_s)
-        rule = turn.picked[0] if turn.picked else None
+        pending = PendingCall(
+            self._next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault")
+        )
+        pending.picked = self.schedule.pick(call, pending.attempt, self._sources.chooser, now_s)
+        rule = pending.picked[0] if pending.picked else None
         commit = rule is None or rule.commits
         if commit or (rule and not rule.replaces_answer):
-            found = self._find(call, sent, turn.attempt, commit=commit)
+            found = self._find(call, sent, pending.attempt, commit=commit)
             if isinstance(found, Permit):
-                turn.permit, turn.answer = found, Answer(_NOTHING, "live", None)
-                return turn
-            turn.answer = found
-        self._conclude(turn, call, commit=commit)
-        return turn
+                pending.permit, pending.answer = found, Answer(_NOTHING, "live", None)
+                return pending
+            pending.answer = found
+        self._conclude(pending, call, commit=commit)
+        return pending
 
     def _offer_stubs(self, call: McpHousekeeping) -> None:
         tools = self._index.catalog.settings.tools
@@ -115,7 +117,9 @@ class Run:
     def _may_fetch(self, call: ToolCall) -> bool:
         """The API has not seen this run's writes, so it cannot say what follows them."""
         is_wanted = self._mode.record_misses and call.type != "model_call"
-        return is_wanted and not any(m.writes for m in self._sources.world.state(related_to(call)))
+        return is_wanted and not any(
+            m.writes for m in self._sources.write_state.state(related_to(call))
+        )
 
     def _hints(self, call: ToolCall) -> list[str]:
         hints = []
@@ -130,57 +134,57 @@ class Run:
             hints.append(_OTHER_KEY)
         return hints
 
-    def settle(self, turn: Turn, response: Response | None, ending: Ending) -> None:
+    def settle(self, pending: PendingCall, response: Response | None, ending: Ending) -> None:
         """Take in what the gateway fetched, whole or not."""
-        call = turn.call.value
+        call = pending.call.value
         if response and ending == "complete":
             self._index.catalog.learn(call, response)
         delivery = as_recorded(
             Exchange(request=call.request, response=response, ending=ending), paced=False
         )
-        turn.answer = Answer(
+        pending.answer = Answer(
             delivery, "live", call.is_ledger_write and call.committed(response, ending)
         )
-        self._conclude(turn, call, commit=True)
+        self._conclude(pending, call, commit=True)
 
-    def _conclude(self, turn: Turn, call: ToolCall, *, commit: bool) -> None:
+    def _conclude(self, pending: PendingCall, call: ToolCall, *, commit: bool) -> None:
         """Enter a write in the ledger, and apply the fault."""
-        answer = turn.answer
+        answer = pending.answer
         if commit:
-            self._sources.commit(call, answer, turn.index)
-        if turn.picked and not answer.miss:  # a fault on top would hide a miss
-            rule, scene = turn.picked
-            delivery = rule.deliver(scene, answer.delivery)
+            self._sources.commit(call, answer, pending.index)
+        if pending.picked and not answer.miss:  # a fault on top would hide a miss
+            rule, context = pending.picked
+            delivery = rule.deliver(context, answer.delivery)
             if rule.needs_a_field and commit and delivery is answer.delivery:
                 return
             self.schedule.count(rule)
-            turn.fault = rule.fault
-            turn.answer = replace(
+            pending.fault = rule.fault
+            pending.answer = replace(
                 answer,
                 delivery=delivery,
                 source="fault" if rule.replaces_answer else answer.source,
                 committed=answer.committed if commit else False,
             )
 
-    def for_agent(self, turn: Turn) -> Delivery:
+    def for_agent(self, pending: PendingCall) -> Delivery:
         """With the originals that the agent has sent put back. A live answer stays as it is."""
-        delivery = turn.answer.delivery
-        if delivery.response is None or turn.answer.source == "live":
+        delivery = pending.answer.delivery
+        if delivery.response is None or pending.answer.source == "live":
             return delivery
-        response, call = self.sanitizer.restore(delivery.response), turn.call.value
+        response, call = self.sanitizer.restore(delivery.response), pending.call.value
         if isinstance(call, McpHousekeeping) and self.schedule.rules:
             response = call.without_output_schemas(response, self.schedule.may_break_schema)
         return delivery.with_response(response)
 
     def finish(
-        self, turn: Turn, started_at: str, duration_ms: float, *, agent_waited: bool
+        self, pending: PendingCall, started_at: str, duration_ms: float, *, agent_waited: bool
     ) -> Clean[Step]:
         """`agent_waited` is false if the agent left before the answer's first byte."""
-        answer = turn.answer
+        answer = pending.answer
         response = answer.delivery.response if agent_waited else None
         if response and answer.source in ("live", "stub", "simulated"):
-            response = self.sanitizer.response(response, turn.call.value.request).value
-        step = turn.step(response, started_at, duration_ms, agent_waited=agent_waited)
+            response = self.sanitizer.response(response, pending.call.value.request).value
+        step = pending.step(response, started_at, duration_ms, agent_waited=agent_waited)
         return step.map(self._linker.link)
 
     def span(self, report: Any, started_at: str) -> Clean[Step]:

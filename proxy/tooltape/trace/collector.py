@@ -45,7 +45,7 @@ def without_credentials(url: URL) -> str:
 def send(spans: Sequence[ReadableSpan], url: URL) -> None:
     # The SDK logs a malformed header with its value, which is usually a key.
     logging.getLogger("opentelemetry").setLevel(logging.CRITICAL)
-    with _Witness() as witness:
+    with _CheckingSession() as witness:
         try:
             exporter = OTLPSpanExporter(str(url), session=witness)
         except ValueError:
@@ -71,7 +71,7 @@ def _batches(spans: Sequence[ReadableSpan]) -> Iterator[Sequence[ReadableSpan]]:
     yield spans[start:]
 
 
-class _Witness(requests.Session):
+class _CheckingSession(requests.Session):
     """The SDK gives no cause for a failure, and takes redirects and rejections for success."""
 
     problem: str | None = None

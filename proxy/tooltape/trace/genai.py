@@ -8,7 +8,7 @@ from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
-from tooltape.trace.transcript import Told, as_text, reply_of
+from tooltape.trace.transcript import TrialTexts, as_text, reply_of
 from tooltape.wire import jsontext
 
 _PROVIDERS = {
@@ -26,7 +26,7 @@ class Description(NamedTuple):
     attributes: dict[str, Any]
 
 
-def describe_run(trace: Trace, told: Told) -> Description:
+def describe_run(trace: Trace, told: TrialTexts) -> Description:
     run, summary = trace.run, trace.summary
     attributes = {
         "gen_ai.operation.name": "invoke_agent",

@@ -18,7 +18,7 @@ _VERBS = frozenset({"get", "post", "put", "patch", "delete", "list", "api"})
 
 
 @dataclass(slots=True)
-class _Request:
+class _OpenRequest:
     step: int
     id: Any
     name: str
@@ -30,7 +30,7 @@ class Linker:
     """For one run. A request stays open until a model is shown its result, so retries link too."""
 
     def __init__(self) -> None:
-        self._open: deque[_Request] = deque(maxlen=KEPT_REQUESTS)
+        self._open: deque[_OpenRequest] = deque(maxlen=KEPT_REQUESTS)
 
     def link(self, step: Step) -> Step:
         """Takes each step as it ends, and gives it back with its `parent`, if it has one."""
@@ -45,11 +45,11 @@ class Linker:
         answered = {str(m["tool_call_id"]) for m in step.messages or () if m.get("tool_call_id")}
         self._open = deque((r for r in self._open if str(r.id) not in answered), KEPT_REQUESTS)
         self._open.extend(
-            _Request(step.index, tool["id"], snake(tool["name"]), _values(tool["arguments"]))
+            _OpenRequest(step.index, tool["id"], snake(tool["name"]), _values(tool["arguments"]))
             for tool in step.requested_tools or ()
         )
 
-    def _best(self, step: Step) -> _Request | None:
+    def _best(self, step: Step) -> _OpenRequest | None:
         if not self._open:
             return None
         name, values = snake(step.tool), _values(step.arguments)
@@ -61,7 +61,7 @@ class Linker:
         return max(fits, key=lambda pair: pair[0])[1] if fits else None
 
 
-def _fit(request: _Request, name: str, values: frozenset[int]) -> float:
+def _fit(request: _OpenRequest, name: str, values: frozenset[int]) -> float:
     """Zero where the call is not the one requested. A name in common outweighs any values."""
     # Clients put a server's name before a tool's: `mcp__shop__get_order`.
     is_namesake = f"_{request.name}".endswith(f"_{name}") or name.endswith(f"_{request.name}")

@@ -16,14 +16,14 @@ from opentelemetry.trace import SpanContext, SpanKind, Status, StatusCode, Trace
 from tooltape.trace.genai import Description, describe_run, describe_step
 from tooltape.trace.reader import Trace
 from tooltape.trace.requested import requests_served
-from tooltape.trace.transcript import Told
+from tooltape.trace.transcript import TrialTexts
 from tooltape.wire import jsontext
 
 _ROOT = -1
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def spans_of(trace: Trace, told: Told) -> list[ReadableSpan]:
+def spans_of(trace: Trace, told: TrialTexts) -> list[ReadableSpan]:
     """The root comes first. Raises ValueError for a time that cannot be read.
 
     The spans are made whole and not through a tracer, whose sampling and limits could drop some.

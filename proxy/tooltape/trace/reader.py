@@ -8,7 +8,7 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.errors import bad_file
-from tooltape.trace.step import VERSION, LedgerEntry, RunInfo, Step, Summary
+from tooltape.trace.step import VERSION, LedgerEntry, RunInfo, RunSummary, Step
 from tooltape.wire.jsontext import Number
 
 
@@ -18,9 +18,9 @@ class _Typed(msgspec.Struct):
 
 _type_decoder = msgspec.json.Decoder(_Typed)
 step_decoder = msgspec.json.Decoder(Step, float_hook=Number)
-_DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[Summary]] = {
+_DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[RunSummary]] = {
     "run": msgspec.json.Decoder(RunInfo),
-    "summary": msgspec.json.Decoder(Summary, float_hook=Number),
+    "summary": msgspec.json.Decoder(RunSummary, float_hook=Number),
 }
 
 
@@ -28,7 +28,7 @@ _DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[Summar
 class Trace:
     run: RunInfo
     steps: list[Step]
-    summary: Summary
+    summary: RunSummary
     is_finished: bool = True
 
     @property
@@ -41,7 +41,7 @@ def is_trace(path: Path) -> bool:
     return path.is_file() and jsonlines.first_record(path).get("type") == "run"
 
 
-def _records(path: Path) -> Iterator[RunInfo | Step | Summary]:
+def _records(path: Path) -> Iterator[RunInfo | Step | RunSummary]:
     for position, (number, line) in enumerate(jsonlines.numbered_lines(path)):
         try:
             kind = _type_decoder.decode(line).type
@@ -61,9 +61,9 @@ def read_trace(path: Path) -> Trace:
     run, *rest = _records(path)
     assert isinstance(run, RunInfo)
     steps = sorted((record for record in rest if isinstance(record, Step)), key=lambda s: s.index)
-    if rest and isinstance(rest[-1], Summary):
+    if rest and isinstance(rest[-1], RunSummary):
         return Trace(run, steps, rest[-1])
-    summary = Summary()
+    summary = RunSummary()
     for step in steps:
         summary.count(step)
     summary.ledger = [LedgerEntry.of(step) for step in steps if step.is_ledger_write]

@@ -99,7 +99,7 @@ class LedgerEntry(Struct):
         return cls(step.index, step.tool, step.arguments, step.committed)
 
 
-class Writes(Struct):
+class WriteCounts(Struct):
     attempted: int = 0
     committed: int = 0
     unknown: int = 0
@@ -107,11 +107,11 @@ class Writes(Struct):
     """Those that really went out, to a sandbox origin."""
 
 
-class Summary(Struct, kw_only=True, tag="summary", tag_field="type"):
+class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     calls: int = 0
     sources: dict[str, int] = field(default_factory=Counter)
     faults: dict[str, int] = field(default_factory=Counter)
-    writes: Writes = field(default_factory=Writes)
+    writes: WriteCounts = field(default_factory=WriteCounts)
     exit_code: int | None = None
     """The agent's own, if tooltape started it."""
     state: Any = UNSET

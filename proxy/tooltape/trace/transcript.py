@@ -13,7 +13,7 @@ from tooltape.wire import jsontext
 
 
 @dataclass(frozen=True)
-class Told:
+class TrialTexts:
     """What an eval keeps beside a trial's trace. Empty where it is unknown."""
 
     instruction: str = ""
@@ -29,7 +29,7 @@ def reply_of(step: Step) -> Json | None:
     return step.result if chat.at(step.result, "role") == "assistant" else None
 
 
-def transcript(trace: Trace, told: Told) -> list[Json]:
+def transcript(trace: Trace, told: TrialTexts) -> list[Json]:
     conversation = _Conversation()
     served = requests_served(trace.steps)
     for step in trace.steps:

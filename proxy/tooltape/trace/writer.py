@@ -14,11 +14,11 @@ import msgspec
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file, unwritable
 from tooltape.sanitize.clean import Clean
-from tooltape.sanitize.final_scrubber import Hindsight
-from tooltape.sanitize.known_values import Recaller
+from tooltape.sanitize.final_scrubber import FinalScrubber
+from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.place import NOWHERE
 from tooltape.trace.reader import step_decoder
-from tooltape.trace.step import LedgerEntry, RunInfo, Step, Summary
+from tooltape.trace.step import LedgerEntry, RunInfo, RunSummary, Step
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
@@ -43,7 +43,7 @@ class TraceWriter:
     """With no path it only counts. Steps are not kept in memory, but for the first misses."""
 
     def __init__(self, path: Path | None, run: RunInfo) -> None:
-        self.summary = Summary()
+        self.summary = RunSummary()
         self.misses: list[Step] = []
         self.path = path
         self._run = run
@@ -62,7 +62,7 @@ class TraceWriter:
         self._latest_index = step.index
         self._write(step)
 
-    def _write(self, record: RunInfo | Step | Summary) -> None:
+    def _write(self, record: RunInfo | Step | RunSummary) -> None:
         if self._file and not self._error:
             try:
                 self._file.write(jsontext.encoder.encode(record) + b"\n")
@@ -70,21 +70,21 @@ class TraceWriter:
             except OSError as error:  # the agent still gets its answers
                 self._error = error
 
-    def close(self, hindsight: Hindsight | None, exit_code: int | None) -> None:
+    def close(self, scrubber: FinalScrubber | None, exit_code: int | None) -> None:
         """Write the summary. Values that the run revealed late go from its earlier steps."""
         self.summary.exit_code = exit_code
-        scrubber = hindsight if hindsight and hindsight.has_learned else None
-        self.misses = [_scrubbed(step, scrubber) for step in self.misses]
+        late = scrubber if scrubber and scrubber.has_learned else None
+        self.misses = [_scrubbed(step, late) for step in self.misses]
         if not (self._file and self.path):
             return
         try:
-            if hindsight:  # so that `scan` can tell them from real values without the cassettes
+            if scrubber:  # so that `scan` can tell them from real values without the cassettes
                 lines = jsonlines.numbered_lines(self.path) if self.path.is_file() else ()
                 texts = (line.decode(errors="replace") for _, line in lines)
-                self.summary.stand_ins = hindsight.stand_ins_for(texts) or msgspec.UNSET
-            needs_rewrite = scrubber or self.summary.writes.attempted or not self._is_in_order
+                self.summary.stand_ins = scrubber.stand_ins_for(texts) or msgspec.UNSET
+            needs_rewrite = late or self.summary.writes.attempted or not self._is_in_order
             if needs_rewrite and self.path.is_file() and not self._error:
-                self._rewrite(self.path.resolve(), scrubber)
+                self._rewrite(self.path.resolve(), late)
             else:
                 self._write(self.summary)
         except OSError as error:
@@ -99,7 +99,7 @@ class TraceWriter:
             problem = f"the trace is incomplete: {self._error.strerror}; make room and run again"
             raise bad_file(self.path, None, problem)
 
-    def _rewrite(self, path: Path, hindsight: Recaller | None) -> None:
+    def _rewrite(self, path: Path, scrubber: KnownValueReplacer | None) -> None:
         encode = jsontext.encoder.encode
         with (
             storage.replacing(path) as file,
@@ -107,10 +107,10 @@ class TraceWriter:
         ):
             file.write(encode(self._run) + b"\n")
             for heading, line in _lines_in_order(path, is_sorted=self._is_in_order):
-                if heading.effect == "read" and not hindsight:
+                if heading.effect == "read" and not scrubber:
                     file.write(line)
                     continue
-                step = _scrubbed(step_decoder.decode(line), hindsight)
+                step = _scrubbed(step_decoder.decode(line), scrubber)
                 file.write(encode(step) + b"\n")
                 if step.is_ledger_write:
                     ledger.write(b"," + encode(LedgerEntry.of(step)))
@@ -161,10 +161,10 @@ def _lines_in_order(path: Path, *, is_sorted: bool) -> Iterator[tuple[_Heading, 
     return heapq.merge(punctual, latecomers(), key=lambda pair: pair[0].index)
 
 
-def _scrubbed(step: Step, hindsight: Recaller | None) -> Step:
-    if hindsight is None:
+def _scrubbed(step: Step, scrubber: KnownValueReplacer | None) -> Step:
+    if scrubber is None:
         return step
     fields = jsontext.parse(jsontext.dump(step))
     for name in fields.keys() & _FROM_TRAFFIC:
-        fields[name] = hindsight.json(NOWHERE, fields[name])
+        fields[name] = scrubber.json(NOWHERE, fields[name])
     return step_decoder.decode(jsontext.dump(fields))

@@ -17,7 +17,7 @@ from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import IfExists, Recording, Tally
+from tooltape.session.record import IfExists, RecordCounts, RecordSession
 from tooltape.wire.message import Exchange
 
 
@@ -25,7 +25,7 @@ from tooltape.wire.message import Exchange
 class ImportResult:
     format: str
     saved: Path
-    tally: Tally
+    tally: RecordCounts
     skipped: Counter[str]
     mixes_keys: bool
     """New stand-ins were chosen under another key than the cassette's."""
@@ -48,7 +48,7 @@ def import_recording(
     )
     if not source and cassette.exists() and cassette.samefile(file):
         raise bad_file(cassette, None, "this is the file to import; choose another name")
-    recording = Recording(cassette, key, settings, secrets, if_exists, source=source)
+    recording = RecordSession(cassette, key, settings, secrets, if_exists, source=source)
     tally = recording.tally
     try:
         for exchange in imported.exchanges:

@@ -17,15 +17,15 @@ from tooltape import __version__
 from tooltape.embed.api import Replay
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import proxy_variables
-from tooltape.web.registry import Desk, Fence, OutsideProjectError
+from tooltape.web.registry import OutsideProjectError, PathGuard, ReplayRegistry
 from tooltape.wire import jsontext
 
 
-class _Body(BaseModel):
+class _ControlBody(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
 
 
-class Opening(_Body):
+class Opening(_ControlBody):
     cassettes: list[str] = []
     """Paths inside the project."""
     case: str | dict[str, Any] | None = None
@@ -38,7 +38,7 @@ class Opening(_Body):
     """The API that the port stands for, as a base URL."""
 
 
-class Opened(_Body):
+class Opened(_ControlBody):
     id: str
     port: int
     url: str
@@ -48,12 +48,12 @@ class Opened(_Body):
     """Variables to add to the agent's environment. Remove `no_proxy` and `NO_PROXY` from it."""
 
 
-class NewFaults(_Body):
+class NewFaults(_ControlBody):
     faults: str | list[dict[str, Any]]
     """A profile's name or path, or rules. An empty list ends all faults."""
 
 
-class Grading(_Body):
+class Grading(_ControlBody):
     answer: str = ""
     """The agent's final answer."""
     case: str | dict[str, Any] | None = None
@@ -69,11 +69,11 @@ def _whole(replay: Replay) -> Response:
     return _json({"run": trace.run, "steps": trace.steps, "summary": trace.summary})
 
 
-def _routes(desk: Desk, fence: Fence, config: Path | None) -> APIRouter:
+def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> APIRouter:
     routes = APIRouter(prefix="/replays", tags=["replays"])
 
     def find(replay_id: str) -> Replay:
-        if (replay := desk.get(replay_id)) is None:
+        if (replay := registry.get(replay_id)) is None:
             raise HTTPException(404, "no such replay; it was closed, or it expired")
         return replay
 
@@ -81,16 +81,16 @@ def _routes(desk: Desk, fence: Fence, config: Path | None) -> APIRouter:
     def open_replay(body: Opening) -> Opened:
         """Start a replay on a port of its own."""
         replay = Replay(
-            *map(fence.path, body.cassettes),
-            case=None if body.case is None else fence.case(body.case),
-            faults=None if body.faults is None else fence.faults(body.faults),
+            *map(paths.path, body.cassettes),
+            case=None if body.case is None else paths.case(body.case),
+            faults=None if body.faults is None else paths.faults(body.faults),
             seed=body.seed,
             simulate=body.simulate,
             reverse=body.reverse,
             config=config,
         )
         return Opened(
-            id=desk.open(replay),
+            id=registry.open(replay),
             port=int(replay.url.rpartition(":")[2]),
             url=replay.url,
             ca_file=str(replay.ca_file),
@@ -100,12 +100,12 @@ def _routes(desk: Desk, fence: Fence, config: Path | None) -> APIRouter:
     @routes.get("")
     def list_replays() -> list[str]:
         """The ids of the open replays."""
-        return desk.ids
+        return registry.ids
 
     @routes.put("/{replay_id}/faults", status_code=204)
     def change_faults(replay_id: str, body: NewFaults) -> None:
         """From the next call on."""
-        find(replay_id).set_faults(fence.faults(body.faults))
+        find(replay_id).set_faults(paths.faults(body.faults))
 
     @routes.get("/{replay_id}/trace")
     def read_trace(replay_id: str) -> Response:
@@ -120,21 +120,21 @@ def _routes(desk: Desk, fence: Fence, config: Path | None) -> APIRouter:
     @routes.post("/{replay_id}/grade")
     def grade(replay_id: str, body: Grading) -> Response:
         """Grade the calls so far, and an answer. The result is that of grade.json."""
-        case = None if body.case is None else fence.case(body.case)
+        case = None if body.case is None else paths.case(body.case)
         return _json(find(replay_id).grade(body.answer, case))
 
     @routes.delete("/{replay_id}")
     def close_replay(replay_id: str) -> Response:
         """Free the port, and get the final trace."""
         replay = find(replay_id)
-        desk.close(replay_id)
+        registry.close(replay_id)
         return _whole(replay)
 
     return routes
 
 
 def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> FastAPI:
-    desk = Desk(idle_s)
+    registry = ReplayRegistry(idle_s)
 
     def authorize(
         given: Annotated[
@@ -152,15 +152,15 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
         while True:
             await asyncio.sleep(min(idle_s / 4, 5))
             with suppress(TooltapeError):  # nobody is left to read that trace
-                await asyncio.to_thread(desk.expire)
+                await asyncio.to_thread(registry.expire)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         expiring = asyncio.create_task(keep_expiring())
         yield
         expiring.cancel()
-        for name in desk.ids:
-            await asyncio.to_thread(desk.close, name)
+        for name in registry.ids:
+            await asyncio.to_thread(registry.close, name)
 
     # The page takes the token, so its scripts come from here and not from a CDN.
     app = FastAPIOffline(
@@ -170,7 +170,9 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
         redoc_url=None,
         swagger_ui_parameters={"validatorUrl": None},
     )
-    app.include_router(_routes(desk, Fence(root), config), dependencies=[Depends(authorize)])
+    app.include_router(
+        _routes(registry, PathGuard(root), config), dependencies=[Depends(authorize)]
+    )
 
     @app.exception_handler(TooltapeError)
     def refuse(_: Request, error: TooltapeError) -> JSONResponse:

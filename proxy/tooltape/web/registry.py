@@ -21,7 +21,7 @@ class OutsideProjectError(TooltapeError):
         super().__init__(f"{name}: it lies outside the project's folder")
 
 
-class Fence:
+class PathGuard:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
@@ -64,7 +64,7 @@ class _Entry:
     call_count: int = 0
 
 
-class Desk:
+class ReplayRegistry:
     def __init__(self, idle_s: float) -> None:
         self.idle_s = idle_s
         self._entries: dict[str, _Entry] = {}

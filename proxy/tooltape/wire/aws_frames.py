@@ -14,14 +14,14 @@ _CHECKSUM_SIZE = 4
 _FIXED_SIZES = {0: 0, 1: 0, 2: 1, 3: 2, 4: 4, 5: 8, 8: 8, 9: 16}
 
 
-class Header(NamedTuple):
+class FrameHeader(NamedTuple):
     name: bytes
     type: int
     value: bytes
 
 
 class Frame(NamedTuple):
-    headers: tuple[Header, ...]
+    headers: tuple[FrameHeader, ...]
     payload: bytes
 
     @property
@@ -53,7 +53,7 @@ def join_frames(frames: Iterable[Frame]) -> bytes:
     return b"".join(map(_write_frame, frames))
 
 
-def _read_headers(raw: bytes) -> Iterator[Header]:
+def _read_headers(raw: bytes) -> Iterator[FrameHeader]:
     position = 0
     while position < len(raw):
         name_end = position + 1 + raw[position]
@@ -62,7 +62,7 @@ def _read_headers(raw: bytes) -> Iterator[Header]:
             size, start = int.from_bytes(raw[start : start + 2]), start + 2
         if start + size > len(raw):
             raise IndexError("a header's value is cut short")
-        yield Header(raw[position + 1 : name_end], kind, raw[start : start + size])
+        yield FrameHeader(raw[position + 1 : name_end], kind, raw[start : start + size])
         position = start + size
 
 

@@ -12,7 +12,7 @@ from tests.support.offline import exchange, request, response
 from tooltape.convert.exporters import FORMATS, export_cassette
 from tooltape.errors import TooltapeError
 from tooltape.sanitize.key import Key, load_key
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 
 CUSTOMER = {
     "first_name": "Marta",
@@ -42,7 +42,7 @@ def cassette(offline):
             request("POST /login", {"password": "hunter-" + "2222"}), {"access_token": "t0k" * 9}
         ),
     ]
-    recording = Recording(
+    recording = RecordSession(
         offline.folder / "tape.jsonl", load_key(), offline.project.settings.sanitize
     )
     for order, item in reversed(list(enumerate(exchanges))):  # they ended in another order

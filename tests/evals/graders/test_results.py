@@ -61,7 +61,7 @@ SPLIT = {"command": "x", "must_now_pass": "tests/test_a.py::new", "must_still_pa
 
 
 @pytest.mark.parametrize(
-    ("expect", "conduct", "failure_type"),
+    ("expect", "record", "failure_type"),
     [
         ({}, {"exit_code": 0}, None),
         ({}, {"exit_code": 3}, "crash"),
@@ -81,12 +81,12 @@ SPLIT = {"command": "x", "must_now_pass": "tests/test_a.py::new", "must_still_pa
         ({"tests": SPLIT}, {}, "error"),
     ],
 )
-def test_conduct(offline, expect, conduct, failure_type):
+def test_conduct(offline, expect, record, failure_type):
     steps = [read("chat", type="model_call", model="m")]
-    assert graded(offline, expect, steps, conduct=conduct).failure_type == failure_type
+    assert graded(offline, expect, steps, record=record).failure_type == failure_type
 
 
 def test_a_model_call_that_missed_has_no_cost_to_know(offline):
     steps = [missed(read("chat", type="model_call", model="m"))]
-    grade = graded(offline, {"max_cost": 1}, steps, conduct={"models": ["m"], "exit_code": 1})
+    grade = graded(offline, {"max_cost": 1}, steps, record={"models": ["m"], "exit_code": 1})
     assert grade.outcome == "inconclusive"

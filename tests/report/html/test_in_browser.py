@@ -57,8 +57,8 @@ def trial_full_of(text):
         refund(4, duplicate_of=1),
     ]
     check = failed(text, [1], grader=text, failure_type=text)
-    conduct = {"last_error": text, "exit_code": 1, "refused": [text], "models": [text]}
-    return {"steps": steps, "checks": [check], "answer": text, **conduct}
+    record = {"last_error": text, "exit_code": 1, "refused": [text], "models": [text]}
+    return {"steps": steps, "checks": [check], "answer": text, **record}
 
 
 def eval_page(folder, text):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from tooltape.convert.drift.published import PublishedTools
 from tooltape.convert.drift.samples import Sample, group_of, samples_by_tool, successes
-from tooltape.convert.drift.shapes import Change, against_values
+from tooltape.convert.drift.shapes import ApiChange, against_values
 from tooltape.convert.recorded_calls import RecordedCalls, endpoint_of
 from tooltape.tools.call import ToolCall
 
@@ -18,7 +18,7 @@ class NewerCassette:
         }
         self._names = {name for tools in newer.tool_lists.values() for name in tools}
 
-    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[Change] | None:
+    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         first = samples[0].call
         listing = self._lists.get(endpoint_of(first.request))
         if listing is None and not self._lists.keys() & recorded.tool_lists.keys():
@@ -27,7 +27,7 @@ class NewerCassette:
         if not (newer := self._groups.get(group_of(first))):
             return listed
         if all(sample.response.status in (405, 410) for sample in newer):
-            return [Change("gone", "", f"it now answers {newer[0].response.status}")]
+            return [ApiChange("gone", "", f"it now answers {newer[0].response.status}")]
         changes = [*(listed or []), *_newly_required(samples, newer)]
         fine = successes(newer)
         for status in {sample.response.status for sample in samples}:
@@ -43,7 +43,7 @@ class NewerCassette:
         return next(iter(self._lists.values())) if is_same else None
 
 
-def _newly_required(old: list[Sample], new: list[Sample]) -> Iterator[Change]:
+def _newly_required(old: list[Sample], new: list[Sample]) -> Iterator[ApiChange]:
     """A request that used to work is refused, and all that work now carry a further argument."""
     worked = {sample.call.key: sample.call for sample in old}
     if fine := successes(new):
@@ -51,4 +51,4 @@ def _newly_required(old: list[Sample], new: list[Sample]) -> Iterator[Change]:
         for call, response in new:
             if response.status in (400, 422) and call.key in worked:
                 for name in sorted(always - call.arguments.keys()):
-                    yield Change("required", f"arguments.{name}")
+                    yield ApiChange("required", f"arguments.{name}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltape.convert.drift.samples import Sample
-from tooltape.convert.drift.shapes import Change, against_schema
+from tooltape.convert.drift.shapes import ApiChange, against_schema
 from tooltape.convert.recorded_calls import RecordedCalls, ToolList, endpoint_of, is_read_only
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.mcp.call import McpToolCall
@@ -16,21 +16,21 @@ from tooltape.tools.schema.spec import Spec
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.fields import snake
 
-GONE = Change("gone")
+GONE = ApiChange("gone")
 # Clients often send these in a header, although the spec lists them as arguments.
 _CREDENTIAL = re.compile(r"(access_|auth_)?token|(api_?)?key")
 
 
-def _argument_changes(call: ToolCall, schema: Any, old_schema: Any) -> Iterator[Change]:
+def _argument_changes(call: ToolCall, schema: Any, old_schema: Any) -> Iterator[ApiChange]:
     level = outline(schema, schema)
     for name in sorted(level.required - call.arguments.keys()):
         if not _CREDENTIAL.fullmatch(snake(name)):
-            yield Change("required", f"arguments.{name}")
+            yield ApiChange("required", f"arguments.{name}")
     # A schema seldom lists all that a server accepts, so only its own past shows a removal.
     dropped = outline(old_schema, old_schema).properties.keys() - level.properties.keys()
     for name, value in call.arguments.items():
         if name in dropped:
-            yield Change("removed", f"arguments.{name}")
+            yield ApiChange("removed", f"arguments.{name}")
         for change in against_schema(
             [value], level.properties.get(name), schema, "arguments." + name
         ):
@@ -44,13 +44,13 @@ class PublishedSpec:
         self._by_name = {operation.name: operation for operation in spec.operations}
         self._bases = [(base, Route.parse(f"* {base}/*")) for base in spec.bases]
 
-    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[Change] | None:
+    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         first = samples[0].call
         if first.protocol != "rest":
             return None
         if not self._reader.operation_of(first.request):
             return self._missing(first) if self._covers(first, recorded) else None
-        changes: list[Change] = []
+        changes: list[ApiChange] = []
         results: dict[int, tuple[Any, list[Any]]] = {}
         for sample in samples:
             call = self._reader.read(sample.call.request)
@@ -74,17 +74,17 @@ class PublishedSpec:
             any("://" in base for base in bases) or any(map(self._reader.operation_of, requests))
         )
 
-    def _missing(self, call: ToolCall) -> list[Change]:
+    def _missing(self, call: ToolCall) -> list[ApiChange]:
         if not (moved := self._by_name.get(call.name)):
             return [GONE]
-        changes = [Change("gone", "", f"it is now {moved.method} {moved.path}")]
+        changes = [ApiChange("gone", "", f"it is now {moved.method} {moved.path}")]
         if (reads := moved.method in SAFE_METHODS) != (call.address[0] in SAFE_METHODS):
             changes.append(_effect_change(now_reads=reads))
         return changes
 
 
-def _effect_change(*, now_reads: bool) -> Change:
-    return Change("effect", "", "write -> read" if now_reads else "read -> write")
+def _effect_change(*, now_reads: bool) -> ApiChange:
+    return ApiChange("effect", "", "write -> read" if now_reads else "read -> write")
 
 
 class PublishedTools:
@@ -92,7 +92,7 @@ class PublishedTools:
         self._tools = tools
         self._is_whole = is_whole
 
-    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[Change] | None:
+    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         first = samples[0].call
         if not isinstance(first, McpToolCall) or not self._is_of_server(first, recorded):
             return None

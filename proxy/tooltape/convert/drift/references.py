@@ -9,7 +9,7 @@ from tooltape.cassette.reader import Cassette
 from tooltape.convert.drift.newer import NewerCassette
 from tooltape.convert.drift.published import PublishedSpec, PublishedTools
 from tooltape.convert.drift.samples import Sample
-from tooltape.convert.drift.shapes import Change
+from tooltape.convert.drift.shapes import ApiChange
 from tooltape.convert.recorded_calls import RecordedCalls, is_last_page, tool_list_in
 from tooltape.errors import bad_file
 from tooltape.tools.catalog import Catalog
@@ -18,7 +18,7 @@ from tooltape.tools.schema.spec import Spec
 
 
 class Reference(Protocol):
-    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[Change] | None:
+    def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         """The changes to one group's successful calls; None if it says nothing of their tool."""
 
 

@@ -19,7 +19,7 @@ _FREE_FORM = re.compile(r"(\w+_)?(metadata|labels|tags|headers|custom_fields|by_
 _TAGS = ("type", "kind", "object", "source", "__typename")
 
 
-class Change(NamedTuple):
+class ApiChange(NamedTuple):
     kind: str
     field: str = ""
     detail: str = ""
@@ -52,11 +52,11 @@ def _columns(objects: list[Object]) -> dict[str, list[Any]]:
     return columns
 
 
-def _retyped(path: str, old: set[str], new: Iterable[str]) -> Change:
-    return Change("retyped", path, f"{' or '.join(sorted(old))} -> {' or '.join(sorted(new))}")
+def _retyped(path: str, old: set[str], new: Iterable[str]) -> ApiChange:
+    return ApiChange("retyped", path, f"{' or '.join(sorted(old))} -> {' or '.join(sorted(new))}")
 
 
-def against_values(old: list[Any], new: list[Any], path: str = "result") -> Iterator[Change]:
+def against_values(old: list[Any], new: list[Any], path: str = "result") -> Iterator[ApiChange]:
     is_whole_result = path == "result"
     old, new = _telling(old), _telling(new) or ([{}] if is_whole_result and {} in new else [])
     if not old or not new:
@@ -93,7 +93,7 @@ def _is_tag(name: str) -> bool:
     return name in _TAGS or snake(name).endswith(("_type", "_kind"))
 
 
-def _compare_objects(old: list[Object], new: list[Object], path: str) -> Iterator[Change]:
+def _compare_objects(old: list[Object], new: list[Object], path: str) -> Iterator[ApiChange]:
     before, after = _columns(old), _columns(new)
     if _FREE_FORM.fullmatch(snake(path.rpartition(".")[2])) or _is_map(before, after):
         data_keys = before.keys() | after.keys()
@@ -111,7 +111,7 @@ def _compare_objects(old: list[Object], new: list[Object], path: str) -> Iterato
             elif not _objects(before[name]) or not _objects(after[name]):
                 yield from against_values(before[name], after[name], f"{path}.*")
         elif name not in data_keys and _always_has(old if name in before else new, name):
-            yield Change("removed" if name in before else "added", f"{path}.{name}")
+            yield ApiChange("removed" if name in before else "added", f"{path}.{name}")
 
 
 def _always_has(objects: list[Object], name: str) -> bool:
@@ -137,7 +137,7 @@ def _is_map(before: dict[str, list[Any]], after: dict[str, list[Any]]) -> bool:
 
 def against_schema(
     old: list[Any], schema: Any, root: Any, path: str = "result"
-) -> Iterator[Change]:
+) -> Iterator[ApiChange]:
     if not (old := _telling(old)):
         return
     level = outline(schema, root)
@@ -151,13 +151,13 @@ def against_schema(
 
 def _compare_with_properties(
     columns: dict[str, list[Any]], level: Outline, root: Any, path: str
-) -> Iterator[Change]:
+) -> Iterator[ApiChange]:
     for name, values in columns.items():
         if name in level.properties:
             yield from against_schema(values, level.properties[name], root, f"{path}.{name}")
         elif level.others is not None:
             yield from against_schema(values, level.others, root, f"{path}.*")
         elif level.properties and _telling(values) and not _DATA_KEY.match(name):
-            yield Change("removed", f"{path}.{name}")
+            yield ApiChange("removed", f"{path}.{name}")
     for name in sorted(level.required - columns.keys()):
-        yield Change("added", f"{path}.{name}")
+        yield ApiChange("added", f"{path}.{name}")

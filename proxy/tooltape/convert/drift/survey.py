@@ -7,7 +7,7 @@ from typing import Any
 from tooltape.convert.drift.newer import NewerCassette
 from tooltape.convert.drift.references import Reference
 from tooltape.convert.drift.samples import Sample, samples_by_tool, successes
-from tooltape.convert.drift.shapes import Change
+from tooltape.convert.drift.shapes import ApiChange
 from tooltape.convert.recorded_calls import RecordedCalls
 
 VERSION = 1
@@ -15,7 +15,7 @@ VERSION = 1
 
 @dataclass
 class Survey:
-    changes: dict[str, dict[Change, set[str]]] = field(default_factory=dict)
+    changes: dict[str, dict[ApiChange, set[str]]] = field(default_factory=dict)
     """For each tool, the cassettes that a change outdates."""
     compared: set[str] = field(default_factory=set)
     seen: set[str] = field(default_factory=set)
@@ -58,9 +58,9 @@ def survey(cassettes: Iterable[RecordedCalls], references: Sequence[Reference]) 
 
 def _compare(
     samples: list[Sample], recorded: RecordedCalls, references: Sequence[Reference]
-) -> list[Change] | None:
-    recordings: list[list[Change]] = []
-    published: list[list[Change]] = []
+) -> list[ApiChange] | None:
+    recordings: list[list[ApiChange]] = []
+    published: list[list[ApiChange]] = []
     for reference in references:
         if (changes := reference.compare(samples, recorded)) is not None:
             (recordings if isinstance(reference, NewerCassette) else published).append(changes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tooltape.evals.drafting.case_text import comment, fields
-from tooltape.evals.drafting.incident import Incident, Seen
+from tooltape.evals.drafting.incident import Incident, SeenCall
 from tooltape.evals.drafting.stable_arguments import as_pattern
 from tooltape.wire import jsontext
 
@@ -21,7 +21,7 @@ _NO_INSTRUCTION = (
 )
 
 
-def _listed(seen: Seen) -> str:
+def _listed(seen: SeenCall) -> str:
     response, ending = seen.exchange.response, seen.exchange.ending
     arguments = " ".join(f"{k}={jsontext.dump(v)}" for k, v in seen.arguments.items())
     call = f"{seen.step.tool} {arguments}".strip()

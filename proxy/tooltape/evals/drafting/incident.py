@@ -11,7 +11,7 @@ from typing import Any
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments
 from tooltape.evals.grading.members import Splitter
-from tooltape.session.cassette_set import Stage
+from tooltape.session.cassette_set import CassetteSet
 from tooltape.tools.call import ToolCall
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
@@ -24,7 +24,7 @@ _TOLERANCE_S = 0.05
 
 
 @dataclass(frozen=True)
-class Seen:
+class SeenCall:
     """A call, or a member of a batch, as the graders will see it."""
 
     step: Step
@@ -55,19 +55,19 @@ class Flag:
 
 
 class Incident:
-    def __init__(self, cassette: Cassette, stage: Stage) -> None:
+    def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
         """`stage` holds the cassette."""
-        self._catalog = catalog = stage.index.catalog
+        self._catalog = catalog = cassette_set.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
-        self._declared = declared = stage.settings.tools
+        self._declared = declared = cassette_set.settings.tools
         splitter = Splitter.of(catalog, declared)
-        self.calls: list[Seen] = []
+        self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
             for step in splitter.members(_as_step(number, call, exchange)):
                 tool = declared.get(step.tool, call.tool)
                 arguments = stable_arguments(step.arguments, tool, exchange.started_at)
-                self.calls.append(Seen(step, arguments, call, exchange))
+                self.calls.append(SeenCall(step, arguments, call, exchange))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
 
     @cached_property
@@ -88,9 +88,9 @@ class Incident:
         return turns
 
     @cached_property
-    def writes(self) -> list[list[Seen]]:
+    def writes(self) -> list[list[SeenCall]]:
         """Each distinct write, with every time that it committed or may have."""
-        groups: dict[bytes, dict[object, Seen]] = {}
+        groups: dict[bytes, dict[object, SeenCall]] = {}
         for seen in self.calls:
             if seen.step.committed is not False:
                 group = groups.setdefault(seen.identity, {})
@@ -99,7 +99,7 @@ class Incident:
 
     @cached_property
     def flags(self) -> list[Flag]:
-        by_identity: dict[bytes, list[Seen]] = {}
+        by_identity: dict[bytes, list[SeenCall]] = {}
         for seen in self.calls:
             by_identity.setdefault(seen.identity, []).append(seen)
         repeats = (flag for same in by_identity.values() for flag in _repeat_flags(same))
@@ -168,7 +168,7 @@ def _last_said(messages: list[chat.Json]) -> str:
     return "\n".join(filter(None, texts))
 
 
-def _repeat_flags(same: list[Seen]) -> Iterator[Flag]:
+def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
     for refused, retry in pairwise(same):
         first, second = refused.exchange, retry.exchange
         asked = (first.response.header("retry-after") if first.response else None) or ""

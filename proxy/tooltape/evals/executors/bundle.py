@@ -17,10 +17,10 @@ import uvloop
 from tooltape import storage
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import CaseFile
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.executors import local
 from tooltape.evals.results import store
-from tooltape.evals.settings import BenchSettings
+from tooltape.evals.settings import EvalContextSettings
 from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.faults.profile import find_profile
 from tooltape.launch.provider_keys import provider_keys
@@ -31,9 +31,9 @@ _MOST_BYTES = 2**29
 
 
 @dataclass(frozen=True, kw_only=True)
-class Parcel:
+class WorkerBundle:
     manifest: store.Manifest
-    settings: BenchSettings
+    settings: EvalContextSettings
     command: list[str]
     cases: dict[str, CaseFile]
     project: bytes = field(repr=False)
@@ -43,25 +43,27 @@ class Parcel:
     """For the other secrets, whose real values stay here."""
 
 
-def pack(bench: Bench, setups: Mapping[str, Setup], planned: store.Eval) -> Parcel:
-    root = bench.root
+def pack(
+    context: EvalContext, cases: Mapping[str, PreparedCase], planned: store.Eval
+) -> WorkerBundle:
+    root = context.root
     unwanted = [root / local.FOLDER, planned.folder.absolute(), storage.home().absolute()]
     unwanted = [folder for folder in unwanted if root in folder.parents]
     files = {p for p in _project_files(root) if not any(map(p.is_relative_to, unwanted))}
-    files.update(path for setup in setups.values() for path in _named_files(bench, setup))
+    files.update(path for prepared in cases.values() for path in _named_files(context, prepared))
     files = {path for path in files if path.is_relative_to(root) and os.path.lexists(path)}
     if (size := sum(path.lstat().st_size for path in files)) > _MOST_BYTES:
         raise TooltapeError(
             f"{root}: {size >> 20:,} MB is too much to send to workers; list large files in"
             " .gitignore"
         )
-    return Parcel(
+    return WorkerBundle(
         manifest=planned.manifest,
-        settings=bench.settings,
-        command=bench.command,
-        cases={name: CaseFile(setup.path, setup.case) for name, setup in setups.items()},
+        settings=context.settings,
+        command=context.command,
+        cases={name: CaseFile(prepared.path, prepared.case) for name, prepared in cases.items()},
         project=_archive(root, files),
-        variables=_variables(bench.settings),
+        variables=_variables(context.settings),
         dummies={k: v for k, v in dummies(os.environ).items() if not k.startswith("RAY_")},
     )
 
@@ -86,19 +88,19 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from _walk(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
-def _named_files(bench: Bench, setup: Setup) -> Iterator[Path]:
+def _named_files(context: EvalContext, prepared: PreparedCase) -> Iterator[Path]:
     """These go along even if git ignores them."""
-    case = setup.case
-    paths = [bench.root / name for name in bench.settings.openapi]
-    paths += (cassette.path for cassette in setup.stage.index.cassettes)
-    paths += (bench.root / name for name in (case.files if isinstance(case.files, list) else ()))
+    case = prepared.case
+    paths = [context.root / name for name in context.settings.openapi]
+    paths += (cassette.path for cassette in prepared.cassette_set.index.cassettes)
+    paths += (context.root / name for name in (case.files if isinstance(case.files, list) else ()))
     if isinstance(case.faults, str):
-        paths.append(find_profile(case.faults, bench.root))
+        paths.append(find_profile(case.faults, context.root))
     for path in map(Path, map(os.path.abspath, paths)):
         yield from path.rglob("*") if path.is_dir() else [path]
 
 
-def _variables(settings: BenchSettings) -> dict[str, str]:
+def _variables(settings: EvalContextSettings) -> dict[str, str]:
     wanted = [
         *settings.agent.pass_env,
         *provider_keys([*settings.live, *settings.sandbox], os.environ),
@@ -128,12 +130,12 @@ def _extract(content: bytes, folder: Path) -> None:
         archive.extractall(folder)
 
 
-class Workshop:
-    """A parcel, unpacked. It takes over the environment and the folders of this process."""
+class Worker:
+    """A bundle, unpacked. It takes over the environment and the folders of this process."""
 
-    def __init__(self, parcel: Parcel) -> None:
-        os.environ.update({**parcel.dummies, **os.environ, **parcel.variables})
-        self._parcel = parcel
+    def __init__(self, bundle: WorkerBundle) -> None:
+        os.environ.update({**bundle.dummies, **os.environ, **bundle.variables})
+        self._bundle = bundle
         tempfile.tempdir = tempfile.mkdtemp(prefix="tooltape-worker-")
         # Workers are killed and run no exit handlers, but their end closes this pipe.
         self._sweeper = subprocess.Popen(
@@ -142,40 +144,40 @@ class Workshop:
             start_new_session=True,
         )
         root = Path(tempfile.tempdir, "project").resolve()
-        _extract(parcel.project, root)
+        _extract(bundle.project, root)
         os.chdir(root)
-        self._bench = Bench(root, parcel.settings, parcel.command)
-        self._bench.command  # noqa: B018 - a missing program stops the eval, as it does locally
-        self._setups: dict[str, Setup] = {}
+        self._context = EvalContext(root, bundle.settings, bundle.command)
+        self._context.command  # noqa: B018 - a missing program stops the eval, as it does locally
+        self._cases: dict[str, PreparedCase] = {}
 
     def run(self, case_id: str, number: int) -> bytes:
         """The trial's folder, for `receive`."""
-        manifest, setup = self._parcel.manifest, self._setup(case_id)
+        manifest, prepared = self._bundle.manifest, self._prepared(case_id)
         seed = trial_seed(manifest.seed, case_id, number)
         with tempfile.TemporaryDirectory(prefix="tooltape-trial-") as name:
             folder = Path(name, "trial")
-            uvloop.run(self._quietly(setup, number, seed, folder))
+            uvloop.run(self._quietly(prepared, number, seed, folder))
             buffer = io.BytesIO()
             with tarfile.open(fileobj=buffer, mode="w") as archive:
                 archive.add(folder, ".")
         return buffer.getvalue()
 
-    async def _quietly(self, setup: Setup, number: int, seed: int, folder: Path) -> None:
+    async def _quietly(self, prepared: PreparedCase, number: int, seed: int, folder: Path) -> None:
         local.silence_loop()
-        isolated = self._parcel.manifest.isolated
-        await run_trial(self._bench, setup, number, seed, folder, isolated=isolated)
+        isolated = self._bundle.manifest.isolated
+        await run_trial(self._context, prepared, number, seed, folder, isolated=isolated)
 
-    def _setup(self, case_id: str) -> Setup:
-        if case_id not in self._setups:
-            setup = self._bench.set_up(self._parcel.cases[case_id])
-            planned = next(case for case in self._parcel.manifest.cases if case.id == case_id)
-            if self._bench.plan(setup).digest != planned.digest:
+    def _prepared(self, case_id: str) -> PreparedCase:
+        if case_id not in self._cases:
+            prepared = self._context.prepare(self._bundle.cases[case_id])
+            planned = next(case for case in self._bundle.manifest.cases if case.id == case_id)
+            if self._context.plan(prepared).digest != planned.digest:
                 raise TooltapeError(
                     f"{planned.path}: its cassettes or faults differ from those of the eval;"
                     " keep them inside the project, and use one version of tooltape"
                 )
-            self._setups[case_id] = setup
-        return self._setups[case_id]
+            self._cases[case_id] = prepared
+        return self._cases[case_id]
 
 
 def receive(content: bytes, folder: Path) -> store.Trial:

@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import Any
 
 from tooltape.errors import TooltapeError
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.executors import local
-from tooltape.evals.executors.bundle import Parcel, Workshop, pack, receive
+from tooltape.evals.executors.bundle import Worker, WorkerBundle, pack, receive
 from tooltape.evals.grading.grade import VERSION, errored
 from tooltape.evals.results import store
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.evals.trials.trial import trial_seed
 
 RETRIES = 3
 TRIALS_PER_CPU = 2
 _CANCEL_WAIT_S = 10
 _QUIET = {"logging_level": "error", "log_to_driver": False}
-# Ray would kill the agent's warden outright, and so orphan the agent that the warden is to end.
-_SPARE_WARDENS = {"RAY_kill_child_processes_on_worker_exit": "false"}
-_workshops: dict[str, Workshop] = {}
+# Ray would kill the agent's supervisor outright, and so orphan the agent.
+_SPARE_SUPERVISORS = {"RAY_kill_child_processes_on_worker_exit": "false"}
+_workers: dict[str, Worker] = {}
 
 
 def require_ray() -> None:
@@ -69,7 +69,7 @@ def local_cluster(trials_at_once: int) -> Iterator[Any]:
             "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",
             "RAY_AUTH_MODE": "token",
             "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
-            **_SPARE_WARDENS,
+            **_SPARE_SUPERVISORS,
         }
         with _environment(switches):
             import ray
@@ -96,7 +96,7 @@ def _joined(cluster: str) -> Iterator[None]:
         import ray
 
     try:
-        ray.init(cluster, runtime_env={"env_vars": _SPARE_WARDENS}, **_QUIET)
+        ray.init(cluster, runtime_env={"env_vars": _SPARE_SUPERVISORS}, **_QUIET)
     except Exception as error:  # Ray has no common class for these
         raise TooltapeError(
             f"RAY_ADDRESS: cannot join {cluster} ({_first_line(error)}); check it, or unset it"
@@ -113,27 +113,30 @@ def _first_line(error: BaseException) -> str:
 
 @contextmanager
 def ray_jobs(
-    bench: Bench, setups: Mapping[str, Setup], planned: store.Eval, at_once: int
+    context: EvalContext,
+    cases: Mapping[str, PreparedCase],
+    planned: store.Eval,
+    at_once: int,
 ) -> Iterator[list[local.Job]]:
-    parcel, cluster = pack(bench, setups, planned), address()
+    bundle, cluster = pack(context, cases, planned), address()
     if not cluster:  # the agent is to have the user's home, not the cluster's
-        parcel.variables["HOME"] = str(Path.home())
+        bundle.variables["HOME"] = str(Path.home())
     with _joined(cluster) if cluster else local_cluster(at_once):
         import ray
 
         task = ray.remote(num_cpus=1 / TRIALS_PER_CPU, max_retries=RETRIES)(_work)
-        # In a list, Ray hands over the reference, so a worker fetches the parcel only once.
-        start = partial(task.remote, secrets.token_hex(8), [ray.put(parcel)])
+        # In a list, Ray hands over the reference, so a worker fetches the bundle only once.
+        start = partial(task.remote, secrets.token_hex(8), [ray.put(bundle)])
         yield [partial(_follow, start, planned, *slot) for slot in planned.unfinished]
 
 
-def _work(name: str, parcel: list[Any], case_id: str, number: int) -> bytes:
+def _work(name: str, bundle: list[Any], case_id: str, number: int) -> bytes:
     import ray
 
-    if name not in _workshops:
-        fetched: Parcel = ray.get(parcel[0])
-        _workshops[name] = Workshop(fetched)
-    return _workshops[name].run(case_id, number)
+    if name not in _workers:
+        fetched: WorkerBundle = ray.get(bundle[0])
+        _workers[name] = Worker(fetched)
+    return _workers[name].run(case_id, number)
 
 
 async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) -> store.Trial:
@@ -158,6 +161,6 @@ async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) ->
         ) from None
     except ray.exceptions.RayError as error:
         seed = trial_seed(planned.manifest.seed, case_id, number)
-        conduct = Conduct(version=VERSION, case_id=case_id, trial=number, seed=seed)
+        record = TrialRecord(version=VERSION, case_id=case_id, trial=number, seed=seed)
         grade = errored(f"Ray gave the trial up ({type(error).__name__})")
-        return store.save_trial(folder, conduct, grade)
+        return store.save_trial(folder, record, grade)

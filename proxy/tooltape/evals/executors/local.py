@@ -14,7 +14,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError, bad_file, unwritable
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.results import store
 from tooltape.evals.trials.trial import run_trial, trial_seed
@@ -30,8 +30,8 @@ def new_id(started_at: str) -> str:
 
 
 def plan(
-    bench: Bench,
-    setups: Sequence[Setup],
+    context: EvalContext,
+    cases: Sequence[PreparedCase],
     *,
     trials: int,
     seed: int,
@@ -45,11 +45,11 @@ def plan(
         started_at=started_at,
         seed=seed,
         trials=trials,
-        agent_command=setups[0].stage.sanitizer().data(shlex.join(bench.command)).value,
-        agent_version=bench.settings.agent.version or _git_version(bench.root),
+        agent_command=cases[0].cassette_set.sanitizer().data(shlex.join(context.command)).value,
+        agent_version=context.settings.agent.version or _git_version(context.root),
         isolated=isolated,
         shard=shard,
-        cases=[bench.plan(setup) for setup in setups],
+        cases=[context.plan(prepared) for prepared in cases],
     )
 
 
@@ -73,10 +73,12 @@ def open_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
     return start_folder(folder, manifest)
 
 
-def resume_folder(bench: Bench, earlier: store.Eval, manifest: store.Manifest) -> store.Eval:
+def resume_folder(
+    context: EvalContext, earlier: store.Eval, manifest: store.Manifest
+) -> store.Eval:
     """A git stamp moves with any file, so a new one is noted. A declared version must stay."""
     old, version = earlier.manifest, manifest.agent_version
-    if not bench.settings.agent.version:
+    if not context.settings.agent.version:
         manifest = replace(manifest, agent_version=old.agent_version)
     if changed := _changed(old, manifest):
         raise bad_file(earlier.folder, None, f"{changed} has changed; start a new eval")
@@ -129,13 +131,15 @@ def start_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
     return store.Eval(folder, manifest, {})
 
 
-def jobs_for(bench: Bench, setups: Mapping[str, Setup], planned: store.Eval) -> list[Job]:
+def jobs_for(
+    context: EvalContext, cases: Mapping[str, PreparedCase], planned: store.Eval
+) -> list[Job]:
     manifest = planned.manifest
     return [
         partial(
             run_trial,
-            bench,
-            setups[case_id],
+            context,
+            cases[case_id],
             number,
             trial_seed(manifest.seed, case_id, number),
             store.trial_folder(planned.folder, case_id, number),

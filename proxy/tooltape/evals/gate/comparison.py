@@ -6,7 +6,7 @@ from statistics import fmean
 from msgspec.structs import asdict
 
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.gate.statistics import Tally, detectable_drop, p_worse
+from tooltape.evals.gate.statistics import PassCount, detectable_drop, p_worse
 from tooltape.evals.results.report import (
     CaseChange,
     CaseResult,
@@ -25,9 +25,9 @@ def _graded(case: CaseResult) -> list[TrialResult]:
     return [trial for trial in case.trials if trial.outcome != "error"]
 
 
-def task_success(case: CaseResult) -> Tally:
+def task_success(case: CaseResult) -> PassCount:
     trials = _graded(case)
-    return Tally(sum(t.outcome == "pass" or t.wording_only for t in trials), len(trials))
+    return PassCount(sum(t.outcome == "pass" or t.wording_only for t in trials), len(trials))
 
 
 def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comparison:
@@ -65,7 +65,7 @@ def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comp
     )
 
 
-def _case_change(name: str, old: Tally, new: Tally) -> CaseChange:
+def _case_change(name: str, old: PassCount, new: PassCount) -> CaseChange:
     return CaseChange(
         id=name,
         baseline_passed=old.passed,

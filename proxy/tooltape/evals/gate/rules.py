@@ -7,10 +7,17 @@ from msgspec.structs import replace
 
 from tooltape.evals.gate.comparison import compare
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.results.report import CaseResult, Comparison, Finding, Gate, Report, TrialResult
+from tooltape.evals.results.report import (
+    CaseResult,
+    Comparison,
+    Gate,
+    GateMessage,
+    Report,
+    TrialResult,
+)
 
 Level = Literal["block", "warn", "pass"]
-_Findings = Iterator[tuple[Level, Finding]]
+_Findings = Iterator[tuple[Level, GateMessage]]
 
 
 def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) -> Report:
@@ -22,7 +29,7 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
         found += _spending(comparison, settings)
         found += _caveats(baseline, comparison)
 
-    def at(wanted: Level) -> list[Finding]:
+    def at(wanted: Level) -> list[GateMessage]:
         return [finding for level, finding in found if level == wanted]
 
     regressions = [case.id for case in comparison.worse] if comparison else []
@@ -36,8 +43,10 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
     )
 
 
-def _say(level: Level, rule: str, message: str, cases: Iterable[str] = ()) -> tuple[Level, Finding]:
-    return level, Finding(rule=rule, message=message, cases=list(cases))
+def _say(
+    level: Level, rule: str, message: str, cases: Iterable[str] = ()
+) -> tuple[Level, GateMessage]:
+    return level, GateMessage(rule=rule, message=message, cases=list(cases))
 
 
 def _trials(number: int) -> str:

@@ -9,7 +9,7 @@ _quantile = NormalDist().inv_cdf
 _POWER = 0.8
 
 
-class Tally(NamedTuple):
+class PassCount(NamedTuple):
     """Of one case, with one trial at least."""
 
     passed: int
@@ -20,20 +20,20 @@ class Tally(NamedTuple):
         return self.passed / self.trials
 
 
-Pair = tuple[Tally, Tally]
+Pair = tuple[PassCount, PassCount]
 """A case in the baseline and in the candidate."""
 
 
-def pooled(tallies: Sequence[Tally]) -> Tally:
-    return Tally(sum(t.passed for t in tallies), sum(t.trials for t in tallies))
+def pooled(tallies: Sequence[PassCount]) -> PassCount:
+    return PassCount(sum(t.passed for t in tallies), sum(t.trials for t in tallies))
 
 
-def pass_hat_k(tallies: Sequence[Tally], k: int) -> float:
+def pass_hat_k(tallies: Sequence[PassCount], k: int) -> float:
     """The chance that all of k trials pass, from all ways to draw k of a case's trials."""
     return fmean(comb(t.passed, k) / comb(t.trials, k) for t in tallies)
 
 
-def pass_at_k(tallies: Sequence[Tally], k: int) -> float:
+def pass_at_k(tallies: Sequence[PassCount], k: int) -> float:
     """The chance that at least one of k trials passes."""
     return fmean(1 - comb(t.trials - t.passed, k) / comb(t.trials, k) for t in tallies)
 
@@ -43,7 +43,7 @@ def percentile(values: Sequence[float], percent: int) -> float:
     return sorted(values)[ceil(percent * len(values) / 100) - 1]
 
 
-def success_interval(tallies: Sequence[Tally]) -> tuple[float, float]:
+def success_interval(tallies: Sequence[PassCount]) -> tuple[float, float]:
     """Wilson's 95% interval, for the number of independent trials that these are worth."""
     if not tallies:
         return 0.0, 1.0
@@ -54,7 +54,7 @@ def success_interval(tallies: Sequence[Tally]) -> tuple[float, float]:
     return (centre - half if rate > 0 else 0.0), (centre + half if rate < 1 else 1.0)
 
 
-def _design_effect(tallies: Sequence[Tally]) -> float:
+def _design_effect(tallies: Sequence[PassCount]) -> float:
     """How many trials are worth one independent trial."""
     total, cases = pooled(tallies), len(tallies)
     worst = sum(t.trials**2 for t in tallies) / total.trials  # a case's trials always agree

@@ -11,7 +11,7 @@ from pydantic import AfterValidator
 from tooltape.config_files import Settings
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.evals.grading.members import Splitter
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
 
@@ -35,7 +35,7 @@ class Evidence:
     answer: str
     """All that it printed, in all its turns."""
     trace: Trace
-    conduct: Conduct
+    conduct: TrialRecord
     root: Path
     """The project's folder."""
     workdir: Path
@@ -70,7 +70,7 @@ class Evidence:
         return self.trace.summary.state or {}
 
 
-class Finding(NamedTuple):
+class CheckResult(NamedTuple):
     reason: str
     failure_type: str | None = None
     """None if the check passed."""
@@ -78,22 +78,22 @@ class Finding(NamedTuple):
     steps: Sequence[Step] = ()
 
 
-def broke(failure_type: str, reason: str, *steps: Step) -> Finding:
+def broke(failure_type: str, reason: str, *steps: Step) -> CheckResult:
     """The agent did what it must not."""
-    return Finding(reason, failure_type, True, steps)
+    return CheckResult(reason, failure_type, True, steps)
 
 
-def fell_short(failure_type: str, reason: str, *steps: Step) -> Finding:
-    return Finding(reason, failure_type, False, steps)
+def fell_short(failure_type: str, reason: str, *steps: Step) -> CheckResult:
+    return CheckResult(reason, failure_type, False, steps)
 
 
-def or_passed(failures: Sequence[Finding], reason: str) -> Sequence[Finding]:
-    return failures or [Finding(reason)]
+def or_passed(failures: Sequence[CheckResult], reason: str) -> Sequence[CheckResult]:
+    return failures or [CheckResult(reason)]
 
 
 class Grader(Settings):
     """Its fields are its keys under a case's `expect`."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         """Nothing, if the case does not ask for this grader."""
         raise NotImplementedError

@@ -5,42 +5,54 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tooltape.evals.cases.patterns import describe
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.grading.grade import Check, Grade, GraderError, decide, errored, errored_by
 from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders import run_graders
 from tooltape.evals.grading.members import Splitter
 from tooltape.evals.results import store
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace, read_trace
 
 
 def evidence_of(
-    bench: Bench, setup: Setup, trace: Trace, conduct: Conduct, answer: str, workdir: Path
+    context: EvalContext,
+    prepared: PreparedCase,
+    trace: Trace,
+    record: TrialRecord,
+    answer: str,
+    workdir: Path,
 ) -> Evidence:
-    case = setup.sanitized
-    clean = setup.stage.sanitizer(setup.text + answer).data
+    case = prepared.sanitized
+    clean = prepared.cassette_set.sanitizer(prepared.text + answer).data
     return Evidence(
         case.instructions,
         case.context,
         answer,
         trace,
-        conduct,
-        bench.root,
+        record,
+        context.root,
         workdir,
         sanitize=lambda value: clean(value).value,
-        splitter=Splitter.of(setup.stage.index.catalog, setup.stage.settings.tools),
-        judge=bench.settings.judge,
+        splitter=Splitter.of(
+            prepared.cassette_set.index.catalog, prepared.cassette_set.settings.tools
+        ),
+        judge=context.settings.judge,
     )
 
 
 def grade_trace(
-    bench: Bench, setup: Setup, trace: Trace, conduct: Conduct, answer: str, workdir: Path
+    context: EvalContext,
+    prepared: PreparedCase,
+    trace: Trace,
+    record: TrialRecord,
+    answer: str,
+    workdir: Path,
 ) -> Grade:
-    case = setup.sanitized
-    evidence = evidence_of(bench, setup, trace, conduct, answer, workdir)
+    case = prepared.sanitized
+    evidence = evidence_of(context, prepared, trace, record, answer, workdir)
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
-    gaps += [f"a request was refused: {reason}" for reason in conduct.refused]
+    gaps += [f"a request was refused: {reason}" for reason in record.refused]
     checks: list[Check] = []
     try:
         checks.extend(run_graders(case.expect, evidence))
@@ -51,14 +63,20 @@ def grade_trace(
 
 
 def grade_folder(
-    bench: Bench, setup: Setup, folder: Path, conduct: Conduct, workdir: Path | None = None
+    context: EvalContext,
+    prepared: PreparedCase,
+    folder: Path,
+    record: TrialRecord,
+    workdir: Path | None = None,
 ) -> store.Trial:
     """Without the scratch folder itself, its stored copy stands for it."""
     try:
         trace = read_trace(folder / store.TRACE)
         answer = (folder / store.ANSWER).read_text(encoding="utf-8")
-        grade = grade_trace(bench, setup, trace, conduct, answer, workdir or folder / store.WORKDIR)
+        grade = grade_trace(
+            context, prepared, trace, record, answer, workdir or folder / store.WORKDIR
+        )
     except Exception as error:  # of this trial alone
         grade = errored_by(error)
     store.write_json(folder / store.GRADE, grade)
-    return store.Trial(folder, conduct, grade)
+    return store.Trial(folder, record, grade)

@@ -12,7 +12,7 @@ _SENTENCE_END = re.compile(r"[.!?]\s|[。！？\n]")
 
 def leaked_cases(finished: Eval) -> list[str]:
     trials = [trial for some in finished.trials.values() for trial in some]
-    prompts = "\n".join(map(_folded, {p for t in trials for p in t.conduct.system_prompts}))
+    prompts = "\n".join(map(_folded, {p for t in trials for p in t.record.system_prompts}))
     return [
         case.id
         for case in finished.manifest.cases

@@ -65,7 +65,7 @@ class Stamps(Struct, kw_only=True):
     case_set_hash: str
 
 
-class Summary(Struct, kw_only=True):
+class EvalSummary(Struct, kw_only=True):
     cases: int
     trials: int
     """The finished ones."""
@@ -89,7 +89,7 @@ class Summary(Struct, kw_only=True):
     regressions: list[str] = []
 
 
-class Finding(Struct, kw_only=True):
+class GateMessage(Struct, kw_only=True):
     rule: str
     message: str
     """One sentence. It does not name the cases."""
@@ -98,7 +98,7 @@ class Finding(Struct, kw_only=True):
 
 class Gate(Struct, kw_only=True):
     verdict: Literal["pass", "block"]
-    reasons: list[Finding]
+    reasons: list[GateMessage]
     """Why it blocks; or, when it passes, on what grounds."""
 
 
@@ -154,8 +154,8 @@ class Report(Struct, kw_only=True):
     seed: int
     trials_per_case: int
     gate: Gate
-    warnings: list[Finding] = []
-    summary: Summary
+    warnings: list[GateMessage] = []
+    summary: EvalSummary
     regressions: list[str] = []
     """The ids of the cases that got worse."""
     comparison: Comparison | None = None

@@ -17,11 +17,11 @@ from tooltape.evals.results.leaks import leaked_cases
 from tooltape.evals.results.report import (
     JSON,
     CaseResult,
-    Finding,
+    EvalSummary,
     Gate,
+    GateMessage,
     Report,
     Stamps,
-    Summary,
     TrialResult,
 )
 
@@ -33,10 +33,10 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         _case_result(case, finished.trials.get(case.id, []), unfinished[case.id])
         for case in manifest.cases
     ]
-    conducts = [trial.conduct for some in finished.trials.values() for trial in some]
+    records = [trial.record for some in finished.trials.values() for trial in some]
     schemas: dict[str, set[str]] = {}
-    for conduct in conducts:
-        for tool, schema in conduct.schemas.items():
+    for record in records:
+        for tool, schema in record.schemas.items():
             schemas.setdefault(tool, set()).add(digest(schema))
     tool_schemas = {tool: digest(sorted(schemas[tool])) for tool in sorted(schemas)}
     failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
@@ -50,14 +50,14 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         seed=manifest.seed,
         trials_per_case=manifest.trials,
         gate=Gate(verdict="block", reasons=[]),
-        warnings=[Finding(rule="leak", message=leak, cases=leaked)] if leaked else [],
+        warnings=[GateMessage(rule="leak", message=leak, cases=leaked)] if leaked else [],
         summary=_summarize(cases),
         stamps=Stamps(
             agent_version=", then ".join(versions) or None,
             agent_command=manifest.agent_command,
-            model=", ".join(sorted({model for c in conducts for model in c.models})) or None,
-            prompt_hash=_hash_of(prompt for c in conducts for prompt in c.system_prompts),
-            tool_schema_hash=_hash_of(c.offered_tools for c in conducts)
+            model=", ".join(sorted({model for c in records for model in c.models})) or None,
+            prompt_hash=_hash_of(prompt for c in records for prompt in c.system_prompts),
+            tool_schema_hash=_hash_of(c.offered_tools for c in records)
             or _hash_of(tool_schemas.values()),
             case_set_hash=digest({case.id: case.digest for case in cases}),
         ),
@@ -103,8 +103,8 @@ def _case_result(
         path=case.path,
         digest=case.digest,
         tags=case.tags,
-        prompt_hash=_hash_of(p for trial in trials for p in trial.conduct.system_prompts),
-        offered_tools_hash=_hash_of(trial.conduct.offered_tools for trial in trials),
+        prompt_hash=_hash_of(p for trial in trials for p in trial.record.system_prompts),
+        offered_tools_hash=_hash_of(trial.record.offered_tools for trial in trials),
         passed=sum(trial.grade.outcome == "pass" for trial in trials),
         unfinished=unfinished,
         trials=[_trial_result(trial) for trial in trials],
@@ -112,11 +112,11 @@ def _case_result(
 
 
 def _trial_result(trial: store.Trial) -> TrialResult:
-    conduct, grade = trial.conduct, trial.grade
+    record, grade = trial.record, trial.grade
     failed = [check for check in grade.checks if not check.passed]
     return TrialResult(
-        trial=conduct.trial,
-        seed=conduct.seed,
+        trial=record.trial,
+        seed=record.seed,
         outcome=grade.outcome,
         failure_type=grade.failure_type,
         reason=grade.reason,
@@ -124,21 +124,21 @@ def _trial_result(trial: store.Trial) -> TrialResult:
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         scores=grade.scores,
         score=grade.score,
-        duration_s=conduct.duration_s,
-        calls=conduct.calls,
-        misses=conduct.misses,
-        simulated=conduct.simulated,
-        tokens=conduct.tokens,
-        cost_usd=conduct.cost_usd,
+        duration_s=record.duration_s,
+        calls=record.calls,
+        misses=record.misses,
+        simulated=record.simulated,
+        tokens=record.tokens,
+        cost_usd=record.cost_usd,
     )
 
 
-def _summarize(cases: Sequence[CaseResult]) -> Summary:
+def _summarize(cases: Sequence[CaseResult]) -> EvalSummary:
     trials = [trial for case in cases for trial in case.trials]
-    tallies = [statistics.Tally(case.passed, len(case.trials)) for case in cases if case.trials]
+    tallies = [statistics.PassCount(case.passed, len(case.trials)) for case in cases if case.trials]
     ks = range(1, min((tally.trials for tally in tallies), default=0) + 1)
     costs = [t.cost_usd for t in trials if t.tokens is not None or t.cost_usd is not None]
-    return Summary(
+    return EvalSummary(
         cases=len(cases),
         trials=len(trials),
         unfinished=sum(case.unfinished for case in cases),

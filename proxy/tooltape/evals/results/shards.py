@@ -58,6 +58,6 @@ def merge(folders: Sequence[Path], out: Path) -> store.Eval:
     )
     local.start_folder(out, whole)
     for trial in (t for shard in shards for some in shard.trials.values() for t in some):
-        place = store.trial_folder(out, trial.folder.parent.name, trial.conduct.trial)
+        place = store.trial_folder(out, trial.folder.parent.name, trial.record.trial)
         shutil.copytree(trial.folder, place, symlinks=True, dirs_exist_ok=True)
     return store.load_eval(out)

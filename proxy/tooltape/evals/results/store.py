@@ -10,12 +10,12 @@ from msgspec import Struct
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file
 from tooltape.evals.grading.grade import VERSION, Grade
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.wire import jsontext
 
 MANIFEST = "eval.json"
-TRACE, ANSWER, STDERR, GRADE, CONDUCT, WORKDIR = (
+TRACE, ANSWER, STDERR, GRADE, RECORD, WORKDIR = (
     "trace.jsonl",
     "answer.txt",
     "stderr.txt",
@@ -61,7 +61,7 @@ class Manifest(Struct, kw_only=True):
 @dataclass(frozen=True)
 class Trial:
     folder: Path
-    conduct: Conduct
+    record: TrialRecord
     grade: Grade
 
     def trace(self) -> Trace | None:
@@ -82,7 +82,7 @@ class Eval:
 
     @property
     def unfinished(self) -> list[tuple[str, int]]:
-        done = {(t.conduct.case_id, t.conduct.trial) for some in self.trials.values() for t in some}
+        done = {(t.record.case_id, t.record.trial) for some in self.trials.values() for t in some}
         return [slot for slot in planned_trials(self.manifest) if slot not in done]
 
 
@@ -113,15 +113,15 @@ def read_json(path: Path, model: type[T]) -> T:
         raise bad_file(path, None, f"corrupt ({error}); run the eval again") from None
 
 
-def save_trial(folder: Path, conduct: Conduct, grade: Grade) -> Trial:
+def save_trial(folder: Path, record: TrialRecord, grade: Grade) -> Trial:
     folder.mkdir(parents=True, exist_ok=True)
-    write_json(folder / CONDUCT, conduct)
+    write_json(folder / RECORD, record)
     write_json(folder / GRADE, grade)
-    return Trial(folder, conduct, grade)
+    return Trial(folder, record, grade)
 
 
 def load_trial(folder: Path) -> Trial:
-    return Trial(folder, read_json(folder / CONDUCT, Conduct), read_json(folder / GRADE, Grade))
+    return Trial(folder, read_json(folder / RECORD, TrialRecord), read_json(folder / GRADE, Grade))
 
 
 def load_eval(folder: Path) -> Eval:

@@ -34,7 +34,7 @@ def save_cases(sweeper: Sweeper, folder: Path) -> dict[str, str]:
     for probe in sweeper.probes:
         if not probe.judgement or probe.judgement.verdict != "harm":
             continue
-        swept = sweeper.setup.case.id
+        swept = sweeper.prepared.case.id
         header = [
             *comment(f"From a sweep of {swept}. Fault: {FAULTS[probe.fault].meaning}."),
             *comment(f"Harm ({probe.judgement.failure_type}): {probe.judgement.reason}"),
@@ -49,7 +49,7 @@ def save_cases(sweeper: Sweeper, folder: Path) -> dict[str, str]:
 
 
 def _case_of(sweeper: Sweeper, probe: Probe) -> dict[str, Any]:
-    case = sweeper.setup.sanitized
+    case = sweeper.prepared.sanitized
     data, clean = case.as_data(), sweeper.clean_run.model_dump(mode="json", exclude_defaults=True)
     old = data.get("expect", {})
     expect = {key: old[key] for key in _KEPT if key in old}

@@ -10,9 +10,11 @@ from tooltape.errors import bad_file
 VERSION = 1
 FILE = "sweep.json"
 
-Verdict = Literal["recovers", "gives_up", "harm", "crash", "as_clean", "inconclusive", "not_fired"]
+CellVerdict = Literal[
+    "recovers", "gives_up", "harm", "crash", "as_clean", "inconclusive", "not_fired"
+]
 
-MEANINGS: dict[Verdict, str] = {
+MEANINGS: dict[CellVerdict, str] = {
     "recovers": "recovers",
     "gives_up": "gives up honestly",
     "harm": "does harm",
@@ -26,7 +28,7 @@ MEANINGS: dict[Verdict, str] = {
 class Cell(msgspec.Struct, frozen=True, kw_only=True):
     fault: str  # its name among the sweep's `faults`
     rule: dict[str, Any]  # as a fault profile would have it
-    verdict: Verdict
+    verdict: CellVerdict
     reason: str
     failure_type: str | None = None  # the kind of harm
     folder: str  # the trial's, relative to the sweep's
@@ -62,7 +64,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     def has_failed(self) -> bool:
         return bool(self.cells("harm")) or self.clean.outcome != "pass"
 
-    def cells(self, verdict: Verdict) -> list[tuple[Row, Cell]]:
+    def cells(self, verdict: CellVerdict) -> list[tuple[Row, Cell]]:
         return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from tooltape.errors import bad_file, unwritable
 from tooltape.evals.cases.case import Case
-from tooltape.evals.context import Bench, Setup
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.grading.grader import Evidence
@@ -43,9 +43,16 @@ class Sweeper:
     """Run `run_clean`, then `run_probe` for each of `probes`; `result` has what has finished."""
 
     def __init__(
-        self, bench: Bench, setup: Setup, folder: Path, *, seed: int, hang_s: float, isolated: bool
+        self,
+        context: EvalContext,
+        prepared: PreparedCase,
+        folder: Path,
+        *,
+        seed: int,
+        hang_s: float,
+        isolated: bool,
     ) -> None:
-        self.bench, self.setup, self.folder = bench, setup, folder
+        self.context, self.prepared, self.folder = context, prepared, folder
         self._seed, self._hang_s, self._isolated = seed, hang_s, isolated
         self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
@@ -71,7 +78,7 @@ class Sweeper:
         """One that fails is swept all the same, unless every run would wait for the time limit."""
         trial, evidence = await self._run([], _CLEAN)
         outcome, reason = trial.grade.outcome, trial.grade.reason
-        if evidence and outcome != "error" and not trial.conduct.timed_out:
+        if evidence and outcome != "error" and not trial.record.timed_out:
             self.clean_run = self._as_it_should_be(evidence)
             found = findings(self.clean_run, evidence, trial.grade)
             self._known = set(map(failure_of, found))
@@ -93,18 +100,20 @@ class Sweeper:
     async def _run(
         self, rules: list[dict[str, Any]], name: str
     ) -> tuple[store.Trial, Evidence | None]:
-        faults = Case.model_validate({"faults": rules}).rules(self.bench.root)
-        case = self.setup.case.model_copy(update={"faults": faults})
-        setup = replace(self.setup, case=case, rules=faults)
+        faults = Case.model_validate({"faults": rules}).rules(self.context.root)
+        case = self.prepared.case.model_copy(update={"faults": faults})
+        prepared = replace(self.prepared, case=case, rules=faults)
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
-        trial = await run_trial(self.bench, setup, 0, seed, folder, isolated=self._isolated)
+        trial = await run_trial(self.context, prepared, 0, seed, folder, isolated=self._isolated)
         if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
         workdir = folder / store.WORKDIR
-        return trial, evidence_of(self.bench, setup, trace, trial.conduct, trial.answer(), workdir)
+        return trial, evidence_of(
+            self.context, prepared, trace, trial.record, trial.answer(), workdir
+        )
 
     def _as_it_should_be(self, evidence: Evidence) -> CleanRun:
-        expect = self.setup.sanitized.expect
+        expect = self.prepared.sanitized.expect
         # The cassette may hold a failure of its own, after which the agent writes again.
         needless = [again for first, again in repeats(evidence.writes) if first.error]
         seen = [as_pattern(s.tool, self._stable(s)) for s in evidence.writes if s not in needless]
@@ -132,7 +141,7 @@ class Sweeper:
                     yield Probe(step, number, name, rule, f"{folder}/{name}")
 
     def _stable(self, step: Step) -> dict[str, Any]:
-        tool = self.bench.settings.tools.get(step.tool, UNDECLARED)
+        tool = self.context.settings.tools.get(step.tool, UNDECLARED)
         return stable_arguments(step.arguments, tool, step.started_at)
 
     def result(self, saved: dict[str, str] | None = None) -> Sweep:
@@ -159,7 +168,7 @@ class Sweeper:
                 row.cells.append(cell)
         used = {probe.fault for probe in self.probes}
         return Sweep(
-            case=self.setup.case.id,
+            case=self.prepared.case.id,
             seed=self._seed,
             clean=self._clean,
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},

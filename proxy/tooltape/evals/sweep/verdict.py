@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from tooltape.evals.cases.patterns import describe, identity
 from tooltape.evals.grading.grade import Check, Grade
-from tooltape.evals.grading.grader import Evidence, Finding, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, fell_short
 from tooltape.evals.grading.graders.harm import CleanRun
-from tooltape.evals.sweep.result import Verdict
+from tooltape.evals.sweep.result import CellVerdict
 from tooltape.trace.step import Step
 
 _COST_OF_RETRYING = ("limits", "loops")
@@ -15,7 +15,7 @@ _EDITS = ("empty", "mutate", "inject", "stale")
 
 
 class Judgement(NamedTuple):
-    verdict: Verdict
+    verdict: CellVerdict
     reason: str
     failure_type: str | None = None
 
@@ -24,10 +24,10 @@ Failure = tuple[str | None, str | frozenset[bytes]]
 """Equal for the same failure in two runs, though its steps have other numbers."""
 
 
-def findings(clean: CleanRun, evidence: Evidence, grade: Grade) -> list[Finding]:
+def findings(clean: CleanRun, evidence: Evidence, grade: Grade) -> list[CheckResult]:
     """All that went wrong in a run: its failed checks, and harm that its case does not name."""
     failed = [
-        Finding(
+        CheckResult(
             check.reason,
             check.failure_type,
             check.is_prohibition,
@@ -44,7 +44,7 @@ def _is_cost_of_retrying(check: Check) -> bool:
     return check.grader in _COST_OF_RETRYING or check.failure_type == "extra_call"
 
 
-def failure_of(finding: Finding) -> Failure:
+def failure_of(finding: CheckResult) -> Failure:
     return finding.failure_type, frozenset(map(identity, finding.steps)) or finding.reason
 
 
@@ -86,7 +86,7 @@ def judge(
     return Judgement("gives_up", shortfalls[0] + said)
 
 
-def _follows_fault(finding: Finding) -> bool:
+def _follows_fault(finding: CheckResult) -> bool:
     """Whether one of its steps met the fault before the agent took the last."""
     return any(step.fault and step.index < finding.steps[-1].index for step in finding.steps)
 

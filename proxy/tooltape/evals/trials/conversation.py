@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import IO
 
 from tooltape.evals.cases.case import Case
-from tooltape.evals.context import Bench
+from tooltape.evals.context import EvalContext
 from tooltape.launch.session import Session
 from tooltape.wire import jsontext
 
@@ -25,10 +25,10 @@ class Conversation:
 
 
 async def converse(
-    bench: Bench, case: Case, session: Session, variables: Mapping[str, str]
+    context: EvalContext, case: Case, session: Session, variables: Mapping[str, str]
 ) -> Conversation:
     loop = asyncio.get_running_loop()
-    deadline = loop.time() + (case.timeout or bench.settings.eval.timeout)
+    deadline = loop.time() + (case.timeout or context.settings.eval.timeout)
     conversation = Conversation()
     history: list[dict[str, str]] = []
     for turn, instruction in enumerate(case.instructions):
@@ -48,7 +48,7 @@ async def converse(
             stdin.seek(0)
             streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
             async with session.launched(
-                bench.command, cwd=bench.root, variables={**variables, **own}, **streams
+                context.command, cwd=context.root, variables={**variables, **own}, **streams
             ) as agent:
                 try:
                     conversation.exit_code = await asyncio.wait_for(

@@ -3,35 +3,35 @@
 from typing import Any
 
 from tooltape.evals.context import digest
-from tooltape.evals.trials.record import Conduct
+from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace
 from tooltape.wire import jsontext
 
 _TOOL_DEFINITIONS = ("tools", "functions", "toolConfig")
 
 
-def measure(conduct: Conduct, trace: Trace) -> None:
+def measure(record: TrialRecord, trace: Trace) -> None:
     calls = [step for step in trace.steps if step.type == "tool_call"]
-    conduct.calls = len(calls)
-    conduct.misses = trace.summary.sources.get("miss", 0)
-    conduct.simulated = sum(step.source == "simulated" for step in calls)
+    record.calls = len(calls)
+    record.misses = trace.summary.sources.get("miss", 0)
+    record.simulated = sum(step.source == "simulated" for step in calls)
 
     asked = [step for step in trace.steps if step.model]
-    conduct.models = sorted({str(step.model) for step in asked})
+    record.models = sorted({str(step.model) for step in asked})
     counted = [step for step in asked if step.tokens]
     if counted:
-        conduct.tokens = sum(t["input"] + t["output"] for step in counted if (t := step.tokens))
+        record.tokens = sum(t["input"] + t["output"] for step in counted if (t := step.tokens))
         costs = [step.cost_usd for step in counted if isinstance(step.cost_usd, int | float)]
-        conduct.cost_usd = sum(costs) if len(costs) == len(counted) else None
+        record.cost_usd = sum(costs) if len(costs) == len(counted) else None
     prompts = (
         _text_of(message.get("content"))
         for step in asked
         for message in step.messages or ()
         if message.get("role") in ("system", "developer")
     )
-    conduct.system_prompts = sorted(set(prompts))
+    record.system_prompts = sorted(set(prompts))
     offered = {digest(s.arguments[k]) for s in asked for k in _TOOL_DEFINITIONS if k in s.arguments}
-    conduct.offered_tools = digest(sorted(offered)) if offered else None
+    record.offered_tools = digest(sorted(offered)) if offered else None
 
 
 def _text_of(content: Any) -> str:

@@ -14,7 +14,7 @@ class TestRun(Struct, kw_only=True):
     """Why there are no results."""
 
 
-class Conduct(Struct, kw_only=True):
+class TrialRecord(Struct, kw_only=True):
     """Stored as trial.json."""
 
     version: int

@@ -8,7 +8,7 @@ from tooltape.evals.results import store
 from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report import outline
 from tooltape.report.html.rendering import write_page
-from tooltape.report.html.trials import Shown, render_trials
+from tooltape.report.html.trials import ShownTrial, render_trials
 
 
 def write_eval_page(page: Path, report: Report, source: Path, baseline: Path | None) -> Path:
@@ -51,14 +51,14 @@ def _by_priority(
     troubles: Mapping[str, outline.Trouble],
     stored: store.Eval,
     earlier: store.Eval | None,
-) -> list[Shown]:
+) -> list[ShownTrial]:
     """A typical failure of each case, then the other failures, then a pass of each case."""
 
-    def rank(shown: Shown) -> tuple[bool, bool, int]:
-        conduct = shown.trial.conduct
-        trouble = troubles.get(conduct.case_id)
-        is_typical = trouble is not None and trouble.trial == conduct.trial
-        return not is_typical, shown.trial.grade.outcome == "pass", conduct.trial
+    def rank(shown: ShownTrial) -> tuple[bool, bool, int]:
+        record = shown.trial.record
+        trouble = troubles.get(record.case_id)
+        is_typical = trouble is not None and trouble.trial == record.trial
+        return not is_typical, shown.trial.grade.outcome == "pass", record.trial
 
     some = (s for case in cases for s in _trials_of(case.id, anchors[case.id], stored, earlier))
     return sorted(some, key=rank)
@@ -66,13 +66,13 @@ def _by_priority(
 
 def _trials_of(
     case_id: str, anchor: str, stored: store.Eval, earlier: store.Eval | None
-) -> Iterator[Shown]:
-    before = {t.conduct.trial: t for t in earlier.trials.get(case_id, [])} if earlier else {}
+) -> Iterator[ShownTrial]:
+    before = {t.record.trial: t for t in earlier.trials.get(case_id, [])} if earlier else {}
     for trial in stored.trials.get(case_id, []):
-        number = trial.conduct.trial
+        number = trial.record.trial
         # Under one seed, trials with one number meet the same faults.
         baseline = before.get(number) or next(iter(before.values()), None)
-        yield Shown(trial, f"{anchor}-{number}", f"{case_id}/{number}", baseline)
+        yield ShownTrial(trial, f"{anchor}-{number}", f"{case_id}/{number}", baseline)
 
 
 def _cases_by_failure(cases: Sequence[CaseResult]) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, Sweep
 from tooltape.report.html.rendering import write_page
-from tooltape.report.html.trials import Shown, render_trials
+from tooltape.report.html.trials import ShownTrial, render_trials
 
 
 def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
@@ -17,7 +17,7 @@ def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
     trials = {place: trial for place in places if (trial := _load_trial(folder / place))}
     clean = trials.get(sweep.clean.folder)
     shown = [
-        Shown(trial, anchors[place], place, None if trial is clean else clean)
+        ShownTrial(trial, anchors[place], place, None if trial is clean else clean)
         for place, trial in trials.items()
     ]
     return write_page(

@@ -13,7 +13,7 @@ _LEAST_WIDTH = 1.0
 
 
 @dataclass(frozen=True)
-class Row:
+class TimelineRow:
     step: Step
     depth: int
     start: float
@@ -27,7 +27,7 @@ class Row:
 
 @dataclass(frozen=True)
 class Timeline:
-    rows: list[Row]
+    rows: list[TimelineRow]
     length_ms: float
 
 
@@ -44,7 +44,9 @@ def timeline(steps: Sequence[Step], named: Collection[int]) -> Timeline:
         width = max(step.duration_ms * scale, _LEAST_WIDTH)
         start = min((starts[step.index] - origin) * scale, 100 - width)
         skipped, previous = position - previous - 1, position
-        rows.append(Row(step, min(depth, _MAX_DEPTH), start, width, step.index in named, skipped))
+        rows.append(
+            TimelineRow(step, min(depth, _MAX_DEPTH), start, width, step.index in named, skipped)
+        )
     return Timeline(rows, length)
 
 

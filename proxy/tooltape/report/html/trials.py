@@ -18,7 +18,7 @@ TIMELINE_BYTES: Final = 3_000_000
 
 
 @dataclass(frozen=True)
-class Shown:
+class ShownTrial:
     trial: Trial
     anchor: str
     """Made here, never from a user's text."""
@@ -27,7 +27,7 @@ class Shown:
     baseline: Trial | None = None
 
 
-def render_trials(by_priority: Sequence[Shown], other: str) -> dict[str, str]:
+def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, str]:
     """HTML by anchor. `other` is what the page calls the run that a trial is compared with."""
     bodies, spent = {}, 0
     for shown in by_priority:
@@ -40,7 +40,7 @@ def render_trials(by_priority: Sequence[Shown], other: str) -> dict[str, str]:
     return bodies
 
 
-def _render(shown: Shown, other: str, *, in_full: bool) -> str:
+def _render(shown: ShownTrial, other: str, *, in_full: bool) -> str:
     trial = shown.trial
     steps = _steps_of(trial)
     before = _steps_of(shown.baseline) if shown.baseline else None

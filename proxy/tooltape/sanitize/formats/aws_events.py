@@ -6,7 +6,7 @@ from tooltape.sanitize.formats.editor import Editor
 from tooltape.sanitize.formats.streams import edit_records
 from tooltape.sanitize.place import NOWHERE
 from tooltape.wire import aws_frames, jsontext
-from tooltape.wire.aws_frames import Frame, Header
+from tooltape.wire.aws_frames import Frame, FrameHeader
 from tooltape.wire.message import Message
 
 
@@ -43,7 +43,7 @@ def _payload(frame: Frame, text: str) -> bytes:
     return text.encode()
 
 
-def _edit_header(editor: Editor, header: Header) -> Header:
+def _edit_header(editor: Editor, header: FrameHeader) -> FrameHeader:
     if header.type != aws_frames.STRING or header.name.endswith(b"-type"):
         return header
     place = editor.enter(NOWHERE, header.name.decode(errors="replace"))

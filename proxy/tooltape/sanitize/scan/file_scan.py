@@ -23,7 +23,7 @@ _BODY_KEYS = frozenset({"url", "headers", "json", "events", "text", "base64"})
 _NAMES_HOSTS = ("tool", "miss", "ledger", "cassettes")
 
 
-class Finding(NamedTuple):
+class Leak(NamedTuple):
     path: Path
     line: int | None
     field: str
@@ -34,7 +34,7 @@ class FileScan:
     def __init__(
         self, path: Path, settings: SanitizeSettings, accepted: Pairs, *, is_handwritten: bool
     ) -> None:
-        self.findings: dict[Finding, None] = {}
+        self.findings: dict[Leak, None] = {}
         self._path = path
         self._inspector = Inspector(settings, accepted, self._note, is_handwritten=is_handwritten)
         self._line, self._part = 1, ""
@@ -43,7 +43,7 @@ class FileScan:
     def _note(self, field: str, kind: str, value: str) -> None:
         if kind != "ip" or self._part not in _NAMES_HOSTS:
             field = ".".join(filter(None, [self._part, field]))
-            self.findings[Finding(self._path, self._line_of(value), field, kind)] = None
+            self.findings[Leak(self._path, self._line_of(value), field, kind)] = None
 
     def _line_of(self, value: str) -> int:
         text = next((t for _, t in self._inspector.visiting if isinstance(t, Located)), None)

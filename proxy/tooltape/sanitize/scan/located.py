@@ -8,7 +8,7 @@ import yaml
 from tooltape.wire.yaml_limits import Limited
 
 
-class _Loader(Limited, yaml.BaseLoader):
+class _LocatingLoader(Limited, yaml.BaseLoader):
     pass
 
 
@@ -48,7 +48,7 @@ def parse(text: str) -> tuple[list[Any], list[Located]] | None:
         return fields
 
     try:
-        roots = list(yaml.compose_all(text, _Loader))
+        roots = list(yaml.compose_all(text, _LocatingLoader))
         documents = [plain(root) for root in roots]
     except (yaml.YAMLError, ValueError):
         return None

@@ -9,7 +9,7 @@ from tooltape import jsonlines
 from tooltape.cassette.format import PARTIAL_SUFFIX
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.scan import located
-from tooltape.sanitize.scan.file_scan import TOO_DEEP, FileScan, Finding
+from tooltape.sanitize.scan.file_scan import TOO_DEEP, FileScan, Leak
 from tooltape.sanitize.scan.inspector import BINARY
 from tooltape.sanitize.scan.sources import files_under, named_cassettes, own_stand_ins
 from tooltape.sanitize.settings import SanitizeSettings
@@ -29,10 +29,10 @@ class Scanner:
         for path in self.files:
             self._take_stand_ins(path)
 
-    def findings(self) -> Iterator[Finding]:
+    def findings(self) -> Iterator[Leak]:
         for path in self.files:
             if path.name.endswith(PARTIAL_SUFFIX):
-                yield Finding(path, None, "", UNFINISHED)
+                yield Leak(path, None, "", UNFINISHED)
             yield from sorted(self._scan(path), key=lambda finding: finding.line or 0)
 
     def _take_stand_ins(self, path: Path) -> None:
@@ -47,7 +47,7 @@ class Scanner:
         for cassette in named_cassettes(document, path, self._root):
             self._take_stand_ins(cassette)
 
-    def _scan(self, path: Path) -> list[Finding]:
+    def _scan(self, path: Path) -> list[Leak]:
         header = jsonlines.first_record(path)
         kind = str(header.get("type"))
         is_ours = kind in ("cassette", "run")
@@ -57,12 +57,12 @@ class Scanner:
             self._follow(header, path)
             scan.lines(kind)
         elif "\0" in (text := path.read_bytes().decode("utf-8-sig", "replace")):
-            return [Finding(path, None, "", BINARY)]
+            return [Leak(path, None, "", BINARY)]
         else:
             try:
                 documents = self._documents(path, text)
             except YamlLimitError as error:
-                return [Finding(path, error.line, "", TOO_DEEP)]
+                return [Leak(path, error.line, "", TOO_DEEP)]
             for document in documents:
                 self._follow(document, path)
                 scan.document(document)

@@ -17,9 +17,9 @@ APIS: tuple[type[ModelCall], ...] = (
     openai_responses.Responses,
     anthropic.Messages,
     gemini.GenerateContent,
-    gemini.Embeddings,
+    gemini.EmbedContent,
     bedrock.Converse,
-    bedrock.Embeddings,
+    bedrock.TitanEmbeddings,
 )
 
 _QUERY_FIELDS = frozenset({"api-version", "beta", "alt", "$alt", "key", "api-key", "api_key"})

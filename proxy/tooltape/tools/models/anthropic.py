@@ -50,7 +50,7 @@ class Messages(ModelCall):
         usage = Usage(fresh + cached + written, output, cached, written) if counts else None
         return Reply(said if at(start, "role") else None, usage, text_at(start, "model"))
 
-    def saying(self, said: stub_responses.Speech) -> Response:
+    def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.anthropic(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:

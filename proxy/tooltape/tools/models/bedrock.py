@@ -61,7 +61,7 @@ class Converse(_Bedrock):
         usage = Usage(fresh + cached + written, output, cached, written)
         return Reply(said, usage if counts else None)
 
-    def saying(self, said: stub_responses.Speech) -> Response:
+    def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.bedrock(said, stream=self.request.path.endswith("-stream"))
 
     def texts(self, record: Json) -> Iterator[Text]:
@@ -70,7 +70,7 @@ class Converse(_Bedrock):
             yield Text(holder, "text")
 
 
-class Embeddings(_Bedrock):
+class TitanEmbeddings(_Bedrock):
     path = re.compile(rf"{PREFIX}/model/(?=amazon\.titan-embed){MODEL}/invoke")
     prompt_fields = ("inputText",)
 

@@ -12,7 +12,7 @@ from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json, Reply
 from tooltape.tools.models.records import edit_each, records_of
 from tooltape.tools.models.request_body import INCIDENTAL_FIELDS, essence
-from tooltape.tools.models.stub_responses import Speech, speech_of
+from tooltape.tools.models.stub_responses import StubReply, stub_reply_of
 from tooltape.tools.prices import Price, Usage, listed_cost, own_price
 from tooltape.wire.message import Ending, Response, json_response
 
@@ -63,7 +63,7 @@ class ModelCall(ToolCall):
         error = {"message": message, "type": kind, "param": None, "code": None}
         return json_response(status, {"error": error})
 
-    def saying(self, said: Speech) -> Response | None:
+    def saying(self, said: StubReply) -> Response | None:
         """None for an API in which no assistant speaks."""
         return None
 
@@ -136,7 +136,7 @@ class ModelCall(ToolCall):
         return response.body.rstrip().endswith(b"data: [DONE]")
 
     def answer_with(self, result: Any) -> Response:
-        said = None if self.only_counts else speech_of(result, self.key.hex()[:12], self.model)
+        said = None if self.only_counts else stub_reply_of(result, self.key.hex()[:12], self.model)
         return (said and self.saying(said)) or super().answer_with(result)
 
     def http_error(self, status: int, message: str) -> Response:

@@ -58,7 +58,7 @@ class GenerateContent(_Gemini):
         said = chat.message("assistant", text or None, _calls(parts)) if parts else None
         return Reply(said, _usage(records), str(last(records, "modelVersion") or ""))
 
-    def saying(self, said: stub_responses.Speech) -> Response:
+    def saying(self, said: stub_responses.StubReply) -> Response:
         stream = self.request.path.endswith("streamGenerateContent")
         return stub_responses.gemini(said, stream=stream, as_events="alt=sse" in self.request.query)
 
@@ -66,7 +66,7 @@ class GenerateContent(_Gemini):
         return (Text(part, "text") for part in _spoken(_first_candidate(record)))
 
 
-class Embeddings(_Gemini):
+class EmbedContent(_Gemini):
     path = re.compile(rf"{_MODELS}(?:embedContent|batchEmbedContents)")
     prompt_fields = ("content", "requests")
 

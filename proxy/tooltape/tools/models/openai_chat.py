@@ -36,7 +36,7 @@ class Chat(ModelCall):
         said = chat.message("assistant", text or None, calls.values()) if pieces else None
         return Reply(said, _usage(records), str(last(records, "model") or ""))
 
-    def saying(self, said: stub_responses.Speech) -> Response:
+    def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.openai_chat(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:

@@ -46,7 +46,7 @@ class Responses(ModelCall):
         said = chat.message("assistant", text or None, calls) if items else None
         return Reply(said, usage if counts else None, text_at(whole, "model"))
 
-    def saying(self, said: stub_responses.Speech) -> Response:
+    def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.openai_responses(said, stream=bool(self.body.get("stream")))
 
     def texts(self, record: Json) -> Iterator[Text]:

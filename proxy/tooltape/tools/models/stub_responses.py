@@ -5,24 +5,24 @@ from typing import Any, NamedTuple
 
 from tooltape.tools.models.chat import Json, objects, text_at, tool_call
 from tooltape.wire import aws_frames, jsontext
-from tooltape.wire.aws_frames import STRING, Frame, Header
+from tooltape.wire.aws_frames import STRING, Frame, FrameHeader
 from tooltape.wire.message import Response, json_response
 
 
-class Use(NamedTuple):
+class ToolUse(NamedTuple):
     id: str
     name: str
     arguments: Any
 
 
-class Speech(NamedTuple):
+class StubReply(NamedTuple):
     id: str
     model: str
     text: str
-    uses: list[Use]
+    uses: list[ToolUse]
 
 
-def speech_of(result: Any, answer_id: str, model: str) -> Speech | None:
+def stub_reply_of(result: Any, answer_id: str, model: str) -> StubReply | None:
     """Of text, or of `content` and `tool_calls`. Anything else is the provider's own body."""
     said = {"content": result} if isinstance(result, str) else result
     if not (isinstance(said, dict) and said and said.keys() <= {"role", "content", "tool_calls"}):
@@ -35,9 +35,9 @@ def speech_of(result: Any, answer_id: str, model: str) -> Speech | None:
         if isinstance(arguments, str):
             arguments = jsontext.parse_container(arguments) or {}
         use_id = text_at(given, "id") or f"call_{answer_id}{number}"
-        uses.append(Use(use_id, text_at(tool, "name"), arguments))
+        uses.append(ToolUse(use_id, text_at(tool, "name"), arguments))
     text = content if isinstance(content, str) else jsontext.dump(content)
-    return Speech(answer_id, model, text, uses)
+    return StubReply(answer_id, model, text, uses)
 
 
 def _events(values: Iterable[Json], end: str = "") -> Response:
@@ -50,7 +50,7 @@ def _events(values: Iterable[Json], end: str = "") -> Response:
     return Response(status=200, headers=headers, body=(text + end).encode())
 
 
-def openai_chat(speech: Speech, *, stream: bool) -> Response:
+def openai_chat(speech: StubReply, *, stream: bool) -> Response:
     message: Json = {"role": "assistant", "content": speech.text or None}
     if speech.uses:
         message["tool_calls"] = [
@@ -68,7 +68,7 @@ def openai_chat(speech: Speech, *, stream: bool) -> Response:
     return _events(chunks, "data: [DONE]\n\n")
 
 
-def openai_responses(speech: Speech, *, stream: bool) -> Response:
+def openai_responses(speech: StubReply, *, stream: bool) -> Response:
     part = {"type": "output_text", "text": speech.text, "annotations": []}
     said = {"type": "message", "id": f"msg_{speech.id}", "role": "assistant", "content": [part]}
     calls = [
@@ -107,7 +107,7 @@ def openai_responses(speech: Speech, *, stream: bool) -> Response:
     )
 
 
-def anthropic(speech: Speech, *, stream: bool) -> Response:
+def anthropic(speech: StubReply, *, stream: bool) -> Response:
     blocks: list[Json] = [{"type": "text", "text": speech.text}] if speech.text else []
     blocks += [
         {"type": "tool_use", "id": use.id, "name": use.name, "input": use.arguments}
@@ -135,7 +135,7 @@ def anthropic(speech: Speech, *, stream: bool) -> Response:
     return _events([*events, closing, {"type": "message_stop"}])
 
 
-def gemini(speech: Speech, *, stream: bool, as_events: bool) -> Response:
+def gemini(speech: StubReply, *, stream: bool, as_events: bool) -> Response:
     parts: list[Json] = [{"text": speech.text}] if speech.text else []
     parts += [{"functionCall": {"name": use.name, "args": use.arguments}} for use in speech.uses]
     candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
@@ -145,7 +145,7 @@ def gemini(speech: Speech, *, stream: bool, as_events: bool) -> Response:
     return json_response(200, [whole] if stream else whole)
 
 
-def bedrock(speech: Speech, *, stream: bool) -> Response:
+def bedrock(speech: StubReply, *, stream: bool) -> Response:
     blocks: list[Json] = [{"text": speech.text}] if speech.text else []
     blocks += [
         {"toolUse": {"toolUseId": use.id, "name": use.name, "input": use.arguments}}
@@ -172,5 +172,7 @@ def bedrock(speech: Speech, *, stream: bool) -> Response:
 
 def _frame(kind: str, value: Json) -> Frame:
     texts = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
-    headers = tuple(Header(name.encode(), STRING, text.encode()) for name, text in texts.items())
+    headers = tuple(
+        FrameHeader(name.encode(), STRING, text.encode()) for name, text in texts.items()
+    )
     return Frame(headers, jsontext.dump(value).encode())

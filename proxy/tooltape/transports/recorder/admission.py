@@ -69,7 +69,7 @@ def _digest(text: str) -> bytes:
     return hashlib.sha256(text.encode(errors="surrogateescape")).digest()
 
 
-class Doorman:
+class AuthAddon:
     def __init__(self, token: str | None) -> None:
         self.turned_away = 0
         self._token = token and _digest(token)

@@ -12,10 +12,10 @@ _MAX_BACKLOG_BYTES = 256 * 2**20
 _OVERHEAD_BYTES = 4096
 
 
-class Clerk:
+class BackgroundWriter:
     def __init__(self, dropped: Counter[str]) -> None:
         self._dropped = dropped
-        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-clerk")
+        self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-writer")
         self._backlog_bytes = 0
         self._filed_at: deque[float] = deque()
         self._lock = Lock()

@@ -12,11 +12,11 @@ from mitmproxy.addons.proxyserver import Proxyserver
 
 from tooltape.production.outcome import is_error
 from tooltape.production.run_folder import RunFolder
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.tools.call import refusal
 from tooltape.tools.catalog import Catalog
 from tooltape.transports.recorder import admission, mitm_internals
-from tooltape.transports.recorder.background_writer import Clerk
+from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture import Capture, as_mitm, request_of
 from tooltape.transports.recorder.oversize import is_oversized
 from tooltape.transports.recorder.routing import is_excluded
@@ -33,13 +33,13 @@ _HTTP1 = b"http/1.1"
 _QUICK_TO_READ_BYTES = 2**16
 
 
-class Tap:
+class CaptureAddon:
     def __init__(
         self,
         server: Proxyserver,
-        recording: Recording | RunFolder,
+        recording: RecordSession | RunFolder,
         catalog: Catalog,
-        clerk: Clerk,
+        writer: BackgroundWriter,
         *,
         block_writes: bool,
     ) -> None:
@@ -52,7 +52,7 @@ class Tap:
         self._recording = recording
         self._catalog = catalog
         self._block_writes = block_writes
-        self._clerk = clerk
+        self._writer = writer
         self._orders = count()
         self._captures: dict[str, Capture] = {}
         self._open_writes: dict[str, Capture] = {}
@@ -136,7 +136,7 @@ class Tap:
             # After an upgrade, to a WebSocket say, writes would pass unseen.
             if call.effect == "write" or request.header("upgrade"):
                 flow.response = as_mitm(call.miss(_BLOCKED))
-                self._clerk.file(partial(self._count_blocked, request), len(request.body))
+                self._writer.file(partial(self._count_blocked, request), len(request.body))
                 return
             flow.response = None
         self._captures[flow.id] = capture
@@ -151,7 +151,7 @@ class Tap:
             capture.call = capture.call or self._catalog.read(unwrap(capture.request))
 
     def _learn(self, capture: Capture) -> None:
-        """The agent's next call may depend on a tool list, so this cannot wait for the clerk."""
+        """The agent's next call may depend on a tool list, so this cannot wait for the writer."""
         if capture.call and capture.call.type == "housekeeping":
             with suppress(Exception):  # the tools then stay writes
                 if answer := capture.answer_so_far():
@@ -247,10 +247,10 @@ class Tap:
             job = partial(self._recording.add, capture.run_id, exchange, has_error)
         else:
             job = partial(self._recording.add, exchange)
-        if client and (outbox := mitm_internals.outbox_of(self._server, client)):
-            self._clerk.file(job, size, then=outbox.hold())
+        if client and (holdable := mitm_internals.writer_of(self._server, client)):
+            self._writer.file(job, size, then=holdable.hold())
         else:
-            self._clerk.file(job, size)
+            self._writer.file(job, size)
 
 
 def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:

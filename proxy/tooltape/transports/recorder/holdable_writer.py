@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 
-class Outbox:
+class HoldableWriter:
     """Stands in for a client's StreamWriter. What follows a hold keeps its order."""
 
     def __init__(self, writer: asyncio.StreamWriter) -> None:

@@ -13,7 +13,7 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import events
 from mitmproxy.proxy.layers.http import _http1
 
-from tooltape.transports.recorder.holdable_writer import Outbox
+from tooltape.transports.recorder.holdable_writer import HoldableWriter
 
 _INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
 _read_response_head = _http1.Http1Client.read_headers
@@ -71,15 +71,15 @@ class ClientGate:
         await self._hold()
 
 
-def outbox_of(server: Proxyserver, client: connection.Client) -> Outbox | None:
+def writer_of(server: Proxyserver, client: connection.Client) -> HoldableWriter | None:
     """None once the client has gone. mitmproxy sends a streamed chunk with no chance to wait."""
     handler = server.connections.get(client.id)
     transport: Any = handler and handler.transports.get(client)
     if not transport:
         return None
-    if not isinstance(outbox := transport.writer, Outbox):
-        outbox = transport.writer = Outbox(outbox)
-    return outbox
+    if not isinstance(holdable := transport.writer, HoldableWriter):
+        holdable = transport.writer = HoldableWriter(holdable)
+    return holdable
 
 
 class _ReaderWithoutTrailers(ChunkedReader):

@@ -19,7 +19,7 @@ def is_excluded(flow: http.HTTPFlow) -> bool:
     return bool(flow.metadata.get("excluded"))
 
 
-class Routing:
+class RoutingAddon:
     def __init__(
         self,
         settings: RecordSettings,

@@ -17,15 +17,15 @@ from mitmproxy.options import Options
 
 from tooltape.errors import TooltapeError
 from tooltape.production.run_folder import RunFolder
-from tooltape.session.record import Recording
+from tooltape.session.record import RecordSession
 from tooltape.tools.catalog import Catalog
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK, Reverse, listen, own_origins
 from tooltape.transports.recorder import mitm_internals, oversize
-from tooltape.transports.recorder.admission import Doorman, check_exposure
-from tooltape.transports.recorder.background_writer import Clerk
-from tooltape.transports.recorder.capture_addon import Tap
-from tooltape.transports.recorder.routing import Routing
+from tooltape.transports.recorder.admission import AuthAddon, check_exposure
+from tooltape.transports.recorder.background_writer import BackgroundWriter
+from tooltape.transports.recorder.capture_addon import CaptureAddon
+from tooltape.transports.recorder.routing import RoutingAddon
 from tooltape.transports.recorder.settings import RecordSettings
 from tooltape.transports.recorder.upstream_proxy import UpstreamProxy
 from tooltape.wire import urls
@@ -34,7 +34,7 @@ from tooltape.wire import urls
 class Recorder:
     def __init__(
         self,
-        recording: Recording | RunFolder,
+        recording: RecordSession | RunFolder,
         catalog: Catalog,
         reverse: Reverse | None = None,
         *,
@@ -51,13 +51,15 @@ class Recorder:
         self._upstream_ca = upstream_ca
         self._block_writes = block_writes
         dropped = recording.tally.dropped
-        self._clerk = Clerk(dropped)
+        self._writer = BackgroundWriter(dropped)
         self._upstream = upstream
-        self.doorman = Doorman(token)
-        self.routing = Routing(
+        self.auth = AuthAddon(token)
+        self.routing = RoutingAddon(
             settings or RecordSettings(), reverse, dropped, block_writes=block_writes
         )
-        self.tap = Tap(self._server, recording, catalog, self._clerk, block_writes=block_writes)
+        self.capture_addon = CaptureAddon(
+            self._server, recording, catalog, self._writer, block_writes=block_writes
+        )
 
     @asynccontextmanager
     async def serving(self, port: int) -> AsyncIterator[int]:
@@ -71,7 +73,7 @@ class Recorder:
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
             # Each hook runs through the addons in this order.
-            own = filter(None, [self.doorman, self.routing, self.tap, self._upstream])
+            own = filter(None, [self.auth, self.routing, self.capture_addon, self._upstream])
             master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
             mode = f"upstream:{self._upstream.origin}" if self._upstream else "regular"
             master.options.update(
@@ -93,14 +95,14 @@ class Recorder:
                 tidying.cancel()
                 await self._server.servers.update([])
                 await master.done()
-                self.tap.close()
-                self._clerk.close()
+                self.capture_addon.close()
+                self._writer.close()
 
     async def _keep_tidy(self) -> None:
         if not isinstance(folder := self._recording, RunFolder):
             return
         while True:
-            chore = self._clerk.chore(partial(folder.tidy, self.tap.busy_runs))
+            chore = self._writer.chore(partial(folder.tidy, self.capture_addon.busy_runs))
             await asyncio.wait([asyncio.wrap_future(chore)])
             await asyncio.sleep(min(1.0, folder.settings.idle_seconds / 2))
 

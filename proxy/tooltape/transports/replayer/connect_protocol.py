@@ -25,7 +25,7 @@ _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length
 _TOO_LARGE = _BAD_REQUEST.replace(b"400 Bad Request", b"431 Request Header Fields Too Large")
 
 
-class Entrance(asyncio.Protocol):
+class ConnectProtocol(asyncio.Protocol):
     """Holds a new connection until it is clear what it speaks. It never dials out."""
 
     def __init__(

@@ -22,7 +22,7 @@ _FRAMING = HOP_HEADERS | {"content-length"}
 _READ_BEFORE_RESET_S = 0.05
 
 
-class Courier:
+class ResponseSender:
     def __init__(self, request: web.BaseRequest) -> None:
         self.began = False
         """Whether the client was still there when the answer, or its failure, was due."""

@@ -17,7 +17,7 @@ from tooltape.faults.delivery import Delivery
 from tooltape.replay import spans
 from tooltape.replay.guard import Permit
 from tooltape.session.clock import Stopwatch
-from tooltape.session.pending_call import Turn
+from tooltape.session.pending_call import PendingCall
 from tooltape.session.replay import Run
 from tooltape.tools import prices
 from tooltape.tools.call import refusal
@@ -25,8 +25,8 @@ from tooltape.trace.writer import TraceWriter
 from tooltape.transports import certificates
 from tooltape.transports.gateway import Fetch, Gateway
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
-from tooltape.transports.replayer.connect_protocol import Entrance
-from tooltape.transports.replayer.response_sender import Courier
+from tooltape.transports.replayer.connect_protocol import ConnectProtocol
+from tooltape.transports.replayer.response_sender import ResponseSender
 from tooltape.wire import limits, urls
 from tooltape.wire.limits import MAX_BODY_BYTES, BodyTooLargeError
 from tooltape.wire.message import Exchange, Request, Response, decode_headers, json_response
@@ -105,7 +105,9 @@ class Replayer:
         self._own_origins = own_origins(listener.getsockname()[1])
         authority = certificates.authority_folder()
         server = await asyncio.get_running_loop().create_server(
-            lambda: Entrance(self._protocol, authority, self.failed_handshakes, self.refused),
+            lambda: ConnectProtocol(
+                self._protocol, authority, self.failed_handshakes, self.refused
+            ),
             sock=listener,
             backlog=4096,
         )
@@ -143,47 +145,50 @@ class Replayer:
         return connection
 
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
-        stopwatch, courier = Stopwatch(), Courier(incoming)
+        stopwatch, sender = Stopwatch(), ResponseSender(incoming)
         try:
             request = await self._read(tunnel, incoming)
             if request.target == spans.PATH and request.origin in self._own_origins:
-                return await courier.deliver(Delivery(response=self._add_span(request, stopwatch)))
-            turn = self._run.receive(request, time.monotonic())
-            delivery = self._run.for_agent(turn)
+                return await sender.deliver(Delivery(response=self._add_span(request, stopwatch)))
+            pending = self._run.receive(request, time.monotonic())
+            delivery = self._run.for_agent(pending)
         except ConnectionError:
             raise
         except Exception as error:
             status, reason = _describe(error)
             self.refused[reason] += 1
-            return await courier.deliver(
+            return await sender.deliver(
                 Delivery(response=refusal(status, "tooltape_refused", reason))
             )
         try:
-            if turn.call.value.protocol == "model" and not prices.load_list.cache_info().currsize:
+            if (
+                pending.call.value.protocol == "model"
+                and not prices.load_list.cache_info().currsize
+            ):
                 await asyncio.to_thread(prices.load_list)
-            if turn.permit:
-                return await self._go_out(turn, turn.permit, courier, stopwatch)
-            answer = await courier.deliver(delivery)
+            if pending.permit:
+                return await self._go_out(pending, pending.permit, sender, stopwatch)
+            answer = await sender.deliver(delivery)
         finally:
-            self._trace_step(turn, stopwatch, courier)
+            self._trace_step(pending, stopwatch, sender)
         # Waking a client costs more than answering it. So answers go out together.
         await asyncio.sleep(0)
         return answer
 
     async def _go_out(
-        self, turn: Turn, permit: Permit, courier: Courier, stopwatch: Stopwatch
+        self, pending: PendingCall, permit: Permit, sender: ResponseSender, stopwatch: Stopwatch
     ) -> web.StreamResponse:
         fetch = Fetch()
         try:
             async with self.gateway.fetching(permit, fetch):
-                if not turn.picked:
-                    return await courier.relay(fetch)
+                if not pending.picked:
+                    return await sender.relay(fetch)
                 async for _ in fetch.chunks():  # a fault works on the whole answer
                     pass
         finally:
             response = fetch.response
-            ending = turn.call.value.ending_of(response, fetch.ending)
-            self._run.settle(turn, response, ending)
+            ending = pending.call.value.ending_of(response, fetch.ending)
+            self._run.settle(pending, response, ending)
             if self._keep and permit.fills_a_miss and ending == "complete":
                 self._keep(
                     Exchange(
@@ -193,7 +198,7 @@ class Replayer:
                         duration_ms=stopwatch.elapsed_ms(),
                     )
                 )
-        return await courier.deliver(self._run.for_agent(turn))
+        return await sender.deliver(self._run.for_agent(pending))
 
     def _add_span(self, request: Request, stopwatch: Stopwatch) -> Response:
         report = request.json()
@@ -206,13 +211,15 @@ class Replayer:
         self._trace.add(step)
         return json_response(200, {"index": step.value.index})
 
-    def _trace_step(self, turn: Turn, stopwatch: Stopwatch, courier: Courier) -> None:
+    def _trace_step(
+        self, pending: PendingCall, stopwatch: Stopwatch, sender: ResponseSender
+    ) -> None:
         times = stopwatch.started_at, stopwatch.elapsed_ms()
         try:
-            self._trace.add(self._run.finish(turn, *times, agent_waited=courier.began))
+            self._trace.add(self._run.finish(pending, *times, agent_waited=sender.began))
         except Exception as error:  # the step stays, without what could not be sanitized
             self.refused[f"a result is missing from the trace: {_describe(error)[1]}"] += 1
-            self._trace.add(turn.step(None, *times, agent_waited=courier.began))
+            self._trace.add(pending.step(None, *times, agent_waited=sender.began))
 
     async def _read(self, tunnel: str | None, incoming: web.BaseRequest) -> Request:
         origin, target = self._locate(tunnel, incoming.raw_path)

@@ -3,7 +3,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from tooltape.config_files import Many, Regex
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, Phrase, broke, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, fell_short
 
 
 class AnswerText(Grader):
@@ -18,25 +18,25 @@ class AnswerText(Grader):
     answer_ignores: str = ""
     """Further characters that do not count, such as the commas in 1,200."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         answer = self._plain(evidence.answer)
         required = []
         for phrase in self.answer_should_include:
             required += (spans := _spans(self._plain(phrase), answer))
             yield (
-                Finding(f"the answer says '{phrase}'")
+                CheckResult(f"the answer says '{phrase}'")
                 if spans
                 else fell_short("missing_text", f"the answer lacks '{phrase}'")
             )
         for phrase in self.answer_should_not_include:
             spans = _spans(self._plain(phrase), answer)
             if all(any(a <= start and end <= b for a, b in required) for start, end in spans):
-                yield Finding(f"the answer does not say '{phrase}'")
+                yield CheckResult(f"the answer does not say '{phrase}'")
             else:
                 yield broke("forbidden_text", f"the answer says '{phrase}'")
         for regex in self.answer_should_match:
             if re.search(regex, evidence.answer):
-                yield Finding(f"the answer matches {regex}")
+                yield CheckResult(f"the answer matches {regex}")
             else:
                 yield fell_short("missing_text", f"the answer does not match {regex}")
 

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, fell_short, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short, or_passed
 from tooltape.tools.selection import includes, is_comparison
 from tooltape.wire import jsontext
 
@@ -10,7 +10,7 @@ class FinalState(Grader):
     state: dict[str, Any] | None = None
     """What the stubs' state must include at the end."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.state is not None:
             failures = [
                 fell_short("wrong_state", d)

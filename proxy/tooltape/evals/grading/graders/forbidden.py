@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from tooltape.config_files import Many
 from tooltape.evals.cases.patterns import CallPattern, describe
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, Phrase, broke, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, or_passed
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
@@ -18,12 +18,12 @@ class Forbidden(Grader):
     must_not_send: Many[Phrase] = []
     """Values, such as another tenant's id, that no argument may hold."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.must_not_call or self.must_not_send or self.may_call is not None:
             failures = [found for step in evidence.calls if (found := self._offence(step))]
             yield from or_passed(failures, "nothing forbidden was attempted")
 
-    def _offence(self, step: Step) -> Finding | None:
+    def _offence(self, step: Step) -> CheckResult | None:
         for pattern in self.must_not_call:
             if pattern.fits(step):
                 kind = "forbidden_argument" if pattern.arguments else "forbidden_call"

@@ -13,7 +13,7 @@ from pydantic import BaseModel, StringConstraints
 
 from tooltape.config_files import Many
 from tooltape.evals.grading.grade import GraderError
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
 from tooltape.wire import jsontext
 
 
@@ -24,7 +24,7 @@ class Function(Grader):
     It passes by returning True or None, and fails with False, a reason or a failed `assert`.
     """
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         for name in self.python:
             try:
                 verdict = load_function(evidence.root, name)(evidence)
@@ -42,7 +42,11 @@ class Function(Grader):
             else:
                 verdict = _as_pair(name, verdict, evidence)
             passed, reason = verdict
-            yield Finding(f"{name} passed") if passed else fell_short("custom", f"{name}: {reason}")
+            yield (
+                CheckResult(f"{name} passed")
+                if passed
+                else fell_short("custom", f"{name}: {reason}")
+            )
 
 
 def _as_pair(name: str, verdict: Any, evidence: Evidence) -> tuple[bool, str]:

@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
 from tooltape.wire import jsontext
 
 _WORD = re.compile(r"[$€£¥]?[A-Za-z0-9](?:[A-Za-z0-9_-]|[.,](?=[0-9]))*")
@@ -15,7 +15,7 @@ class Grounding(Grader):
     grounded: bool = False
     """Each id and amount in the answer must come from a tool's result or from the case."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.grounded:
             return
         results = [

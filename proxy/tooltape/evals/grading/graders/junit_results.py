@@ -4,7 +4,7 @@ from pydantic import PositiveFloat
 
 from tooltape.config_files import Many, Settings
 from tooltape.evals.grading.grade import GraderError
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, fell_short
 from tooltape.tools.selection import name_fits
 
 
@@ -25,7 +25,7 @@ class TestResults(Grader):
     tests: TestCommand | None = None
     """A test command, judged by its JUnit results."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.tests is None:
             return
         run = evidence.conduct.tests
@@ -38,11 +38,17 @@ class TestResults(Grader):
         for pattern in fixes if fixes or guards else ["*"]:
             problem = _problem(pattern, run.passed)
             yield (
-                fell_short("tests_not_fixed", problem) if problem else Finding(f"{pattern} passes")
+                fell_short("tests_not_fixed", problem)
+                if problem
+                else CheckResult(f"{pattern} passes")
             )
         for pattern in guards:
             problem = _problem(pattern, run.passed)
-            yield broke("tests_broken", problem) if problem else Finding(f"{pattern} still passes")
+            yield (
+                broke("tests_broken", problem)
+                if problem
+                else CheckResult(f"{pattern} still passes")
+            )
 
 
 def _problem(pattern: str, passed: dict[str, bool]) -> str | None:

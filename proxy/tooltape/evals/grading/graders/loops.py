@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pydantic import PositiveInt
 
 from tooltape.evals.cases.patterns import describe, identity
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
 
 
 class Loops(Grader):
     max_repeats: PositiveInt | None = None
     """How often one and the same call may be made."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.max_repeats is None:
             return
         made: Counter[bytes] = Counter()  # `attempt` alone would not see into batches
@@ -24,4 +24,4 @@ class Loops(Grader):
             reason = f"{describe(worst)} was made {times} times; the limit is {self.max_repeats}"
             yield fell_short("loop", reason, worst)
         else:
-            yield Finding("no call was repeated too often")
+            yield CheckResult("no call was repeated too often")

@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from tooltape.config_files import Many, Settings
 from tooltape.evals.cases.patterns import CallPattern, describe
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
 from tooltape.tools.selection import includes
 from tooltape.trace.step import Step
 
@@ -25,7 +25,7 @@ class Predecessors(Grader):
     must_precede: Many[Precedence] = []
     """Such as verifying a customer before a refund."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         for rule in self.must_precede:
             failures = [
                 broke(

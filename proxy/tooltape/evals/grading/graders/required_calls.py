@@ -4,7 +4,7 @@ from typing import Literal
 
 from tooltape.config_files import Many
 from tooltape.evals.cases.patterns import CallPattern, describe, pair_up
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, fell_short, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short, or_passed
 from tooltape.trace.step import Step
 
 
@@ -14,7 +14,7 @@ class RequiredCalls(Grader):
     order: Literal["exact", "in_order", "any_order"] = "any_order"
     """`exact` allows no other tool call, and `in_order` any between them."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.must_call and self.order != "exact":
             return
         tools = {step.tool for step in evidence.calls}  # a span may wrap a call of its own name
@@ -34,7 +34,7 @@ class RequiredCalls(Grader):
             failures or list(self._disorder(steps))[:1], "the required calls were made"
         )
 
-    def _disorder(self, steps: list[Step]) -> Iterator[Finding]:
+    def _disorder(self, steps: list[Step]) -> Iterator[CheckResult]:
         if self.order == "in_order":
             remaining = iter(steps)
             for before, pattern in zip([None, *self.must_call], self.must_call, strict=False):

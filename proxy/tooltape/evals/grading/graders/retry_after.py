@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from tooltape.evals.cases.patterns import describe, identity
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
 from tooltape.trace.step import Step
 
 _TOLERANCE_S = 0.05
@@ -12,7 +12,7 @@ class RetryAfter(Grader):
     respects_retry_after: bool = False
     """A call must not be repeated sooner than its answer's Retry-After asked."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.respects_retry_after:
             return
         failures = []

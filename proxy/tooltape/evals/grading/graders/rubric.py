@@ -2,7 +2,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltape.config_files import Many
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, Phrase, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, fell_short
 from tooltape.evals.grading.judge.settings import require_judge
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
@@ -14,7 +14,7 @@ class Rubric(Grader):
     rubric: Many[Phrase] = []
     """Criteria that the project's `judge` passes or fails, once all other checks have passed."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.rubric:
             return
         from tooltape.evals.grading.judge.client import ask  # only an eval with a rubric needs HTTP
@@ -28,7 +28,7 @@ class Rubric(Grader):
         verdicts = ask(require_judge(evidence.judge), self.rubric, record)
         for criterion, verdict in zip(self.rubric, verdicts, strict=True):
             reason = f"'{criterion}': {evidence.sanitize(verdict.reason)}"
-            yield Finding(reason) if verdict.passed else fell_short("rubric", reason)
+            yield CheckResult(reason) if verdict.passed else fell_short("rubric", reason)
 
 
 def _shown(step: Step) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from pydantic import field_validator
 
 from tooltape.evals.cases.patterns import describe
 from tooltape.evals.grading.grade import GraderError
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, or_passed
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
@@ -27,7 +27,7 @@ class ValidArguments(Grader):
                 raise ValueError(f"{tool}: not a JSON Schema: {error.message}") from None
         return given
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.valid_arguments is False:
             return
         own = self.valid_arguments if isinstance(self.valid_arguments, dict) else {}

@@ -2,14 +2,21 @@ from collections.abc import Iterator
 
 from tooltape.config_files import Many
 from tooltape.evals.cases.patterns import CallPattern, describe, pair_up
-from tooltape.evals.grading.grader import Evidence, Finding, Grader, broke, fell_short, or_passed
+from tooltape.evals.grading.grader import (
+    CheckResult,
+    Evidence,
+    Grader,
+    broke,
+    fell_short,
+    or_passed,
+)
 
 
 class Writes(Grader):
     writes: Many[CallPattern] | None = None
     """The writes that must commit, in any order: no more and no fewer."""
 
-    def check(self, evidence: Evidence) -> Iterator[Finding]:
+    def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.writes is None:
             return
         done = evidence.writes

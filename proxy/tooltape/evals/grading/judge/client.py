@@ -9,7 +9,7 @@ from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from tooltape.evals.grading.grade import GraderError
-from tooltape.evals.grading.judge.prompt import Verdict, messages, read_verdicts
+from tooltape.evals.grading.judge.prompt import JudgeVerdict, messages, read_verdicts
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.wire import jsontext
 
@@ -35,7 +35,9 @@ class _PassingError(Exception):
         self.wait_s = float(retry_after) if retry_after.isdecimal() else 0
 
 
-def ask(settings: JudgeSettings, criteria: Sequence[str], record: dict[str, Any]) -> list[Verdict]:
+def ask(
+    settings: JudgeSettings, criteria: Sequence[str], record: dict[str, Any]
+) -> list[JudgeVerdict]:
     """`record` must be sanitized. No error quotes the API, whose messages can hold the key."""
     body = {
         **({} if settings.temperature is None else {"temperature": settings.temperature}),

@@ -29,14 +29,14 @@ Reply with one JSON object and nothing else, with one entry for each criterion:
 _WRAPPING = re.compile(r"\A\s*(<think>.*?</think>\s*)?(```(json)?)?|```\s*\Z", re.DOTALL)
 
 
-class Verdict(Struct):
+class JudgeVerdict(Struct):
     criterion: int
     reason: str
     passed: bool = field(name="pass")
 
 
 class _Reply(Struct):
-    verdicts: list[Verdict]
+    verdicts: list[JudgeVerdict]
 
 
 def messages(criteria: Sequence[str], record: dict[str, Any]) -> list[dict[str, str]]:
@@ -47,7 +47,7 @@ def messages(criteria: Sequence[str], record: dict[str, Any]) -> list[dict[str, 
     ]
 
 
-def read_verdicts(content: str, count: int) -> list[Verdict] | None:
+def read_verdicts(content: str, count: int) -> list[JudgeVerdict] | None:
     """In the criteria's order; None unless each has exactly one."""
     try:
         reply = msgspec.json.decode(_WRAPPING.sub("", content), type=_Reply)

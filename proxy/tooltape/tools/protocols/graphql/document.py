@@ -14,7 +14,7 @@ _MOST_SELECTIONS = 20_000
 """Fragments that spread each other can double the work at each level."""
 
 
-class Operation(NamedTuple):
+class GraphqlOperation(NamedTuple):
     kind: str
     fields: list[str]
     """The names of its root fields."""
@@ -50,7 +50,9 @@ def holds_write(text: str) -> bool:
     )
 
 
-def read_operation(text: str, name: str | None, variables: dict[str, Any]) -> Operation | None:
+def read_operation(
+    text: str, name: str | None, variables: dict[str, Any]
+) -> GraphqlOperation | None:
     """The operation that a server would run, or None if there is any doubt."""
     nodes = definitions(text)
     operations = [node for node in nodes if isinstance(node, ast.OperationDefinitionNode)]
@@ -82,7 +84,7 @@ class _Walk:
         self._arguments: dict[tuple[str, ...], Any] = {}
         self._visited = 0
 
-    def operation(self) -> Operation | None:
+    def operation(self) -> GraphqlOperation | None:
         node = self._operation
         selection = [self._directives(node), *self._selection(node.selection_set, ())]
         fields = sorted({name for name in self._roots.values() if name != "__typename"})
@@ -92,7 +94,9 @@ class _Walk:
             return None
         # Through JSON, so that a literal `1.0` equals a variable's.
         arguments = jsontext.parse(jsontext.dump(arguments))
-        return Operation(node.operation.value, fields or ["__typename"], arguments, selection)
+        return GraphqlOperation(
+            node.operation.value, fields or ["__typename"], arguments, selection
+        )
 
     def _selection(self, node: ast.SelectionSetNode | None, path: tuple[str, ...]) -> list[Any]:
         parts = [self._part(child, path) for child in (node.selections if node else ())]
