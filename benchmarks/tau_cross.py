@@ -19,10 +19,13 @@ from benchmarks.tau import routes
 from benchmarks.tau.driver import Answer
 from benchmarks.tau.runs import Call, Run, load_runs
 from benchmarks.tau_replay import is_equal
+from tooltape.replay.options import RunOptions
 from tooltape.sanitize.key import load_key
-from tooltape.session.cassette_set import CassetteSet, RunOptions, SessionSettings
+from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.clock import Stopwatch
 from tooltape.session.record import RecordSession
-from tooltape.session.replay import Mode
+from tooltape.session.replay import ReplaySession
+from tooltape.session.settings import SessionSettings
 from tooltape.wire.message import Exchange, Request, Response
 
 ORIGIN = "https://api.airline.test"
@@ -86,10 +89,10 @@ def record(run: Run, style: str, folder: Path) -> Path:
 
 def replay(run: Run, cassette_set: CassetteSet, style: str, *, simulate: bool) -> Iterator[str]:
     """The names of the counts to which this trial adds."""
-    replayed, has_missed = cassette_set.start_run(RunOptions(mode=Mode(simulate=simulate))), False
+    session, has_missed = ReplaySession(cassette_set, RunOptions(simulate=simulate)), False
     for call in api_calls(run):
-        pending = replayed.receive(request_of(call, style))
-        response, source = replayed.for_agent(pending).response, pending.answer.source
+        with session.answer(request_of(call, style), Stopwatch()) as pending:
+            response, source = pending.delivery.response, pending.answer.source
         has_missed |= source == "miss"
         yield from ("answers", source)
         if not response or not is_equal(call, Answer(response.status, response.text() or "")):

@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.importing import imported
 from tests.support.offline import exchange, request, response
+from tooltape.cassette.reader import Cassette
 from tooltape.config_files import read_document
 from tooltape.convert.importers import source
 from tooltape.errors import TooltapeError
@@ -88,7 +89,7 @@ def test_every_reader_of_yaml_has_the_same_limits(offline, name):
     for read in (read_document, read_published, lambda _: imported(offline, path.read_text())):
         with pytest.raises(TooltapeError, match=rf":\d+: .*{problem}"):
             read(path)
-    findings = Scanner([path], SanitizeSettings(), offline.folder).findings()
+    findings = Scanner([path], SanitizeSettings(), offline.folder, Cassette).findings()
     assert [finding.kind for finding in findings] == ["too deep"]
 
 

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+INTERRUPTED = 130
+"""The exit code of an eval or a sweep that a signal stopped."""
+
 
 class TooltapeError(Exception):
     """Bad usage or a bad file. The message is one line that names the cause and the remedy."""

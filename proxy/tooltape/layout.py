@@ -5,6 +5,8 @@ from pathlib import Path
 CONFIG = "tooltape.yaml"
 CONFIGS = (CONFIG, "tooltape.yml")
 CASES = "cases"
+RUNS = "runs"
+PARTIAL_SUFFIX = ".partial"
 SUFFIXES = (".yaml", ".yml", ".json")
 
 

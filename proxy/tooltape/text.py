@@ -4,11 +4,6 @@ import re
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
-
-from msgspec import UNSET
-
-from tooltape.wire import jsontext
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
@@ -35,13 +30,3 @@ def breakdown(counts: Mapping[str, int]) -> str:
 
 def clipped(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 3] + "..."
-
-
-def brief(value: Any, width: int = 80) -> str:
-    return "nothing" if value is UNSET else clipped(jsontext.dump(value), width)
-
-
-def brief_arguments(arguments: Mapping[str, Any], width: int = 100) -> str:
-    return clipped(
-        " ".join(f"{name}={brief(value, 60)}" for name, value in arguments.items()), width
-    )

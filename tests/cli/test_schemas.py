@@ -6,8 +6,8 @@ from jsonschema import Draft7Validator
 from pydantic import ValidationError
 
 from tests.support.cli import REPOSITORY, refusal
-from tooltape.cli.schemas import MODELS, schema_text
 from tooltape.config_files import Settings, read_document
+from tooltape.project.schemas import MODELS, schema_text
 
 PLACES = {
     "settings": ["tooltape.yaml", "examples/**/tooltape.yaml", "tests/samples/*/tooltape.yaml"],

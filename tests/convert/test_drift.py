@@ -80,7 +80,7 @@ def drift(offline):
         for number, given in enumerate(against):
             path = offline.folder / f"{number}.json{'l' if isinstance(given, list) else ''}"
             offline.record(*given, name=path.name) if isinstance(given, list) else save(path, given)
-            references.append(read_reference(path, offline.project.catalog))
+            references.append(read_reference(path, offline.project.catalog()))
         recorded = RecordedCalls(Cassette(offline.folder / "tape.jsonl"), offline.project.catalog())
         found = survey([recorded], references)
         return {tool: worded(found.changes.get(tool, ())) for tool in found.compared}

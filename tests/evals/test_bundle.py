@@ -8,8 +8,10 @@ import pytest
 from tests.support.seeded import seeded_project
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import find_cases
-from tooltape.evals.executors import cluster, local
+from tooltape.evals.evaluation import plan
+from tooltape.evals.executors import cluster
 from tooltape.evals.executors.bundle import pack
+from tooltape.evals.results.folder import start_folder
 from tooltape.project import load_project
 
 
@@ -24,8 +26,8 @@ def test_the_project_is_packed_without_what_is_private_or_made(tooltape, offline
         subprocess.run(["git", "init", "-q"], cwd=root, env=tooltape.env, check=True)
     context = load_project(root / "tooltape.yaml").eval_context()
     prepared_cases = {f.case.id: context.prepare(f) for f in find_cases([], [], root)}
-    manifest = local.plan(context, list(prepared_cases.values()), trials=1, seed=0, isolated=False)
-    bundle = pack(context, prepared_cases, local.start_folder(root / "out", manifest))
+    manifest = plan(context, list(prepared_cases.values()), trials=1, seed=0, isolated=False)
+    bundle = pack(context, prepared_cases, start_folder(root / "out", manifest))
     with tarfile.open(fileobj=io.BytesIO(bundle.project)) as archive:
         assert archive.getnames() == [
             "agent.sh",

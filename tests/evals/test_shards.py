@@ -6,9 +6,9 @@ from msgspec.structs import replace
 from tests.support.cli import refusal
 from tests.support.seeded import add_case, grades, seeded_project
 from tooltape.errors import TooltapeError
-from tooltape.evals.executors import local
 from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.results import store
+from tooltape.evals.results.folder import start_folder
 from tooltape.evals.results.shards import merge, parse_shard
 
 CASE = store.PlannedCase(id="a", path="cases/a.yaml", digest="1", case={})
@@ -20,7 +20,7 @@ PLAN = store.Manifest(
 @pytest.fixture
 def shard(tmp_path):
     def make(name, part, **changes):
-        return local.start_folder(tmp_path / name, replace(PLAN, shard=part, **changes)).folder
+        return start_folder(tmp_path / name, replace(PLAN, shard=part, **changes)).folder
 
     return make
 

@@ -169,7 +169,7 @@ def test_rules_that_do_nothing_are_reported(shop):
     rules = [{"tool": "get_ordr"}, {"tool": "refund"}, {"tool": "get_order"}]
     run = shop.replay(rules=[{"fault": "reset", **rule} for rule in rules])
     run.call("GET /orders/1")
-    assert list(run.run.schedule.idle_rules(["refund"])) == [
+    assert list(run.session.schedule.idle_rules(["refund"])) == [
         "fault rule 1 (reset) names no known tool 'get_ordr'; did you mean 'get_order'?",
         "fault rule 2 (reset) never fired",
     ]

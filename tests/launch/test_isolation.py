@@ -17,9 +17,8 @@ from tests.support.offline import exchange
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import launched
 from tooltape.launch.replayed import launched_against
-from tooltape.session.cassette_set import RunOptions
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
+from tooltape.replay.options import RunOptions
+from tooltape.session.replay import ReplaySession
 from tooltape.transports.replayer.server import Replayer
 
 NOBODY = 65534
@@ -172,16 +171,15 @@ def test_parallel_runs_stay_apart_and_leave_nothing_open(offline, isolated):
     cassette_set = offline.project.cassette_set([tape])
 
     async def one(n):
-        trace = TraceWriter(None, RunInfo(started_at="", cassettes=[]))
+        session = ReplaySession(cassette_set, RunOptions(isolated=isolated))
         async with launched_against(
-            Replayer(cassette_set.start_run(RunOptions()), trace),
+            Replayer(session),
             ["sh", "-c", 'curl -s "http://127.0.0.1/$N"'],
-            isolated=isolated,
             variables={"N": str(n)},
             stdout=subprocess.PIPE,
         ) as agent:
             answer, _ = await agent.process.communicate()
-        return json.loads(answer), trace.summary.calls
+        return json.loads(answer), session.trace.summary.calls
 
     async def together():
         before = set(os.listdir("/proc/self/fd"))

@@ -20,6 +20,8 @@ from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.settings import ToolSettings
 
 
 class Runs:
@@ -30,7 +32,8 @@ class Runs:
         )
 
     def call(self, run_id, target="/a", answer=None, failed=False):
-        self.folder.add(run_id, exchange(f"GET {target}", answer or {}), lambda: failed)
+        answered = response(answer or {}, 500 if failed else 200)
+        self.folder.add(exchange(f"GET {target}", answered), Catalog(ToolSettings()), run_id)
 
     def pass_time(self, seconds, busy=()):
         self.now += seconds
@@ -38,7 +41,7 @@ class Runs:
 
     def close(self, **options):
         """The paths that each file holds."""
-        self.folder.close(**options)
+        self.folder.finish(**options)
         assert not self.folder.tally.dropped
         return {
             path.name: [line["request"]["url"][-2:] for line in read_lines(path)[1:]]
@@ -208,7 +211,7 @@ def test_retention_deletes_the_oldest_of_its_own_cassettes_and_nothing_else(offl
     size = (folder / "d.jsonl").stat().st_size / 1e6
 
     def left(**settings):
-        Runs(folder, **settings).folder.close()
+        Runs(folder, **settings).folder.finish()
         return {path.stem for path in folder.iterdir()}
 
     others = {"mine", "saved", "link", "notes"}

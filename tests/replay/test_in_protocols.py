@@ -51,7 +51,7 @@ def test_a_fault_edits_the_graphql_result_that_the_trace_shows(shop, rule, order
 def test_a_path_that_finds_nothing_is_no_fault(shop, fault):
     run = shop.replay(rules=[{"fault": fault, "path": "$.data.order.note"}])
     assert run.call(LOOK).fault is None
-    assert list(run.run.schedule.idle_rules([])) == [f"fault rule 1 ({fault}) never fired"]
+    assert list(run.session.schedule.idle_rules([])) == [f"fault rule 1 ({fault}) never fired"]
 
 
 @pytest.mark.parametrize(("fault", "status"), [("status", 500), ("tool_error", 200)])

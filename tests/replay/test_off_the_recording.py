@@ -51,7 +51,7 @@ def test_stubs_read_and_change_their_state_with_no_cassette(stubbed):
     assert (step.source, step.committed, step.result["items"]) == ("stub", True, [1])
     assert step.result["refund"]["why"] == "{{ 7 * 7 }}"
     assert run.call("GET /orders/7").result["status"] == "refunded"
-    assert run.run.state().value["refunds"] == [step.result["refund"]]
+    assert run.session.state().value["refunds"] == [step.result["refund"]]
     assert stubbed.replay().call("GET /orders/7").result["status"] == "paid"
 
 
@@ -69,14 +69,14 @@ def test_an_idempotent_retry_does_not_run_a_stub_again(stubbed):
     run = stubbed.replay()
     for _ in range(2):
         run.call("POST /refunds", {"order_id": 7, "amount": 1, "why": "", "idempotency_key": "k"})
-    assert len(run.run.state().value["refunds"]) == 1
+    assert len(run.session.state().value["refunds"]) == 1
 
 
 def test_a_dot_in_an_argument_is_no_path(offline):
     offline.settings["stubs"] = [{"tool": "refund", "set": {"seen.{{ order_id }}": True}}]
     run = offline.replay()
     run.call("POST /refunds", {"order_id": "a.b"})
-    assert run.run.state().value == {"seen": {"a.b": True}}
+    assert run.session.state().value == {"seen": {"a.b": True}}
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ def as_boto_reads(stream):
 @pytest.fixture
 def sanitizer(offline):
     offline.record()
-    return offline.replay().run.sanitizer
+    return offline.replay().session.sanitizer
 
 
 def sanitized(sanitizer, stream):

@@ -16,15 +16,12 @@ from msgspec.structs import replace
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.report.summary import describe_misses
-from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.scan.scanner import Scanner
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
 from tooltape.wire import events
 from tooltape.wire.codings import unwrap
 
@@ -157,19 +154,17 @@ def carrying(parts, from_agent):
 
 
 def scan(offline, path):
-    return list(Scanner([path], SanitizeSettings(), offline.folder).findings())
+    return list(Scanner([path], SanitizeSettings(), offline.folder, Cassette).findings())
 
 
 def check_replay(offline, value, exchanges):
     """The agent sends the originals: first as recorded, then to a path that misses."""
-    replay = offline.replay()
-    trace = TraceWriter(
-        offline.folder / "trace.jsonl", RunInfo(started_at="", cassettes=["tape.jsonl"])
-    )
+    replay = offline.replay(trace=offline.folder / "trace.jsonl")
+    trace = replay.session.trace
     sent = [unwrap(item.request) for item in exchanges]
     for call in [*sent, *(replace(call, target="/other" + call.target) for call in sent)]:
-        trace.add(Clean(replay.call(call)))
-    trace.close(replay.run.sanitizer.final_scrubber(), 0)
+        replay.call(call)
+    replay.session.close(0)
     stderr = "\n".join(describe_misses(trace.misses, len(trace.misses)))
     assert "other" in stderr
     for text in undone(trace.path.read_text() + stderr):

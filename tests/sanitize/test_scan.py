@@ -6,11 +6,9 @@ import yaml
 
 from tests.support.cli import REPOSITORY, read_lines, refusal
 from tests.support.offline import exchange, request, response
-from tooltape.sanitize.clean import Clean
+from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.kinds import jwt
 from tooltape.sanitize.scan.scanner import Scanner
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
 
 EMAIL = "pat.doe@post.io"
 KEY = "sk" + "-proj-" + "a1B2" * 8
@@ -21,7 +19,7 @@ DANA = {"first_name": "Dana", "phone": "+1 415 555 2671", "email": "dana@roe.io"
 def scan(offline):
     def found(*names):
         paths = [offline.folder / name for name in names]
-        scanner = Scanner(paths, offline.project.settings.sanitize, offline.folder)
+        scanner = Scanner(paths, offline.project.settings.sanitize, offline.folder, Cassette)
         return [finding[1:] for finding in scanner.findings()]
 
     return found
@@ -37,14 +35,11 @@ def files(offline):
         headers={"Set-Cookie": "sid=a1b2"},
     )
     offline.record(exchange(request("GET https://10.1.2.3/me", headers=login), answer))
-    replay = offline.replay()
-    trace = TraceWriter(
-        offline.folder / "trace.jsonl", RunInfo(started_at="", cassettes=["tape.jsonl"])
-    )
+    replay = offline.replay(trace=offline.folder / "trace.jsonl")
     stranger = {"last_name": "Quill", "ssn": "219-09-9999", "password": "hunter22"}
     for sent in (request("GET https://10.1.2.3/me"), request("POST /people", stranger)):
-        trace.add(Clean(replay.call(sent)))
-    trace.close(replay.run.sanitizer.final_scrubber(), 0)
+        replay.call(sent)
+    replay.session.close(0)
     return offline.folder
 
 

@@ -6,10 +6,11 @@ from msgspec.structs import replace
 
 from tooltape.faults.profile import Profile
 from tooltape.project import Project, ProjectSettings
+from tooltape.replay.options import RunOptions
 from tooltape.sanitize.key import load_key
-from tooltape.session.cassette_set import RunOptions
+from tooltape.session.clock import Stopwatch
 from tooltape.session.record import RecordSession
-from tooltape.session.replay import Mode
+from tooltape.session.replay import ReplaySession
 from tooltape.wire import urls
 from tooltape.wire.message import Exchange, Request, Response
 
@@ -71,21 +72,24 @@ class Offline:
             [self.folder / name for name in names or self.recorded]
         )
         profile = Profile.model_validate({"rules": list(rules)})
-        return Replay(
-            cassette_set.start_run(RunOptions(rules=profile.rules, seed=seed, mode=Mode(**options)))
-        )
+        options = RunOptions(rules=profile.rules, seed=seed, **options)
+        return Replay(ReplaySession(cassette_set, options))
 
 
 class Replay:
-    def __init__(self, run):
-        self.run = run
+    def __init__(self, session):
+        self.session = session
 
-    def call(self, sent, body=None, headers=(), at=0.0):
-        """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`."""
-        pending = self.run.receive(
-            request(sent, body, headers) if isinstance(sent, str) else sent, at
-        )
-        self.permit = pending.permit
-        self.delivery = pending.answer.delivery
-        self.answer = self.run.for_agent(pending).response
-        return self.run.finish(pending, "", 0.0, agent_waited=True).value
+    def call(self, sent, body=None, headers=(), at=0.0, live=None):
+        """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`.
+
+        `live` is what the API answers, should the call go out.
+        """
+        sent = request(sent, body, headers) if isinstance(sent, str) else sent
+        with self.session.answer(sent, Stopwatch("", at, 0.0)) as pending:
+            self.permit = pending.permit
+            if pending.permit and live:
+                self.session.settle(pending, live, "complete")
+        self.delivery, self.answer = pending.answer.delivery, pending.delivery.response
+        self.clean_step = pending.step
+        return pending.step.value

@@ -45,8 +45,7 @@ def catalog(path="/mcp", **settings):
     """One that has seen TOOLS listed at `path`."""
     known = Catalog(ToolSettings.model_validate(settings))
     listing = known.read(request(f"POST {path}", rpc("tools/list")))
-    known.learn(listing, response(reply({"tools": TOOLS})))
-    return known
+    return known.after(listing, response(reply({"tools": TOOLS})))
 
 
 def read(body, **settings):

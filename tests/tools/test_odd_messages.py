@@ -46,7 +46,7 @@ def alone_or_batched(message):
 def test_every_hook_takes_any_json(sent, body, other):
     catalog, answer = Catalog(ToolSettings()), response(body)
     call = catalog.read(request(*sent))
-    catalog.learn(call, answer)
+    catalog.after(call, answer)
     assert catalog.read(request(*sent)).key == call.key
     assert call.committed(call.adapt(answer), "complete") == call.committed(answer, "complete")
     call.result(call.edit_result(answer, lambda _: other))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tests.support.cli import read_lines
 from tests.support.offline import exchange, request
 from tooltape.errors import TooltapeError
+from tooltape.session.clock import Stopwatch
 from tooltape.trace.reader import read_trace
 from tooltape.trace.step import RunInfo
 from tooltape.trace.writer import TraceWriter
@@ -21,12 +22,13 @@ def writer(offline, tmp_path):
     offline.record(
         exchange(calls[0], {}), exchange(calls[1], {}), exchange(calls[2], ending="reset")
     )
-    run = offline.replay().run
-    turns = [run.receive(call) for call in calls]
-    trace = TraceWriter(tmp_path / "runs/trace.jsonl", RUN)
+    session = offline.replay(trace=tmp_path / "runs/trace.jsonl").session
+    answering = [session.answer(call, Stopwatch("", 0.0, 0.0)) for call in calls]
+    for block in answering:
+        block.__enter__()
     for index in (2, 0, 3, 1):
-        trace.add(turns[index].step(None, "", 0.0, agent_waited=True))
-    return trace
+        answering[index].__exit__(None, None, None)
+    return session.trace
 
 
 def fates(ledger):
@@ -81,7 +83,8 @@ def test_damage_is_named_with_its_line(writer, damage, message):
 def test_closing_holds_neither_the_ledger_nor_overtaken_steps_in_memory(offline, tmp_path):
     call = request("POST /a")
     offline.record(exchange(call, {}))
-    clean = offline.replay().run.receive(call).step(None, "", 0.0, agent_waited=True)
+    (replay := offline.replay()).call(call)
+    clean = replay.clean_step
     trace = TraceWriter(tmp_path / "trace.jsonl", RUN)
     for index in reversed(range(2000)):
         trace.add(clean.map(partial(replace, index=index, arguments={"note": "x" * 5000})))

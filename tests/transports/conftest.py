@@ -18,11 +18,9 @@ import uvloop
 from tests.support.cli import read_lines
 from tooltape.sanitize.key import load_key
 from tooltape.session.record import RecordSession
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
 from tooltape.transports import certificates
 from tooltape.transports.listening import Reverse, listen, url_of
-from tooltape.transports.recorder.server import Recorder
+from tooltape.transports.recorder.server import Recorder, RecorderOptions
 from tooltape.transports.replayer.server import Replayer
 
 
@@ -84,7 +82,6 @@ def _on_a_thread(serving, run):
 
     async def main():
         stop, loop = asyncio.Event(), asyncio.get_running_loop()
-        loop.set_exception_handler(lambda *_: None)
         async with serving as port:
             started.set_result((port, lambda: loop.call_soon_threadsafe(stop.set)))
             await stop.wait()
@@ -114,6 +111,8 @@ class Rig:
         self.offline, self.upstream_ca = offline, upstream_ca
         self.cassette = offline.folder / "tape.jsonl"
         self.trace = offline.folder / "trace.jsonl"
+        self.planted_bugs = 0
+        """Whatever a client does, the servers must meet no others."""
 
     @property
     def exchanges(self):
@@ -130,20 +129,20 @@ class Rig:
     def record(self, reverse=None, **options):
         project = self.offline.project
         recording = RecordSession(self.cassette, load_key(), project.settings.sanitize)
-        options = {"upstream_ca": self.upstream_ca, **options}
-        recorder = Recorder(
-            recording, project.catalog(), reverse and Reverse.parse(reverse), **options
-        )
+        options = {"upstream_ca": self.upstream_ca, "reverse": Reverse.parse(reverse), **options}
+        recorder = Recorder(recording, project.catalog(), RecorderOptions(**options))
         self.tally, self.capture_addon = recording.tally, recorder.capture_addon
         with _on_a_thread(recorder.serving(0), asyncio.run) as proxy:
             yield proxy
         recording.finish()
+        assert len(self.tally.internal_errors) == self.planted_bugs
 
     @contextmanager
     def replay(self, *rules, reverse=None, loop=uvloop):
-        self.run = self.offline.replay(self.cassette.name, rules=rules).run
-        trace = TraceWriter(self.trace, RunInfo(started_at="", cassettes=[], faults=None, seed=0))
-        self.replayer = Replayer(self.run, trace, reverse and Reverse.parse(reverse))
+        self.session = self.offline.replay(
+            self.cassette.name, rules=rules, trace=self.trace
+        ).session
+        self.replayer = Replayer(self.session, Reverse.parse(reverse))
 
         @asynccontextmanager
         async def serving():
@@ -154,7 +153,8 @@ class Rig:
 
         with _on_a_thread(serving(), loop.run) as proxy:
             yield proxy
-        trace.close(self.run.sanitizer.final_scrubber(), None)
+        self.session.close()
+        assert len(self.session.internal_errors) == self.planted_bugs
 
     def both(self, api, ask, **options):
         """What `ask` saw while recording and in replay, during which the API got no connection."""

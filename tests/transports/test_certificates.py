@@ -31,7 +31,7 @@ def test_a_strict_client_accepts_names_and_addresses(rig):
 
 def test_a_client_that_distrusts_the_authority_is_reported(rig):
     origin = "https://127.0.0.1:9"
-    for server, owner in ((rig.record, "tap"), (rig.replay, "replayer")):
+    for server, owner in ((rig.record, "capture_addon"), (rig.replay, "replayer")):
         with server() as proxy:
             proxy.trust = ssl.create_default_context()
             with pytest.raises(ssl.SSLCertVerificationError):

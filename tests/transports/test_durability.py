@@ -12,7 +12,7 @@ from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
 from tooltape.transports.recorder import background_writer
-from tooltape.transports.recorder.server import Recorder
+from tooltape.transports.recorder.server import Recorder, RecorderOptions
 
 ANSWERS = {
     "sized": lambda call: call.reply({"ok": True}),
@@ -26,17 +26,17 @@ class SlowDisk(RecordSession):
         super().__init__(path, load_key(), SanitizeSettings())
         self.reached, self.ready = threading.Event(), threading.Event()
 
-    def add(self, exchange):
+    def add(self, *what):
         self.reached.set()
         assert self.ready.wait(60)
-        super().add(exchange)
+        super().add(*what)
 
 
 def record(folder, api, scenario):
     """`scenario` gets the disk, and a function that makes a whole call."""
 
     async def main():
-        recorder = Recorder(disk, load_project(None).catalog())
+        recorder = Recorder(disk, load_project(None).catalog(), RecorderOptions())
         async with recorder.serving(0) as port, aiohttp.ClientSession() as http:
 
             async def call(path):

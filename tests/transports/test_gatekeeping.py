@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from tests.support.api import Api, wait_until
-from tooltape.transports.recorder.settings import RecordSettings
+from tooltape.transports.recorder.settings import HostSettings
 from tooltape.transports.recorder.upstream_proxy import UpstreamProxy
 
 TOKEN = "-".join(["open", "sesame", "0123456789"])
@@ -61,7 +61,7 @@ def test_a_reverse_port_takes_the_token_in_a_header(rig, api):
 
 
 def test_host_patterns():
-    settings = RecordSettings(only_hosts=["*.Shop.test", "db:81"], exclude_hosts="vault.shop.test")
+    settings = HostSettings(only_hosts=["*.Shop.test", "db:81"], exclude_hosts="vault.shop.test")
     assert settings.records("API.shop.test", 443)
     assert settings.records("db", 81)
     assert not settings.records("db", 82)
@@ -73,7 +73,7 @@ def test_an_excluded_host_passes_with_its_own_certificate(rig, api, plain_api, u
     api.routes["*"] = plain_api.routes["*"] = {"done": True}
     trust = ssl.create_default_context(cafile=upstream_ca)
     with (
-        rig.record(settings=RecordSettings(exclude_hosts="127.0.0.1")) as proxy,
+        rig.record(hosts=HostSettings(exclude_hosts="127.0.0.1")) as proxy,
         httpx.Client(proxy=proxy.url, verify=trust, trust_env=False) as client,
     ):
         assert client.post(api.url).json() == client.post(plain_api.url).json() == {"done": True}
@@ -83,7 +83,7 @@ def test_an_excluded_host_passes_with_its_own_certificate(rig, api, plain_api, u
 
 def test_an_excluded_host_gets_no_write_past_block_writes(rig, any_api):
     any_api.routes["*"] = {}
-    with rig.record(settings=RecordSettings(only_hosts="other.test"), block_writes=True) as proxy:
+    with rig.record(hosts=HostSettings(only_hosts="other.test"), block_writes=True) as proxy:
         assert proxy.http.post(any_api.url).status_code == 501
         assert proxy.http.get(any_api.url).status_code == 200
     assert [seen.method for seen in any_api.seen] == ["GET"]
@@ -132,8 +132,8 @@ def test_the_upstream_proxy_alone_gets_its_login(rig, api, plain_api, corporate)
 
 def test_reverse_and_excluded_traffic_take_the_upstream_proxy_too(rig, api, corporate, upstream_ca):
     api.routes["*"] = {"done": True}
-    settings = RecordSettings(exclude_hosts="localhost")
-    with rig.record(api.url, upstream=corporate.login, settings=settings) as proxy:
+    settings = HostSettings(exclude_hosts="localhost")
+    with rig.record(api.url, upstream=corporate.login, hosts=settings) as proxy:
         assert httpx.get(proxy.url, trust_env=False).json() == {"done": True}
         options = {"proxy": proxy.url, "verify": ssl.create_default_context(cafile=upstream_ca)}
         excluded = api.url.replace("127.0.0.1", "localhost")
@@ -175,7 +175,7 @@ def test_block_writes_knows_a_read_only_tool_once_it_is_listed(
         return {"method": "POST", "url": f"{api.url}/mcp", "json": message}
 
     api.routes["*"] = serve
-    with rig.record(block_writes=True, settings=RecordSettings(exclude_hosts=excluded)) as proxy:
+    with rig.record(block_writes=True, hosts=HostSettings(exclude_hosts=excluded)) as proxy:
         assert "held this write back" in proxy.http.request(**rpc("tools/call", name="look")).text
         with proxy.http.stream(**rpc("tools/list")) as answer:
             pieces = answer.iter_bytes()

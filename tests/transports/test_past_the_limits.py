@@ -143,7 +143,7 @@ def test_deep_bodies_pass_the_recorder_and_are_refused_in_replay(rig, plain_api)
     )
     assert [answer.content for answer in live] == bodies
     assert [answer.status_code for answer in replayed] == [200, 400, 400]
-    assert rig.tally.dropped == rig.replayer.refused == {TOO_DEEP: 2}
+    assert rig.tally.dropped == rig.session.refused == {TOO_DEEP: 2}
 
 
 def test_a_long_header_passes_the_recorder_and_is_refused_in_replay(rig, plain_api, monkeypatch):
@@ -161,7 +161,7 @@ def test_a_long_header_passes_the_recorder_and_is_refused_in_replay(rig, plain_a
     assert [answer.status_code for answer in live] == [200, 200, 200]
     assert [answer.status_code for answer in replayed] == [200, 431, 431]
     assert HEAD_TOO_LARGE in replayed[1].text
-    assert rig.tally.dropped == rig.replayer.refused == {HEAD_TOO_LARGE: 2}
+    assert rig.tally.dropped == rig.session.refused == {HEAD_TOO_LARGE: 2}
 
 
 def test_a_connect_head_over_the_limit_is_refused_and_counted(rig, offline):
@@ -169,4 +169,4 @@ def test_a_connect_head_over_the_limit_is_refused_and_counted(rig, offline):
     with rig.replay() as proxy, proxy.connect() as line:
         line.sendall(b"CONNECT 127.0.0.1:1 HTTP/1.1\r\nX: ".ljust(MAX_HEADER_BYTES + 1, b"a"))
         assert line.recv(100).startswith(b"HTTP/1.1 431 ")
-    assert rig.replayer.refused == {HEAD_TOO_LARGE: 1}
+    assert rig.session.refused == {HEAD_TOO_LARGE: 1}

@@ -26,10 +26,11 @@ def test_replay_opens_no_connection(rig, offline, any_api, monkeypatch):
     offline.record(exchange(request(f"POST {url}", {"n": 1}), {"id": "re_1"}))
     with rig.replay() as proxy:
         statuses = [proxy.http.post(url, json={"n": n}).status_code for n in (1, 1, 2)]
-        monkeypatch.setattr(rig.run, "receive", fail)
+        monkeypatch.setattr(Catalog, "read", fail)
+        rig.planted_bugs = 1
         broken = proxy.http.post(url, json={"n": 1})
     assert [*statuses, broken.status_code] == [200, 200, 501, 500]
-    assert SECRET not in broken.text + str(rig.replayer.refused)
+    assert SECRET not in broken.text + str(rig.session.refused) + rig.trace.read_text()
     assert any_api.connections == 0
 
 
@@ -77,6 +78,7 @@ def test_a_request_that_cannot_be_read(rig, api, monkeypatch, owner, name, block
     api.routes["*"] = {}
     with rig.record(block_writes=block_writes) as proxy:
         monkeypatch.setattr(owner, name, fail)
+        rig.planted_bugs = 1
         assert proxy.http.post(api.url).status_code == (501 if block_writes else 200)
     assert len(api.seen) == (0 if block_writes else 1)
     assert (rig.tally.blocked + rig.tally.dropped + rig.tally.endings).total() == 1
@@ -136,6 +138,7 @@ def test_the_agent_gets_the_apis_bytes_when_storing_fails(rig, api, monkeypatch,
     body = gzip.compress(b'{"email": "mia@customer-mail.com"}')
     api.routes["*"] = lambda call: call.reply(body, headers={"Content-Encoding": "gzip"})
     monkeypatch.setattr(Sanitizer, "exchange", broken)
+    rig.planted_bugs = int(not isinstance(error, OSError))
     with rig.record() as proxy:
         assert proxy.fetch("curl", api.url) == body
     assert (rig.exchanges, rig.tally.dropped.total()) == ([], 1)

@@ -11,7 +11,6 @@ from tooltape.wire import events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
 VERSION: Final = 1
-PARTIAL_SUFFIX: Final = ".partial"
 
 
 class Header(Struct, kw_only=True, omit_defaults=True, tag="cassette", tag_field="type"):

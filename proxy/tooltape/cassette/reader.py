@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 
 from tooltape import jsonlines
-from tooltape.cassette.format import PARTIAL_SUFFIX, VERSION, Header, decode_exchange
+from tooltape.cassette.format import VERSION, Header, decode_exchange
 from tooltape.errors import bad_file
+from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.pairs import Pair
 from tooltape.wire.message import Exchange
 
@@ -32,6 +33,10 @@ class Cassette:
         self.path = path
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
         self.header = _read_header(path)
+
+    @staticmethod
+    def decode(line: bytes) -> tuple[Exchange, list[Pair]]:
+        return decode_exchange(line)
 
     def entries(self) -> Iterator[tuple[bytes, Exchange, list[Pair]]]:
         """Each line, with its exchange and the pairs that it adds to the header's."""

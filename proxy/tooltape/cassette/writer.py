@@ -11,9 +11,10 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
-from tooltape.cassette.format import PARTIAL_SUFFIX, VERSION, Header, encode_exchange, encode_header
+from tooltape.cassette.format import VERSION, Header, encode_exchange, encode_header
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.errors import bad_file
+from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.secret import CREDENTIAL
@@ -110,6 +111,12 @@ class CassetteWriter:
     def discard(self) -> None:
         self.partial.unlink(missing_ok=True)
         os.close(self._descriptor)
+
+
+def check_name(cassette: Path) -> None:
+    if cassette.name.endswith(PARTIAL_SUFFIX):
+        problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
+        raise bad_file(cassette, None, problem)
 
 
 def check_key(cassette: Cassette, key: Key) -> None:

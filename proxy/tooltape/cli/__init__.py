@@ -28,6 +28,7 @@ from tooltape.cli import (
     sweep,
 )
 from tooltape.errors import TooltapeError
+from tooltape.text import say
 
 # Typer does not export this class, and takes it from click or its own copy, by version.
 _UsageError: Any = typer.BadParameter.__base__
@@ -107,6 +108,11 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         _fail(f"{where}{error.strerror or error}; check the path, its permissions and free space")
+    except Exception as error:  # Python's own traceback would quote the error's message
+        from tooltape.diagnostics import describe_bug
+
+        say([f"{describe_bug(error)}; this is a bug in tooltape"])
+        sys.exit(1)
 
 
 def _explain_usage(error: Any) -> str:
@@ -118,7 +124,6 @@ def _explain_usage(error: Any) -> str:
 
 
 def _fail(problem: str) -> None:
-    from tooltape.text import say
 
     say([problem])
     sys.exit(2)

@@ -4,10 +4,12 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.options import Config, NoIsolate
+from tooltape.errors import TooltapeError
+from tooltape.text import say
 
 
 def new(
-    context: typer.Context,
+    typer_context: typer.Context,
     source: Annotated[
         str | None,
         typer.Option(
@@ -36,8 +38,23 @@ def new(
 
     With --check, a command after '--' takes the place of agent.command.
     """
-    from tooltape.cli.drafting import DraftJob
+    from tooltape.evals.drafting.new_case import find_run, write_draft
     from tooltape.project import load_project
 
-    job = DraftJob(load_project(config), source, run, output, case_id, instruction)
-    raise typer.Exit(job.run(context.obj, check=check, no_isolate=no_isolate))
+    context = load_project(config).eval_context(typer_context.obj)
+    if typer_context.obj and not check:
+        raise TooltapeError("the command after '--' would not run; add --check")
+    found = find_run(context.root, source, run)
+    if check:
+        _ = context.command  # with no agent to run, write nothing
+    path, incident = write_draft(context, found, output, case_id, instruction)
+    print(path, flush=True)
+    say(flag.text for flag in incident.flags)
+    if not (instruction or incident.instructions):
+        say(["no model call shows the instruction; write it in the case, or give --instruction"])
+    if check:
+        from tooltape.evals.drafting.check import check_draft
+        from tooltape.launch import isolation
+
+        isolated = isolation.decide(context.settings.agent.isolate, no_isolate=no_isolate)
+        raise typer.Exit(check_draft(context, path, incident.flags, isolated=isolated))

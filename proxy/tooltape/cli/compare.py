@@ -19,10 +19,10 @@ def compare(
     config: Config = None,
 ) -> None:
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
-    from tooltape.cli.verdict import announce, exit_code
     from tooltape.evals.gate.rules import apply_gate
     from tooltape.evals.results.reporting import load_report
     from tooltape.project import load_project
+    from tooltape.report.eval_reporter import announce
     from tooltape.report.html.eval_page import write_eval_page
     from tooltape.report.markdown import render_markdown
 
@@ -37,4 +37,4 @@ def compare(
         print(render_markdown(report), end="")
     else:
         announce(report, html, as_json=as_json)
-    raise typer.Exit(exit_code(report))
+    raise typer.Exit(int(report.gate.verdict == "block"))

@@ -3,6 +3,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.options import Config
+from tooltape.text import printable
 
 
 def doctor(
@@ -16,7 +17,6 @@ def doctor(
     import msgspec
 
     from tooltape.embed.doctor import Diagnosis, examine
-    from tooltape.text import printable
 
     def show(findings: list[Diagnosis]) -> None:
         for finding in findings:

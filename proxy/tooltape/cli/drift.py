@@ -5,6 +5,7 @@ import typer
 
 from tooltape.cli.options import Config
 from tooltape.errors import TooltapeError
+from tooltape.text import printable
 
 
 def drift(
@@ -29,7 +30,6 @@ def drift(
     from tooltape.convert.recorded_calls import RecordedCalls
     from tooltape.project import load_project
     from tooltape.report.drift import drift_lines
-    from tooltape.text import printable
 
     project = load_project(config)
     files = against or [project.root / spec for spec in project.settings.openapi]
@@ -37,8 +37,9 @@ def drift(
         raise TooltapeError(
             "nothing to compare with; give --against FILE, or list a spec under 'openapi'"
         )
-    references = [read_reference(file, project.catalog) for file in files]
-    recorded = (RecordedCalls(Cassette(path), project.catalog()) for path in cassettes)
+    catalog = project.catalog()
+    references = [read_reference(file, catalog) for file in files]
+    recorded = (RecordedCalls(Cassette(path), catalog) for path in cassettes)
     found = survey(recorded, references)
     if not found.compared:
         raise TooltapeError(

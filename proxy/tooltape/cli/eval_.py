@@ -6,6 +6,9 @@ import typer
 
 from tooltape.cli.completion import case_ids, case_tags
 from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold
+from tooltape.errors import INTERRUPTED
+from tooltape.layout import RUNS, nearest_config
+from tooltape.text import say
 
 
 class Executor(StrEnum):
@@ -14,7 +17,7 @@ class Executor(StrEnum):
 
 
 def eval_(
-    context: typer.Context,
+    typer_context: typer.Context,
     cases: Annotated[
         list[str] | None,
         typer.Argument(
@@ -54,26 +57,43 @@ def eval_(
 
     A command after '--' takes the place of agent.command. Exits 1 if the gate blocks.
     """
-    from tooltape.cli.evaluating import EvalJob
+    from tooltape.evals import evaluation
+    from tooltape.evals.cases.case import find_cases
+    from tooltape.evals.executors import cluster
+    from tooltape.evals.results import folder, shards, store
+    from tooltape.launch import isolation
+    from tooltape.project import load_project
+    from tooltape.report.eval_reporter import EvalReporter
 
-    job = EvalJob(
-        selectors=cases or [],
-        tags=tag or [],
-        command=context.obj,
-        trials=trials,
-        jobs=jobs,
-        seed=seed,
-        baseline=baseline,
-        threshold=threshold,
-        out=out,
-        resume=resume,
-        shard=shard,
-        on_ray=executor is Executor.RAY,
-        no_isolate=no_isolate,
-        as_json=as_json,
-        config=config,
+    context = load_project(config).eval_context(typer_context.obj)
+    root, settings = context.root, context.settings
+    if on_ray := executor is Executor.RAY:
+        cluster.require_ray()
+    resumed = store.load_eval(resume) if resume else None
+    earlier = resumed.manifest if resumed else None
+    part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None
+    reporter = EvalReporter(settings.gate, baseline, threshold, part)
+    selectors = cases or [str(root / case.path) for case in (earlier.cases if earlier else ())]
+    prepared = {f.case.id: context.prepare(f) for f in find_cases(selectors, tag or [], root)}
+    manifest = evaluation.plan(
+        context,
+        list(prepared.values()),
+        trials=trials or (earlier or settings.eval).trials,
+        seed=seed if seed is not None else earlier.seed if earlier else 0,
+        isolated=isolation.decide(settings.agent.isolate, no_isolate=no_isolate),
+        shard=part,
     )
-    raise typer.Exit(job.run())
+    out = resume or out or root / RUNS / manifest.id
+    folder.spare_baseline(baseline, out)
+    if resumed:
+        planned = folder.resume_folder(resumed, manifest, is_declared=bool(settings.agent.version))
+    else:
+        planned = folder.open_folder(out, manifest)
+    is_whole = evaluation.run_trials(context, prepared, planned, jobs, on_ray=on_ray)
+    code = reporter.deliver(out, as_json=as_json)
+    if not is_whole:
+        say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
+    raise typer.Exit(code if is_whole else INTERRUPTED)
 
 
 def grade(
@@ -84,6 +104,13 @@ def grade(
     config: Config = None,
 ) -> None:
     """Grade a stored eval again, by today's cases, without running the agent."""
-    from tooltape.cli.evaluating import regrade
+    from tooltape.evals.evaluation import regrade
+    from tooltape.evals.results.store import load_eval
+    from tooltape.project import load_project
+    from tooltape.report.eval_reporter import EvalReporter
 
-    raise typer.Exit(regrade(folder, baseline, config, as_json=as_json, threshold=threshold))
+    project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
+    stored = load_eval(folder)
+    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.manifest.shard)
+    regrade(project.eval_context(), stored)
+    raise typer.Exit(reporter.deliver(folder, as_json=as_json))

@@ -17,13 +17,12 @@ def merge(
     config: Config = None,
 ) -> None:
     """Join the shards of an eval, and apply the gate. Exits 1 if it blocks."""
-    from tooltape.cli.evaluating import spare_baseline
-    from tooltape.cli.verdict import EvalReporter
+    from tooltape.evals.results.folder import spare_baseline
     from tooltape.evals.results.shards import merge as merge_shards
     from tooltape.project import load_project
+    from tooltape.report.eval_reporter import EvalReporter
 
-    verdict = EvalReporter(
-        load_project(config).eval_context(), baseline, as_json=as_json, threshold=threshold
-    )
+    reporter = EvalReporter(load_project(config).settings.gate, baseline, threshold)
     spare_baseline(baseline, out)
-    raise typer.Exit(verdict.deliver(merge_shards(shards, out)))
+    merge_shards(shards, out)
+    raise typer.Exit(reporter.deliver(out, as_json=as_json))

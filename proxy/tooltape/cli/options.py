@@ -1,9 +1,11 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from tooltape.errors import TooltapeError
 
 Config = Annotated[
     Path | None,
@@ -37,3 +39,10 @@ Threshold = Annotated[
     float | None,
     typer.Option(min=0, max=1, metavar="RATE", help="The lowest success rate that passes, as 0.9."),
 ]
+Append = Annotated[bool, typer.Option("--append", help="Add to an existing cassette.")]
+
+
+def if_exists(append: bool, overwrite: bool) -> Literal["refuse", "append", "overwrite"]:
+    if append and overwrite:
+        raise TooltapeError("--append and --overwrite exclude each other; give one")
+    return "append" if append else "overwrite" if overwrite else "refuse"

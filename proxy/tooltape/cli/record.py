@@ -1,10 +1,12 @@
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from tooltape.cli.options import Config, Port, ReverseUrl, UpstreamCa
+from tooltape.cli.options import Append, Config, Port, ReverseUrl, UpstreamCa, if_exists
 from tooltape.errors import TooltapeError
+from tooltape.text import say
 
 
 def _for_folders(metavar: str, help: str) -> Any:
@@ -19,7 +21,7 @@ def record(
             metavar="CASSETTE|DIR/", help="The file to write, or a folder for a cassette a run."
         ),
     ],
-    append: Annotated[bool, typer.Option("--append", help="Add to an existing cassette.")] = False,
+    append: Append = False,
     overwrite: Annotated[
         bool,
         typer.Option("--overwrite", help="Replace an existing cassette, if this run succeeds."),
@@ -59,7 +61,14 @@ def record(
 
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     """
-    from tooltape.cli.recording import RecordJob
+    from tooltape.launch.process import check_command
+    from tooltape.production.recording import open_store, record_in_foreground
+    from tooltape.project import load_project
+    from tooltape.report.record_summary import describe_recording
+    from tooltape.transports.listening import Reverse
+    from tooltape.transports.recorder.auth_addon import given_token
+    from tooltape.transports.recorder.server import Recorder, RecorderOptions
+    from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
 
     is_folder = cassette.endswith("/") or Path(cassette).is_dir()
     folder_flags = {
@@ -69,26 +78,30 @@ def record(
         "max_size_mb": max_size_mb,
     }
     flags: dict[str, object] = {k: v for k, v in folder_flags.items() if v is not None}
-    if append and overwrite:
-        raise TooltapeError("--append and --overwrite exclude each other; give one")
+    how = if_exists(append, overwrite)
     if is_folder and overwrite:
         raise TooltapeError("--overwrite needs a file; in a folder, a run that returns is added to")
     if flags and not is_folder:
         flag = next(iter(flags)).replace("_", "-")
         raise TooltapeError(f"--{flag} needs a folder of runs; name one, such as recordings/")
     flags |= {k: v for k, v in (("only_hosts", only_host), ("exclude_hosts", exclude_host)) if v}
-    job = RecordJob(
-        cassette=Path(cassette),
-        is_folder=is_folder,
-        command=context.obj,
-        if_exists="append" if append else "overwrite" if overwrite else "refuse",
+
+    project = load_project(config)
+    settings, catalog = project.settings.record.with_flags(flags), project.catalog()
+    via = upstream_proxy or os.environ.get(UPSTREAM_VARIABLE) or settings.upstream_proxy
+    options = RecorderOptions(
+        hosts=settings,
+        reverse=Reverse.parse(reverse),
         block_writes=block_writes,
         upstream_ca=upstream_ca,
-        upstream_proxy=upstream_proxy,
+        upstream=UpstreamProxy(via) if via else None,
         host=host,
-        port=port,
-        reverse=reverse,
-        config=config,
-        flags=flags,
+        token=given_token(),
     )
-    raise typer.Exit(job.run())
+    check_command(context.obj)
+    sanitize = project.settings.sanitize
+    store = open_store(Path(cassette), sanitize, options, settings if is_folder else how)
+    recorder = Recorder(store, catalog, options)
+    code = record_in_foreground(store, recorder, context.obj, port)
+    say(describe_recording(store, recorder, code))
+    raise typer.Exit(code or 0)

@@ -6,6 +6,7 @@ import typer
 
 from tooltape.cli.completion import fault_profiles
 from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa
+from tooltape.text import say
 
 
 class Pace(StrEnum):
@@ -47,20 +48,30 @@ def replay(
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     Exits 1 if a call had no answer.
     """
-    from tooltape.cli.replaying import ReplayJob
-    from tooltape.session.replay import Mode
+    from tooltape.faults.profile import load_profile
+    from tooltape.launch import isolation
+    from tooltape.launch.replaying import replay_in_foreground
+    from tooltape.project import load_project
+    from tooltape.replay.options import RunOptions
+    from tooltape.report.replay_summary import describe_replay
+    from tooltape.transports.listening import Reverse
 
-    job = ReplayJob(
-        cassettes=cassettes or [],
-        command=context.obj,
-        faults=faults,
+    project, command, base_url = load_project(config), context.obj, Reverse.parse(reverse)
+    root, settings = project.root, project.settings
+    options = RunOptions(
+        rules=load_profile(faults, root).rules if faults else [],
+        profile=faults,
         seed=seed,
+        paced=pace is Pace.RECORDED,
+        simulate=simulate,
+        record_misses=record_misses,
         trace=trace,
-        mode=Mode(pace is Pace.RECORDED, simulate, record_misses),
-        port=port,
-        reverse=reverse,
-        upstream_ca=upstream_ca,
-        config=config,
-        no_isolate=no_isolate,
+        isolated=isolation.decide(settings.agent.isolate, no_isolate=no_isolate or not command),
     )
-    raise typer.Exit(job.run())
+    replayer = replay_in_foreground(
+        root, settings, cassettes or [], options, command, port, base_url, upstream_ca
+    )
+    say(describe_replay(replayer))
+    session = replayer.session
+    has_failed = session.trace.misses or session.refused or session.internal_errors
+    raise typer.Exit(session.trace.summary.exit_code or int(bool(has_failed)))

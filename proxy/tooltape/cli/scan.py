@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.options import Config, Json
+from tooltape.text import counted, printable, say
 
 
 def scan(
@@ -13,12 +14,12 @@ def scan(
     config: Config = None,
 ) -> None:
     """Find secrets and personal data left in cassettes, traces, cases and other text."""
+    from tooltape.cassette.reader import Cassette
     from tooltape.project import load_project
     from tooltape.report.as_json import print_json
     from tooltape.sanitize.scan.file_scan import TOO_DEEP
     from tooltape.sanitize.scan.inspector import BINARY
     from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
-    from tooltape.text import counted, printable, say
 
     wording = {
         BINARY: "binary, not inspected",
@@ -26,7 +27,7 @@ def scan(
         UNFINISHED: "unfinished recording; the next 'tooltape record' in its folder finishes it",
     }
     project = load_project(config)
-    scanner = Scanner(paths, project.settings.sanitize, project.root)
+    scanner = Scanner(paths, project.settings.sanitize, project.root, Cassette)
     kinds: Counter[str] = Counter()
     found = []
     for path, line, field, kind in scanner.findings():

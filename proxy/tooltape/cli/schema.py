@@ -20,7 +20,7 @@ def schema(
     ] = None,
 ) -> None:
     """Print the JSON Schema of tooltape.yaml, a case or a fault profile."""
-    from tooltape.cli.schemas import MODELS, schema_text, write_schemas
+    from tooltape.project.schemas import MODELS, schema_text, write_schemas
 
     if out:
         write_schemas(out, [kind] if kind else MODELS)

@@ -7,6 +7,7 @@ import typer
 
 from tooltape.cli.options import Config, Port
 from tooltape.errors import TooltapeError
+from tooltape.text import say
 
 
 def serve(
@@ -26,7 +27,6 @@ def serve(
     import secrets
 
     from tooltape.project import load_project
-    from tooltape.text import say
     from tooltape.transports.listening import listen, own_origins, url_of
 
     try:

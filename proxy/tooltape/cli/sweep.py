@@ -5,6 +5,8 @@ import typer
 
 from tooltape.cli.completion import case_ids
 from tooltape.cli.options import Config, Jobs, Json, NoIsolate
+from tooltape.errors import INTERRUPTED
+from tooltape.text import say
 
 
 def sweep(
@@ -33,9 +35,31 @@ def sweep(
     A command after '--' takes the place of agent.command. Exits 1 on harm, or if the case fails
     with no fault.
     """
-    from tooltape.cli.sweeping import open_sweep, run_sweep
+    from tooltape.evals.results.store import write_json
+    from tooltape.evals.sweep.cases import save_cases
+    from tooltape.evals.sweep.result import FILE
+    from tooltape.evals.sweep.sweeper import Sweeper
+    from tooltape.launch import isolation
     from tooltape.project import load_project
+    from tooltape.report.as_json import print_json
+    from tooltape.report.html.sweep_page import write_sweep_page
+    from tooltape.report.sweep_matrix import print_sweep
 
     context = load_project(config).eval_context(typer_context.obj)
-    sweeper = open_sweep(context, case, out, seed=seed, hang_s=hang, no_isolate=no_isolate)
-    raise typer.Exit(run_sweep(sweeper, jobs, save, as_json=as_json))
+    sweeper = Sweeper(context, case, out, seed=seed, hang_s=hang)
+    if sweeper.prepared.rules:
+        say(["the case's own faults are set aside for the sweep"])
+    isolated = isolation.decide(context.settings.agent.isolate, no_isolate=no_isolate)
+    sweeper.open_folder()
+    is_whole, saved = sweeper.run(jobs, isolated=isolated), {}
+    try:
+        saved = save_cases(sweeper, save) if save else {}
+    finally:  # a folder that takes no cases must not cost the result
+        write_json(sweeper.folder / FILE, result := sweeper.result(saved))
+    page = write_sweep_page(result, sweeper.folder)
+    (print_json if as_json else print_sweep)(result)
+    say(f"saved {path}" for path in saved.values())
+    say([f"the runs are in {sweeper.folder}", f"report: {page}"])
+    if result.cells("harm") and not save:
+        say(["to keep each harm as a case, add: --save cases"])
+    raise typer.Exit(int(result.has_failed or not result.rows) if is_whole else INTERRUPTED)

@@ -34,8 +34,9 @@ def is_read_only(definition: dict[str, Any]) -> bool:
 
 
 class RecordedCalls:
+    """A cassette's tool calls, read by the tool lists that it holds."""
+
     def __init__(self, cassette: Cassette, catalog: Catalog) -> None:
-        """The catalog learns from the cassette, so each cassette needs its own."""
         self.name = str(cassette.path)
         self.tool_lists: dict[str, ToolList] = {}
         """By endpoint."""
@@ -43,7 +44,7 @@ class RecordedCalls:
         exchanges = cassette.exchanges()
         for exchange in exchanges:
             if exchange.response:
-                catalog.learn(catalog.read(exchange.request), exchange.response)
+                catalog = catalog.after(catalog.read(exchange.request), exchange.response)
                 self._note_tool_list(exchange)
         calls = ((catalog.read(exchange.request), exchange) for exchange in exchanges)
         self.calls = [(call, exchange) for call, exchange in calls if call.type == "tool_call"]

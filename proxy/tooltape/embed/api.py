@@ -24,13 +24,13 @@ from tooltape.evals.trials.trial import check_effects, observe
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
 from tooltape.faults.schedule import Schedule
-from tooltape.launch.environment import disarmed, proxied
-from tooltape.launch.session import Session
+from tooltape.launch.replayed import replay_environment
 from tooltape.project import load_project
-from tooltape.replay import spans
-from tooltape.session.cassette_set import RunOptions
+from tooltape.replay.options import RunOptions
+from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.transports.listening import Reverse, listen, url_of
+from tooltape.transports.replayer.server import Replayer
 
 AnyPath = str | os.PathLike[str]
 Faults = AnyPath | Sequence[Mapping[str, Any]]
@@ -66,25 +66,20 @@ class Replay(Proxy):
         project = load_project(Path(config) if config else None)
         self._context = project.eval_context()
         self._prepared = None if case is None else self._prepare(case)
-        run_options = self._prepared.run_options(seed) if self._prepared else RunOptions(seed=seed)
-        if self._prepared and not cassettes:
-            self._cassette_set = self._prepared.cassette_set
+        prepared, path = self._prepared, Path(trace) if trace else None
+        options = (
+            prepared.run_options(seed, path) if prepared else RunOptions(seed=seed, trace=path)
+        )
+        if prepared and not cassettes:
+            self._cassette_set = prepared.cassette_set
         else:
-            own = (
-                [project.root / name for name in self._prepared.case.cassettes]
-                if self._prepared
-                else []
-            )
+            own = [project.root / name for name in prepared.case.cassettes] if prepared else []
             self._cassette_set = project.cassette_set([*map(Path, cassettes), *own])
         if faults is not None:
             name = os.fspath(faults) if isinstance(faults, str | os.PathLike) else None
-            run_options = replace(run_options, rules=self._rules(faults), profile=name)
-        self._run_options = replace(
-            run_options,
-            mode=replace(run_options.mode, simulate=simulate or run_options.mode.simulate),
-        )
-        self._reverse = None if reverse is None else Reverse.parse(reverse)
-        self._trace_path = Path(trace) if trace else None
+            options = replace(options, rules=self._rules(faults), profile=name)
+        self._options = replace(options, simulate=simulate or options.simulate)
+        self._reverse = Reverse.parse(reverse)
         self._patches_env = patch_env
         self._running: ExitStack | None = None
         self._final: Trace | None = None
@@ -96,15 +91,16 @@ class Replay(Proxy):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
             listener = stack.enter_context(listen(0))
             self.url = url_of(listener.getsockname()[1])
-            self._path = self._trace_path or scratch / "trace.jsonl"
-            self._session = Session(
-                self._cassette_set, self._run_options, self._path, reverse=self._reverse
+            self._path = self._options.trace or scratch / "trace.jsonl"
+            self._session = ReplaySession(
+                self._cassette_set, replace(self._options, trace=self._path)
             )
             self._start = time.monotonic()
             stack.callback(self._finish)
             self._background = BackgroundLoop()
             stack.callback(self._background.close)
-            stack.enter_context(self._background.entered(self._session.replayer.serving(listener)))
+            serving = Replayer(self._session, self._reverse).serving(listener)
+            stack.enter_context(self._background.entered(serving))
             if self._patches_env:
                 stack.enter_context(patched_environment(self.env))
             self._running = stack.pop_all()
@@ -129,10 +125,7 @@ class Replay(Proxy):
     @property
     def env(self) -> dict[str, str]:
         """A whole environment for a subprocess: the proxy, its CA, and dummies for secrets."""
-        guarded = disarmed(os.environ, self._session.pass_env)
-        return proxied(guarded, self.url, self.ca_file) | {
-            "TOOLTAPE_SPANS_URL": self.url + spans.PATH
-        }
+        return replay_environment(self._session, self.url)
 
     @property
     def trace(self) -> Trace:
@@ -149,7 +142,7 @@ class Replay(Proxy):
 
     def set_faults(self, faults: Faults) -> None:
         """From the next call on. Its rules count `calls` from 1 again."""
-        self._session.run.schedule = Schedule(self._rules(faults), self._run_options.seed)
+        self._session.schedule = Schedule(self._rules(faults), self._options.seed)
 
     def grade(self, answer: str = "", case: AnyCase | None = None) -> Grade:
         """Grade the calls so far and the agent's answer, by `case` or else by the replay's own."""
@@ -159,14 +152,14 @@ class Replay(Proxy):
         prepared = replace(given, cassette_set=self._cassette_set)
         trace, session = self.trace, self._session
         record = TrialRecord(
-            version=VERSION, case_id=prepared.case.id, trial=0, seed=self._run_options.seed
+            version=VERSION, case_id=prepared.case.id, trial=0, seed=self._options.seed
         )
         record.duration_s = self._duration_s if self._final else time.monotonic() - self._start
 
         def gather() -> str:
             check_effects(prepared, session)
             observe(record, session, trace)
-            return str(session.run.sanitizer.data(answer).value)
+            return str(session.sanitizer.data(answer).value)
 
         clean_answer = gather() if self._final else self._background.call(gather)
         return grade_trace(self._context, prepared, trace, record, clean_answer, self._context.root)

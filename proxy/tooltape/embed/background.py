@@ -14,8 +14,6 @@ T = TypeVar("T")
 class BackgroundLoop:
     def __init__(self) -> None:
         self._loop = uvloop.new_event_loop()
-        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
-        self._loop.set_exception_handler(lambda *_: None)
         self._thread = Thread(target=self._loop.run_forever, name="tooltape", daemon=True)
         self._thread.start()
 

@@ -22,12 +22,11 @@ from tooltape.launch.clients import CLIENTS, NOT_INSTALLED, Client
 from tooltape.launch.replayed import launched_against
 from tooltape.layout import nearest_config
 from tooltape.project import Project, ProjectSettings, load_project
+from tooltape.replay.options import RunOptions
 from tooltape.sanitize.key import load_key
-from tooltape.session import clock
-from tooltape.session.cassette_set import CassetteSet, RunOptions
+from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.replay import ReplaySession
 from tooltape.session.settings import AgentSettings
-from tooltape.trace.step import RunInfo
-from tooltape.trace.writer import TraceWriter
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK
 from tooltape.transports.replayer.server import Replayer
@@ -124,7 +123,6 @@ def _python_of(project: Project) -> str:
 
 
 async def _try_clients(cassette_set: CassetteSet, python: str) -> list[Diagnosis]:
-    asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # cut connections are normal
     findings = await asyncio.gather(*(_try(cassette_set, client, python) for client in CLIENTS))
     return [finding for finding in findings if finding]
 
@@ -140,19 +138,18 @@ async def _try(cassette_set: CassetteSet, client: Client, python: str) -> Diagno
         went_around.set()
         writer.close()
 
-    trace = TraceWriter(None, RunInfo(started_at=clock.now(), cassettes=[]))
-    replayer = Replayer(cassette_set.start_run(RunOptions()), trace)
+    replayer = Replayer(ReplaySession(cassette_set, RunOptions()))
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
     async with await asyncio.start_server(turn_away, LOOPBACK, 0) as api:
         url = f"https://{LOOPBACK}:{api.sockets[0].getsockname()[1]}"
         command = [program, *client.command[1:], url]
-        async with launched_against(replayer, command, isolated=False, **silent) as agent:
+        async with launched_against(replayer, command, **silent) as agent:
             with suppress(TimeoutError):
                 if await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S) == NOT_INSTALLED:
                     return None
     if went_around.is_set():
         return Diagnosis(client.name, "warning", f"goes around the proxy; {client.remedy}")
-    if trace.summary.calls:
+    if replayer.session.trace.summary.calls:
         return Diagnosis(client.name, "ok", f"comes through by {client.way}")
     if replayer.failed_handshakes:
         return Diagnosis(client.name, "warning", "does not trust the authority in $SSL_CERT_FILE")

@@ -47,7 +47,7 @@ class CaseItem(pytest.Item):
         context = load_project(self._settings).eval_context()
         prepared = context.prepare(self._case_file)
         _ = context.command  # a missing agent is a mistake in the settings, not a failed trial
-        isolated = isolation.decide(context.settings.agent.isolate).isolated
+        isolated = isolation.decide(context.settings.agent.isolate)
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             for number in range(
                 self.config.getoption("tooltape_trials") or context.settings.eval.trials

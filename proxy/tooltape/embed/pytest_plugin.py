@@ -123,7 +123,7 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
     if _ACTIVE not in item.stash:
         return (yield)
     from tooltape.embed.recording import Record
-    from tooltape.report.summary import describe_misses
+    from tooltape.report.summary import describe_bugs, describe_misses
     from tooltape.text import printable
 
     proxy, allows_misses = item.stash[_ACTIVE]
@@ -142,4 +142,6 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
         raise
     if not allows_misses and not isinstance(proxy, Record) and (text := near_misses()):
         pytest.fail(text, pytrace=False)
+    if not isinstance(proxy, Record) and (bugs := proxy.trace.summary.internal_errors):
+        pytest.fail("\n".join(describe_bugs(bugs)), pytrace=False)
     return None

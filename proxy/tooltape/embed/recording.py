@@ -13,9 +13,10 @@ from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import name_beside
 from tooltape.embed.proxy import Proxy, patched_environment
 from tooltape.errors import TooltapeError
-from tooltape.launch.session import Session
 from tooltape.project import load_project
-from tooltape.session.cassette_set import RunOptions
+from tooltape.replay.options import RunOptions
+from tooltape.session.clock import Stopwatch
+from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace, read_trace
 
 
@@ -71,14 +72,12 @@ class Record(Proxy):
         cassette_set = load_project(self._config).cassette_set([self._current])
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             path = Path(scratch, "trace.jsonl")
-            session = Session(cassette_set, RunOptions(), path)
+            session = ReplaySession(cassette_set, RunOptions(trace=path))
             for exchange in Cassette(self._current).exchanges():
-                times = exchange.started_at or "", exchange.duration_ms
-                pending = session.run.receive(exchange.request)
-                if pending.permit:
-                    session.run.settle(pending, exchange.response, exchange.ending)
-                session.trace.add(
-                    session.run.finish(pending, *times, agent_waited=exchange.ending != "late")
-                )
+                stopwatch = Stopwatch(exchange.started_at or "", 0.0, exchange.duration_ms)
+                with session.answer(exchange.request, stopwatch) as pending:
+                    pending.agent_waited = exchange.ending != "late"
+                    if pending.permit:
+                        session.settle(pending, exchange.response, exchange.ending)
             session.close()
             return read_trace(path)

@@ -16,8 +16,8 @@ from tooltape.evals.results.store import PlannedCase
 from tooltape.evals.settings import EvalContextSettings
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
-from tooltape.session.cassette_set import CassetteSet, RunOptions
-from tooltape.session.replay import Mode
+from tooltape.replay.options import RunOptions
+from tooltape.session.cassette_set import CassetteSet
 from tooltape.wire import jsontext
 
 _NO_DATA = frozenset(
@@ -64,24 +64,24 @@ class PreparedCase:
         expect = {"expect": cleaned(data.pop("expect"))} if "expect" in data else {}
         return Case.model_validate(cleaned(data) | expect)
 
-    def run_options(self, seed: int) -> RunOptions:
-        case = self.case
+    def run_options(self, seed: int, trace: Path | None, *, isolated: bool = False) -> RunOptions:
+        case, unnamed = self.case, "of the case" if self.rules else None
         return RunOptions(
             rules=self.rules,
-            profile=case.faults
-            if isinstance(case.faults, str)
-            else "of the case"
-            if self.rules
-            else None,
+            profile=case.faults if isinstance(case.faults, str) else unnamed,
             seed=seed,
-            mode=Mode(simulate=case.simulate),
+            simulate=case.simulate,
             stubs=case.stubs,
             state=case.state,
             committed_text=self.text,
+            trace=trace,
+            isolated=isolated,
         )
 
 
 class EvalContext:
+    """The project and the agent that an eval tests. It loads each set of cassettes once."""
+
     def __init__(
         self, root: Path, settings: EvalContextSettings, command: Sequence[str] = ()
     ) -> None:

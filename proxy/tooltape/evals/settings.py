@@ -5,7 +5,7 @@ from pydantic import PositiveFloat, PositiveInt
 from tooltape.config_files import Settings
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grading.judge.settings import JudgeSettings
-from tooltape.session.cassette_set import SessionSettings
+from tooltape.session.settings import SessionSettings
 
 
 class EvalSettings(Settings):

@@ -23,8 +23,6 @@ class Foreground:
         self.interrupted = asyncio.Event()
         self._agent: Agent | None = None
         self._stop_signals: list[tuple[float, int]] = []
-        # asyncio reports each connection that is cut at shutdown, and may quote its bytes.
-        asyncio.get_running_loop().set_exception_handler(lambda *_: None)
         for number in (*_STOPPING, *_PASSED_ON):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)

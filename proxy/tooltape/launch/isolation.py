@@ -4,19 +4,17 @@ import os
 import socket
 import subprocess
 import sys
-from dataclasses import dataclass
 from functools import cache
 
 from tooltape.errors import TooltapeError
 from tooltape.launch.process import supervisor_command
 from tooltape.session.settings import Isolate
+from tooltape.text import say
 
-
-@dataclass(frozen=True)
-class Isolation:
-    isolated: bool
-    notice: str | None = None
-    """For the user, once: isolation was wanted, and this machine has none."""
+_RISK = (
+    "a client that ignores the proxy can reach real APIs "
+    "(--no-isolate or 'agent.isolate: off' hides this line)"
+)
 
 
 @cache
@@ -39,17 +37,14 @@ def obstacle() -> str | None:
         return os.fsdecode(ours.recv(1024)) or f"the trial ended with code {trial.returncode}"
 
 
-def decide(wanted: Isolate) -> Isolation:
-    if wanted == "off":
-        return Isolation(False)
-    if (cause := obstacle()) is None:
-        return Isolation(True)
-    if wanted == "required":
+def decide(wanted: Isolate, *, no_isolate: bool = False) -> bool:
+    """Whether to isolate. If that is wanted and this machine cannot, one line says so."""
+    if wanted == "off" or no_isolate:
+        return False
+    if (cause := obstacle()) and wanted == "required":
         raise TooltapeError(
             f"agent.isolate is 'required', but {cause}; allow user namespaces, or set it to 'auto'"
         )
-    return Isolation(
-        False,
-        f"not isolated, since {cause}; a client that ignores the proxy can reach real APIs "
-        "(--no-isolate or 'agent.isolate: off' hides this line)",
-    )
+    if cause:
+        say([f"not isolated, since {cause}; {_RISK}"])
+    return not cause

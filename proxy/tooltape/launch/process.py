@@ -16,10 +16,10 @@ _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 
 
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:
-    program = command[0]
-    if not shutil.which(str((folder / program).absolute()) if os.sep in program else program):
-        remedy = "leave out the quotes around it" if " " in program else "check its name and PATH"
-        raise TooltapeError(f"{program}: no such command, or not executable; {remedy}")
+    for name in command[:1]:
+        if not shutil.which(str((folder / name).absolute()) if os.sep in name else name):
+            remedy = "leave out the quotes around it" if " " in name else "check its name and PATH"
+            raise TooltapeError(f"{name}: no such command, or not executable; {remedy}")
 
 
 def supervisor_command(

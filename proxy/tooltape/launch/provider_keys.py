@@ -1,8 +1,10 @@
 """The variables that keep their real value when a model provider's origin is live."""
 
+import os
 from collections.abc import Iterable, Mapping
 from urllib.parse import urlsplit
 
+from tooltape.session.settings import SessionSettings
 from tooltape.tools.selection import name_fits
 
 _BY_HOST = {
@@ -25,6 +27,12 @@ _BY_BASE_URL = {
     "OPENAI_API_BASE": "api.openai.com",
     "ANTHROPIC_BASE_URL": "api.anthropic.com",
 }
+
+
+def passed_variables(settings: SessionSettings) -> list[str]:
+    """The secret-looking variables that keep their real value; `*` is a wildcard."""
+    live = [*settings.live, *settings.sandbox]
+    return [*settings.agent.pass_env, *provider_keys(live, os.environ)]
 
 
 def provider_keys(live: Iterable[str], environment: Mapping[str, str]) -> list[str]:

@@ -8,10 +8,21 @@ from typing import Any
 
 from tooltape.launch.environment import disarmed, proxied
 from tooltape.launch.process import Agent, launched
+from tooltape.launch.provider_keys import passed_variables
 from tooltape.replay import spans
+from tooltape.session.replay import ReplaySession
 from tooltape.transports import certificates
 from tooltape.transports.listening import listen, url_of
 from tooltape.transports.replayer.server import Replayer
+
+
+def replay_environment(
+    session: ReplaySession, url: str, variables: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """This process's, with dummies for the secrets that need not pass, and `variables` as given."""
+    guarded = disarmed(os.environ, passed_variables(session.settings))
+    own = {"TOOLTAPE_SPANS_URL": url + spans.PATH, **(variables or {})}
+    return proxied(guarded | own, url, certificates.authority_certificate())
 
 
 @asynccontextmanager
@@ -19,30 +30,19 @@ async def launched_against(
     replayer: Replayer,
     command: Sequence[str],
     *,
-    isolated: bool,
-    pass_env: Sequence[str] = (),
     variables: Mapping[str, str] | None = None,
     listener: socket.socket | None = None,
     **options: Any,
 ) -> AsyncIterator[Agent]:
     """Leaving the block ends the agent and all that it started, and then the serving.
 
-    `isolated` comes from `isolation.decide`. The agent gets this process's environment, with
-    dummies for the secrets outside `pass_env`, and `variables` as they are. A `listener` fixes the
-    port, which then answers both outside the namespace and inside. `options` are Popen's.
+    A `listener` fixes the port, which then answers both outside the agent's namespace and inside.
+    `options` are Popen's.
     """
     async with AsyncExitStack() as stack:
         outside = listener or stack.enter_context(listen(0))
-        port = outside.getsockname()[1]
-        environment = proxied(
-            {
-                **disarmed(os.environ, pass_env),
-                "TOOLTAPE_SPANS_URL": url_of(port) + spans.PATH,
-                **(variables or {}),
-            },
-            url_of(port),
-            certificates.authority_certificate(),
-        )
+        port, isolated = outside.getsockname()[1], replayer.session.options.isolated
+        environment = replay_environment(replayer.session, url_of(port), variables)
         if listener or not isolated:
             await stack.enter_async_context(replayer.serving(outside))
         else:

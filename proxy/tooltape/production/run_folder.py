@@ -18,17 +18,17 @@ from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.cassette.writer import finish_leftover, hide_partials_from_git
 from tooltape.errors import TooltapeError, unwritable
 from tooltape.production import retention
+from tooltape.production.outcome import is_error
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import RecordCounts, RecordSession
+from tooltape.session.record import UNKEYED, RecordCounts, RecordSession
+from tooltape.tools.catalog import Catalog
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Exchange, Request
 
-UNKEYED = ""
-"""The run id of traffic that names no run."""
 MAX_UNKEYED_EXCHANGES = 5000  # it may never pause, and its stand-ins would pile up in memory
 _MAX_FINISHING = 16
 _RETENTION_EVERY_S = 60.0
@@ -50,7 +50,9 @@ class _Run:
 
 
 class RunFolder:
-    """One thread at a time may call it. It finishes cassettes on a thread of its own."""
+    """A session for each run id. One thread at a time may call it; another finishes cassettes."""
+
+    has_runs = True
 
     def __init__(
         self,
@@ -84,7 +86,7 @@ class RunFolder:
         self._reopening = Lock()
         self._next_retention = clock()
 
-    def add(self, run_id: str, exchange: Exchange, has_error: Callable[[], bool]) -> None:
+    def add(self, exchange: Exchange, catalog: Catalog, run_id: str) -> None:
         """Never raises: what cannot be stored is counted."""
         try:
             run = self._open.pop(run_id, None) or self._start(run_id)
@@ -92,8 +94,8 @@ class RunFolder:
             self.tally.dropped[_CANNOT_OPEN] += 1
             return
         self._open[run_id], run.last_seen = run, self._clock()
-        run.recording.add(exchange)
-        run.is_kept = run.is_kept or has_error()
+        run.recording.add(exchange, catalog)
+        run.is_kept = run.is_kept or is_error(exchange, catalog)
         if run_id == UNKEYED and run.recording.tally.endings.total() >= MAX_UNKEYED_EXCHANGES:
             self._end(run_id)
 
@@ -115,7 +117,7 @@ class RunFolder:
             self._next_retention = now + _RETENTION_EVERY_S
             self._finisher.submit(self._delete_expired)
 
-    def close(self, *, failed: bool = False) -> None:
+    def finish(self, *, failed: bool = False) -> None:
         """When the agent has `failed`, the runs that it left open are kept."""
         for run_id, run in list(self._open.items()):
             run.is_kept |= failed
@@ -136,6 +138,7 @@ class RunFolder:
                 path, self._key, self._sanitize, self._secrets, "append", is_run=True
             )
         recording.tally.dropped = self.tally.dropped
+        recording.tally.internal_errors = self.tally.internal_errors
         self._on_hold.pop(run_id, None)
         if len(self._open) >= self._max_open:
             self._end(next(iter(self._open)), early=True)
@@ -173,7 +176,7 @@ class RunFolder:
         self._finishing = {id_: f for id_, f in self._finishing.items() if not f.done()}
         if len(self._finishing) >= min(_MAX_FINISHING, self._max_open):  # each holds a descriptor
             wait([next(iter(self._finishing.values()))])
-        self._finishing[run_id] = self._finisher.submit(job)
+        self._finishing[run_id] = self._finisher.submit(self.tally.internal_errors.caught()(job))
 
     def _finish(self, run: _Run, is_held: bool) -> None:
         stored = run.recording.tally
@@ -190,7 +193,9 @@ class RunFolder:
         self.tally.uninspected += stored.uninspected
         try:
             run.recording.finish()
-        except Exception:  # the partial file stays, and still replays
+        except Exception as error:  # the partial file stays, and still replays
+            if not isinstance(error, TooltapeError):
+                self.tally.internal_errors.note(error)
             self.runs["unfinished"] += 1
         else:
             self.runs["kept"] += not is_held

@@ -1,11 +1,17 @@
-"""What the `record` part of tooltape.yaml says about a folder of runs."""
+"""The `record` part of tooltape.yaml."""
 
-from pydantic import Field
+from typing import Self
+
+from pydantic import Field, ValidationError
 
 from tooltape.config_files import Settings
+from tooltape.errors import TooltapeError
+from tooltape.transports.recorder.settings import HostSettings
 
 
 class FolderSettings(Settings):
+    """Which runs a folder keeps, and for how long."""
+
     idle_seconds: float = Field(default=300, gt=0)
     """A run that is silent for so long is finished."""
     max_open_runs: int = Field(default=256, ge=1)
@@ -16,3 +22,16 @@ class FolderSettings(Settings):
     """Cassettes whose run ended longer ago are deleted."""
     max_size_mb: float | None = Field(default=None, gt=0)
     """The oldest cassettes are deleted while together they are larger."""
+
+
+class RecordSettings(HostSettings, FolderSettings):
+    def with_flags(self, flags: dict[str, object]) -> Self:
+        try:
+            return self.model_validate(self.model_dump() | flags)
+        except ValidationError as error:
+            first = error.errors()[0]
+            flag = str(first["loc"][0]).replace("_", "-").replace("hosts", "host")
+            problem = (
+                first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            )
+            raise TooltapeError(f"--{flag}: {problem}") from None

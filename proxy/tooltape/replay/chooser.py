@@ -10,13 +10,24 @@ from tooltape.wire.message import Exchange, Response
 
 
 class Choice(NamedTuple):
+    """The recording that answers a call."""
+
+    recorded: Recorded
     exchange: Exchange
-    is_exact: bool
-    """Whether it was recorded in this very state."""
     is_reused: bool
+    is_exact: bool = True
+    """Whether it was recorded in this very state."""
+
+    @property
+    def why(self) -> str:
+        state = "this state" if self.is_exact else "the nearest state, or in a doubtful one"
+        place = "last" if self.is_reused else "next"
+        return f"{self.recorded} is the {place} that was recorded in {state}"
 
 
 class Chooser:
+    """Plays the recordings of each call, and keeps one run's place among them."""
+
     def __init__(self, index: Index, write_state: WriteState) -> None:
         self._index = index
         self._write_state = write_state
@@ -31,19 +42,18 @@ class Chooser:
             if (
                 only.order <= only.history.first_write
             ):  # no write then or now, so no state to compare
-                found = self._next(call, recordings, advance)
-                return Choice(found[0], True, found[1]) if found else None
+                return self._next(call, recordings, advance)
         grouped = self._index.recordings_of(like)
         if grouped is None:
             return None
         now = self._write_state.state(grouped.subjects)
         is_certain = self._write_state.is_certain(grouped.subjects)
         if now in grouped.by_state and (found := self._next(call, grouped.by_state[now], advance)):
-            return Choice(found[0], is_certain, found[1])
+            return found._replace(is_exact=is_certain)
         for state in self._usable_states(call, grouped, now):
             if found := self._next(call, grouped.by_state[state], advance):
-                is_exact = is_certain and not found[1] and self._is_reordered(like, grouped, state)
-                return Choice(found[0], is_exact, found[1])
+                is_new = is_certain and not found.is_reused
+                return found._replace(is_exact=is_new and self._is_reordered(like, grouped, state))
         return None
 
     def _is_reordered(self, call: ToolCall, grouped: RecordingsByState, state: State) -> bool:
@@ -65,16 +75,14 @@ class Chooser:
         ]
         return sorted(states, key=lambda s: (distance(s[:sure], now[:sure]), distance(s, now)))
 
-    def _next(
-        self, call: ToolCall, sequence: list[Recorded], advance: bool
-    ) -> tuple[Exchange, bool] | None:
-        """In recorded order, then the last again; with whether it has been played before."""
+    def _next(self, call: ToolCall, sequence: list[Recorded], advance: bool) -> Choice | None:
+        """In recorded order, then the last again."""
         played = self._positions.get(sequence[0], 0)
         for position in chain(range(played, len(sequence)), reversed(range(played))):
             if call.accepts(exchange := sequence[position].exchange):
                 if advance and position >= played:
                     self._positions[sequence[0]] = position + 1
-                return exchange, position < played
+                return Choice(sequence[position], exchange, position < played)
         return None
 
     def before_last_write(self, call: ToolCall) -> Response | None:

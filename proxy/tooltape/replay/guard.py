@@ -19,6 +19,8 @@ _AMBIGUOUS_PATH = re.compile(r"(^|/)\.\.?($|/)|[\\;\x00-\x1f]")
 
 @dataclass(frozen=True)
 class Permit:
+    """Leave for one request to go out."""
+
     request: Request
     """As the agent sent it."""
     fills_a_miss: bool = False
@@ -27,21 +29,22 @@ class Permit:
 
 
 class WriteGuard:
-    def __init__(self, settings: ReplaySettings, catalog: Catalog) -> None:
+    """Decides which requests may leave a replay."""
+
+    def __init__(self, settings: ReplaySettings) -> None:
         self.origins = frozenset([*settings.live, *settings.sandbox])
         self._sandboxes = frozenset(settings.sandbox)
-        self._catalog = catalog
 
-    def permit(self, sent: Request) -> Permit | None:
+    def permit(self, sent: Request, catalog: Catalog) -> Permit | None:
         """For a request to a live or sandbox origin."""
         if sent.origin in self._sandboxes:
             return Permit(sent)
-        return self.permit_read(sent) if sent.origin in self.origins else None
+        return self.permit_read(sent, catalog) if sent.origin in self.origins else None
 
-    def permit_read(self, sent: Request) -> Permit | None:
+    def permit_read(self, sent: Request, catalog: Catalog) -> Permit | None:
         """Judges the very bytes that would go out, not their sanitized copy."""
         request = unwrap(sent)
-        call = self._catalog.read(request)
+        call = catalog.read(request)
         is_read = call.effect == "read" and call.declared
         return (
             Permit(sent, sent.origin not in self.origins, is_read=True)

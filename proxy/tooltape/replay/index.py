@@ -47,6 +47,9 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     def exchange(self) -> Exchange:
         return decode_exchange(self.line)[0]
 
+    def __str__(self) -> str:
+        return f"order {self.order} of {self.history.name}"
+
 
 class Burst(NamedTuple):
     """Writes that the agent sent in parallel, so that their order was chance."""
@@ -63,7 +66,7 @@ class WriteHistory:
         self.writes: list[Recorded] = []
         self.first_write = math.inf
         """Its order."""
-        self._catalog = catalog
+        self.catalog = catalog
 
     def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
         digests = []
@@ -84,7 +87,7 @@ class WriteHistory:
             groups[-1].append(recorded)
         bursts: dict[int, Burst] = {}
         for group in (group for group in groups if len(group) > 1):
-            keys = {self._catalog.read(recorded.exchange.request).key for recorded in group}
+            keys = {self.catalog.read(recorded.exchange.request).key for recorded in group}
             bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
         return bursts
 
@@ -94,7 +97,7 @@ class WriteHistory:
         changes: dict[Subject, list[tuple[int, WriteDigest]]] = {}
         for recorded in sorted(self.writes, key=attrgetter("order")):
             exchange = recorded.exchange
-            call = self._catalog.read(exchange.request)
+            call = self.catalog.read(exchange.request)
             is_repeat = call.idempotency_key and (call.key, call.idempotency_key) in used_keys
             # A later tool list may have shown it to be a read.
             if not call.is_ledger_write:
@@ -133,19 +136,19 @@ class Index:
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
-        self._grouped: dict[bytes, RecordingsByState] = {}
+        self._grouped: dict[bytes, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
-        for cassette in cassettes:
-            self._load(cassette)
+        for history in list(map(self._load, cassettes)):
+            history.catalog = self.catalog  # with the tool lists of all the cassettes
 
-    def _load(self, cassette: Cassette) -> None:
+    def _load(self, cassette: Cassette) -> WriteHistory:
         history = WriteHistory(str(shown(cassette.path)), self.catalog)
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
             call = self.catalog.read(exchange.request)
             if exchange.response:
-                self.catalog.learn(call, exchange.response)
+                self.catalog = self.catalog.after(call, exchange.response)
             recorded = Recorded(history, exchange.order, line)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
@@ -160,6 +163,7 @@ class Index:
             if call.is_ledger_write:
                 history.writes.append(recorded)
                 history.first_write = min(history.first_write, recorded.order)
+        return history
 
     def call_of(self, key: bytes) -> ToolCall:
         return self.catalog.read(self.by_key[key][0].exchange.request)
@@ -172,9 +176,13 @@ class Index:
         return None
 
     def recordings_of(self, call: ToolCall) -> RecordingsByState | None:
-        if call.key not in self._grouped and call.key in self.by_key:
-            self._grouped[call.key] = self._group(call, self.by_key[call.key])
-        return self._grouped.get(call.key)
+        if call.key not in self.by_key:
+            return None
+        # Calls with one key can differ in these, and one caller must not decide for the next.
+        reading = call.type, call.effect, call.resource
+        if (known := self._grouped.get(call.key)) is None or known[0] != reading:
+            known = self._grouped[call.key] = reading, self._group(call, self.by_key[call.key])
+        return known[1]
 
     def _group(self, call: ToolCall, recordings: list[Recorded]) -> RecordingsByState:
         sure: tuple[Subject, ...] = ()

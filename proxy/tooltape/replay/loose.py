@@ -39,9 +39,10 @@ class LooseMatches:
         self._index = index
         self._wordings: dict[str, dict[bytes, dict[bytes, str]]] = {}
 
-    def nearest(self, call: ToolCall) -> ToolCall | None:
-        if not call.tool.loose:
-            return None
+    def nearest(self, call: ToolCall) -> ToolCall:
+        """The recorded call that it rewords, or else itself."""
+        if not call.tool.loose or call.key in self._index.by_key:
+            return call
         from rapidfuzz import fuzz, utils  # most projects have no loose field
 
         if call.name not in self._wordings:
@@ -58,4 +59,4 @@ class LooseMatches:
             for key, other in self._wordings[call.name].get(exact, {}).items()
         }
         close = [key for key, score in scores.items() if max(score) >= THRESHOLD]
-        return self._index.call_of(max(close, key=lambda key: sum(scores[key]))) if close else None
+        return self._index.call_of(max(close, key=lambda key: sum(scores[key]))) if close else call

@@ -3,8 +3,6 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-import msgspec
-
 from tooltape.text import printable
 from tooltape.wire import jsontext
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def print_json(value: Any) -> None:
-    sys.stdout.buffer.write(msgspec.json.format(jsontext.encoder.encode(value)) + b"\n")
+    sys.stdout.buffer.write(jsontext.indented(value))
 
 
 def trace_as_json(trace: "Trace") -> dict[str, Any]:

@@ -1,12 +1,12 @@
-"""The closing summaries of `record` and `replay`."""
+"""What a run came to, in lines for a terminal: its calls, its misses and its troubles."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import get_args
 
-from tooltape.session.record import RecordCounts
-from tooltape.text import breakdown, brief, brief_arguments, counted
+from tooltape.report.brief import brief, brief_arguments
+from tooltape.text import breakdown, counted
 from tooltape.trace.step import Difference, Miss, RunSummary, Source, Step
+from tooltape.transports.certificates import authority_certificate
 
 NO_TRAFFIC = (
     "no traffic reached the proxy. If the agent did call an API, it went around it:",
@@ -16,12 +16,6 @@ NO_TRAFFIC = (
     "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
 )
 _SOURCES = {"fault": "replaced by a fault", "miss": "missed"}
-_ENDINGS = {
-    "late": "answered after the client gave up",
-    "reset": "dropped by the API",
-    "silence": "left by the client",
-    "unreachable": "never reached the API",
-}
 
 
 def describe_run(summary: RunSummary) -> Iterator[str]:
@@ -40,6 +34,12 @@ def describe_run(summary: RunSummary) -> Iterator[str]:
         yield f"{held} held back from the API{also}; the ledger shows {fates}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
+    yield from describe_bugs(summary.internal_errors or {})
+
+
+def describe_bugs(internal_errors: Mapping[str, int]) -> Iterator[str]:
+    for description, number in internal_errors.items():
+        yield f"{counted(number, 'time')}: {description}; this is a bug in tooltape"
 
 
 def describe_misses(steps: Sequence[Step], total: int) -> Iterator[str]:
@@ -68,21 +68,7 @@ def _describe_difference(difference: Difference) -> str:
     return f"{difference.field}: sent {brief(sent)}, recorded {brief(recorded)}"
 
 
-def describe_handshakes(failed: Mapping[str, int], authority: Path) -> Iterator[str]:
+def describe_handshakes(failed: Mapping[str, int]) -> Iterator[str]:
     for origin, number in failed.items():
         handshakes = counted(number, "TLS handshake")
-        yield f"{handshakes} for {origin} failed; the client must trust {authority}"
-
-
-def describe_recording(tally: RecordCounts) -> Iterator[str]:
-    troubles = {phrase: tally.endings[ending] for ending, phrase in _ENDINGS.items()}
-    yield from (f"  {number:,} {phrase}" for phrase, number in troubles.items() if number)
-    if replaced := {kind: n for kind, n in tally.replaced.items() if kind != "cursor"}:
-        yield f"  values replaced: {breakdown(replaced)}"
-    if tally.uninspected:
-        yield f"  {counted(tally.uninspected, 'binary body', 'binary bodies')} not inspected"
-    if tally.blocked:
-        writes = counted(tally.blocked.total(), "write")
-        yield f"{writes} held back by --block-writes: {breakdown(tally.blocked)}"
-    for reason, number in tally.dropped.items():
-        yield f"{counted(number, 'exchange')} not recorded: {reason}"
+        yield f"{handshakes} for {origin} failed; the client must trust {authority_certificate()}"

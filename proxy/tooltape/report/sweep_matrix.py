@@ -4,6 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from rich.cells import cell_len, set_cell_size
+from rich.console import Console
 from rich.text import Text
 
 from tooltape.evals.sweep.result import MEANINGS, CellVerdict, Row, Sweep
@@ -101,6 +102,10 @@ def _opening(sweep: Sweep) -> Iterator[Text]:
     else:
         yield from _wrapped(f"{sweep.case} passes clean, but has no answered tool call to sweep.")
         yield from _wrapped("Check that the agent's calls go through the proxy: tooltape doctor")
+
+
+def print_sweep(sweep: Sweep) -> None:
+    Console(soft_wrap=True).print(*sweep_lines(sweep), sep="\n")
 
 
 def sweep_lines(sweep: Sweep) -> Iterator[Text]:

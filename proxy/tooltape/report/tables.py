@@ -7,8 +7,9 @@ from rich.console import Console
 from rich.text import Text
 
 from tooltape.cassette.reader import Cassette
+from tooltape.report.brief import brief, brief_arguments
 from tooltape.report.summary import describe_misses, describe_run
-from tooltape.text import brief, brief_arguments, counted, printable
+from tooltape.text import counted, printable
 from tooltape.tools.catalog import Catalog
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step

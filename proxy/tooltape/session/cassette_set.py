@@ -2,67 +2,27 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-from pydantic import Field, ValidationInfo, field_validator
 
 from tooltape.cassette.reader import Cassette
-from tooltape.faults.rule import Rule
-from tooltape.faults.schedule import Schedule
-from tooltape.replay.library import Library
-from tooltape.replay.settings import ReplaySettings
-from tooltape.replay.stubs import Stub
+from tooltape.replay.index import Index
+from tooltape.replay.loose import LooseMatches
 from tooltape.sanitize.environment import dummies, secret_values
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.sanitizer import Sanitizer
-from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.replay import Mode, Run
-from tooltape.session.settings import AgentSettings
+from tooltape.session.settings import SessionSettings
 from tooltape.tools.catalog import Catalog
-from tooltape.tools.settings import ToolSettings
-from tooltape.wire import jsontext
-
-
-class SessionSettings(ToolSettings, ReplaySettings):
-    """All of tooltape.yaml that a replay needs."""
-
-    agent: AgentSettings = AgentSettings()
-    """How the agent is started."""
-    sanitize: SanitizeSettings = Field(default=SanitizeSettings(), validate_default=True)
-    """What the sanitizer should know beyond its defaults."""
-
-    @field_validator("sanitize")
-    @classmethod
-    def _with_routes(cls, sanitize: SanitizeSettings, given: ValidationInfo) -> SanitizeSettings:
-        tools = given.data.get("tools", {}).values()
-        return sanitize.with_routes(tool.route for tool in tools if tool.route)
-
-
-@dataclass(frozen=True, kw_only=True)
-class RunOptions:
-    """What sets one run apart from the others of its stage."""
-
-    rules: Sequence[Rule] = ()
-    profile: str | None = None
-    """The name that the trace gives the rules."""
-    seed: int = 0
-    mode: Mode = field(default_factory=Mode)
-    stubs: Sequence[Stub] = ()
-    """Before the project's."""
-    state: Mapping[str, Any] = field(default_factory=dict)
-    committed_text: str = ""
-    """Such as a case. What stands in it is in git already, so the trace keeps it as it is."""
 
 
 class CassetteSet:
+    """All that the runs over some cassettes share. No run changes it."""
+
     def __init__(self, root: Path, settings: SessionSettings, cassettes: Sequence[Path]) -> None:
         self.settings = settings
-        self._library = Library([Cassette(path) for path in cassettes], Catalog(settings, root))
-        self.index = self._library.index
+        self.index = Index([Cassette(path) for path in cassettes], Catalog(settings, root))
+        self.loose = LooseMatches(self.index)
         self.key = load_key()
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
 
@@ -71,23 +31,11 @@ class CassetteSet:
         listed = (tool.name for tool in self.index.catalog.listed_tools)
         return {*self.index.keys_by_tool, *self.settings.tools, *listed}
 
-    def start_run(self, run_options: RunOptions) -> Run:
-        own = self.settings
-        settings = own.model_copy(
-            update={
-                "stubs": [*run_options.stubs, *own.stubs],
-                "state": {**own.state, **run_options.state},
-            }
-        )
-        declared = jsontext.dump([settings.state, [dict(stub) for stub in settings.stubs]])
-        sanitizer = self.sanitizer(run_options.committed_text + declared)
-        return Run(
-            self._library,
-            settings,
-            sanitizer,
-            Schedule(run_options.rules, run_options.seed),
-            run_options.mode,
-        )
+    @property
+    def has_another_key(self) -> bool:
+        """Whether a cassette's stand-ins were chosen under another key than this user's."""
+        headers = (cassette.header for cassette in self.index.cassettes)
+        return any(header.stand_ins and header.key != self.key.fingerprint for header in headers)
 
     def sanitizer(self, committed_text: str = "") -> Sanitizer:
         text = committed_text.replace("\\n", " ")

@@ -9,38 +9,39 @@ from msgspec.structs import replace
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule
 from tooltape.replay.guard import Permit
+from tooltape.replay.ledger import Answer
+from tooltape.replay.sources import Question
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
+from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Miss, Source, Step
+from tooltape.trace.step import Step
 from tooltape.wire.message import Response
 
-
-@dataclass(slots=True)
-class Answer:
-    delivery: Delivery
-    source: Source
-    committed: bool | None = False
-    duplicate_of: int | None = None
-    miss: Miss | None = None
-    recorded_as: ToolCall | None = None
-    """The recorded call that it answered, which a loose field may have worded otherwise."""
+NOTHING = Delivery(response=None)
 
 
 @dataclass(slots=True)
 class PendingCall:
+    """A call whose fate is decided. Its transport carries out `delivery`, or uses `permit`."""
+
     index: int
     call: Clean[ToolCall]
-    attempt: int
+    question: Question
+    stopwatch: Stopwatch
     answer: Answer
     picked: tuple[Rule, FaultContext] | None = None
     fault: str | None = None
     permit: Permit | None = None
-    """If there is one, the answer has yet to be fetched through the gateway."""
+    """If there is one, the answer has yet to be fetched and given to `ReplaySession.settle`."""
+    delivery: Delivery = NOTHING
+    """The answer's, with the originals that the agent has sent put back."""
+    agent_waited: bool = True
+    """The transport clears it if the agent left before the answer's first byte."""
+    step: Clean[Step] | None = None
+    """Once it is written."""
 
-    def step(
-        self, response: Response | None, started_at: str, duration_ms: float, *, agent_waited: bool
-    ) -> Clean[Step]:
+    def as_step(self, response: Response | None) -> Clean[Step]:
         """`response` is the sanitized form of what the agent was sent."""
         answer, delivery = self.answer, self.answer.delivery
         if response and delivery.share < 1:
@@ -57,10 +58,10 @@ class PendingCall:
                 arguments=call.arguments,
                 result=result,
                 status=response.status if response else None,
-                error=self._error(call, agent_waited),
-                started_at=started_at,
-                duration_ms=duration_ms,
-                attempt=self.attempt,
+                error=self._error(call),
+                started_at=self.stopwatch.started_at,
+                duration_ms=self.stopwatch.elapsed_ms(),
+                attempt=self.question.attempt,
                 effect=call.effect,
                 committed=answer.committed if call.is_ledger_write else False,
                 source=answer.source,
@@ -78,10 +79,10 @@ class PendingCall:
 
         return self.call.map(describe)
 
-    def _error(self, call: ToolCall, agent_waited: bool) -> str | None:
+    def _error(self, call: ToolCall) -> str | None:
         delivery = self.answer.delivery
         response = delivery.response
-        if not agent_waited or (response is None and delivery.end == "hang"):
+        if not self.agent_waited or (response is None and delivery.end == "hang"):
             return "timeout"
         if response is None or delivery.end == "reset":
             return "reset"

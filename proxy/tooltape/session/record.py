@@ -11,16 +11,22 @@ from msgspec.structs import replace
 from tooltape.cassette.format import Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
+from tooltape.diagnostics import InternalErrors
 from tooltape.errors import bad_file, unwritable
+from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.session import decision_log
+from tooltape.tools.catalog import Catalog
 from tooltape.wire.codings import unwrap
 from tooltape.wire.limits import BodyTooLargeError
 from tooltape.wire.message import Exchange, Request
 
 IfExists = Literal["refuse", "append", "overwrite"]
+UNKEYED = ""
+"""The run id of traffic that names no run."""
 
 
 @dataclass
@@ -36,9 +42,14 @@ class RecordCounts:
     replaced: Counter[str] = field(default_factory=Counter)
     """Distinct values that the sanitizer replaced, by kind."""
     uninspected: int = 0
+    internal_errors: InternalErrors = field(default_factory=InternalErrors)
 
 
 class RecordSession:
+    """One run that is being recorded. `finish` or `discard` must follow."""
+
+    has_runs = False
+
     def __init__(
         self,
         path: Path,
@@ -59,7 +70,9 @@ class RecordSession:
             raise bad_file(
                 path, None, "it exists; add --append to add to it, or --overwrite to replace it"
             )
-        self.tally = RecordCounts()
+        self.path, self.tally = path, RecordCounts()
+        self.saved: Path | None = None
+        """Where `finish` put the cassette."""
         self._has_gaps = False
         self._replaces_old = exists and if_exists == "overwrite"
         try:
@@ -74,23 +87,31 @@ class RecordSession:
         stand_ins = StandIns(key, traffic, self._writer.inherited)
         self._sanitizer = Sanitizer(settings, stand_ins, secrets)
 
-    def add(self, exchange: Exchange) -> None:
+    def add(
+        self, exchange: Exchange, catalog: Catalog | None = None, run_id: str = UNKEYED
+    ) -> None:
         """Store an exchange as it travelled. Never raises: what cannot be stored is counted."""
         try:
-            self._store(exchange)
+            clean = self._store(exchange)
         except BodyTooLargeError as error:
             self.tally.dropped[str(error)] += 1
         except OSError as error:
             self._has_gaps = True
             self.tally.dropped[f"the cassette could not be written: {error.strerror}"] += 1
-        except Exception as error:  # its message could quote the data, so only its type is told
+        except Exception as error:
+            self.tally.internal_errors.note(error)
             self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
+        else:
+            if catalog and decision_log.is_on():
+                with self.tally.internal_errors.caught():
+                    lines = clean.map(lambda e: decision_log.reading(catalog.read(e.request)))
+                    decision_log.log(f"{self.path} order {clean.value.order}", lines)
 
     def add_before_writes(self, exchange: Exchange) -> None:
         """Store a read as if it had come before all that the cassette holds."""
         self.add(replace(exchange, order=-1 - self._writer.first_order))
 
-    def _store(self, exchange: Exchange) -> None:
+    def _store(self, exchange: Exchange) -> Clean[Exchange]:
         clean = self._sanitizer.exchange(
             replace(
                 exchange,
@@ -104,6 +125,7 @@ class RecordSession:
         self.tally.endings[exchange.ending] += 1
         self.tally.replaced.update(pair.kind for pair in pairs)
         self.tally.uninspected = self._sanitizer.uninspected
+        return clean
 
     def sanitized(self, request: Request) -> Request:
         """A request that is not stored, made fit to be named in a message."""
@@ -112,7 +134,7 @@ class RecordSession:
     def finish(self, *, failed: bool = False) -> Path | None:
         """Where the cassette went. A failed or empty recording never replaces an old one."""
         endings = self.tally.endings
-        destination = self._writer.path
+        destination = self.path
         reached_nothing = endings.total() == endings["unreachable"]
         if self._replaces_old and (failed or self._has_gaps or reached_nothing):
             if not endings:
@@ -124,6 +146,7 @@ class RecordSession:
         except OSError as error:
             problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
             raise bad_file(self._writer.partial, None, problem) from None
+        self.saved = destination
         return destination
 
     def discard(self) -> None:

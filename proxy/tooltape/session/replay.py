@@ -1,27 +1,37 @@
-"""One run of an agent: what becomes of each of its calls."""
+"""One replay, with no transport: read the call, choose an answer, apply faults, write the step."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
+import msgspec
+
+from tooltape.diagnostics import InternalErrors
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
-from tooltape.replay.guard import Permit, WriteGuard
-from tooltape.replay.library import Library
-from tooltape.replay.settings import ReplaySettings
-from tooltape.replay.sources import Sources, missed
+from tooltape.layout import shown
+from tooltape.replay.guard import Permit
+from tooltape.replay.ledger import Answer, missed
+from tooltape.replay.options import RunOptions
+from tooltape.replay.sources import SOURCES, Question, RunState
 from tooltape.replay.spans import span_step
-from tooltape.replay.state import related_to
-from tooltape.replay.stubs import Stubs
 from tooltape.sanitize.clean import Clean
-from tooltape.sanitize.sanitizer import Sanitizer
-from tooltape.session.pending_call import Answer, PendingCall
-from tooltape.tools.call import ToolCall
+from tooltape.session import clock, decision_log
+from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.pending_call import NOTHING, PendingCall
+from tooltape.session.record import RecordSession
+from tooltape.tools.call import ToolCall, refusal
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
-from tooltape.trace.step import Miss, Step
+from tooltape.trace.reader import Trace, read_trace
+from tooltape.trace.step import RunInfo
+from tooltape.trace.writer import TraceWriter
+from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
+from tooltape.wire.limits import BodyTooLargeError, TooDeepError
 from tooltape.wire.message import Ending, Exchange, Request, Response
 
 _OTHER_KEY = (
@@ -29,166 +39,210 @@ _OTHER_KEY = (
     "send its stand-ins, or set TOOLTAPE_KEY to the recording's key"
 )
 _NOT_DECLARED = "It did not go out, since nothing declares it a read: list it under `tools`"
-_NOTHING = Delivery(response=None)
 
 
-@dataclass(frozen=True)
-class Mode:
-    paced: bool = False
-    simulate: bool = False
-    record_misses: bool = False
+class RefusedError(Exception):
+    """A request that cannot become a step. The reason quotes nothing of it but its origin."""
+
+    def __init__(self, status: int, reason: str) -> None:
+        super().__init__(reason)
+        self.status = status
 
 
-class Run:
-    def __init__(
-        self,
-        library: Library,
-        settings: ReplaySettings,
-        sanitizer: Sanitizer,
-        schedule: Schedule,
-        mode: Mode,
-    ) -> None:
-        self.sanitizer = sanitizer
-        self.schedule = schedule
-        self._index = library.index
-        self._mode = mode
-        self._guard = WriteGuard(settings, library.index.catalog)
-        self._stubs = Stubs(settings.stubs, settings.state, schedule.seed)
-        self._sources = Sources(
-            library, self._stubs, schedule.seed, paced=mode.paced, simulate=mode.simulate
-        )
-        self._next_index = count().__next__
-        self._linker = Linker()
+class ReplaySession:
+    """One run against a set of cassettes. It owns the trace, the ledger, faults and permits.
+
+    A transport takes each request to `answer` and each error to `refuse`. `close` ends the run.
+    """
+
+    def __init__(self, cassette_set: CassetteSet, options: RunOptions) -> None:
+        own, cassettes = cassette_set.settings, cassette_set.index.cassettes
+        stubs, state = [*options.stubs, *own.stubs], {**own.state, **options.state}
+        self.cassette_set, self.options = cassette_set, options
+        self.settings = own.model_copy(update={"stubs": stubs, "state": state})
+        declared = jsontext.dump([state, list(map(dict, stubs))])
+        self.sanitizer = cassette_set.sanitizer(options.committed_text + declared)
+        self.schedule = Schedule(options.rules, options.seed)
+        self.run = RunState(cassette_set.index, self.settings, options)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
+        self.refused: Counter[str] = Counter()
+        """The requests that never became a step, by reason."""
+        self.internal_errors = InternalErrors()
+        self.additions: RecordSession | None = None
+        """With `record_misses`, it adds what was fetched to the first cassette."""
         self._attempts: Counter[bytes] = Counter()
+        self._next_index, self._linker = count().__next__, Linker()
+        self._logs = decision_log.is_on()
+        info = RunInfo(
+            started_at=clock.now(),
+            cassettes=[str(shown(cassette.path)) for cassette in cassettes],
+            faults=options.profile,
+            seed=options.seed,
+            isolated=options.isolated,
+        )
+        with ExitStack() as undo:
+            if options.record_misses:
+                key, secrets = cassette_set.key, cassette_set.secrets
+                self.additions = RecordSession(
+                    cassettes[0].path, key, own.sanitize, secrets, "append"
+                )
+                undo.callback(self.additions.discard)
+            self.trace = TraceWriter(options.trace, info)
+            undo.pop_all()
+
+    @contextmanager
+    def answer(self, sent: Request, stopwatch: clock.Stopwatch) -> Iterator[PendingCall]:
+        """Decides the call's fate, and a write commits at once. The block's end writes the step."""
+        pending = self._decide(sent, stopwatch)
+        try:
+            yield pending
+        finally:
+            self._write_step(pending)
+
+    def settle(self, pending: PendingCall, response: Response | None, ending: Ending) -> None:
+        """Take in what was fetched with a permit, whole or not."""
+        call, permit = pending.call.value, pending.permit
+        ending = call.ending_of(response, ending)
+        if response and ending == "complete" and call.type == "housekeeping":
+            listing = self.sanitizer.response(response, call.request).value
+            self.run.catalog = self.run.catalog.after(call, listing)
+        exchange = Exchange(
+            request=permit.request if permit else call.request,
+            response=response,
+            ending=ending,
+            started_at=pending.stopwatch.started_at,
+            duration_ms=pending.stopwatch.elapsed_ms(),
+        )
+        committed = call.is_ledger_write and call.committed(response, ending)
+        delivery = as_recorded(exchange, paced=False)
+        pending.answer = Answer(delivery, "live", "the write guard let it out", committed)
+        pending.question.commit = True
+        self._conclude(pending)
+        if self.additions and permit and permit.fills_a_miss and ending == "complete":
+            self.additions.add_before_writes(exchange)
+
+    def add_span(self, report: Any, started_at: str) -> int:
+        """Write a step that the agent reports itself, and give its index."""
+        clean = self.sanitizer.data(report)
+        try:
+            step = clean.map(lambda report: span_step(report, self._next_index(), started_at))
+        except msgspec.ValidationError as error:
+            raise RefusedError(400, f"a span must be a JSON object with a name: {error}") from error
+        self.trace.add(step)
+        return step.value.index
+
+    def refuse(self, error: Exception, consequence: str = "") -> Delivery:
+        """Count what kept a request from its answer, and give what to send instead."""
+        error = TooDeepError() if (is_too_deep := isinstance(error, RecursionError)) else error
+        if isinstance(error, RefusedError | BodyTooLargeError):
+            status, reason = getattr(error, "status", 400 if is_too_deep else 413), str(error)
+            self.refused[consequence + reason] += 1
+        else:
+            status, reason = 500, self.internal_errors.note(error)
+        return Delivery(response=refusal(status, "tooltape_refused", reason))
 
     def state(self) -> Clean[Any]:
         """What the stubs have made of the declared state."""
-        return self.sanitizer.data(self._stubs.state)
+        return self.sanitizer.data(self.run.stubs.state)
 
-    def receive(self, sent: Request, now_s: float = 0.0) -> PendingCall:
-        """Decide a call's fate; a write commits here. A turn with a permit must be settled."""
-        clean = self.sanitizer.request(unwrap(sent)).map(self._index.catalog.read)
+    def trace_so_far(self) -> Trace:
+        assert self.trace.path, "a session with no trace file keeps no steps"
+        trace = read_trace(self.trace.path)
+        trace.summary.ledger = trace.ledger
+        trace.summary.conclude(self.state().value, self.internal_errors)
+        return trace
+
+    def close(self, exit_code: int | None = None) -> None:
+        with ExitStack() as stack:
+            if added := self.additions:
+                stack.callback(added.finish if added.tally.endings else added.discard)
+                self.internal_errors.update(added.tally.internal_errors)
+            self.trace.summary.conclude(self.state().value, self.internal_errors)
+            self.trace.close(self.sanitizer.final_scrubber(), exit_code)
+
+    def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:
+        clean = self.sanitizer.request(unwrap(sent)).map(self.run.catalog.read)
         call = clean.value
         if isinstance(call, McpHousekeeping):
-            self._offer_stubs(call)
+            tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
+            call.tool_names = [
+                n for n in dict.fromkeys(names) if not (n in tools and tools[n].route)
+            ]
+        elif call.type == "tool_call":
+            self.tools_met.setdefault(call.name, call)
         self._attempts[call.key] += 1
-        if call.type == "tool_call" and call.name not in self.tools_met:
-            self.tools_met[call.name] = call
-        pending = PendingCall(
-            self._next_index(), clean, self._attempts[call.key], Answer(_NOTHING, "fault")
+        asked = Question(
+            call, self.cassette_set.loose.nearest(call), sent, self._attempts[call.key]
         )
-        pending.picked = self.schedule.pick(call, pending.attempt, self._sources.chooser, now_s)
+        pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
+        if self._logs:
+            self._log(
+                pending, *decision_log.reading(call), *decision_log.weighing(self.run, asked.like)
+            )
+
+        pending.picked = self.schedule.pick(
+            call, asked.attempt, self.run.chooser, stopwatch.start_s
+        )
         rule = pending.picked[0] if pending.picked else None
-        commit = rule is None or rule.commits
-        if commit or (rule and not rule.replaces_answer):
-            found = self._find(call, sent, pending.attempt, commit=commit)
-            if isinstance(found, Permit):
-                pending.permit, pending.answer = found, Answer(_NOTHING, "live", None)
+        asked.commit = rule is None or rule.commits
+        if asked.commit or (rule and not rule.replaces_answer):
+            if isinstance(found := self._find(asked), Permit):
+                pending.permit, pending.answer = found, Answer(NOTHING, "live", committed=None)
                 return pending
             pending.answer = found
-        self._conclude(pending, call, commit=commit)
+        self._conclude(pending)
         return pending
 
-    def _offer_stubs(self, call: McpHousekeeping) -> None:
-        tools = self._index.catalog.settings.tools
-        names = dict.fromkeys([*call.tool_names, *self._stubs.tool_names])
-        call.tool_names = [name for name in names if not (name in tools and tools[name].route)]
-
-    def _find(
-        self, call: ToolCall, sent: Request, attempt: int, *, commit: bool
-    ) -> Answer | Permit:
-        """In the order: stub, live origin, cassette, simulation."""
-        sources = self._sources
-        if answer := sources.repeated(call) or sources.stubbed(call, attempt, commit=commit):
-            return answer
-        if (commit or call.effect == "read") and (permit := self._guard.permit(sent)):
-            return permit
-        answer = sources.recorded(call, attempt, commit=commit)
-        if answer.miss is None:
-            return answer
-        if self._may_fetch(call) and (permit := self._guard.permit_read(sent)):
-            return permit
-        return missed(
-            call, Miss(". ".join([answer.miss.reason, *self._hints(call)]), answer.miss.nearest)
-        )
-
-    def _may_fetch(self, call: ToolCall) -> bool:
-        """The API has not seen this run's writes, so it cannot say what follows them."""
-        is_wanted = self._mode.record_misses and call.type != "model_call"
-        return is_wanted and not any(
-            m.writes for m in self._sources.write_state.state(related_to(call))
-        )
-
-    def _hints(self, call: ToolCall) -> list[str]:
-        hints = []
-        may_go_out = self._mode.record_misses or call.request.origin in self._guard.origins
+    def _find(self, asked: Question) -> Answer | Permit:
+        for source in SOURCES:
+            if found := source(self.run, asked):
+                return found
+        call, miss = asked.call, self.run.near_misses.explain(asked.call)
+        may_go_out = self.options.record_misses or call.request.origin in self.run.guard.origins
         if may_go_out and call.effect == "read" and not call.declared:
-            hints.append(_NOT_DECLARED)
-        stand_ins = self.sanitizer.stand_ins
-        if stand_ins.originals and any(
-            cassette.header.stand_ins and cassette.header.key != stand_ins.key.fingerprint
-            for cassette in self._index.cassettes
-        ):
-            hints.append(_OTHER_KEY)
-        return hints
+            miss.reason += f". {_NOT_DECLARED}"
+        if self.sanitizer.stand_ins.originals and self.cassette_set.has_another_key:
+            miss.reason += f". {_OTHER_KEY}"
+        return missed(call, miss)
 
-    def settle(self, pending: PendingCall, response: Response | None, ending: Ending) -> None:
-        """Take in what the gateway fetched, whole or not."""
-        call = pending.call.value
-        if response and ending == "complete":
-            self._index.catalog.learn(call, response)
-        delivery = as_recorded(
-            Exchange(request=call.request, response=response, ending=ending), paced=False
-        )
-        pending.answer = Answer(
-            delivery, "live", call.is_ledger_write and call.committed(response, ending)
-        )
-        self._conclude(pending, call, commit=True)
-
-    def _conclude(self, pending: PendingCall, call: ToolCall, *, commit: bool) -> None:
-        """Enter a write in the ledger, and apply the fault."""
-        answer = pending.answer
-        if commit:
-            self._sources.commit(call, answer, pending.index)
+    def _conclude(self, pending: PendingCall) -> None:
+        """Enter a write in the ledger, apply the fault, and make the answer the agent's own."""
+        asked, answer = pending.question, pending.answer
+        if asked.commit:
+            self.run.commit(asked, answer, pending.index)
         if pending.picked and not answer.miss:  # a fault on top would hide a miss
             rule, context = pending.picked
             delivery = rule.deliver(context, answer.delivery)
-            if rule.needs_a_field and commit and delivery is answer.delivery:
-                return
-            self.schedule.count(rule)
-            pending.fault = rule.fault
-            pending.answer = replace(
-                answer,
-                delivery=delivery,
-                source="fault" if rule.replaces_answer else answer.source,
-                committed=answer.committed if commit else False,
-            )
+            if not (rule.needs_a_field and asked.commit and delivery is answer.delivery):
+                self.schedule.count(rule)
+                pending.fault = rule.fault
+                pending.answer = answer = replace(
+                    answer,
+                    delivery=delivery,
+                    source="fault" if rule.replaces_answer else answer.source,
+                    committed=answer.committed if asked.commit else False,
+                )
+        pending.delivery = answer.delivery
+        if answer.delivery.response and answer.source != "live":
+            response = self.sanitizer.restore(answer.delivery.response)
+            if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:
+                response = call.without_output_schemas(response, self.schedule.may_break_schema)
+            pending.delivery = answer.delivery.with_response(response)
+        if self._logs:
+            self._log(pending, *decision_log.outcome(pending))
 
-    def for_agent(self, pending: PendingCall) -> Delivery:
-        """With the originals that the agent has sent put back. A live answer stays as it is."""
-        delivery = pending.answer.delivery
-        if delivery.response is None or pending.answer.source == "live":
-            return delivery
-        response, call = self.sanitizer.restore(delivery.response), pending.call.value
-        if isinstance(call, McpHousekeeping) and self.schedule.rules:
-            response = call.without_output_schemas(response, self.schedule.may_break_schema)
-        return delivery.with_response(response)
+    def _write_step(self, pending: PendingCall) -> None:
+        response = pending.answer.delivery.response if pending.agent_waited else None
+        try:
+            if response and pending.answer.source in ("live", "stub", "simulated"):
+                response = self.sanitizer.response(response, pending.call.value.request).value
+            pending.step = pending.as_step(response).map(self._linker.link)
+        except Exception as error:  # the step stays, without what could not be sanitized
+            self.refuse(error, "a result is missing from the trace: ")
+            pending.step = pending.as_step(None)
+        self.trace.add(pending.step)
 
-    def finish(
-        self, pending: PendingCall, started_at: str, duration_ms: float, *, agent_waited: bool
-    ) -> Clean[Step]:
-        """`agent_waited` is false if the agent left before the answer's first byte."""
-        answer = pending.answer
-        response = answer.delivery.response if agent_waited else None
-        if response and answer.source in ("live", "stub", "simulated"):
-            response = self.sanitizer.response(response, pending.call.value.request).value
-        step = pending.step(response, started_at, duration_ms, agent_waited=agent_waited)
-        return step.map(self._linker.link)
-
-    def span(self, report: Any, started_at: str) -> Clean[Step]:
-        """Raises msgspec.ValidationError for a report that is no span."""
-        return self.sanitizer.data(report).map(
-            lambda r: span_step(r, self._next_index(), started_at)
-        )
+    def _log(self, pending: PendingCall, *lines: str) -> None:
+        run = f"{shown(self.options.trace)} " if self.options.trace else ""
+        decision_log.log(f"{run}step {pending.index}", pending.call.map(lambda _: iter(lines)))

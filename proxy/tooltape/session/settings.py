@@ -1,10 +1,13 @@
-"""The `agent` part of tooltape.yaml."""
+"""The parts of tooltape.yaml that a run needs."""
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from tooltape.config_files import Many, Settings
+from tooltape.replay.settings import ReplaySettings
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.tools.settings import ToolSettings
 
 Isolate = Literal["auto", "required", "off"]
 
@@ -19,3 +22,18 @@ class AgentSettings(Settings):
     # YAML 1.1 reads a bare `off` as false.
     isolate: Annotated[Isolate, BeforeValidator(lambda v: "off" if v is False else v)] = "auto"
     """Whether replay cuts the agent off from the network: where it can, always, or never."""
+
+
+class SessionSettings(ToolSettings, ReplaySettings):
+    """All of tooltape.yaml that a replay needs."""
+
+    agent: AgentSettings = AgentSettings()
+    """How the agent is started."""
+    sanitize: SanitizeSettings = Field(default=SanitizeSettings(), validate_default=True)
+    """What the sanitizer should know beyond its defaults."""
+
+    @field_validator("sanitize")
+    @classmethod
+    def _with_routes(cls, sanitize: SanitizeSettings, given: ValidationInfo) -> SanitizeSettings:
+        tools = given.data.get("tools", {}).values()
+        return sanitize.with_routes(tool.route for tool in tools if tool.route)

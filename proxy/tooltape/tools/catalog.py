@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable
+from copy import copy
 from pathlib import Path
+from typing import Self
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.models import read_model_call
@@ -19,6 +21,8 @@ _ID = re.compile(r"\{id\d*\}")
 
 
 class Catalog:
+    """Reads requests as tool calls. It never changes, so any number of runs can share one."""
+
     def __init__(self, settings: ToolSettings, root: Path = Path()) -> None:
         """Paths in the settings are relative to `root`."""
         self.settings = settings
@@ -26,7 +30,6 @@ class Catalog:
         self._mcp = McpReader(settings)
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
-            self._mcp.read,
             GraphqlReader(settings).read,
             lambda rest: read_model_call(rest, settings.prices),
             read_token_request,
@@ -34,7 +37,7 @@ class Catalog:
 
     def read(self, request: Request) -> ToolCall:
         rest = self._rest.read(request)
-        for reader in self._readers:
+        for reader in (self._mcp.read, *self._readers):
             if call := reader(rest):
                 return call
         return rest
@@ -52,11 +55,15 @@ class Catalog:
                 return name
         return None
 
-    def learn(self, call: ToolCall, response: Response) -> None:
-        """Take note of what an answer says about the API's tools."""
-        self._mcp.learn(call, response)
+    def after(self, call: ToolCall, response: Response) -> Self:
+        """A catalog that also knows what this answer says about the API's tools."""
+        if (mcp := self._mcp.after(call, response)) is self._mcp:
+            return self
+        catalog = copy(self)
+        catalog._mcp = mcp
+        return catalog
 
     @property
     def listed_tools(self) -> list[ListedTool]:
-        """The MCP tools that `learn` has seen listed."""
+        """The MCP tools that it has seen listed."""
         return self._mcp.tools

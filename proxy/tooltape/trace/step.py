@@ -118,6 +118,11 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     """What the stubs have made of the declared state."""
     ledger: list[LedgerEntry] = []
     stand_ins: dict[str, list[str]] | UnsetType = UNSET
+    internal_errors: dict[str, int] | UnsetType = UNSET
+    """How often the run met each bug of tooltape's own."""
+
+    def conclude(self, state: Any, internal_errors: dict[str, int]) -> None:
+        self.state, self.internal_errors = state or UNSET, dict(internal_errors) or UNSET
 
     def count(self, step: Step) -> None:
         if step.source == "agent":

@@ -60,7 +60,9 @@ def client_context(extra: Path | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=bundle)
 
 
-def check_certificates(path: Path) -> None:
+def check_certificates(path: Path | None) -> None:
+    if path is None:
+        return
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
     except ssl.SSLError:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tooltape.cassette.format import PARTIAL_SUFFIX, Header
+from tooltape.cassette.format import Header
+from tooltape.cassette.writer import check_name
 from tooltape.convert.importers import read_recording
 from tooltape.errors import bad_file
 from tooltape.sanitize.key import Key
@@ -39,9 +40,7 @@ def import_recording(
     secrets: Sequence[str] = (),
     if_exists: IfExists = "refuse",
 ) -> ImportResult:
-    if cassette.name.endswith(PARTIAL_SUFFIX):
-        problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
-        raise bad_file(cassette, None, problem)
+    check_name(cassette)
     format_name, imported = read_recording(file)
     source = imported.header and _without_stale_cursors(
         imported.header, imported.exchanges, key, settings, secrets

@@ -46,7 +46,9 @@ class Reverse:
     prefix: str
 
     @classmethod
-    def parse(cls, url: str) -> Self:
+    def parse(cls, url: str | None) -> Self | None:
+        if url is None:
+            return None
         try:
             origin, target = urls.split_url(url)
         except ValueError as error:

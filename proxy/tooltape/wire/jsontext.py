@@ -102,6 +102,11 @@ def dump(value: Any) -> str:
     return encoder.encode(value).decode()
 
 
+def indented(value: Any) -> bytes:
+    """As a file or a terminal has it."""
+    return msgspec.json.format(encoder.encode(value)) + b"\n"
+
+
 def canonical(value: Any) -> bytes:
     """Equal for two parsed values exactly when only key order and number spelling differ."""
     return _canonical_encoder.encode(value)

@@ -1,6 +1,5 @@
 """What cassettes are compared against."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Protocol
 
@@ -22,12 +21,12 @@ class Reference(Protocol):
         """The changes to one group's successful calls; None if it says nothing of their tool."""
 
 
-def read_reference(path: Path, new_catalog: Callable[[], Catalog]) -> Reference:
+def read_reference(path: Path, catalog: Catalog) -> Reference:
     if path.suffix in (".jsonl", ".partial") or jsonlines.first_record(path).get("type"):
-        return NewerCassette(RecordedCalls(Cassette(path), new_catalog()))
+        return NewerCassette(RecordedCalls(Cassette(path), catalog))
     data = read_published(path)
     if is_spec(data):
-        return PublishedSpec(Spec(path, data), new_catalog().settings)
+        return PublishedSpec(Spec(path, data), catalog.settings)
     if (tools := tool_list_in(data)) is not None:
         return PublishedTools(tools, is_whole=is_last_page(data))
     problem = "not a cassette, an OpenAPI spec or an MCP tool list; give --against one of these"

@@ -56,12 +56,11 @@ class Flag:
 
 class Incident:
     def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
-        """`stage` holds the cassette."""
         self._catalog = catalog = cassette_set.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
         self._declared = declared = cassette_set.settings.tools
-        splitter = Splitter.of(catalog, declared)
+        splitter = Splitter.of(catalog)
         self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
             for step in splitter.members(_as_step(number, call, exchange)):

@@ -18,12 +18,12 @@ from tooltape import storage
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import CaseFile
 from tooltape.evals.context import EvalContext, PreparedCase
-from tooltape.evals.executors import local
 from tooltape.evals.results import store
 from tooltape.evals.settings import EvalContextSettings
 from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.faults.profile import find_profile
-from tooltape.launch.provider_keys import provider_keys
+from tooltape.launch.provider_keys import passed_variables
+from tooltape.layout import RUNS
 from tooltape.sanitize.environment import dummies
 from tooltape.sanitize.key import key_text
 
@@ -47,7 +47,7 @@ def pack(
     context: EvalContext, cases: Mapping[str, PreparedCase], planned: store.Eval
 ) -> WorkerBundle:
     root = context.root
-    unwanted = [root / local.FOLDER, planned.folder.absolute(), storage.home().absolute()]
+    unwanted = [root / RUNS, planned.folder.absolute(), storage.home().absolute()]
     unwanted = [folder for folder in unwanted if root in folder.parents]
     files = {p for p in _project_files(root) if not any(map(p.is_relative_to, unwanted))}
     files.update(path for prepared in cases.values() for path in _named_files(context, prepared))
@@ -101,15 +101,10 @@ def _named_files(context: EvalContext, prepared: PreparedCase) -> Iterator[Path]
 
 
 def _variables(settings: EvalContextSettings) -> dict[str, str]:
-    wanted = [
-        *settings.agent.pass_env,
-        *provider_keys([*settings.live, *settings.sandbox], os.environ),
-        *([settings.judge.key_env] if settings.judge and settings.judge.key_env else []),
-    ]
-    return {
-        **{k: v for k, v in os.environ.items() if any(fnmatchcase(k, w) for w in wanted)},
-        "TOOLTAPE_KEY": key_text(),
-    }
+    judge = [settings.judge.key_env] if settings.judge and settings.judge.key_env else []
+    wanted = [*passed_variables(settings), *judge]
+    passed = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, w) for w in wanted)}
+    return passed | {"TOOLTAPE_KEY": key_text()}
 
 
 def _archive(root: Path, paths: Iterable[Path]) -> bytes:
@@ -153,19 +148,14 @@ class Worker:
     def run(self, case_id: str, number: int) -> bytes:
         """The trial's folder, for `receive`."""
         manifest, prepared = self._bundle.manifest, self._prepared(case_id)
-        seed = trial_seed(manifest.seed, case_id, number)
+        seed, isolated = trial_seed(manifest.seed, case_id, number), manifest.isolated
         with tempfile.TemporaryDirectory(prefix="tooltape-trial-") as name:
             folder = Path(name, "trial")
-            uvloop.run(self._quietly(prepared, number, seed, folder))
+            uvloop.run(run_trial(self._context, prepared, number, seed, folder, isolated=isolated))
             buffer = io.BytesIO()
             with tarfile.open(fileobj=buffer, mode="w") as archive:
                 archive.add(folder, ".")
         return buffer.getvalue()
-
-    async def _quietly(self, prepared: PreparedCase, number: int, seed: int, folder: Path) -> None:
-        local.silence_loop()
-        isolated = self._bundle.manifest.isolated
-        await run_trial(self._context, prepared, number, seed, folder, isolated=isolated)
 
     def _prepared(self, case_id: str) -> PreparedCase:
         if case_id not in self._cases:

@@ -5,6 +5,7 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
+from tooltape.diagnostics import describe_bug
 from tooltape.errors import TooltapeError
 
 VERSION: Final = 1
@@ -48,7 +49,7 @@ def errored(reason: str) -> Grade:
 
 def errored_by(error: Exception) -> Grade:
     is_own = isinstance(error, TooltapeError | OSError)  # another's message could quote data
-    reason = str(error) if is_own else f"internal error ({type(error).__name__})"
+    reason = str(error) if is_own else describe_bug(error)
     return errored(reason.encode(errors="replace").decode())  # a file's name may be no Unicode
 
 

@@ -3,7 +3,7 @@
 Where the trace cannot tell, a member of a write counts as a write that may have committed.
 """
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Self
@@ -11,7 +11,6 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from tooltape.tools.catalog import Catalog
-from tooltape.tools.settings import Tool
 from tooltape.trace.step import Step
 from tooltape.wire import urls
 from tooltape.wire.message import Request
@@ -24,9 +23,10 @@ class Splitter:
     is_graphql: Callable[[str], bool] = lambda url: False
 
     @classmethod
-    def of(cls, catalog: Catalog, declared: Mapping[str, Tool]) -> Self:
+    def of(cls, catalog: Catalog, listed_reads: Collection[str] = ()) -> Self:
         effects = {tool.name: tool.effect for tool in catalog.listed_tools}
-        effects |= {name: tool.effect for name, tool in declared.items() if tool.effect}
+        effects |= dict.fromkeys(listed_reads, "read")
+        effects |= {name: t.effect for name, t in catalog.settings.tools.items() if t.effect}
         reads = {name for name, effect in effects.items() if effect == "read"}
         return cls(reads, cache(partial(_is_graphql, catalog)))
 

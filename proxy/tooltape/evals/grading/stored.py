@@ -34,9 +34,7 @@ def evidence_of(
         context.root,
         workdir,
         sanitize=lambda value: clean(value).value,
-        splitter=Splitter.of(
-            prepared.cassette_set.index.catalog, prepared.cassette_set.settings.tools
-        ),
+        splitter=Splitter.of(prepared.cassette_set.index.catalog, record.listed_reads),
         judge=context.settings.judge,
     )
 
@@ -49,6 +47,8 @@ def grade_trace(
     answer: str,
     workdir: Path,
 ) -> Grade:
+    for description in trace.summary.internal_errors or ():  # so the trace cannot be trusted
+        return errored(description)
     case = prepared.sanitized
     evidence = evidence_of(context, prepared, trace, record, answer, workdir)
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]

@@ -8,8 +8,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError, bad_file
-from tooltape.evals.executors import local
 from tooltape.evals.results import store
+from tooltape.evals.results.folder import difference, new_id, start_folder
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -27,7 +27,7 @@ def _check_whole(shards: Sequence[store.Eval]) -> None:
             problem = "not a shard; give folders that 'tooltape eval --shard I/N' wrote"
             raise bad_file(shard.folder, None, problem)
         number, count = shard.manifest.shard
-        if name := local.difference(first.manifest, shard.manifest):
+        if name := difference(first.manifest, shard.manifest):
             problem = f"it differs from {first.folder} in {name}; run every shard alike"
             raise bad_file(shard.folder, None, problem)
         if number in seen:
@@ -51,12 +51,12 @@ def merge(folders: Sequence[Path], out: Path) -> store.Eval:
     earliest = min((shard.manifest for shard in shards), key=lambda m: (m.started_at, m.id))
     whole = replace(
         earliest,
-        id=local.new_id(earliest.started_at),
+        id=new_id(earliest.started_at),
         shard=None,
         later_versions=sorted({v for shard in shards for v in shard.manifest.later_versions}),
         isolated=all(shard.manifest.isolated for shard in shards),
     )
-    local.start_folder(out, whole)
+    start_folder(out, whole)
     for trial in (t for shard in shards for some in shard.trials.values() for t in some):
         place = store.trial_folder(out, trial.folder.parent.name, trial.record.trial)
         shutil.copytree(trial.folder, place, symlinks=True, dirs_exist_ok=True)

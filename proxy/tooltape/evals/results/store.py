@@ -99,7 +99,7 @@ def trial_folder(folder: Path, case_id: str, number: int) -> Path:
 
 def write_json(path: Path, value: Any) -> None:
     with storage.replacing(path) as file:
-        file.write(msgspec.json.format(jsontext.encoder.encode(value)) + b"\n")
+        file.write(jsontext.indented(value))
 
 
 def read_json(path: Path, model: type[T]) -> T:

@@ -4,14 +4,16 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tooltape.errors import bad_file, unwritable
-from tooltape.evals.cases.case import Case
-from tooltape.evals.context import EvalContext, PreparedCase
+from tooltape.errors import TooltapeError, bad_file, unwritable
+from tooltape.evals.cases.case import Case, find_cases
+from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
+from tooltape.evals.executors.local import run_jobs
 from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders.harm import CleanRun, repeats
 from tooltape.evals.grading.stored import evidence_of
@@ -21,6 +23,7 @@ from tooltape.evals.sweep.faults import FAULTS, fitting_rules
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trials.trial import run_trial, trial_seed
+from tooltape.layout import RUNS, shown
 from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step
 
@@ -40,20 +43,18 @@ class Probe:
 
 
 class Sweeper:
-    """Run `run_clean`, then `run_probe` for each of `probes`; `result` has what has finished."""
+    """One sweep of one case. Call `open_folder`, then `run`; `result` has what has finished."""
 
     def __init__(
-        self,
-        context: EvalContext,
-        prepared: PreparedCase,
-        folder: Path,
-        *,
-        seed: int,
-        hang_s: float,
-        isolated: bool,
+        self, context: EvalContext, selector: str, out: Path | None, *, seed: int, hang_s: float
     ) -> None:
-        self.context, self.prepared, self.folder = context, prepared, folder
-        self._seed, self._hang_s, self._isolated = seed, hang_s, isolated
+        if len(found := find_cases([selector], [], context.root)) > 1:
+            problem = f"it names {len(found)} cases; sweep one, such as {found[0].path}"
+            raise TooltapeError(f"{selector}: {problem}")
+        self.context, self.prepared = context, context.prepare(found[0])
+        _ = context.command  # a missing agent is bad usage, not a failed clean run
+        self.folder = out or shown(context.root / RUNS / f"sweep-{found[0].case.id}")
+        self._seed, self._hang_s, self._isolated = seed, hang_s, False
         self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
         self._known: set[Failure] = set()
@@ -74,7 +75,14 @@ class Sweeper:
         except OSError as error:
             raise unwritable(self.folder, error) from None
 
-    async def run_clean(self) -> store.Trial:
+    def run(self, jobs: int | None, *, isolated: bool) -> bool:
+        """False if a signal stopped it."""
+        self._isolated = isolated
+        is_whole = run_jobs([self._run_clean], 1)
+        probes = [partial(self._run_probe, probe) for probe in self.probes]
+        return is_whole and run_jobs(probes, jobs or self.context.settings.eval.jobs)
+
+    async def _run_clean(self) -> store.Trial:
         """One that fails is swept all the same, unless every run would wait for the time limit."""
         trial, evidence = await self._run([], _CLEAN)
         outcome, reason = trial.grade.outcome, trial.grade.reason
@@ -88,7 +96,7 @@ class Sweeper:
         self._clean = Unfaulted(outcome=outcome, reason=reason, folder=_CLEAN)
         return trial
 
-    async def run_probe(self, probe: Probe) -> store.Trial:
+    async def _run_probe(self, probe: Probe) -> store.Trial:
         trial, evidence = await self._run([probe.rule], probe.folder)
         probe.judgement = (
             judge(self.clean_run, self._known, probe.target, evidence, trial.grade)

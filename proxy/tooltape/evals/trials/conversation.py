@@ -5,11 +5,12 @@ import os
 import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import IO
+from typing import IO, Any
 
 from tooltape.evals.cases.case import Case
 from tooltape.evals.context import EvalContext
-from tooltape.launch.session import Session
+from tooltape.launch.replayed import launched_against
+from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import jsontext
 
 _KEPT_OUTPUT_BYTES = 2**20
@@ -25,7 +26,7 @@ class Conversation:
 
 
 async def converse(
-    context: EvalContext, case: Case, session: Session, variables: Mapping[str, str]
+    context: EvalContext, case: Case, replayer: Replayer, variables: Mapping[str, str]
 ) -> Conversation:
     loop = asyncio.get_running_loop()
     deadline = loop.time() + (case.timeout or context.settings.eval.timeout)
@@ -46,9 +47,13 @@ async def converse(
         ):
             stdin.write(instruction.encode())
             stdin.seek(0)
-            streams = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
-            async with session.launched(
-                context.command, cwd=context.root, variables={**variables, **own}, **streams
+            streams: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+            async with launched_against(
+                replayer,
+                context.command,
+                cwd=context.root,
+                variables={**variables, **own},
+                **streams,
             ) as agent:
                 try:
                     conversation.exit_code = await asyncio.wait_for(

@@ -43,4 +43,6 @@ class TrialRecord(Struct, kw_only=True):
     """A hash of the tool definitions that the agent gave its model."""
     schemas: dict[str, dict[str, Any]] = {}
     """The published argument schemas of the tools that it called."""
+    listed_reads: list[str] = []
+    """The MCP tools that a cassette or a live server listed as read-only."""
     tests: TestRun | None = None

@@ -6,14 +6,16 @@ import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from tooltape.evals.cases.case import Case
 from tooltape.evals.context import as_arguments
 from tooltape.evals.grading.graders.junit_results import TestCommand
 from tooltape.evals.trials.record import TestRun
-from tooltape.launch.session import Session
+from tooltape.launch.replayed import launched_against
 from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.transports.replayer.server import Replayer
 from tooltape.wire.message import Message
 
 _LARGEST_KEPT_BYTES = 2**20
@@ -44,15 +46,15 @@ def keep(workdir: Path, copy: Path, sanitizer: Sanitizer) -> None:
             (copy / name).write_bytes(text.encode())
 
 
-async def run_tests(tests: TestCommand, workdir: Path, session: Session) -> TestRun:
+async def run_tests(tests: TestCommand, workdir: Path, replayer: Replayer) -> TestRun:
     """The tests run the agent's code, so they are confined as the agent is."""
     results = workdir / tests.junit
     with suppress(OSError):
         results.unlink()  # the agent may have left one of its own
-    silent = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
+    silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     variables = {"TOOLTAPE_WORKDIR": os.fspath(workdir)}
-    async with session.launched(
-        as_arguments(tests.command), cwd=workdir, variables=variables, **silent
+    async with launched_against(
+        replayer, as_arguments(tests.command), cwd=workdir, variables=variables, **silent
     ) as process:
         try:
             code = await asyncio.wait_for(process.wait(), tests.timeout)

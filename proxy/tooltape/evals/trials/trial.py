@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import tempfile
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from tooltape.errors import TooltapeError
@@ -15,8 +16,9 @@ from tooltape.evals.trials import scratch
 from tooltape.evals.trials.conversation import Conversation, converse
 from tooltape.evals.trials.measures import measure
 from tooltape.evals.trials.record import TrialRecord
-from tooltape.launch.session import Session
+from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace, read_trace
+from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import jsontext
 
 _KEPT_STDERR = 20_000
@@ -66,7 +68,8 @@ async def _perform(
     *,
     isolated: bool,
 ) -> None:
-    case, run_options = prepared.case, prepared.run_options(record.seed)
+    case = prepared.case
+    options = prepared.run_options(record.seed, folder / store.TRACE, isolated=isolated)
     scratch.fill(workdir, case, context.root)
     variables = {
         "TOOLTAPE_CASE": case.id,
@@ -75,10 +78,10 @@ async def _perform(
         "TOOLTAPE_SEED": str(record.seed),
         "TOOLTAPE_WORKDIR": str(workdir),
     }
-    session = Session(prepared.cassette_set, run_options, folder / store.TRACE, isolated=isolated)
+    session = ReplaySession(prepared.cassette_set, options)
     start = time.monotonic()
     try:
-        conversation = await converse(context, case, session, variables)
+        conversation = await converse(context, case, Replayer(session), variables)
         record.duration_s = round(time.monotonic() - start, 3)
         _keep_output(conversation, session, record, folder)
     finally:
@@ -86,17 +89,19 @@ async def _perform(
     check_effects(prepared, session)
     observe(record, session, read_trace(folder / store.TRACE))
     if case.expect.tests:
-        aside = Session(prepared.cassette_set, run_options, None, isolated=isolated)
-        record.tests = await scratch.run_tests(case.expect.tests, workdir, aside)
+        aside = ReplaySession(prepared.cassette_set, replace(options, trace=None))
+        record.tests = await scratch.run_tests(case.expect.tests, workdir, Replayer(aside))
+        for description in aside.internal_errors:
+            raise TooltapeError(description)
     if case.expect.python:  # `grade` will need it again
-        scratch.keep(workdir, folder / store.WORKDIR, session.run.sanitizer)
+        scratch.keep(workdir, folder / store.WORKDIR, session.sanitizer)
 
 
 def _keep_output(
-    conversation: Conversation, session: Session, record: TrialRecord, folder: Path
+    conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
 ) -> None:
     texts = ["\n".join(conversation.answers), conversation.stderr[-_KEPT_STDERR:]]
-    answer, stderr = session.run.sanitizer.data(texts).value
+    answer, stderr = session.sanitizer.data(texts).value
     (folder / store.ANSWER).write_text(answer, encoding="utf-8")
     if stderr:
         (folder / store.STDERR).write_text(stderr, encoding="utf-8")
@@ -104,29 +109,23 @@ def _keep_output(
     record.last_error = stderr.strip().rpartition("\n")[2][:300] if record.exit_code else ""
 
 
-def observe(record: TrialRecord, session: Session, trace: Trace) -> None:
+def observe(record: TrialRecord, session: ReplaySession, trace: Trace) -> None:
     """Add what the session and its trace tell."""
     measure(record, trace)
-    record.refused = list(session.replayer.refused)
-    met = session.run.tools_met
+    record.refused = list(session.refused)
+    met = session.tools_met
     record.schemas = {name: call.input_schema for name, call in met.items() if call.input_schema}
+    record.listed_reads = [t.name for t in session.run.catalog.listed_tools if t.effect == "read"]
 
 
-def check_effects(prepared: PreparedCase, session: Session) -> None:
+def check_effects(prepared: PreparedCase, session: ReplaySession) -> None:
     if prepared.case.expect.writes is None:
         return
-    hinted = {
-        tool.name for tool in prepared.cassette_set.index.catalog.listed_tools if tool.is_hinted
-    }
+    listed = {tool.name: tool.is_hinted for tool in session.run.catalog.listed_tools}
+    known = {*prepared.cassette_set.known_tools, *listed}  # one that the agent made up is a write
+    writes = (c for c in session.tools_met.values() if c.protocol == "mcp" and c.effect == "write")
     unknown = [
-        name
-        for name, call in session.run.tools_met.items()
-        if call.protocol == "mcp"
-        and call.effect == "write"
-        and not call.tool.effect
-        and name not in hinted
-        and name
-        in prepared.cassette_set.known_tools  # one that the agent made up is simply a write
+        c.name for c in writes if c.name in known and not (c.tool.effect or listed.get(c.name))
     ]
     if unknown:
         entries = ", ".join(f"{name}: {{effect: read or write}}" for name in unknown)

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tooltape import __version__, storage, text
 from tooltape.errors import unwritable
+from tooltape.report.brief import brief, brief_arguments
 from tooltape.report.html import wording
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -26,8 +27,8 @@ _environment = Environment(
 _environment.globals.update(style=_STYLE, style_hash=_STYLE_HASH, version=__version__)
 _environment.filters.update(
     breakdown=text.breakdown,
-    brief=text.brief,
-    brief_arguments=text.brief_arguments,
+    brief=brief,
+    brief_arguments=brief_arguments,
     counted=text.counted,
     clip=wording.clip,
     dollars=wording.dollars,

@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tooltape import jsonlines
-from tooltape.cassette.format import decode_exchange
 from tooltape.sanitize.formats import graphql, streams
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.scan.inspector import Inspector
 from tooltape.sanitize.scan.located import Located
+from tooltape.sanitize.scan.sources import CassetteFile
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.wire import jsontext
 
@@ -70,7 +70,7 @@ class FileScan:
         with self._within(part) as inspector:
             inspector.document(place, value)
 
-    def lines(self, kind: str) -> None:
+    def lines(self, kind: str, cassette: type[CassetteFile]) -> None:
         """Scan JSON Lines: a `cassette`, a `run`'s trace, or any other."""
         for number, line in jsonlines.numbered_lines(self._path):
             self._line = number
@@ -81,16 +81,16 @@ class FileScan:
                 elif kind == "run":
                     self._trace_line(record)
                 elif kind == "cassette":
-                    self._cassette_line(line, record)
+                    self._cassette_line(line, record, cassette)
                 else:
                     self.document(record)
 
-    def _cassette_line(self, line: bytes, record: dict[str, Any]) -> None:
+    def _cassette_line(self, line: bytes, record: dict[str, Any], file: type[CassetteFile]) -> None:
         pairs = record.get("stand_ins")
         if isinstance(pairs, list):  # without the hashes, which can look like anything
             record["stand_ins"] = [p[1:2] if isinstance(p, list) else p for p in pairs]
         try:
-            exchange, _ = decode_exchange(line)
+            exchange, _ = file.decode(line)
         except (ValueError, msgspec.DecodeError):  # the header, or a damaged line
             self.document(record | {"key": None})
             return

@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from tooltape import jsonlines
-from tooltape.cassette.format import PARTIAL_SUFFIX
+from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.scan import located
 from tooltape.sanitize.scan.file_scan import TOO_DEEP, FileScan, Leak
 from tooltape.sanitize.scan.inspector import BINARY
-from tooltape.sanitize.scan.sources import files_under, named_cassettes, own_stand_ins
+from tooltape.sanitize.scan.sources import CassetteFile, files_under, named_cassettes, own_stand_ins
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.wire.yaml_limits import YamlLimitError
 
@@ -19,11 +19,18 @@ UNFINISHED = "unfinished"
 
 
 class Scanner:
-    def __init__(self, paths: Sequence[Path], settings: SanitizeSettings, root: Path) -> None:
+    """Finds what the sanitizer would still replace in some files."""
+
+    def __init__(
+        self,
+        paths: Sequence[Path],
+        settings: SanitizeSettings,
+        root: Path,
+        cassette: type[CassetteFile],
+    ) -> None:
         """`root` is where the paths in a case start."""
         self.files = list(dict.fromkeys(files_under(paths)))
-        self._settings = settings
-        self._root = root
+        self._settings, self._root, self._cassette = settings, root, cassette
         self._stand_ins: dict[Path, list[Pair]] = {}
         self._pool = Pairs()
         for path in self.files:
@@ -39,7 +46,7 @@ class Scanner:
         if path not in self._stand_ins:
             self._stand_ins[path] = []
             with suppress(RecursionError):  # its own scan will say so
-                self._stand_ins[path] = own_stand_ins(path)
+                self._stand_ins[path] = own_stand_ins(path, self._cassette)
             for pair in self._stand_ins[path]:
                 self._pool.add(pair)
 
@@ -55,7 +62,7 @@ class Scanner:
         scan = FileScan(path, self._settings, accepted, is_handwritten=not is_ours)
         if is_ours or path.suffix in (".jsonl", ".ndjson"):
             self._follow(header, path)
-            scan.lines(kind)
+            scan.lines(kind, self._cassette)
         elif "\0" in (text := path.read_bytes().decode("utf-8-sig", "replace")):
             return [Leak(path, None, "", BINARY)]
         else:

@@ -4,17 +4,27 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from tooltape import jsonlines
-from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.sanitize.kinds import KINDS
 from tooltape.sanitize.pairs import Pair
-from tooltape.trace.reader import is_trace
 from tooltape.wire import jsontext
+from tooltape.wire.message import Exchange
 
 _NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+
+
+class CassetteFile(Protocol):
+    """What a scan needs of `Cassette`, whose package builds on this one."""
+
+    def __init__(self, path: Path) -> None: ...
+
+    def pairs(self) -> list[Pair]: ...
+
+    @staticmethod
+    def decode(line: bytes) -> tuple[Exchange, list[Pair]]: ...
 
 
 def files_under(paths: Iterable[Path]) -> Iterator[Path]:
@@ -32,18 +42,18 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
             yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names)))
 
 
-def own_stand_ins(path: Path) -> list[Pair]:
+def own_stand_ins(path: Path, cassette: type[CassetteFile]) -> list[Pair]:
     """Those that a cassette or a trace lists. Nothing for any other file."""
-    pairs = []
-    if is_trace(path):
+    pairs, file_type = [], path.is_file() and jsonlines.first_record(path).get("type")
+    if file_type == "run":
         for _, line in jsonlines.numbered_lines(path):
             if b'"stand_ins"' in line:
                 with suppress(AttributeError, KeyError, TypeError):  # not the summary
                     listed = jsontext.parse(line)["stand_ins"].items()
                     pairs += [Pair("", str(s), kind) for kind, some in listed for s in some]
-    elif path.is_file() and jsonlines.first_record(path).get("type") == "cassette":
+    elif file_type == "cassette":
         with suppress(TooltapeError):  # a damaged file is still scanned, and vouches for nothing
-            pairs = Cassette(path).pairs()
+            pairs = cassette(path).pairs()
     return [p for p in pairs if p.kind in KINDS and KINDS[p.kind].could_be_stand_in(p.stand_in)]
 
 

@@ -2,10 +2,12 @@
 
 import asyncio
 import time
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from threading import Lock
+
+from tooltape.session.record import RecordCounts
 
 PATIENCE_S = 2.0
 _MAX_BACKLOG_BYTES = 256 * 2**20
@@ -13,14 +15,16 @@ _OVERHEAD_BYTES = 4096
 
 
 class BackgroundWriter:
-    def __init__(self, dropped: Counter[str]) -> None:
-        self._dropped = dropped
+    """A queue of jobs for one thread, with a bound on the bytes that wait."""
+
+    def __init__(self, tally: RecordCounts) -> None:
+        self._dropped, self._errors = tally.dropped, tally.internal_errors
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-writer")
         self._backlog_bytes = 0
-        self._filed_at: deque[float] = deque()
+        self._queued_at: deque[float] = deque()
         self._lock = Lock()
 
-    def file(
+    def submit(
         self, job: Callable[[], None], size: int = 0, then: Callable[[], None] = lambda: None
     ) -> None:
         """Run a job in turn, and `then` on the event loop, once or twice.
@@ -35,8 +39,8 @@ class BackgroundWriter:
                 then()
                 return
             self._backlog_bytes += size
-            self._filed_at.append(time.monotonic())
-            patience_s = self._filed_at[0] + PATIENCE_S - self._filed_at[-1]
+            self._queued_at.append(time.monotonic())
+            patience_s = self._queued_at[0] + PATIENCE_S - self._queued_at[-1]
         loop = asyncio.get_running_loop()
         timer = loop.call_later(patience_s, then)
 
@@ -45,19 +49,18 @@ class BackgroundWriter:
             then()
 
         def run() -> None:
-            try:
+            with self._errors.caught():
                 job()
-            finally:
-                with self._lock:
-                    self._backlog_bytes -= size
-                    self._filed_at.popleft()
-                loop.call_soon_threadsafe(done)
+            with self._lock:
+                self._backlog_bytes -= size
+                self._queued_at.popleft()
+            loop.call_soon_threadsafe(done)
 
         self._thread.submit(run)
 
     def chore(self, job: Callable[[], None]) -> Future[None]:
         """Run a job in turn that no exchange depends on."""
-        return self._thread.submit(job)
+        return self._thread.submit(self._errors.caught()(job))
 
     def close(self) -> None:
         self._thread.shutdown()

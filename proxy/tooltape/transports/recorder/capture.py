@@ -28,10 +28,10 @@ def as_mitm(response: Response) -> http.Response:
 
 
 class Capture:
-    def __init__(self, request: Request, order: int, run_id: str | None) -> None:
-        self.request = request
-        self.run_id = run_id
-        """None if the exchange is only watched, not recorded."""
+    """A request, and as much of its answer as has come."""
+
+    def __init__(self, request: Request, order: int, run_id: str, *, is_recorded: bool) -> None:
+        self.request, self.run_id, self.is_recorded = request, run_id, is_recorded
         self.call: ToolCall | None = None
         """None until the request has been read as a tool call, and if it cannot be."""
         self.client_gave_up = False

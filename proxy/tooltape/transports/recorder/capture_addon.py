@@ -1,4 +1,4 @@
-"""The recorder's mitmproxy addon. mitmproxy calls each hook by its name."""
+"""The recorder's main addon. mitmproxy calls each hook by its name."""
 
 import asyncio
 from collections import Counter
@@ -10,20 +10,17 @@ from itertools import count
 from mitmproxy import connection, http, tcp, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 
-from tooltape.production.outcome import is_error
-from tooltape.production.run_folder import RunFolder
-from tooltape.session.record import RecordSession
+from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
-from tooltape.tools.catalog import Catalog
-from tooltape.transports.recorder import admission, mitm_internals
+from tooltape.transports.recorder import mitm_internals
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture import Capture, as_mitm, request_of
 from tooltape.transports.recorder.oversize import is_oversized
 from tooltape.transports.recorder.routing import is_excluded
+from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
-from tooltape.wire.codings import unwrap
 from tooltape.wire.limits import HEAD_TOO_LARGE, BodyTooLargeError, has_oversized_head
-from tooltape.wire.message import Ending, Request, Response
+from tooltape.wire.message import Ending, Response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
@@ -34,25 +31,18 @@ _QUICK_TO_READ_BYTES = 2**16
 
 
 class CaptureAddon:
+    """Copies each exchange as it passes, and hands it to the dispatcher when it has ended."""
+
     def __init__(
-        self,
-        server: Proxyserver,
-        recording: RecordSession | RunFolder,
-        catalog: Catalog,
-        writer: BackgroundWriter,
-        *,
-        block_writes: bool,
+        self, server: Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
     ) -> None:
         self.failed_handshakes: Counter[str] = Counter()
         self.unverified: Counter[str] = Counter()
         """APIs whose certificate failed verification, by origin."""
         self.refused_tunnels = 0
         """By the upstream proxy."""
-        self._server = server
-        self._recording = recording
-        self._catalog = catalog
-        self._block_writes = block_writes
-        self._writer = writer
+        self._server, self._runs, self._writer = server, runs, writer
+        self._dropped, self._errors = runs.tally.dropped, runs.tally.internal_errors
         self._orders = count()
         self._captures: dict[str, Capture] = {}
         self._open_writes: dict[str, Capture] = {}
@@ -64,8 +54,8 @@ class CaptureAddon:
         return [capture for capture in self._open_writes.values() if not capture.settled.is_set()]
 
     @property
-    def busy_runs(self) -> set[str | None]:
-        return {capture.run_id for capture in self._captures.values()}
+    def busy_runs(self) -> set[str]:
+        return {capture.run_id for capture in self._captures.values() if capture.is_recorded}
 
     def close(self) -> None:
         for flow_id in list(self._captures):
@@ -109,34 +99,37 @@ class CaptureAddon:
             self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
 
     def request(self, flow: http.HTTPFlow) -> None:
-        if flow.response or flow.error or (is_excluded(flow) and not self._block_writes):
+        if flow.response or flow.error or (is_excluded(flow) and not self._runs.block_writes):
             return
-        if self._block_writes:
+        if self._runs.block_writes:
             # mitmproxy forwards a request whose hook raises, so refuse first and allow after.
             flow.response = as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
         try:
             self._admit(flow)
         except BodyTooLargeError as error:
-            self._recording.tally.dropped[str(error)] += 1
-            if self._block_writes:
+            self._dropped[str(error)] += 1
+            if self._runs.block_writes:
                 flow.response = as_mitm(refusal(413, "tooltape_refused", str(error)))
-        except Exception as error:  # its message could quote the data, so only its type is told
+        except Exception as error:
+            self._errors.note(error)
             fate = "held back" if flow.response else "passed on"
-            reason = f"a request could not be read ({type(error).__name__}) and was {fate}"
-            self._recording.tally.dropped[reason] += 1
+            self._dropped[
+                f"a request could not be read ({type(error).__name__}) and was {fate}"
+            ] += 1
 
     def _admit(self, flow: http.HTTPFlow) -> None:
         if is_oversized(flow):
             raise BodyTooLargeError
         request = request_of(flow)
-        run_id = None if is_excluded(flow) else admission.run_of(flow)
-        capture = Capture(request, next(self._orders), run_id)
-        if self._block_writes:
-            call = capture.call = self._catalog.read(unwrap(request))
+        capture = Capture(
+            request, next(self._orders), run_of(flow), is_recorded=not is_excluded(flow)
+        )
+        if self._runs.block_writes:
+            call = capture.call = self._runs.read(request, capture.run_id)
             # After an upgrade, to a WebSocket say, writes would pass unseen.
-            if call.effect == "write" or request.header("upgrade"):
+            if self._runs.holds_back(call) or request.header("upgrade"):
                 flow.response = as_mitm(call.miss(_BLOCKED))
-                self._writer.file(partial(self._count_blocked, request), len(request.body))
+                self._writer.submit(partial(self._runs.count_blocked, request), len(request.body))
                 return
             flow.response = None
         self._captures[flow.id] = capture
@@ -147,21 +140,15 @@ class CaptureAddon:
             self._open_writes[flow.client_conn.id] = capture
 
     def _read(self, capture: Capture) -> None:
-        with suppress(Exception):  # what cannot be read counts as a write
-            capture.call = capture.call or self._catalog.read(unwrap(capture.request))
+        with self._errors.caught():  # what cannot be read counts as a write
+            capture.call = capture.call or self._runs.read(capture.request, capture.run_id)
 
     def _learn(self, capture: Capture) -> None:
         """The agent's next call may depend on a tool list, so this cannot wait for the writer."""
         if capture.call and capture.call.type == "housekeeping":
-            with suppress(Exception):  # the tools then stay writes
+            with self._errors.caught():  # the tools then stay writes
                 if answer := capture.answer_so_far():
-                    self._catalog.learn(capture.call, unwrap(answer))
-
-    def _count_blocked(self, request: Request) -> None:
-        name = "unnamed"
-        with suppress(Exception):  # a name that cannot be sanitized is not told
-            name = self._catalog.read(self._recording.sanitized(request)).name
-        self._recording.tally.blocked[name] += 1
+                    self._runs.learn(capture.call, answer, capture.run_id)
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         capture = self._captures.get(flow.id)
@@ -188,7 +175,7 @@ class CaptureAddon:
         teaches_early = head.is_event_stream and capture.request.method == "POST"
 
         def tee(chunk: bytes) -> list[bytes]:
-            with suppress(Exception):  # an error here would leave the agent hanging
+            with self._errors.caught():  # an error here would leave the agent hanging
                 if chunk and str(capture.add_chunk(chunk)) == length:
                     self._store(flow.id, "complete", flow.client_conn)  # ahead of the last byte
                 elif chunk and teaches_early:
@@ -200,7 +187,7 @@ class CaptureAddon:
     def response(self, flow: http.HTTPFlow) -> None:
         if is_oversized(flow) and (late := self._captures.pop(flow.id, None)):
             late.settled.set()
-            self._recording.tally.dropped[_TOO_LARGE] += 1
+            self._dropped[_TOO_LARGE] += 1
         if (capture := self._captures.get(flow.id)) and flow.response and flow.response.raw_content:
             capture.add_chunk(flow.response.raw_content)
         self._store(flow.id, "complete", flow.client_conn)
@@ -210,15 +197,15 @@ class CaptureAddon:
         if capture := self._captures.get(flow.id):
             self._store(flow.id, _ending_of(flow, capture), flow.client_conn)
         elif is_oversized(flow) and not (flow.request.timestamp_end or is_excluded(flow)):
-            self._recording.tally.dropped[_TOO_LARGE] += 1  # it never reached `request`
+            self._dropped[_TOO_LARGE] += 1  # it never reached `request`
         if (capture or is_excluded(flow) or is_oversized(flow)) and flow.killable:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
 
     def websocket_start(self, flow: http.HTTPFlow) -> None:
-        self._recording.tally.dropped[_NOT_HTTP] += 1
+        self._dropped[_NOT_HTTP] += 1
 
     def tcp_start(self, flow: tcp.TCPFlow) -> None:
-        self._recording.tally.dropped[_NOT_HTTP] += 1
+        self._dropped[_NOT_HTTP] += 1
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
         if flow.websocket:
@@ -233,24 +220,20 @@ class CaptureAddon:
             return
         capture.settled.set()
         self._learn(capture)
-        if capture.run_id is None:
+        if not capture.is_recorded:
             return
         if has_oversized_head(capture.request):  # replay would refuse it
-            self._recording.tally.dropped[HEAD_TOO_LARGE] += 1
+            self._dropped[HEAD_TOO_LARGE] += 1
             return
         exchange = capture.exchange(ending)
-        size = len(exchange.request.body) + len(
-            exchange.response.body if exchange.response else b""
+        size = sum(
+            len(message.body) for message in (exchange.request, exchange.response) if message
         )
-        if isinstance(self._recording, RunFolder):
-            has_error = partial(is_error, exchange, self._catalog)
-            job = partial(self._recording.add, capture.run_id, exchange, has_error)
-        else:
-            job = partial(self._recording.add, exchange)
+        job = partial(self._runs.add, exchange, capture.run_id)
         if client and (holdable := mitm_internals.writer_of(self._server, client)):
-            self._writer.file(job, size, then=holdable.hold())
+            self._writer.submit(job, size, then=holdable.hold())
         else:
-            self._writer.file(job, size)
+            self._writer.submit(job, size)
 
 
 def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:

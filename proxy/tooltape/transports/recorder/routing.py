@@ -1,17 +1,17 @@
 """The recorder's mitmproxy addon that settles where a request goes, and whether it is seen."""
 
-from collections import Counter
 from urllib.parse import urlsplit
 
 from mitmproxy import http
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers
 
+from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse
-from tooltape.transports.recorder import admission, oversize
+from tooltape.transports.recorder import auth_addon, oversize
 from tooltape.transports.recorder.capture import as_mitm
-from tooltape.transports.recorder.settings import RecordSettings
+from tooltape.transports.recorder.settings import HostSettings
 from tooltape.wire import urls
 
 
@@ -20,19 +20,16 @@ def is_excluded(flow: http.HTTPFlow) -> bool:
 
 
 class RoutingAddon:
+    """Sends a request for the port itself to the reverse URL, and applies the host filters."""
+
     def __init__(
-        self,
-        settings: RecordSettings,
-        reverse: Reverse | None,
-        dropped: Counter[str],
-        *,
-        block_writes: bool,
+        self, settings: HostSettings, reverse: Reverse | None, runs: RecordDispatcher
     ) -> None:
         self.own_origins: frozenset[str] = frozenset()
         self.excluded = 0
         """Requests, and tunnels left unopened, that the host filters kept out."""
-        self._settings, self._reverse, self._dropped = settings, reverse, dropped
-        self._block_writes = block_writes
+        self._settings, self._reverse, self._dropped = settings, reverse, runs.tally.dropped
+        self._block_writes = runs.block_writes
 
     def next_layer(self, data: layer.NextLayer) -> None:
         """TLS to an excluded host is left unopened, unless a write could hide in it."""
@@ -54,7 +51,7 @@ class RoutingAddon:
             for name in ("Upgrade", "Connection", "HTTP2-Settings"):
                 sent.headers.pop(name, None)
         origin = urls.origin_of(sent.scheme, sent.host, sent.port)
-        if origin in self.own_origins or admission.is_direct(flow):
+        if origin in self.own_origins or auth_addon.is_direct(flow):
             if self._reverse is None:
                 flow.response = as_mitm(refusal(400, "tooltape_refused", NOT_A_PROXY_REQUEST))
                 self._dropped[NOT_A_PROXY_REQUEST] += 1

@@ -1,11 +1,10 @@
 """The recording server: mitmproxy with as few of its addons as will do."""
 
-import asyncio
 import logging
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mitmproxy.addons.core import Core
@@ -15,101 +14,99 @@ from mitmproxy.addons.tlsconfig import TlsConfig
 from mitmproxy.master import Master
 from mitmproxy.options import Options
 
+from tooltape.diagnostics import InternalErrors
 from tooltape.errors import TooltapeError
-from tooltape.production.run_folder import RunFolder
-from tooltape.session.record import RecordSession
+from tooltape.session.dispatcher import RecordDispatcher, RunStore
 from tooltape.tools.catalog import Catalog
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK, Reverse, listen, own_origins
 from tooltape.transports.recorder import mitm_internals, oversize
-from tooltape.transports.recorder.admission import AuthAddon, check_exposure
+from tooltape.transports.recorder.auth_addon import AuthAddon, check_exposure
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture_addon import CaptureAddon
 from tooltape.transports.recorder.routing import RoutingAddon
-from tooltape.transports.recorder.settings import RecordSettings
+from tooltape.transports.recorder.run_id_addon import RunIdAddon
+from tooltape.transports.recorder.settings import HostSettings
 from tooltape.transports.recorder.upstream_proxy import UpstreamProxy
 from tooltape.wire import urls
 
 
+@dataclass(frozen=True, kw_only=True)
+class RecorderOptions:
+    """Who may use a recorder, what it lets through, and how it reaches the APIs."""
+
+    hosts: HostSettings = field(default_factory=HostSettings)
+    reverse: Reverse | None = None
+    block_writes: bool = False
+    upstream_ca: Path | None = None
+    upstream: UpstreamProxy | None = None
+    host: str = LOOPBACK
+    token: str | None = None
+
+    def __post_init__(self) -> None:
+        check_exposure(self.host, self.token)
+        certificates.check_certificates(self.upstream_ca)
+
+
 class Recorder:
-    def __init__(
-        self,
-        recording: RecordSession | RunFolder,
-        catalog: Catalog,
-        reverse: Reverse | None = None,
-        *,
-        block_writes: bool = False,
-        upstream_ca: Path | None = None,
-        settings: RecordSettings | None = None,
-        upstream: UpstreamProxy | None = None,
-        host: str = LOOPBACK,
-        token: str | None = None,
-    ) -> None:
-        check_exposure(host, token)
-        self._server = Proxyserver()
-        self._recording, self._host = recording, host
-        self._upstream_ca = upstream_ca
-        self._block_writes = block_writes
-        dropped = recording.tally.dropped
-        self._writer = BackgroundWriter(dropped)
-        self._upstream = upstream
-        self.auth = AuthAddon(token)
-        self.routing = RoutingAddon(
-            settings or RecordSettings(), reverse, dropped, block_writes=block_writes
-        )
-        self.capture_addon = CaptureAddon(
-            self._server, recording, catalog, self._writer, block_writes=block_writes
-        )
+    """The HTTP proxy that passes traffic on to the real APIs, and a copy of it to a store."""
+
+    def __init__(self, store: RunStore, catalog: Catalog, options: RecorderOptions) -> None:
+        self.options, self._server = options, Proxyserver()
+        self._runs = runs = RecordDispatcher(store, catalog, block_writes=options.block_writes)
+        self.writer, self.auth = BackgroundWriter(store.tally), AuthAddon(options.token)
+        self.routing = RoutingAddon(options.hosts, options.reverse, runs)
+        self.capture_addon = CaptureAddon(self._server, runs, self.writer)
 
     @asynccontextmanager
     async def serving(self, port: int) -> AsyncIterator[int]:
         """Yields the port. All that was seen is stored when the block ends."""
-        listen(port, self._host).close()  # mitmproxy only logs a failure to bind
-        _silence_mitmproxy()
+        options, errors = self.options, self._runs.tally.internal_errors
+        listen(port, options.host).close()  # mitmproxy only logs a failure to bind
+        _divert_logs(errors)
         mitm_internals.drop_trailers_and_interim_answers()
         oversize.bound_buffers()
-        with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
-            extra = [self._upstream_ca] if self._upstream_ca else []
+        with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch, errors.watching_loop():
+            extra = [options.upstream_ca] if options.upstream_ca else []
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
             # Each hook runs through the addons in this order.
-            own = filter(None, [self.auth, self.routing, self.capture_addon, self._upstream])
+            own = filter(
+                None, [self.auth, RunIdAddon(), self.routing, self.capture_addon, options.upstream]
+            )
             master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
-            mode = f"upstream:{self._upstream.origin}" if self._upstream else "regular"
+            mode = f"upstream:{options.upstream.origin}" if options.upstream else "regular"
             master.options.update(
-                mode=[f"{mode}@{self._host}:{port}"],
+                mode=[f"{mode}@{options.host}:{port}"],
                 connection_strategy="lazy",
-                rawtcp=not self._block_writes,  # what is not HTTP could be a write
+                rawtcp=not options.block_writes,  # what is not HTTP could be a write
                 ssl_verify_upstream_trusted_ca=str(trusted),
             )
-            tidying = asyncio.create_task(self._keep_tidy())
             try:
                 if not await self._server.setup_servers():
                     raise TooltapeError(f"cannot listen on port {port}; choose another")
                 await master.running()
                 port = self._server.listen_addrs()[0][1]
-                address = urls.origin_of("http", self._host, port)
+                address = urls.origin_of("http", options.host, port)
                 self.routing.own_origins = own_origins(port) | {address}
                 yield port
             finally:
-                tidying.cancel()
                 await self._server.servers.update([])
                 await master.done()
                 self.capture_addon.close()
-                self._writer.close()
-
-    async def _keep_tidy(self) -> None:
-        if not isinstance(folder := self._recording, RunFolder):
-            return
-        while True:
-            chore = self._writer.chore(partial(folder.tidy, self.capture_addon.busy_runs))
-            await asyncio.wait([asyncio.wrap_future(chore)])
-            await asyncio.sleep(min(1.0, folder.settings.idle_seconds / 2))
+                self.writer.close()
 
 
-def _silence_mitmproxy() -> None:
-    """Its log lines quote URLs, headers and bodies that have not been sanitized."""
-    for name in ("mitmproxy", "hpack", "quic"):
-        logger = logging.getLogger(name)
-        logger.propagate = False
-        logger.setLevel(logging.CRITICAL + 1)
+def _divert_logs(errors: InternalErrors) -> None:
+    """mitmproxy's lines quote traffic that has not been sanitized. Only its crashes are kept."""
+
+    def note_crash(line: logging.LogRecord) -> bool:
+        if line.exc_info and (error := line.exc_info[1]) and not isinstance(error, OSError):
+            errors.note(error)
+        return False
+
+    handler = logging.Handler()
+    handler.addFilter(note_crash)
+    for logger in map(logging.getLogger, ("mitmproxy", "hpack", "quic")):
+        logger.handlers, logger.propagate = [handler], False
+        logger.setLevel(logging.ERROR)

@@ -1,4 +1,4 @@
-"""The `record` part of tooltape.yaml."""
+"""What the `record` part of tooltape.yaml says about hosts and the way to them."""
 
 import re
 from fnmatch import fnmatchcase
@@ -6,8 +6,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from tooltape.config_files import Many
-from tooltape.production.settings import FolderSettings
+from tooltape.config_files import Many, Settings
 
 _HOST_PATTERN = re.compile(r"[\w*.-]+(:\d+)?")
 
@@ -27,7 +26,9 @@ def _without_login(url: str) -> str:
 HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 
 
-class RecordSettings(FolderSettings):
+class HostSettings(Settings):
+    """Which hosts are recorded, and through which proxy."""
+
     only_hosts: Many[HostPattern] = []
     """If given, no other host is recorded. `*` is a wildcard, and a port may follow."""
     exclude_hosts: Many[HostPattern] = []

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 from mitmproxy import http
 
 from tooltape.errors import TooltapeError
-from tooltape.transports.recorder.admission import is_tunnelled
+from tooltape.transports.recorder.auth_addon import is_tunnelled
 from tooltape.wire import urls
 
 UPSTREAM_VARIABLE = "TOOLTAPE_UPSTREAM_PROXY"

@@ -4,8 +4,9 @@ A call's key follows from its request alone. What was learned decides only its e
 """
 
 from base64 import b64encode
+from copy import copy
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.endpoints import Endpoints, as_write, is_unambiguous, url_fields
@@ -19,6 +20,7 @@ from tooltape.tools.protocols.mcp.call import (
     McpToolCall,
 )
 from tooltape.tools.routes import normal_path
+from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.tools.settings import Effect, ToolSettings
 from tooltape.wire import jsontext
 from tooltape.wire.message import Request, Response
@@ -77,6 +79,8 @@ class ListedTool:
 
 
 class McpReader:
+    """Reads MCP calls by the tool lists that it knows. It never changes: see `after`."""
+
     def __init__(self, settings: ToolSettings) -> None:
         self._endpoints = Endpoints("mcp", "mcp", settings)
         self._tool_names = [name for name, tool in settings.tools.items() if not tool.route]
@@ -86,18 +90,20 @@ class McpReader:
     def tools(self) -> list[ListedTool]:
         return [tool for server in self._servers.values() for tool in server.values()]
 
-    def learn(self, call: ToolCall, response: Response) -> None:
+    def after(self, call: ToolCall, response: Response) -> Self:
+        """A reader that also knows what this answer shows; itself if that is nothing new."""
         if not isinstance(call, McpHousekeeping) or call.method not in _PROOFS:
-            return
-        outcome = call.outcome(response) or {}
-        if _PROOFS[call.method] not in outcome:
-            return
-        endpoint = Endpoint.of(call.request)
-        server = self._servers.setdefault(endpoint, {})
-        entries = outcome.get("tools")
-        for entry in entries if isinstance(entries, list) else ():
-            if isinstance(entry, dict) and isinstance(entry.get("name"), str):
-                server[entry["name"]] = _listed(entry, endpoint)
+            return self
+        outcome, endpoint = call.outcome(response) or {}, Endpoint.of(call.request)
+        entries = (e for e in as_list(outcome.get("tools")) if type(as_dict(e).get("name")) is str)
+        server = self._servers.get(endpoint, {}) | {
+            e["name"]: _listed(e, endpoint) for e in entries
+        }
+        if _PROOFS[call.method] not in outcome or server == self._servers.get(endpoint):
+            return self
+        reader = copy(self)
+        reader._servers = self._servers | {endpoint: server}
+        return reader
 
     def read(self, rest: ToolCall) -> ToolCall | None:
         request = rest.request

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from tooltape.config_files import read_settings
 from tooltape.evals.settings import EvalContextSettings
 from tooltape.layout import nearest_config
+from tooltape.production.settings import RecordSettings
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.tools.catalog import Catalog
-from tooltape.transports.recorder.settings import RecordSettings
 
 if TYPE_CHECKING:
     from tooltape.evals.context import EvalContext

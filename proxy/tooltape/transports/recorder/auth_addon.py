@@ -1,9 +1,9 @@
-"""The recorder's first mitmproxy addon: who may come in, and which run a request belongs to."""
+"""The recorder's first mitmproxy addon: who may come in."""
 
 import base64
 import hashlib
 import hmac
-import re
+import os
 from ipaddress import IPv4Address
 from urllib.parse import quote
 
@@ -11,18 +11,19 @@ from mitmproxy import connection, http
 from mitmproxy.proxy import layer
 
 from tooltape.errors import TooltapeError
-from tooltape.production.run_folder import UNKEYED
 from tooltape.tools.call import refusal
 from tooltape.transports.recorder.capture import as_mitm
 
 TOKEN_VARIABLE = "TOOLTAPE_TOKEN"
-_RUN_HEADER = "X-Tooltape-Run"
 _TOKEN_HEADER = "X-Tooltape-Token"
 _ANONYMOUS = "tooltape"  # some clients send no password without a user name
 _MIN_TOKEN_LENGTH = 16
 _MAX_STRANGER_BODY_DIGITS = 6
-_TRACEPARENT = re.compile(r"[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-[0-9a-f]{16}-")
 _NEEDS_TOKEN = f"send the recorder's token as the proxy password, or in {_TOKEN_HEADER}"
+
+
+def given_token() -> str | None:
+    return os.environ.get(TOKEN_VARIABLE, "").strip() or None
 
 
 def check_exposure(host: str, token: str | None) -> None:
@@ -41,10 +42,6 @@ def with_token(url: str, token: str | None) -> str:
     return url.replace("://", f"://{_ANONYMOUS}:{quote(token, safe='')}@") if token else url
 
 
-def run_of(flow: http.HTTPFlow) -> str:
-    return str(flow.metadata.get("run", UNKEYED))
-
-
 def is_tunnelled(flow: http.HTTPFlow) -> bool:
     return bool(flow.metadata.get("tunnelled", True))
 
@@ -54,7 +51,7 @@ def is_direct(flow: http.HTTPFlow) -> bool:
     return bool(flow.metadata.get("direct"))
 
 
-def _login(headers: http.Headers) -> tuple[str, str]:
+def login_in(headers: http.Headers) -> tuple[str, str]:
     scheme, _, encoded = headers.get("Proxy-Authorization", "").partition(" ")
     try:
         login = base64.b64decode(encoded) if scheme.lower() == "basic" else b""
@@ -70,11 +67,12 @@ def _digest(text: str) -> bytes:
 
 
 class AuthAddon:
+    """Turns away the clients that lack the token, and notes how the others came in."""
+
     def __init__(self, token: str | None) -> None:
         self.turned_away = 0
         self._token = token and _digest(token)
-        self._tunnels: dict[str, str] = {}
-        """The run that each admitted CONNECT named, by client connection."""
+        self._tunnels: set[str] = set()
         self._direct_clients: set[str] = set()
 
     def next_layer(self, data: layer.NextLayer) -> None:
@@ -83,13 +81,12 @@ class AuthAddon:
             self._direct_clients.add(data.context.client.id)
 
     def client_disconnected(self, client: connection.Client) -> None:
-        self._tunnels.pop(client.id, None)
+        self._tunnels.discard(client.id)
         self._direct_clients.discard(client.id)
 
     def http_connect(self, flow: http.HTTPFlow) -> None:
         if self._admits(flow):
-            headers = flow.request.headers
-            self._tunnels[flow.client_conn.id] = headers.get(_RUN_HEADER) or _login(headers)[0]
+            self._tunnels.add(flow.client_conn.id)
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         headers, client = flow.request.headers, flow.client_conn.id
@@ -99,16 +96,7 @@ class AuthAddon:
             length = headers.get("Content-Length", "")
             if "Transfer-Encoding" in headers or len(length) > _MAX_STRANGER_BODY_DIGITS:
                 flow.kill()  # mitmproxy would hold the whole body in memory before it answers
-            return
-        trace = _TRACEPARENT.match(headers.get("traceparent", ""))
-        flow.metadata["run"] = (
-            headers.get(_RUN_HEADER)
-            or _login(headers)[0]
-            or self._tunnels.get(client)
-            or (trace[1] if trace else UNKEYED)
-        )
-        for name in ("Proxy-Authorization", "Proxy-Connection", _RUN_HEADER, _TOKEN_HEADER):
-            headers.pop(name, None)
+        headers.pop(_TOKEN_HEADER, None)
 
     def _admits(self, flow: http.HTTPFlow) -> bool:
         if not self._token:
@@ -117,7 +105,7 @@ class AuthAddon:
         answer = refusal(401 if is_direct(flow) else 407, "tooltape_refused", _NEEDS_TOKEN)
         flow.response = as_mitm(answer.with_header("Proxy-Authenticate", 'Basic realm="tooltape"'))
         headers = flow.request.headers
-        offered = _login(headers)[1], headers.get(_TOKEN_HEADER, "")
+        offered = login_in(headers)[1], headers.get(_TOKEN_HEADER, "")
         if any(hmac.compare_digest(_digest(text), self._token) for text in offered):
             flow.response = None
             return True

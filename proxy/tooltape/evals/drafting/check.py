@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from tooltape.cli.evaluating import INTERRUPTED, decide_isolation, run_with_progress
+from tooltape.errors import INTERRUPTED
 from tooltape.evals.cases.case import load_case
 from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.incident import Flag
-from tooltape.evals.executors import local
+from tooltape.evals.evaluation import plan, run_trials
 from tooltape.evals.results import store
-from tooltape.layout import shown
+from tooltape.evals.results.folder import start_folder
+from tooltape.layout import RUNS, shown
 from tooltape.text import counted, say
 
 
-def check_draft(
-    context: EvalContext, path: Path, flags: Sequence[Flag], *, no_isolate: bool
-) -> int:
-    prepared = context.prepare(load_case(path))
-    settings, isolated = context.settings.eval, decide_isolation(context, no_isolate=no_isolate)
-    manifest = local.plan(context, [prepared], trials=settings.trials, seed=0, isolated=isolated)
-    planned = local.start_folder(context.root / local.FOLDER / manifest.id, manifest)
-    jobs = local.jobs_for(context, {prepared.case.id: prepared}, planned)
-    if not run_with_progress(jobs, settings.jobs or local.default_jobs()):
+def check_draft(context: EvalContext, path: Path, flags: Sequence[Flag], *, isolated: bool) -> int:
+    prepared, number = context.prepare(load_case(path)), context.settings.eval.trials
+    manifest = plan(context, [prepared], trials=number, seed=0, isolated=isolated)
+    planned = start_folder(context.root / RUNS / manifest.id, manifest)
+    if not run_trials(context, {prepared.case.id: prepared}, planned):
         return INTERRUPTED
     trials = store.load_eval(planned.folder).trials[prepared.case.id]
     is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})

@@ -1,0 +1,91 @@
+"""Which eval a folder is for: starting one there, or going on with the one that it holds."""
+
+import secrets
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tooltape.errors import TooltapeError, bad_file, unwritable
+from tooltape.evals.results import store
+
+
+def new_id(started_at: str) -> str:
+    stamp = started_at[:19].replace("-", "").replace(":", "").replace("T", "-")
+    return f"{stamp}-{secrets.token_hex(2)}"
+
+
+def spare_baseline(baseline: Path | None, folder: Path) -> None:
+    is_there = baseline and folder.resolve() in (baseline.resolve(), baseline.resolve().parent)
+    if is_there and (folder / store.MANIFEST).exists():
+        problem = "this is the baseline, which the eval would replace; choose another --out"
+        raise bad_file(folder, None, problem)
+
+
+def open_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
+    """An earlier eval there is resumed if it is unfinished and has the same plan, else replaced."""
+    if (folder / store.MANIFEST).is_file():
+        with suppress(TooltapeError):  # a corrupt trial is no reason to keep the folder
+            earlier = store.load_eval(folder)
+            if earlier.unfinished and not _changed(earlier.manifest, manifest):
+                return earlier
+    return start_folder(folder, manifest)
+
+
+def resume_folder(
+    earlier: store.Eval, manifest: store.Manifest, *, is_declared: bool
+) -> store.Eval:
+    """A git stamp moves with any file, so a new one is noted. A declared version must stay."""
+    old, version = earlier.manifest, manifest.agent_version
+    if not is_declared:
+        manifest = replace(manifest, agent_version=old.agent_version)
+    if changed := _changed(old, manifest):
+        raise bad_file(earlier.folder, None, f"{changed} has changed; start a new eval")
+    if version and version not in (old.agent_version, *old.later_versions):
+        noted = replace(old, later_versions=[*old.later_versions, version])
+        store.write_json(earlier.folder / store.MANIFEST, noted)
+    return store.load_eval(earlier.folder)
+
+
+def difference(old: store.Manifest, new: store.Manifest) -> str | None:
+    """The first thing that keeps the trials of two plans from being one eval."""
+    before, after = _essentials(old), _essentials(new)
+    return next((name for name in after if before.get(name) != after[name]), None)
+
+
+def _essentials(manifest: store.Manifest) -> dict[str, object]:
+    return {
+        "the number of shards": manifest.shard and manifest.shard[1],
+        "the seed": manifest.seed,
+        "the number of trials": manifest.trials,
+        "the agent's command": manifest.agent_command,
+        "the agent's version": manifest.agent_version,
+        "the choice of cases": sorted(case.id for case in manifest.cases),
+        **{f"the case '{c.id}', its cassettes or its faults": c.digest for c in manifest.cases},
+    }
+
+
+def _changed(old: store.Manifest, new: store.Manifest) -> str | None:
+    """Within one folder, the shard and the isolation must stay as well."""
+    if old.shard != new.shard:
+        return "the shard"
+    return "the agent's isolation" if old.isolated != new.isolated else difference(old, new)
+
+
+def start_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
+    """In the place of any earlier eval there."""
+    if (folder / store.MANIFEST).is_file():
+        old = store.read_json(folder / store.MANIFEST, store.Manifest)
+        for case_id, number in store.planned_trials(old):
+            shutil.rmtree(
+                store.trial_folder(folder, Path(case_id).name, number), ignore_errors=True
+            )
+            with suppress(OSError):
+                (folder / case_id).rmdir()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        store.write_json(folder / store.MANIFEST, manifest)
+    except OSError as error:
+        raise unwritable(folder, error) from None
+    return store.Eval(folder, manifest, {})

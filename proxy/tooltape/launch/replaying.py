@@ -1,0 +1,73 @@
+"""A replay in the foreground: around the agent's command, or until a signal comes."""
+
+import gc
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+from socket import socket
+
+import uvloop
+
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.launch.foreground import Foreground
+from tooltape.launch.process import check_command
+from tooltape.launch.replayed import launched_against
+from tooltape.replay.options import RunOptions
+from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.replay import ReplaySession
+from tooltape.session.settings import SessionSettings
+from tooltape.text import say
+from tooltape.transports import certificates
+from tooltape.transports.listening import Reverse, listen, url_of
+from tooltape.transports.replayer.server import Replayer
+
+
+def replay_in_foreground(
+    root: Path,
+    settings: SessionSettings,
+    cassettes: Sequence[Path],
+    options: RunOptions,
+    command: Sequence[str],
+    port: int,
+    reverse: Reverse | None,
+    upstream_ca: Path | None,
+) -> Replayer:
+    """The replayer comes back with its session closed."""
+    has_other_sources = settings.stubs or settings.live or settings.sandbox
+    if not cassettes and (options.record_misses or not has_other_sources):
+        raise TooltapeError("no CASSETTE is given; name one, or declare stubs in tooltape.yaml")
+    check_command(command)
+    certificates.check_certificates(upstream_ca)
+    if options.trace and options.trace.resolve() in [path.resolve() for path in cassettes]:
+        problem = "this is a cassette, which the trace would destroy; choose another path"
+        raise bad_file(options.trace, None, problem)
+    for path in cassettes[1:]:
+        if not command and not path.exists() and shutil.which(path):
+            raise bad_file(path, None, "not a cassette; put '--' before the agent's command")
+
+    gc.disable()  # the index is many small objects, none of which will ever be garbage
+    cassette_set = CassetteSet(root, settings, cassettes)
+    gc.freeze()
+    gc.enable()
+    unfinished = (cassette for cassette in cassette_set.index.cassettes if cassette.is_partial)
+    say(f"{cassette.path} is unfinished; replaying what it has" for cassette in unfinished)
+    with listen(port) as listener:
+        replayer = Replayer(ReplaySession(cassette_set, options), reverse, upstream_ca)
+        if command and not port:
+            listener.close()
+        code = None
+        try:
+            code = uvloop.run(_serve(replayer, command, listener if port or not command else None))
+        finally:
+            replayer.session.close(code)
+    return replayer
+
+
+async def _serve(replayer: Replayer, command: Sequence[str], listener: socket | None) -> int | None:
+    foreground = Foreground()
+    if listener and not command:
+        async with replayer.serving(listener):
+            await foreground.serve(url_of(listener.getsockname()[1]))
+        return None
+    async with launched_against(replayer, command, listener=listener) as agent:
+        return await foreground.follow(agent)

@@ -1,0 +1,120 @@
+"""A recorder in the foreground: into one cassette, or into a folder with one for each run."""
+
+import asyncio
+import os
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+
+from tooltape.cassette.writer import check_name, finish_leftover
+from tooltape.errors import TooltapeError
+from tooltape.launch.environment import proxied
+from tooltape.launch.foreground import Foreground
+from tooltape.layout import PARTIAL_SUFFIX
+from tooltape.production.run_folder import RunFolder
+from tooltape.production.settings import RecordSettings
+from tooltape.sanitize.environment import secret_values
+from tooltape.sanitize.key import Key, load_key
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.session.record import IfExists, RecordSession
+from tooltape.text import counted, say
+from tooltape.transports import certificates
+from tooltape.transports.listening import LOOPBACK
+from tooltape.transports.recorder.auth_addon import with_token
+from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, CaptureAddon
+from tooltape.transports.recorder.server import Recorder, RecorderOptions
+from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE
+
+
+def open_store(
+    path: Path,
+    sanitize: SanitizeSettings,
+    options: RecorderOptions,
+    how: IfExists | RecordSettings,
+) -> RecordSession | RunFolder:
+    """`how` is what to do if the cassette exists, or else the settings of a folder."""
+    check_name(path)
+    own = [options.token, *(options.upstream.secrets if options.upstream else ())]
+    secrets = sorted(filter(None, [*secret_values(os.environ), *own]), key=len, reverse=True)
+    key = load_key()
+    say(_finish_leftovers(path.parent if isinstance(how, str) else path, key, sanitize))
+    if isinstance(how, str):
+        return RecordSession(path, key, sanitize, secrets, how)
+    return RunFolder(path, key, sanitize, how, secrets)
+
+
+def _finish_leftovers(folder: Path, key: Key, settings: SanitizeSettings) -> Iterator[str]:
+    for leftover in sorted(folder.glob(f"*{PARTIAL_SUFFIX}")):
+        try:
+            if finished := finish_leftover(leftover, key, settings):
+                yield f"finished {finished}, which an earlier recording had left unfinished"
+        except (TooltapeError, OSError) as error:
+            yield f"left unfinished: {error}"
+
+
+def record_in_foreground(
+    store: RecordSession | RunFolder, recorder: Recorder, command: Sequence[str], port: int
+) -> int | None:
+    """Gives the command's exit code, once the store is finished."""
+    folder = store if isinstance(store, RunFolder) else None
+    try:
+        code = asyncio.run(_serve(recorder, folder, command, port))
+    except BaseException:
+        if isinstance(store, RunFolder):
+            store.finish(failed=True)
+        elif not store.tally.endings:
+            store.discard()
+        raise
+    store.finish(failed=bool(code))
+    return code
+
+
+async def _serve(
+    recorder: Recorder, folder: RunFolder | None, command: Sequence[str], port: int
+) -> int | None:
+    foreground, host, token = Foreground(), recorder.options.host, recorder.options.token
+    inherited = {name: value for name, value in os.environ.items() if name != UPSTREAM_VARIABLE}
+    with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
+        # Connections that do not use the proxy, to a database say, still need the usual roots.
+        authority = certificates.authority_certificate()
+        trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), authority)
+        async with recorder.serving(port) as bound:
+            url = f"http://{LOOPBACK if command and host == '0.0.0.0' else host}:{bound}"
+            environment = proxied(inherited, with_token(url, token), trusted) | {
+                "TOOLTAPE_URL": url
+            }
+            tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
+            try:
+                code = await foreground.attend(command, environment)
+                await _await_late_answers(recorder.capture_addon, foreground.interrupted)
+            finally:
+                if tending:
+                    tending.cancel()
+    return code
+
+
+async def _tend(folder: RunFolder, recorder: Recorder) -> None:
+    """The closing summary may be weeks away, so each loss is told when it first comes up."""
+    told: set[str] = set()
+    tidying = None
+    while True:
+        if tidying is None or tidying.done():  # a stuck disk must not keep losses from being told
+            tidying = recorder.writer.chore(partial(folder.tidy, recorder.capture_addon.busy_runs))
+        await asyncio.sleep(min(1.0, folder.settings.idle_seconds / 2))
+        reasons = set(folder.tally.dropped)
+        say(f"not recorded: {reason}" for reason in sorted(reasons - told))
+        told = reasons
+
+
+async def _await_late_answers(capture: CaptureAddon, interrupted: asyncio.Event) -> None:
+    await asyncio.sleep(0.02)  # a request sent just before the agent's exit has yet to be read
+    if not capture.late_writes:
+        return
+    writes = counted(len(capture.late_writes), "write")
+    say([f"waiting up to {LATE_ANSWER_WAIT_S:.0f} s for the answer to {writes}; Ctrl-C skips it"])
+    interrupted.clear()
+    deadline = time.monotonic() + LATE_ANSWER_WAIT_S
+    while capture.late_writes and not interrupted.is_set() and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)

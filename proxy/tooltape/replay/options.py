@@ -1,0 +1,29 @@
+"""What a caller chooses for one run."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from tooltape.faults.rule import Rule
+from tooltape.replay.stubs import Stub
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions:
+    """What sets one run apart from the others over the same cassettes."""
+
+    rules: Sequence[Rule] = ()
+    profile: str | None = None
+    """The name that the trace gives the rules."""
+    seed: int = 0
+    paced: bool = False
+    simulate: bool = False
+    record_misses: bool = False
+    stubs: Sequence[Stub] = ()
+    """Before the project's."""
+    state: Mapping[str, Any] = field(default_factory=dict)
+    committed_text: str = ""
+    """Such as a case. What stands in it is in git already, so the trace keeps it as it is."""
+    trace: Path | None = None
+    isolated: bool = False

@@ -1,0 +1,19 @@
+"""Values, cut to fit a line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import UNSET
+
+from tooltape.text import clipped
+from tooltape.wire import jsontext
+
+
+def brief(value: Any, width: int = 80) -> str:
+    return "nothing" if value is UNSET else clipped(jsontext.dump(value), width)
+
+
+def brief_arguments(arguments: Mapping[str, Any], width: int = 100) -> str:
+    return clipped(
+        " ".join(f"{name}={brief(value, 60)}" for name, value in arguments.items()), width
+    )

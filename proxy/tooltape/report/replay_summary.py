@@ -1,0 +1,30 @@
+"""The closing summary of `replay`."""
+
+from collections.abc import Iterator
+
+from tooltape.report import summary
+from tooltape.report.record_summary import describe_counts
+from tooltape.text import counted
+from tooltape.transports.replayer.server import Replayer
+
+
+def describe_replay(replayer: Replayer) -> Iterator[str]:
+    session, trace = replayer.session, replayer.session.trace
+    if trace.summary.calls or session.internal_errors:
+        yield from summary.describe_run(trace.summary)
+        yield from session.schedule.idle_rules(session.cassette_set.known_tools)
+    elif not session.refused and not replayer.failed_handshakes:
+        yield from summary.NO_TRAFFIC
+    yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))
+    for reason, number in session.refused.items():
+        yield f"{counted(number, 'request')} refused: {reason}"
+    yield from replayer.gateway.failures
+    yield from summary.describe_handshakes(replayer.failed_handshakes)
+    if trace.path:
+        yield f"trace: {trace.path}"
+    if added := session.additions:
+        if number := added.tally.endings.total():
+            yield f"added {counted(number, 'exchange')} to {added.path}"
+        yield from describe_counts(added.tally)
+    if session.options.isolated and trace.summary.exit_code and not trace.misses:
+        yield "the agent had no network but the proxy; if it needs more, see --no-isolate"

@@ -1,0 +1,57 @@
+"""With TOOLTAPE_DEBUG=1, each decision is told on stderr.
+
+A line is out before the run has shown all its values, so it holds the names of arguments and never
+what is in them. The trace has that, under the step's number.
+"""
+
+import os
+from collections.abc import Iterator
+
+from tooltape.replay.sources import RunState
+from tooltape.sanitize.clean import Clean
+from tooltape.session.pending_call import PendingCall
+from tooltape.text import counted, say
+from tooltape.tools.call import ToolCall
+
+_MOST_WEIGHED = 10
+
+
+def is_on() -> bool:
+    return os.environ.get("TOOLTAPE_DEBUG", "").strip().lower() not in ("", "0", "false")
+
+
+def log(subject: str, lines: Clean[Iterator[str]]) -> None:
+    say(f"debug: {subject}: {line}" for line in lines.value)
+
+
+def reading(call: ToolCall) -> Iterator[str]:
+    grounds = "declared" if call.declared else "assumed"
+    yield f"read as {call.protocol} {call.type} '{call.name}', a {call.effect} ({grounds})"
+    left_out = [name for name in call.arguments if name not in call.counted]
+    match = f"matched on [{', '.join(call.counted)}], not on [{', '.join(left_out)}]"
+    yield match + ("; it has an idempotency key" if call.idempotency_key else "")
+
+
+def weighing(run: RunState, like: ToolCall) -> Iterator[str]:
+    if not (grouped := run.index.recordings_of(like)):
+        yield "no recording has this tool and these arguments"
+        return
+    now = run.ledger.write_state.state(grouped.subjects)
+    every = [(state, one) for state, some in grouped.by_state.items() for one in some]
+    for state, recorded in every[:_MOST_WEIGHED]:
+        then, here = (max((digest.writes for digest in s), default=0) for s in (state, now))
+        other = f"after {counted(then, 'related write')}, where this run has made {here}"
+        other += ", but others" if then == here else ""
+        yield f"weighed {recorded}: recorded {'in this state' if state == now else other}"
+    if len(every) > _MOST_WEIGHED:
+        yield f"and {len(every) - _MOST_WEIGHED:,} more recordings"
+
+
+def outcome(pending: PendingCall) -> Iterator[str]:
+    answer = pending.answer
+    if pending.fault:
+        yield f"the fault '{pending.fault}' fired"
+    if answer.why:
+        yield f"{answer.source}: {answer.why}"
+    if pending.question.call.is_ledger_write:
+        yield {True: "committed", False: "not committed", None: "fate unknown"}[answer.committed]
