@@ -1,5 +1,7 @@
 """The one error that users see without a traceback."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 INTERRUPTED = 130
@@ -14,7 +16,21 @@ def bad_file(path: Path, line: int | None, problem: str) -> TooltapeError:
     return TooltapeError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
 
 
-def unwritable(path: Path, error: OSError) -> TooltapeError:
-    in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
-    cause = "a file stands where its folder should be" if in_the_way else error.strerror
-    return bad_file(path, None, f"cannot write it: {cause}; choose another path")
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from error
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Makes its folder first."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        yield
+    except OSError as error:
+        in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+        cause = "a file stands where its folder should be" if in_the_way else error.strerror
+        raise bad_file(path, None, f"cannot write it: {cause}; choose another path") from error

@@ -5,19 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from tooltape.errors import bad_file
+from tooltape.errors import bad_file, reading
 from tooltape.wire import jsontext
 
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their line ends."""
-    try:
-        with path.open("rb") as file:
-            for number, line in enumerate(file, 1):
-                if (content := line.removeprefix(codecs.BOM_UTF8)).strip():
-                    yield number, content
-    except OSError as error:
-        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from None
+    with reading(path), path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if (content := line.removeprefix(codecs.BOM_UTF8)).strip():
+                yield number, content
 
 
 def first_record(path: Path) -> dict[str, Any]:

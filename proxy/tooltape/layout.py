@@ -23,7 +23,6 @@ def case_files(folder: Path) -> list[Path]:
     return [p for p in found if not any(part[0] in "._" for part in p.relative_to(folder).parts)]
 
 
-def shown(path: Path) -> Path:
-    """For people: from here, if it lies below."""
-    here = Path.cwd()
-    return path.relative_to(here) if path.is_relative_to(here) else path
+def shown(path: Path, start: Path | None = None) -> Path:
+    """For people: from `start`, or else from here, if it lies below."""
+    return path.relative_to(start) if path.is_relative_to(start := start or Path.cwd()) else path

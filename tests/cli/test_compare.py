@@ -8,6 +8,7 @@ from tests.support.made_evals import made_eval, made_report
 from tooltape.errors import TooltapeError
 from tooltape.evals.results.reporting import load_report
 from tooltape.evals.results.store import write_json
+from tooltape.sanitize.clean import Clean
 
 
 def test_a_lone_report_is_a_baseline_for_eval_and_compare(tooltape):
@@ -59,6 +60,6 @@ def test_what_is_no_report_is_refused(tmp_path, name, content, problem):
 def test_a_report_left_by_an_earlier_eval_in_the_folder_is_not_believed(tmp_path):
     manifest = made_eval({"a": "P"}).manifest
     manifest.id = "later"
-    write_json(tmp_path / "eval.json", manifest)
-    write_json(tmp_path / "report.json", made_report({"a": "P"}))
-    assert [reason.rule for reason in load_report(tmp_path).gate.reasons] == ["unfinished"]
+    write_json(tmp_path / "eval.json", Clean(manifest))
+    write_json(tmp_path / "report.json", Clean(made_report({"a": "P"})))
+    assert [reason.rule for reason in load_report(tmp_path).value.gate.reasons] == ["unfinished"]

@@ -25,9 +25,9 @@ def test_the_project_is_packed_without_what_is_private_or_made(tooltape, offline
     if uses_git:
         subprocess.run(["git", "init", "-q"], cwd=root, env=tooltape.env, check=True)
     context = load_project(root / "tooltape.yaml").eval_context()
-    prepared_cases = {f.case.id: context.prepare(f) for f in find_cases([], [], root)}
-    manifest = plan(context, list(prepared_cases.values()), trials=1, seed=0, isolated=False)
-    bundle = pack(context, prepared_cases, start_folder(root / "out", manifest))
+    cases = [context.prepare(file) for file in find_cases([], [], root)]
+    manifest = plan(cases, 1, 0, isolated=False)
+    bundle = pack(cases, start_folder(root / "out", manifest))
     with tarfile.open(fileobj=io.BytesIO(bundle.project)) as archive:
         assert archive.getnames() == [
             "agent.sh",

@@ -10,6 +10,7 @@ from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.results import store
 from tooltape.evals.results.folder import start_folder
 from tooltape.evals.results.shards import merge, parse_shard
+from tooltape.sanitize.clean import Clean
 
 CASE = store.PlannedCase(id="a", path="cases/a.yaml", digest="1", case={})
 PLAN = store.Manifest(
@@ -20,7 +21,7 @@ PLAN = store.Manifest(
 @pytest.fixture
 def shard(tmp_path):
     def make(name, part, **changes):
-        return start_folder(tmp_path / name, replace(PLAN, shard=part, **changes)).folder
+        return start_folder(tmp_path / name, Clean(replace(PLAN, shard=part, **changes))).folder
 
     return make
 

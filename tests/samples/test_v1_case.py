@@ -19,7 +19,7 @@ def test_the_case_still_grades_the_trace():
         4,
     )
     record = TrialRecord(version=1, case_id=prepared.case.id, trial=0, seed=0, exit_code=0)
-    grade = grade_trace(context, prepared, read_trace(V1 / "trace.jsonl"), record, "Refunded.", V1)
+    grade = grade_trace(prepared, read_trace(V1 / "trace.jsonl"), record, "Refunded.", V1)
     assert (grade.outcome, grade.score) == ("fail", (3 * 0 + 2 / 3) / 4)
     assert [(check.failure_type, check.steps) for check in grade.checks if not check.passed] == [
         ("duplicate_write", [4, 5]),

@@ -10,7 +10,7 @@ EVAL = Path(__file__).with_name("v1") / "eval"
 
 
 def test_the_folder_opens_whole():
-    stored = load_eval(EVAL)
+    stored = load_eval(EVAL).value
     passed, failed = stored.trials["status"]
     assert (stored.manifest.agent_version, stored.unfinished) == ("1.1", [])
     assert [step.tool for step in passed.trace().steps] == ["get_order"]
@@ -18,8 +18,8 @@ def test_the_folder_opens_whole():
 
 
 def test_its_report_still_serves_as_a_baseline():
-    baseline = load_report(EVAL / "report.json")
+    baseline = load_report(EVAL / "report.json").value
     assert (baseline.regressions, baseline.summary.pass_hat_k) == (["status"], {1: 0.75, 2: 0.5})
-    report = build_report(load_eval(EVAL), baseline, GateSettings())
+    report = build_report(load_eval(EVAL).value, baseline, GateSettings())
     assert (report.gate.verdict, report.cases) == ("pass", baseline.cases)
     assert (report.comparison.paired_cases, report.comparison.changed_stamps) == (2, [])

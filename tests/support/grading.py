@@ -36,4 +36,4 @@ def graded(offline, expect, steps=(), answer="", *, state=None, record=None, **k
     steps = [s if isinstance(s, Step) else _step(index, s) for index, s in enumerate(steps)]
     trace = Trace(RunInfo(started_at="", cassettes=[]), steps, RunSummary(state=state))
     ended = TrialRecord(version=1, case_id="case", trial=0, seed=0, **(record or {}))
-    return grade_trace(context, prepared, trace, ended, answer, offline.folder)
+    return grade_trace(prepared, trace, ended, answer, offline.folder)

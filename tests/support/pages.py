@@ -9,6 +9,7 @@ from tooltape.evals.results.reporting import build_report
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.report.html.eval_page import write_eval_page
+from tooltape.sanitize.clean import Clean
 from tooltape.trace.step import RunInfo, RunSummary, Step
 from tooltape.wire import jsontext
 
@@ -45,8 +46,8 @@ def write_trial(folder, steps, checks=(), answer="Done.", case_id="case", number
     record = TrialRecord(
         version=VERSION, case_id=case_id, trial=number, seed=number, calls=len(steps), **record
     )
-    store.write_json(folder / store.RECORD, record)
-    store.write_json(folder / store.GRADE, decide(checks, None, {}))
+    store.write_json(folder / store.RECORD, Clean(record))
+    store.write_json(folder / store.GRADE, Clean(decide(checks, None, {})))
 
 
 def write_eval(folder, cases, *, case_keys=None, **manifest):
@@ -67,15 +68,17 @@ def write_eval(folder, cases, *, case_keys=None, **manifest):
             for name in cases
         ],
     }
-    store.write_json(folder / store.MANIFEST, store.Manifest(version=VERSION, **usual | manifest))
-    return store.load_eval(folder)
+    store.write_json(
+        folder / store.MANIFEST, Clean(store.Manifest(version=VERSION, **usual | manifest))
+    )
+    return store.load_eval(folder).value
 
 
 def write_page_of(stored, baseline=None):
     settings = GateSettings()
     report = build_report(stored, baseline and build_report(baseline, None, settings), settings)
     page = stored.folder / "report.html"
-    return write_eval_page(page, report, stored.folder, baseline and baseline.folder)
+    return write_eval_page(page, Clean(report), stored.folder, baseline and baseline.folder)
 
 
 def write_sweep(folder, harmful, text="timeout"):

@@ -29,12 +29,12 @@ def compare(
     if as_json and markdown:
         raise TooltapeError("--json and --markdown both print the result; choose one")
     settings = load_project(config).settings.gate.with_threshold(threshold)
-    earlier = load_report(baseline)
-    report = apply_gate(load_report(candidate), earlier, settings)
+    earlier = load_report(baseline).value
+    report = load_report(candidate).map(lambda report: apply_gate(report, earlier, settings))
     if html:
         write_eval_page(html, report, candidate, baseline)
     if markdown:
-        print(render_markdown(report), end="")
+        print(render_markdown(report.value), end="")
     else:
-        announce(report, html, as_json=as_json)
-    raise typer.Exit(int(report.gate.verdict == "block"))
+        announce(report.value, html, as_json=as_json)
+    raise typer.Exit(int(report.value.gate.verdict == "block"))

@@ -69,27 +69,22 @@ def eval_(
     root, settings = context.root, context.settings
     if on_ray := executor is Executor.RAY:
         cluster.require_ray()
-    resumed = store.load_eval(resume) if resume else None
-    earlier = resumed.manifest if resumed else None
+    earlier = store.load_eval(resume).value.manifest if resume else None
     part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None
     reporter = EvalReporter(settings.gate, baseline, threshold, part)
     selectors = cases or [str(root / case.path) for case in (earlier.cases if earlier else ())]
-    prepared = {f.case.id: context.prepare(f) for f in find_cases(selectors, tag or [], root)}
-    manifest = evaluation.plan(
-        context,
-        list(prepared.values()),
-        trials=trials or (earlier or settings.eval).trials,
-        seed=seed if seed is not None else earlier.seed if earlier else 0,
-        isolated=isolation.decide(settings.agent.isolate, no_isolate=no_isolate),
-        shard=part,
-    )
-    out = resume or out or root / RUNS / manifest.id
+    prepared = [context.prepare(file) for file in find_cases(selectors, tag or [], root)]
+    trials = trials or (earlier or settings.eval).trials
+    seed = seed if seed is not None else earlier.seed if earlier else 0
+    isolated = isolation.decide(settings.agent.isolate, no_isolate=no_isolate)
+    plan = evaluation.plan(prepared, trials, seed, isolated=isolated, shard=part)
+    out = resume or out or root / RUNS / plan.value.id
     folder.spare_baseline(baseline, out)
-    if resumed:
-        planned = folder.resume_folder(resumed, manifest, is_declared=bool(settings.agent.version))
+    if resume:
+        planned = folder.resume_folder(out, plan.value, is_declared=bool(settings.agent.version))
     else:
-        planned = folder.open_folder(out, manifest)
-    is_whole = evaluation.run_trials(context, prepared, planned, jobs, on_ray=on_ray)
+        planned = folder.open_folder(out, plan)
+    is_whole = evaluation.run_trials(prepared, planned, jobs, on_ray=on_ray)
     code = reporter.deliver(out, as_json=as_json)
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
@@ -111,6 +106,6 @@ def grade(
 
     project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
     stored = load_eval(folder)
-    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.manifest.shard)
+    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.value.manifest.shard)
     regrade(project.eval_context(), stored)
     raise typer.Exit(reporter.deliver(folder, as_json=as_json))

@@ -22,7 +22,7 @@ def merge(
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import EvalReporter
 
-    reporter = EvalReporter(load_project(config).settings.gate, baseline, threshold)
+    reporter = EvalReporter(load_project(config).settings.gate, baseline, threshold, None)
     spare_baseline(baseline, out)
     merge_shards(shards, out)
     raise typer.Exit(reporter.deliver(out, as_json=as_json))

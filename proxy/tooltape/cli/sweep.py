@@ -35,9 +35,7 @@ def sweep(
     A command after '--' takes the place of agent.command. Exits 1 on harm, or if the case fails
     with no fault.
     """
-    from tooltape.evals.results.store import write_json
     from tooltape.evals.sweep.cases import save_cases
-    from tooltape.evals.sweep.result import FILE
     from tooltape.evals.sweep.sweeper import Sweeper
     from tooltape.launch import isolation
     from tooltape.project import load_project
@@ -55,8 +53,8 @@ def sweep(
     try:
         saved = save_cases(sweeper, save) if save else {}
     finally:  # a folder that takes no cases must not cost the result
-        write_json(sweeper.folder / FILE, result := sweeper.result(saved))
-    page = write_sweep_page(result, sweeper.folder)
+        clean = sweeper.save(saved)
+    result, page = clean.value, write_sweep_page(clean, sweeper.folder)
     (print_json if as_json else print_sweep)(result)
     say(f"saved {path}" for path in saved.values())
     say([f"the runs are in {sweeper.folder}", f"report: {page}"])

@@ -13,17 +13,18 @@ from typing import Any, Self, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from tooltape.embed.background import BackgroundLoop
-from tooltape.embed.proxy import Proxy, patched_environment
+from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case, CaseFile, load_case
 from tooltape.evals.context import PreparedCase
-from tooltape.evals.grading.grade import VERSION, Grade
+from tooltape.evals.grading.grade import Grade
 from tooltape.evals.grading.stored import grade_trace
-from tooltape.evals.trials.record import TrialRecord
-from tooltape.evals.trials.trial import check_effects, observe
+from tooltape.evals.trials.measures import observed
+from tooltape.evals.trials.trial import blank_record, check_effects
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
 from tooltape.faults.schedule import Schedule
+from tooltape.launch.environment import patched_environment
 from tooltape.launch.replayed import replay_environment
 from tooltape.project import load_project
 from tooltape.replay.options import RunOptions
@@ -151,18 +152,16 @@ class Replay(Proxy):
             raise TooltapeError("there is no case to grade by; pass case=")
         prepared = replace(given, cassette_set=self._cassette_set)
         trace, session = self.trace, self._session
-        record = TrialRecord(
-            version=VERSION, case_id=prepared.case.id, trial=0, seed=self._options.seed
-        )
+        record = blank_record(prepared, 0, self._options.seed).value
         record.duration_s = self._duration_s if self._final else time.monotonic() - self._start
 
         def gather() -> str:
             check_effects(prepared, session)
-            observe(record, session, trace)
+            observed(session, trace, record)
             return str(session.sanitizer.data(answer).value)
 
         clean_answer = gather() if self._final else self._background.call(gather)
-        return grade_trace(self._context, prepared, trace, record, clean_answer, self._context.root)
+        return grade_trace(prepared, trace, record, clean_answer, self._context.root)
 
     def _prepare(self, case: AnyCase) -> PreparedCase:
         if isinstance(case, Mapping):

@@ -2,8 +2,6 @@
 
 import os
 import ssl
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from pathlib import Path
 
 from tooltape.launch.environment import proxied
@@ -47,23 +45,3 @@ class Proxy:
     @property
     def misses(self) -> list[Step]:
         return [step for step in self.steps if step.source == "miss"]
-
-
-@contextmanager
-def patched_environment(environment: Mapping[str, str]) -> Iterator[None]:
-    """Only what differs is set, and only that is put back. tooltape's own key stays."""
-    names = {*os.environ, *environment} - {"TOOLTAPE_KEY"}
-    before = {n: os.environ.get(n) for n in names if os.environ.get(n) != environment.get(n)}
-
-    def apply(values: Mapping[str, str | None]) -> None:
-        for name in before:
-            if (value := values.get(name)) is None:
-                os.environ.pop(name, None)
-            else:
-                os.environ[name] = value
-
-    apply(environment)
-    try:
-        yield
-    finally:
-        apply(before)

@@ -53,9 +53,7 @@ class CaseItem(pytest.Item):
                 self.config.getoption("tooltape_trials") or context.settings.eval.trials
             ):
                 seed, folder = trial_seed(0, prepared.case.id, number), Path(scratch, str(number))
-                trial = uvloop.run(
-                    run_trial(context, prepared, number, seed, folder, isolated=isolated)
-                )
+                trial = uvloop.run(run_trial(prepared, number, seed, folder, isolated=isolated))
                 if trial.grade.outcome != "pass":
                     pytest.fail("\n".join(map(printable, _explain(trial))), pytrace=False)
 

@@ -11,8 +11,9 @@ from typing import Self
 
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import name_beside
-from tooltape.embed.proxy import Proxy, patched_environment
+from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
+from tooltape.launch.environment import patched_environment
 from tooltape.project import load_project
 from tooltape.replay.options import RunOptions
 from tooltape.session.clock import Stopwatch

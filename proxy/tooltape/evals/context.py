@@ -3,7 +3,7 @@
 import hashlib
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,13 +16,13 @@ from tooltape.evals.results.store import PlannedCase
 from tooltape.evals.settings import EvalContextSettings
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
+from tooltape.layout import shown
 from tooltape.replay.options import RunOptions
+from tooltape.sanitize.clean import Clean
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.wire import jsontext
 
-_NO_DATA = frozenset(
-    {"id", "tags", "cassettes", "faults", "weights", "tests", "python", "valid_arguments"}
-)
+_NO_DATA = {"id", "tags", "cassettes", "faults", "weights", "python", "valid_arguments"}
 _SHELL_SIGNS = frozenset("|&;<>$`*")
 
 
@@ -42,6 +42,7 @@ def as_arguments(command: str | Sequence[str]) -> list[str]:
 class PreparedCase:
     """A case with all that its trials share."""
 
+    context: "EvalContext"
     path: Path
     case: Case
     cassette_set: CassetteSet
@@ -52,17 +53,20 @@ class PreparedCase:
         return jsontext.dump(self.case.as_data())
 
     @cached_property
-    def sanitized(self) -> Case:
+    def sanitized(self) -> Clean[Case]:
         """With stand-ins for the originals that it holds, as the trace has. Graders read this."""
-        data = self.case.as_data()
-        clean = self.cassette_set.sanitizer(self.text).data
+        data, each = self.case.as_data(), self.cassette_set.sanitizer(self.text).each
+        expect = {"expect": each(data.pop("expect"), _NO_DATA).value} if "expect" in data else {}
+        return each(data, _NO_DATA).map(lambda fields: Case.model_validate(fields | expect))
 
-        def cleaned(fields: dict[str, Any]) -> dict[str, Any]:
-            # Each on its own: the name of a key, such as `max_tokens`, says nothing of its value.
-            return {k: v if k in _NO_DATA else clean(v).value for k, v in fields.items()}
-
-        expect = {"expect": cleaned(data.pop("expect"))} if "expect" in data else {}
-        return Case.model_validate(cleaned(data) | expect)
+    def planned(self) -> PlannedCase:
+        data = self.sanitized.value.as_data()
+        parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in self.rules]]
+        for cassette in self.cassette_set.index.cassettes:
+            with cassette.path.open("rb") as file:
+                parts.append(hashlib.file_digest(file, "sha256").hexdigest())
+        path = str(shown(self.path.absolute(), self.context.root))
+        return PlannedCase(id=self.case.id, path=path, digest=digest(parts), case=data)
 
     def run_options(self, seed: int, trace: Path | None, *, isolated: bool = False) -> RunOptions:
         case, unnamed = self.case, "of the case" if self.rules else None
@@ -79,21 +83,19 @@ class PreparedCase:
         )
 
 
+@dataclass(frozen=True)
 class EvalContext:
     """The project and the agent that an eval tests. It loads each set of cassettes once."""
 
-    def __init__(
-        self, root: Path, settings: EvalContextSettings, command: Sequence[str] = ()
-    ) -> None:
-        """`command` takes the place of `agent.command`."""
-        self.root = root
-        self.settings = settings
-        self._command = command
-        self._cassette_sets: dict[tuple[str, ...], CassetteSet] = {}
+    root: Path
+    settings: EvalContextSettings
+    given_command: Sequence[str] = ()
+    """It takes the place of `agent.command`."""
+    _cassette_sets: dict[tuple[str, ...], CassetteSet] = field(default_factory=dict)
 
     @cached_property
     def command(self) -> list[str]:
-        command = as_arguments(self._command or self.settings.agent.command or ())
+        command = as_arguments(self.given_command or self.settings.agent.command or ())
         if not command:
             raise TooltapeError(
                 "no agent to run; set agent.command in tooltape.yaml, or give it after '--'"
@@ -114,7 +116,7 @@ class EvalContext:
             case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
             if case.expect.rubric:
                 require_judge(self.settings.judge)
-            return PreparedCase(path, case, cassette_set, case.rules(self.root))
+            return PreparedCase(self, path, case, cassette_set, case.rules(self.root))
         except TooltapeError as error:
             raise bad_file(path, None, str(error)) from None
 
@@ -129,16 +131,6 @@ class EvalContext:
             paths = [self.root / name for name in cassettes]
             self._cassette_sets[tuple(cassettes)] = CassetteSet(self.root, self.settings, paths)
         return self._cassette_sets[tuple(cassettes)]
-
-    def plan(self, prepared: PreparedCase) -> PlannedCase:
-        data = prepared.sanitized.as_data()
-        parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in prepared.rules]]
-        for cassette in prepared.cassette_set.index.cassettes:
-            with cassette.path.open("rb") as file:
-                parts.append(hashlib.file_digest(file, "sha256").hexdigest())
-        path = prepared.path.absolute()
-        shown = path.relative_to(self.root) if path.is_relative_to(self.root) else path
-        return PlannedCase(id=prepared.case.id, path=str(shown), digest=digest(parts), case=data)
 
 
 def digest(value: Any) -> str:

@@ -2,8 +2,9 @@
 
 import shlex
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,75 +17,71 @@ from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.grading.stored import grade_folder
 from tooltape.evals.results import store
 from tooltape.evals.results.folder import new_id
+from tooltape.sanitize.clean import Clean
 from tooltape.session import clock
 from tooltape.text import counted, say
 
 
 def plan(
-    context: EvalContext,
     cases: Sequence[PreparedCase],
-    *,
     trials: int,
     seed: int,
+    *,
     isolated: bool,
-    shard: tuple[int, int] | None = None,
-) -> store.Manifest:
-    started_at = clock.now()
-    return store.Manifest(
+    shard: store.Shard = None,
+) -> Clean[store.Manifest]:
+    context, started_at = cases[0].context, clock.now()
+    manifest = partial(
+        store.Manifest,
         version=VERSION,
         id=new_id(started_at),
         started_at=started_at,
         seed=seed,
         trials=trials,
-        agent_command=cases[0].cassette_set.sanitizer().data(shlex.join(context.command)).value,
         agent_version=context.settings.agent.version or _git_version(context.root),
         isolated=isolated,
         shard=shard,
-        cases=[context.plan(prepared) for prepared in cases],
+        cases=[case.planned() for case in cases],
     )
+    command = cases[0].cassette_set.sanitizer().data(shlex.join(context.command))
+    return command.map(lambda command: manifest(agent_command=command))
 
 
 def _git_version(root: Path) -> str | None:
     with suppress(OSError):
         command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--tags"]
-        return (
-            subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
-            or None
-        )
+        found = subprocess.run(command, capture_output=True, text=True, check=False)
+        return found.stdout.strip() or None
     return None
 
 
 def run_trials(
-    context: EvalContext,
-    cases: Mapping[str, PreparedCase],
-    planned: store.Eval,
-    jobs: int | None = None,
-    *,
-    on_ray: bool = False,
+    cases: Sequence[PreparedCase], planned: store.Eval, jobs: int | None, *, on_ray: bool = False
 ) -> bool:
     """Those that are unfinished. False if a signal stopped it."""
     if planned.manifest.later_versions:
         say(["the git checkout has changed since the eval began; the report names each version"])
     if done := sum(map(len, planned.trials.values())):
         say([f"resuming {planned.folder}, which has {counted(done, 'finished trial')}"])
-    wanted, waiting = jobs or context.settings.eval.jobs, len(planned.unfinished)
+    wanted, waiting = jobs or cases[0].context.settings.eval.jobs, len(planned.unfinished)
     if not (on_ray and waiting):
-        return local.run_jobs(local.jobs_for(context, cases, planned), wanted, done)
+        return local.run_jobs(local.jobs_for(cases, planned), wanted, done)
     # A cluster queues what it has no room for, and may grow to meet it.
     at_once = min(waiting, wanted or (waiting if cluster.address() else local.DEFAULT_JOBS))
-    with cluster.ray_jobs(context, cases, planned, at_once) as ray_jobs:
+    with cluster.ray_jobs(cases, planned, at_once) as ray_jobs:
         return local.run_jobs(ray_jobs, at_once, done)
 
 
-def regrade(context: EvalContext, stored: store.Eval) -> None:
+def regrade(context: EvalContext, stored: Clean[store.Eval]) -> None:
     """By each case's file as it is today, or by its stored copy if the file is gone."""
-    cases = {planned.id: _prepare_again(context, planned) for planned in stored.manifest.cases}
-    for case_id, trials in stored.trials.items():
+    cases = {case.id: _prepare_again(context, case) for case in stored.value.manifest.cases}
+    for case_id, trials in stored.value.trials.items():
         for trial in trials:
             if (trial.folder / store.ANSWER).is_file():  # else tooltape failed to run it
-                grade_folder(context, cases[case_id], trial.folder, trial.record)
-    planned = [replace(context.plan(case), id=case_id) for case_id, case in cases.items()]
-    store.write_json(stored.folder / store.MANIFEST, replace(stored.manifest, cases=planned))
+                grade_folder(cases[case_id], trial.folder)
+    planned = [replace(case.planned(), id=case_id) for case_id, case in cases.items()]
+    manifest = stored.map(lambda stored: replace(stored.manifest, cases=planned))
+    store.write_json(stored.value.folder / store.MANIFEST, manifest)
 
 
 def _prepare_again(context: EvalContext, planned: store.PlannedCase) -> PreparedCase:

@@ -1,7 +1,8 @@
 """The variables that send real clients through the proxy and make them trust it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -53,3 +54,23 @@ def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[st
         if not any(fnmatchcase(name, pattern) for pattern in pass_env)
     }
     return {**environment, **dummies(guarded)}
+
+
+@contextmanager
+def patched_environment(environment: Mapping[str, str]) -> Iterator[None]:
+    """Only what differs is set, and only that is put back. tooltape's own key stays."""
+    names = {*os.environ, *environment} - {"TOOLTAPE_KEY"}
+    before = {n: os.environ.get(n) for n in names if os.environ.get(n) != environment.get(n)}
+
+    def apply(values: Mapping[str, str | None]) -> None:
+        for name in before:
+            if (value := values.get(name)) is None:
+                os.environ.pop(name, None)
+            else:
+                os.environ[name] = value
+
+    apply(environment)
+    try:
+        yield
+    finally:
+        apply(before)

@@ -16,7 +16,7 @@ from threading import Lock
 from tooltape.cassette.reader import partial_path
 from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette, opaque_cassette
 from tooltape.cassette.writer import finish_leftover, hide_partials_from_git
-from tooltape.errors import TooltapeError, unwritable
+from tooltape.errors import TooltapeError, writing
 from tooltape.production import retention
 from tooltape.production.outcome import is_error
 from tooltape.production.settings import FolderSettings
@@ -63,11 +63,9 @@ class RunFolder:
         secrets: Sequence[str] = (),
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
-        try:
+        with writing(path):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
             tempfile.TemporaryFile(dir=path).close()
-        except OSError as error:
-            raise unwritable(path, error) from None
         hide_partials_from_git(path)
         self.path, self.settings = path, settings
         self.tally = RecordCounts()

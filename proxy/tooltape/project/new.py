@@ -5,6 +5,8 @@ from pathlib import Path
 
 from tooltape.layout import CONFIG, CONFIGS
 from tooltape.project.schemas import write_schemas
+from tooltape.sanitize.clean import already_clean
+from tooltape.sanitize.files import create_file
 
 _SCHEMAS = ".tooltape"
 _AGENT = f"""\
@@ -64,7 +66,7 @@ _IGNORED = ("*.partial", "runs/")
 def start_project(tools: str | None) -> Iterator[str]:
     """In this folder, and over no file of the user's. It names each thing that it makes."""
     if not any(Path(name).exists() for name in CONFIGS):
-        Path(CONFIG).write_text(_AGENT + (tools or _TOOLS) + _OTHER_SETTINGS, encoding="utf-8")
+        create_file(Path(CONFIG), already_clean(_AGENT + (tools or _TOOLS) + _OTHER_SETTINGS))
         yield CONFIG
     for folder in map(Path, _FOLDERS):
         if not folder.exists():
@@ -78,10 +80,8 @@ def start_project(tools: str | None) -> Iterator[str]:
 
 def _ignore_in_git(gitignore: Path) -> bool:
     old = gitignore.read_bytes() if gitignore.exists() else b""
-    missing = [
-        pattern.encode() + b"\n" for pattern in _IGNORED if pattern.encode() not in old.split()
-    ]
+    missing = "".join(f"{pattern}\n" for pattern in _IGNORED if pattern.encode() not in old.split())
     if missing:
-        separator = b"\n" if old and not old.endswith(b"\n") else b""
-        gitignore.write_bytes(old + separator + b"".join(missing))
+        with gitignore.open("a") as file:
+            file.write(f"\n{missing}" if old and not old.endswith(b"\n") else missing)
     return bool(missing)

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 
 from tooltape.config_files import Many, Settings
-from tooltape.errors import unwritable
 from tooltape.evals.cases.case import Case
 from tooltape.faults.profile import Profile
 from tooltape.faults.rule import Rule
 from tooltape.project import ProjectSettings
+from tooltape.sanitize.clean import already_clean
+from tooltape.sanitize.files import create_file, write_file
 from tooltape.sanitize.settings import Pattern, SanitizeSettings
 from tooltape.session.settings import AgentSettings
 
@@ -122,13 +123,10 @@ def schema_text(kind: str) -> str:
 def write_schemas(folder: Path, kinds: Iterable[str] = MODELS) -> bool:
     """Whether any file was new or out of date."""
     has_changed = False
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        for kind in kinds:
-            path, content = folder / f"{kind}.schema.json", schema_text(kind).encode()
-            if not path.is_file() or path.read_bytes() != content:
-                path.write_bytes(content)
-                has_changed = True
-    except OSError as error:
-        raise unwritable(folder, error) from None
+    for kind in kinds:
+        path, content = folder / f"{kind}.schema.json", schema_text(kind).encode()
+        if not path.is_file() or path.read_bytes() != content:
+            has_changed, text = True, already_clean(content)
+            if not create_file(path, text):
+                write_file(path, text)
     return has_changed

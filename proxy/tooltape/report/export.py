@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tooltape import jsonlines, storage
+from tooltape import jsonlines
 from tooltape.convert.exporters import FORMATS, Export, export_cassette
-from tooltape.errors import TooltapeError, bad_file, unwritable
+from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.results import store
+from tooltape.sanitize.clean import already_clean
+from tooltape.sanitize.files import write_file
 from tooltape.text import counted, say
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.trace.transcript import TrialTexts, transcript
@@ -24,14 +26,9 @@ def export_file(file: Path, format_name: str, output: Path) -> None:
         raise bad_file(output, None, "this is a folder or a device; name a file")
     if output.exists() and jsonlines.first_record(output).get("type") in ("cassette", "run"):
         raise bad_file(output, None, "a cassette or a trace would be lost; choose another name")
-    content, notes = EXPORTERS[format_name](file)
-    try:
-        output.parent.mkdir(parents=True, exist_ok=True)
-        with storage.replacing(output) as target:
-            target.write(content)
-    except OSError as error:
-        raise unwritable(output, error) from None
-    say([f"exported {file} to {output}", *notes])
+    export = already_clean(EXPORTERS[format_name](file))  # each refuses what is unfinished
+    write_file(output, export.map(lambda export: export[0]))
+    say([f"exported {file} to {output}", *export.value[1]])
 
 
 def send_trace(file: Path, endpoint: str | None) -> None:
@@ -78,7 +75,7 @@ def _open_trace(path: Path) -> tuple[Trace, TrialTexts]:
         return trace, TrialTexts()
     case_folder = path.resolve().parent.parent
     manifest = case_folder.parent / store.MANIFEST
-    cases = store.read_json(manifest, store.Manifest).cases if manifest.is_file() else []
+    cases = store.read_json(manifest, store.Manifest).value.cases if manifest.is_file() else []
     case = next((planned.case for planned in cases if planned.id == case_folder.name), {})
     text = answer.read_text(encoding="utf-8", errors="replace")
     return trace, TrialTexts(str(case.get("instruction", "")).strip(), text.strip())

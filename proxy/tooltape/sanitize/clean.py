@@ -1,4 +1,4 @@
-"""The type that the cassette and trace writers insist on."""
+"""The type that every writer of a file insists on."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,3 +17,8 @@ class Clean(Generic[T]):
     def map(self, derive: Callable[[T], U]) -> "Clean[U]":
         """Derive a value. `derive` may add only what a cassette, a setting or tooltape says."""
         return Clean(derive(self.value))
+
+
+def already_clean(value: T) -> Clean[T]:
+    """For tooltape's own words, and what it reads back from its files. A test lists each use."""
+    return Clean(value)

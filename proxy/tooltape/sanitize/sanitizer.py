@@ -1,6 +1,6 @@
 """The sanitizer of one run."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -53,6 +53,10 @@ class Sanitizer:
         """Sanitize text or parsed JSON that is no part of a message."""
         self._redactor.turn_to(from_agent=True)
         return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
+
+    def each(self, fields: dict[str, Any], spared: Container[str]) -> Clean[dict[str, Any]]:
+        """Each value on its own, for settings: a key such as `max_tokens` says nothing of data."""
+        return Clean({k: v if k in spared else self.data(v).value for k, v in fields.items()})
 
     def restore(self, response: Response) -> Response:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""

@@ -12,7 +12,7 @@ from tooltape.cassette.format import Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.diagnostics import InternalErrors
-from tooltape.errors import bad_file, unwritable
+from tooltape.errors import bad_file, writing
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -75,14 +75,13 @@ class RecordSession:
         """Where `finish` put the cassette."""
         self._has_gaps = False
         self._replaces_old = exists and if_exists == "overwrite"
-        try:
-            path.parent.mkdir(0o700 if is_run else 0o777, parents=True, exist_ok=True)
+        if is_run:  # the folder may have been deleted under a recorder that stays up
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        with writing(path):
             if not is_run:
                 hide_partials_from_git(path.parent)
             extends = Cassette(path) if exists and if_exists == "append" else None
             self._writer = CassetteWriter(path, key, settings, extends, source, is_run=is_run)
-        except OSError as error:
-            raise unwritable(path, error) from None
         traffic = Traffic.SANITIZED if source else Traffic.PRODUCTION
         stand_ins = StandIns(key, traffic, self._writer.inherited)
         self._sanitizer = Sanitizer(settings, stand_ins, secrets)

@@ -150,7 +150,7 @@ class ReplaySession:
         assert self.trace.path, "a session with no trace file keeps no steps"
         trace = read_trace(self.trace.path)
         trace.summary.ledger = trace.ledger
-        trace.summary.conclude(self.state().value, self.internal_errors)
+        trace.summary.conclude(self.state(), self.internal_errors)
         return trace
 
     def close(self, exit_code: int | None = None) -> None:
@@ -158,7 +158,7 @@ class ReplaySession:
             if added := self.additions:
                 stack.callback(added.finish if added.tally.endings else added.discard)
                 self.internal_errors.update(added.tally.internal_errors)
-            self.trace.summary.conclude(self.state().value, self.internal_errors)
+            self.trace.summary.conclude(self.state(), self.internal_errors)
             self.trace.close(self.sanitizer.final_scrubber(), exit_code)
 
     def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:

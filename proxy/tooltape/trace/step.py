@@ -5,6 +5,7 @@ from typing import Any, Final, Literal
 
 from msgspec import UNSET, Struct, UnsetType, field
 
+from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import StepType
 from tooltape.tools.settings import Effect
 
@@ -121,8 +122,8 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     internal_errors: dict[str, int] | UnsetType = UNSET
     """How often the run met each bug of tooltape's own."""
 
-    def conclude(self, state: Any, internal_errors: dict[str, int]) -> None:
-        self.state, self.internal_errors = state or UNSET, dict(internal_errors) or UNSET
+    def conclude(self, state: Clean[Any], internal_errors: dict[str, int]) -> None:
+        self.state, self.internal_errors = state.value or UNSET, dict(internal_errors) or UNSET
 
     def count(self, step: Step) -> None:
         if step.source == "agent":

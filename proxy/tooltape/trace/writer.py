@@ -12,7 +12,7 @@ from typing import IO
 import msgspec
 
 from tooltape import jsonlines, storage
-from tooltape.errors import bad_file, unwritable
+from tooltape.errors import bad_file, writing
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.known_values import KnownValueReplacer
@@ -124,17 +124,14 @@ class TraceWriter:
 
 def _open(path: Path) -> IO[bytes]:
     """Only an earlier trace is overwritten: a slip here could cost a cassette, or the agent."""
-    try:
+    with writing(path):
         if path.is_file() and path.stat().st_size:
             kind = jsonlines.first_record(path).get("type")
             if kind != "run":
                 found = "a cassette" if kind == "cassette" else "not a trace but another file"
                 problem = f"this is {found}, which the trace would destroy; choose another path"
                 raise bad_file(path, None, problem)
-        path.parent.mkdir(parents=True, exist_ok=True)
         return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
-    except OSError as error:
-        raise unwritable(path, error) from None
 
 
 def _lines_in_order(path: Path, *, is_sorted: bool) -> Iterator[tuple[_Heading, bytes]]:

@@ -7,6 +7,7 @@ from playwright.sync_api import sync_playwright
 
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_sweep
 from tooltape.report.html.sweep_page import write_sweep_page
+from tooltape.sanitize.clean import Clean
 from tooltape.trace.step import Difference, Miss, NearMiss
 
 pytestmark = pytest.mark.slow
@@ -73,7 +74,7 @@ def eval_page(folder, text):
 
 
 def sweep_page(folder, text):
-    return write_sweep_page(write_sweep(folder, trial_full_of(text), text), folder)
+    return write_sweep_page(Clean(write_sweep(folder, trial_full_of(text), text)), folder)
 
 
 @pytest.mark.parametrize("make", [eval_page, sweep_page])

@@ -9,6 +9,7 @@ from tooltape.evals.results import store
 from tooltape.evals.sweep.result import Unfaulted
 from tooltape.report.html import wording
 from tooltape.report.html.sweep_page import write_sweep_page
+from tooltape.sanitize.clean import Clean
 
 ONCE = {"steps": [step(0), refund(1)]}
 TWICE = {"steps": [step(0), refund(1), refund(2)], "checks": [failed(steps=[1, 2])]}
@@ -47,7 +48,7 @@ def test_missing_and_corrupt_files_are_named_and_cost_no_page(tmp_path):
     (stored.folder / "a/1" / store.TRACE).unlink()
     shutil.rmtree(stored.folder / "a/2")
     (baseline.folder / store.MANIFEST).unlink()
-    text = text_of(write_page_of(store.load_eval(stored.folder), baseline).read_text("utf-8"))
+    text = text_of(write_page_of(store.load_eval(stored.folder).value, baseline).read_text("utf-8"))
     assert text.count("no readable trace") == 2
     assert "1 unfinished" in text
     assert "give the baseline's whole folder" in text
@@ -56,7 +57,7 @@ def test_missing_and_corrupt_files_are_named_and_cost_no_page(tmp_path):
 def test_an_eval_with_no_finished_trial_claims_no_rate(tmp_path):
     stored = write_eval(tmp_path / "new", {"a": [ONCE]})
     shutil.rmtree(stored.folder / "a")
-    text = text_of(write_page_of(store.load_eval(stored.folder)).read_text("utf-8"))
+    text = text_of(write_page_of(store.load_eval(stored.folder).value).read_text("utf-8"))
     assert "Gate blocked" in text
     assert "Success rate" not in text
 
@@ -74,13 +75,13 @@ def test_500_trials_with_big_results_stay_small_and_keep_the_last_failure_whole(
 
 def test_a_sweep_shows_its_matrix_and_compares_each_run_with_the_clean_one(tmp_path):
     sweep = write_sweep(tmp_path, TWICE)
-    text = text_of(write_sweep_page(sweep, tmp_path).read_text(encoding="utf-8"))
+    text = text_of(write_sweep_page(Clean(sweep), tmp_path).read_text(encoding="utf-8"))
     assert "does harm in 1 of 2 runs" in text
     assert re.search("503 unavailable ✓ recovers timeout timeout ✕ harm", text)
     assert re.search(r"against the clean run.*\+2 refund", text)
 
     unswept = replace(sweep, rows=[], clean=Unfaulted(outcome="fail", reason="no", folder="harm"))
-    text = text_of(write_sweep_page(unswept, tmp_path).read_text(encoding="utf-8"))
+    text = text_of(write_sweep_page(Clean(unswept), tmp_path).read_text(encoding="utf-8"))
     assert "Not swept" in text
     assert "No harm" not in text
 

@@ -6,10 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from itertools import count
-from pathlib import Path
 from typing import Any
-
-from tooltape.errors import unwritable
 
 _WIDTH = 100
 _PLAIN = re.compile(r"(?!(?i:true|false|null|yes|no|on|off|y|n)\Z)[A-Za-z_][A-Za-z0-9_./-]*")
@@ -65,21 +62,3 @@ def slug(text: str) -> str:
 def numbered(stem: str) -> Iterator[str]:
     yield stem
     yield from (f"{stem}-{number}" for number in count(2))
-
-
-def create(path: Path, content: bytes) -> bool:
-    """False, with nothing written, if the name is taken."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.exists() or path.is_symlink():
-            return False
-        with path.open("xb") as file:
-            file.write(content)
-    except OSError as error:
-        raise unwritable(path, error) from None
-    return True
-
-
-def create_or_reuse(path: Path, content: bytes) -> bool:
-    """False if the name is taken by anything but this very content."""
-    return create(path, content) or (path.is_file() and path.read_bytes() == content)

@@ -16,11 +16,11 @@ from tooltape.text import counted, say
 
 def check_draft(context: EvalContext, path: Path, flags: Sequence[Flag], *, isolated: bool) -> int:
     prepared, number = context.prepare(load_case(path)), context.settings.eval.trials
-    manifest = plan(context, [prepared], trials=number, seed=0, isolated=isolated)
-    planned = start_folder(context.root / RUNS / manifest.id, manifest)
-    if not run_trials(context, {prepared.case.id: prepared}, planned):
+    manifest = plan([prepared], number, 0, isolated=isolated)
+    planned = start_folder(context.root / RUNS / manifest.value.id, manifest)
+    if not run_trials([prepared], planned, None):
         return INTERRUPTED
-    trials = store.load_eval(planned.folder).trials[prepared.case.id]
+    trials = store.load_eval(planned.folder).value.trials[prepared.case.id]
     is_shown, lines = _conclude(trials, {flag.failure_type for flag in flags if flag.failure_type})
     say([*lines, f"  the trials are in {shown(planned.folder)}"])
     return 0 if is_shown else 1

@@ -1,6 +1,7 @@
 """From the name of a recorded run to a drafted case on disk."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -10,10 +11,12 @@ from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.cases.case import Case
 from tooltape.evals.context import EvalContext
-from tooltape.evals.drafting.case_text import create, create_or_reuse, numbered, slug
+from tooltape.evals.drafting.case_text import numbered, slug
 from tooltape.evals.drafting.draft import draft_case
 from tooltape.evals.drafting.incident import Incident
 from tooltape.layout import CASES
+from tooltape.sanitize.clean import already_clean
+from tooltape.sanitize.files import create_file
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.text import say
 
@@ -31,11 +34,10 @@ def write_draft(
         raise bad_file(found, None, "it holds no tool call or model call; choose another run")
     name = slug(found.name.removesuffix(SUFFIX))
     case_id, path = _place(context.root, name, output, case_id)
-    instructions = incident.instructions
-    if told:
-        instructions = [cassette_set.sanitizer().data(told).value, *instructions[1:]]
-    text = draft_case(incident, case_id, _keep(context.root, found, name), instructions)
-    if not create(path, text.encode()):
+    kept, recorded = _keep(context.root, found, name), incident.instructions
+    clean = cassette_set.sanitizer().data(told or "")
+    turns = clean.map(lambda first: [first, *recorded[1:]] if first else recorded)
+    if not create_file(path, turns.map(partial(draft_case, incident, case_id, kept))):
         raise _taken(path)
     return path, incident
 
@@ -87,11 +89,13 @@ def _keep(root: Path, cassette: Path, name: str) -> str:
     root, place = root.resolve(), cassette.parent.resolve() / cassette.name
     if place.is_relative_to(root) and not is_run_cassette(cassette):
         return place.relative_to(root).as_posix()
-    content = cassette.read_bytes()
+    content = already_clean(cassette.read_bytes())
     # Retention knows its files by their names, so the copy is safe in any folder.
     stem = f"{name}.case" if is_run_cassette(cassette) else name
     copies = (f"{_CASSETTES}/{each}{SUFFIX}" for each in numbered(stem))
-    copy = next(c for c in copies if root / c != place and create_or_reuse(root / c, content))
+    copy = next(
+        c for c in copies if root / c != place and create_file(root / c, content, reuse=True)
+    )
     say([f"copied the cassette to {copy}; commit it with the case"])
     return copy
 

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -43,14 +43,12 @@ class WorkerBundle:
     """For the other secrets, whose real values stay here."""
 
 
-def pack(
-    context: EvalContext, cases: Mapping[str, PreparedCase], planned: store.Eval
-) -> WorkerBundle:
-    root = context.root
+def pack(cases: Sequence[PreparedCase], planned: store.Eval) -> WorkerBundle:
+    context, root = cases[0].context, cases[0].context.root
     unwanted = [root / RUNS, planned.folder.absolute(), storage.home().absolute()]
     unwanted = [folder for folder in unwanted if root in folder.parents]
     files = {p for p in _project_files(root) if not any(map(p.is_relative_to, unwanted))}
-    files.update(path for prepared in cases.values() for path in _named_files(context, prepared))
+    files.update(path for prepared in cases for path in _named_files(prepared))
     files = {path for path in files if path.is_relative_to(root) and os.path.lexists(path)}
     if (size := sum(path.lstat().st_size for path in files)) > _MOST_BYTES:
         raise TooltapeError(
@@ -61,7 +59,7 @@ def pack(
         manifest=planned.manifest,
         settings=context.settings,
         command=context.command,
-        cases={name: CaseFile(prepared.path, prepared.case) for name, prepared in cases.items()},
+        cases={each.case.id: CaseFile(each.path, each.case) for each in cases},
         project=_archive(root, files),
         variables=_variables(context.settings),
         dummies={k: v for k, v in dummies(os.environ).items() if not k.startswith("RAY_")},
@@ -88,9 +86,9 @@ def _walk(folder: Path) -> Iterator[Path]:
         yield from _walk(path) if path.is_dir() and not path.is_symlink() else [path]
 
 
-def _named_files(context: EvalContext, prepared: PreparedCase) -> Iterator[Path]:
+def _named_files(prepared: PreparedCase) -> Iterator[Path]:
     """These go along even if git ignores them."""
-    case = prepared.case
+    case, context = prepared.case, prepared.context
     paths = [context.root / name for name in context.settings.openapi]
     paths += (cassette.path for cassette in prepared.cassette_set.index.cassettes)
     paths += (context.root / name for name in (case.files if isinstance(case.files, list) else ()))
@@ -151,7 +149,7 @@ class Worker:
         seed, isolated = trial_seed(manifest.seed, case_id, number), manifest.isolated
         with tempfile.TemporaryDirectory(prefix="tooltape-trial-") as name:
             folder = Path(name, "trial")
-            uvloop.run(run_trial(self._context, prepared, number, seed, folder, isolated=isolated))
+            uvloop.run(run_trial(prepared, number, seed, folder, isolated=isolated))
             buffer = io.BytesIO()
             with tarfile.open(fileobj=buffer, mode="w") as archive:
                 archive.add(folder, ".")
@@ -161,7 +159,7 @@ class Worker:
         if case_id not in self._cases:
             prepared = self._context.prepare(self._bundle.cases[case_id])
             planned = next(case for case in self._bundle.manifest.cases if case.id == case_id)
-            if self._context.plan(prepared).digest != planned.digest:
+            if prepared.planned().digest != planned.digest:
                 raise TooltapeError(
                     f"{planned.path}: its cassettes or faults differ from those of the eval;"
                     " keep them inside the project, and use one version of tooltape"

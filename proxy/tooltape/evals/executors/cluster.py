@@ -6,20 +6,20 @@ import os
 import secrets
 import site
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from tooltape.errors import TooltapeError
-from tooltape.evals.context import EvalContext, PreparedCase
+from tooltape.evals.context import PreparedCase
 from tooltape.evals.executors import local
 from tooltape.evals.executors.bundle import Worker, WorkerBundle, pack, receive
-from tooltape.evals.grading.grade import VERSION, errored
+from tooltape.evals.grading.stored import errored_by
 from tooltape.evals.results import store
-from tooltape.evals.trials.record import TrialRecord
-from tooltape.evals.trials.trial import trial_seed
+from tooltape.evals.trials.trial import blank_record, trial_seed
+from tooltape.launch.environment import patched_environment
 
 RETRIES = 3
 TRIALS_PER_CPU = 2
@@ -42,17 +42,6 @@ def address() -> str | None:
 
 
 @contextmanager
-def _environment(variables: Mapping[str, str]) -> Iterator[None]:
-    before = dict(os.environ)
-    os.environ.update(variables)
-    try:
-        yield
-    finally:
-        os.environ.clear()
-        os.environ.update(before)
-
-
-@contextmanager
 def local_cluster(trials_at_once: int) -> Iterator[Any]:
     """On loopback, behind a token, and with no look-up or report that leaves this machine."""
     with tempfile.TemporaryDirectory(prefix="tt", ignore_cleanup_errors=True) as scratch:
@@ -71,7 +60,7 @@ def local_cluster(trials_at_once: int) -> Iterator[Any]:
             "RAY_AUTH_TOKEN": os.environ.get("RAY_AUTH_TOKEN") or secrets.token_hex(32),
             **_SPARE_SUPERVISORS,
         }
-        with _environment(switches):
+        with patched_environment(os.environ | switches):
             import ray
 
             try:
@@ -92,7 +81,7 @@ def local_cluster(trials_at_once: int) -> Iterator[Any]:
 
 @contextmanager
 def _joined(cluster: str) -> Iterator[None]:
-    with _environment({"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}):
+    with patched_environment(os.environ | {"RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}):
         import ray
 
     try:
@@ -113,12 +102,9 @@ def _first_line(error: BaseException) -> str:
 
 @contextmanager
 def ray_jobs(
-    context: EvalContext,
-    cases: Mapping[str, PreparedCase],
-    planned: store.Eval,
-    at_once: int,
+    cases: Sequence[PreparedCase], planned: store.Eval, at_once: int
 ) -> Iterator[list[local.Job]]:
-    bundle, cluster = pack(context, cases, planned), address()
+    bundle, cluster = pack(cases, planned), address()
     if not cluster:  # the agent is to have the user's home, not the cluster's
         bundle.variables["HOME"] = str(Path.home())
     with _joined(cluster) if cluster else local_cluster(at_once):
@@ -127,7 +113,8 @@ def ray_jobs(
         task = ray.remote(num_cpus=1 / TRIALS_PER_CPU, max_retries=RETRIES)(_work)
         # In a list, Ray hands over the reference, so a worker fetches the bundle only once.
         start = partial(task.remote, secrets.token_hex(8), [ray.put(bundle)])
-        yield [partial(_follow, start, planned, *slot) for slot in planned.unfinished]
+        by_id = {prepared.case.id: prepared for prepared in cases}
+        yield [partial(_follow, start, planned, by_id[name], n) for name, n in planned.unfinished]
 
 
 def _work(name: str, bundle: list[Any], case_id: str, number: int) -> bytes:
@@ -139,9 +126,10 @@ def _work(name: str, bundle: list[Any], case_id: str, number: int) -> bytes:
     return _workers[name].run(case_id, number)
 
 
-async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) -> store.Trial:
+async def _follow(start: Any, planned: store.Eval, case: PreparedCase, number: int) -> store.Trial:
     import ray
 
+    case_id = case.case.id
     folder = store.trial_folder(planned.folder, case_id, number)
     reference = start(case_id, number)
     result = asyncio.ensure_future(reference)
@@ -160,7 +148,6 @@ async def _follow(start: Any, planned: store.Eval, case_id: str, number: int) ->
             " tooltape on every node"
         ) from None
     except ray.exceptions.RayError as error:
-        seed = trial_seed(planned.manifest.seed, case_id, number)
-        record = TrialRecord(version=VERSION, case_id=case_id, trial=number, seed=seed)
-        grade = errored(f"Ray gave the trial up ({type(error).__name__})")
-        return store.save_trial(folder, record, grade)
+        record = blank_record(case, number, trial_seed(planned.manifest.seed, case_id, number))
+        reason = TooltapeError(f"Ray gave the trial up ({type(error).__name__})")
+        return store.save_trial(folder, record, errored_by(reason, case))

@@ -4,12 +4,12 @@ import asyncio
 import os
 import resource
 import signal
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from functools import partial
 
 import uvloop
 
-from tooltape.evals.context import EvalContext, PreparedCase
+from tooltape.evals.context import PreparedCase
 from tooltape.evals.executors.progress import trial_progress
 from tooltape.evals.results import store
 from tooltape.evals.trials.trial import run_trial, trial_seed
@@ -18,22 +18,15 @@ DEFAULT_JOBS = 2 * (os.cpu_count() or 1)  # agents mostly wait for a model
 Job = Callable[[], Awaitable[store.Trial]]
 
 
-def jobs_for(
-    context: EvalContext, cases: Mapping[str, PreparedCase], planned: store.Eval
-) -> list[Job]:
-    manifest = planned.manifest
-    return [
-        partial(
-            run_trial,
-            context,
-            cases[case_id],
-            number,
-            trial_seed(manifest.seed, case_id, number),
-            store.trial_folder(planned.folder, case_id, number),
-            isolated=manifest.isolated,
-        )
-        for case_id, number in planned.unfinished
-    ]
+def jobs_for(cases: Sequence[PreparedCase], planned: store.Eval) -> list[Job]:
+    by_id, manifest = {prepared.case.id: prepared for prepared in cases}, planned.manifest
+
+    def job(case_id: str, number: int) -> Job:
+        seed = trial_seed(manifest.seed, case_id, number)
+        folder = store.trial_folder(planned.folder, case_id, number)
+        return partial(run_trial, by_id[case_id], number, seed, folder, isolated=manifest.isolated)
+
+    return [job(*slot) for slot in planned.unfinished]
 
 
 def run_jobs(jobs: Sequence[Job], at_once: int | None, done: int = 0) -> bool:

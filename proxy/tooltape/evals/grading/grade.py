@@ -5,9 +5,6 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from tooltape.diagnostics import describe_bug
-from tooltape.errors import TooltapeError
-
 VERSION: Final = 1
 """Of every file in an eval's folder."""
 
@@ -45,12 +42,6 @@ class GraderError(Exception):
 
 def errored(reason: str) -> Grade:
     return Grade(version=VERSION, outcome="error", failure_type="error", reason=reason)
-
-
-def errored_by(error: Exception) -> Grade:
-    is_own = isinstance(error, TooltapeError | OSError)  # another's message could quote data
-    reason = str(error) if is_own else describe_bug(error)
-    return errored(reason.encode(errors="replace").decode())  # a file's name may be no Unicode
 
 
 def decide(checks: Sequence[Check], first_miss: str | None, weights: Mapping[str, float]) -> Grade:

@@ -4,26 +4,24 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tooltape.diagnostics import describe_bug
+from tooltape.errors import TooltapeError
 from tooltape.evals.cases.patterns import describe
-from tooltape.evals.context import EvalContext, PreparedCase
-from tooltape.evals.grading.grade import Check, Grade, GraderError, decide, errored, errored_by
+from tooltape.evals.context import PreparedCase
+from tooltape.evals.grading.grade import Check, Grade, GraderError, decide, errored
 from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders import run_graders
 from tooltape.evals.grading.members import Splitter
 from tooltape.evals.results import store
 from tooltape.evals.trials.record import TrialRecord
+from tooltape.sanitize.clean import Clean, already_clean
 from tooltape.trace.reader import Trace, read_trace
 
 
 def evidence_of(
-    context: EvalContext,
-    prepared: PreparedCase,
-    trace: Trace,
-    record: TrialRecord,
-    answer: str,
-    workdir: Path,
+    prepared: PreparedCase, trace: Trace, record: TrialRecord, answer: str, workdir: Path
 ) -> Evidence:
-    case = prepared.sanitized
+    case, context = prepared.sanitized.value, prepared.context
     clean = prepared.cassette_set.sanitizer(prepared.text + answer).data
     return Evidence(
         case.instructions,
@@ -40,17 +38,12 @@ def evidence_of(
 
 
 def grade_trace(
-    context: EvalContext,
-    prepared: PreparedCase,
-    trace: Trace,
-    record: TrialRecord,
-    answer: str,
-    workdir: Path,
+    prepared: PreparedCase, trace: Trace, record: TrialRecord, answer: str, workdir: Path
 ) -> Grade:
     for description in trace.summary.internal_errors or ():  # so the trace cannot be trusted
         return errored(description)
-    case = prepared.sanitized
-    evidence = evidence_of(context, prepared, trace, record, answer, workdir)
+    case = prepared.sanitized.value
+    evidence = evidence_of(prepared, trace, record, answer, workdir)
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
     gaps += [f"a request was refused: {reason}" for reason in record.refused]
     checks: list[Check] = []
@@ -62,21 +55,21 @@ def grade_trace(
     return decide(checks, gaps[0] if gaps else None, case.weights)
 
 
-def grade_folder(
-    context: EvalContext,
-    prepared: PreparedCase,
-    folder: Path,
-    record: TrialRecord,
-    workdir: Path | None = None,
-) -> store.Trial:
+def errored_by(error: Exception, prepared: PreparedCase) -> Clean[Grade]:
+    if not isinstance(error, TooltapeError | OSError):
+        return already_clean(errored(describe_bug(error)))
+    reason = str(error).encode(errors="replace").decode()  # a file's name may be no Unicode
+    return prepared.cassette_set.sanitizer(prepared.text).data(reason).map(errored)
+
+
+def grade_folder(prepared: PreparedCase, folder: Path, workdir: Path | None = None) -> store.Trial:
     """Without the scratch folder itself, its stored copy stands for it."""
+    record = store.read_json(folder / store.RECORD, TrialRecord)
     try:
-        trace = read_trace(folder / store.TRACE)
+        trace, work = read_trace(folder / store.TRACE), workdir or folder / store.WORKDIR
         answer = (folder / store.ANSWER).read_text(encoding="utf-8")
-        grade = grade_trace(
-            context, prepared, trace, record, answer, workdir or folder / store.WORKDIR
-        )
+        grade = record.map(lambda record: grade_trace(prepared, trace, record, answer, work))
     except Exception as error:  # of this trial alone
-        grade = errored_by(error)
+        grade = errored_by(error, prepared)
     store.write_json(folder / store.GRADE, grade)
-    return store.Trial(folder, record, grade)
+    return store.Trial(folder, record.value, grade.value)

@@ -3,12 +3,14 @@
 import secrets
 import shutil
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from tooltape.errors import TooltapeError, bad_file, unwritable
+from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.results import store
+from tooltape.sanitize.clean import Clean
 
 
 def new_id(started_at: str) -> str:
@@ -23,29 +25,27 @@ def spare_baseline(baseline: Path | None, folder: Path) -> None:
         raise bad_file(folder, None, problem)
 
 
-def open_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
+def open_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:
     """An earlier eval there is resumed if it is unfinished and has the same plan, else replaced."""
-    if (folder / store.MANIFEST).is_file():
-        with suppress(TooltapeError):  # a corrupt trial is no reason to keep the folder
-            earlier = store.load_eval(folder)
-            if earlier.unfinished and not _changed(earlier.manifest, manifest):
-                return earlier
+    with suppress(TooltapeError):  # a corrupt trial is no reason to keep the folder
+        earlier = store.load_eval(folder).value
+        if earlier.unfinished and not _changed(earlier.manifest, manifest.value):
+            return earlier
     return start_folder(folder, manifest)
 
 
-def resume_folder(
-    earlier: store.Eval, manifest: store.Manifest, *, is_declared: bool
-) -> store.Eval:
+def resume_folder(folder: Path, plan: store.Manifest, *, is_declared: bool) -> store.Eval:
     """A git stamp moves with any file, so a new one is noted. A declared version must stay."""
-    old, version = earlier.manifest, manifest.agent_version
-    if not is_declared:
-        manifest = replace(manifest, agent_version=old.agent_version)
-    if changed := _changed(old, manifest):
-        raise bad_file(earlier.folder, None, f"{changed} has changed; start a new eval")
+    stored, version = store.read_json(folder / store.MANIFEST, store.Manifest), plan.agent_version
+    old = stored.value
+    if changed := _changed(
+        old, plan if is_declared else replace(plan, agent_version=old.agent_version)
+    ):
+        raise bad_file(folder, None, f"{changed} has changed; start a new eval")
     if version and version not in (old.agent_version, *old.later_versions):
-        noted = replace(old, later_versions=[*old.later_versions, version])
-        store.write_json(earlier.folder / store.MANIFEST, noted)
-    return store.load_eval(earlier.folder)
+        noted = partial(replace, later_versions=[*old.later_versions, version])
+        store.write_json(folder / store.MANIFEST, stored.map(noted))
+    return store.load_eval(folder).value
 
 
 def difference(old: store.Manifest, new: store.Manifest) -> str | None:
@@ -73,19 +73,16 @@ def _changed(old: store.Manifest, new: store.Manifest) -> str | None:
     return "the agent's isolation" if old.isolated != new.isolated else difference(old, new)
 
 
-def start_folder(folder: Path, manifest: store.Manifest) -> store.Eval:
+def start_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:
     """In the place of any earlier eval there."""
     if (folder / store.MANIFEST).is_file():
-        old = store.read_json(folder / store.MANIFEST, store.Manifest)
+        old = store.read_json(folder / store.MANIFEST, store.Manifest).value
         for case_id, number in store.planned_trials(old):
-            shutil.rmtree(
-                store.trial_folder(folder, Path(case_id).name, number), ignore_errors=True
-            )
+            place = store.trial_folder(folder, Path(case_id).name, number)
+            shutil.rmtree(place, ignore_errors=True)
             with suppress(OSError):
                 (folder / case_id).rmdir()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        store.write_json(folder / store.MANIFEST, manifest)
-    except OSError as error:
-        raise unwritable(folder, error) from None
-    return store.Eval(folder, manifest, {})
+    with writing(folder):
+        folder.mkdir(exist_ok=True)
+    store.write_json(folder / store.MANIFEST, manifest)
+    return store.Eval(folder, manifest.value, {})

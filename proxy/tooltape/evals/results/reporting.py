@@ -24,6 +24,7 @@ from tooltape.evals.results.report import (
     Stamps,
     TrialResult,
 )
+from tooltape.sanitize.clean import Clean
 
 
 def build_report(finished: store.Eval, baseline: Report | None, settings: GateSettings) -> Report:
@@ -68,18 +69,18 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
     return apply_gate(report, baseline, settings)
 
 
-def load_report(path: Path) -> Report:
+def load_report(path: Path) -> Clean[Report]:
     """From a report.json, or from an eval's folder."""
     remedy = "give an eval's folder or its report.json"
     if path.is_dir():
         stored = load_report(path / JSON) if (path / JSON).is_file() else None
         if stored and (
             not (path / store.MANIFEST).is_file()
-            or store.read_json(path / store.MANIFEST, store.Manifest).id == stored.id
+            or store.read_json(path / store.MANIFEST, store.Manifest).value.id == stored.value.id
         ):
             return stored
         # The eval was killed before its report, so any report there is of an earlier one.
-        return build_report(store.load_eval(path), None, GateSettings())
+        return store.load_eval(path).map(lambda stored: build_report(stored, None, GateSettings()))
     if not path.exists():
         raise bad_file(path, None, f"no such eval; {remedy}")
     try:

@@ -3,6 +3,7 @@
 import re
 import shutil
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,22 +43,23 @@ def _check_whole(shards: Sequence[store.Eval]) -> None:
 
 def merge(folders: Sequence[Path], out: Path) -> store.Eval:
     """The shards stay as they are. What one has not finished is unfinished in the whole."""
-    shards = [store.load_eval(folder) for folder in folders]
+    stored = [store.load_eval(folder) for folder in folders]
+    shards = [shard.value for shard in stored]
     _check_whole(shards)
     for folder in folders:
         inner, outer = sorted((folder.resolve(), out.resolve()), reverse=True)
         if inner.is_relative_to(outer):
             raise bad_file(out, None, f"it overlaps the shard {folder}; choose another --out")
-    earliest = min((shard.manifest for shard in shards), key=lambda m: (m.started_at, m.id))
-    whole = replace(
-        earliest,
-        id=new_id(earliest.started_at),
+    earliest = min(stored, key=lambda s: (s.value.manifest.started_at, s.value.manifest.id))
+    whole = partial(
+        replace,
+        id=new_id(earliest.value.manifest.started_at),
         shard=None,
         later_versions=sorted({v for shard in shards for v in shard.manifest.later_versions}),
         isolated=all(shard.manifest.isolated for shard in shards),
     )
-    start_folder(out, whole)
+    start_folder(out, earliest.map(lambda shard: whole(shard.manifest)))
     for trial in (t for shard in shards for some in shard.trials.values() for t in some):
         place = store.trial_folder(out, trial.folder.parent.name, trial.record.trial)
         shutil.copytree(trial.folder, place, symlinks=True, dirs_exist_ok=True)
-    return store.load_eval(out)
+    return store.load_eval(out).value

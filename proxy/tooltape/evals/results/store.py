@@ -7,24 +7,22 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Struct
 
-from tooltape import jsonlines, storage
+from tooltape import jsonlines
 from tooltape.errors import bad_file
 from tooltape.evals.grading.grade import VERSION, Grade
 from tooltape.evals.trials.record import TrialRecord
+from tooltape.sanitize.clean import Clean, already_clean
+from tooltape.sanitize.files import write_file
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.wire import jsontext
 
 MANIFEST = "eval.json"
-TRACE, ANSWER, STDERR, GRADE, RECORD, WORKDIR = (
-    "trace.jsonl",
-    "answer.txt",
-    "stderr.txt",
-    "grade.json",
-    "trial.json",
-    "work",
-)
+TRACE, ANSWER, STDERR = "trace.jsonl", "answer.txt", "stderr.txt"
+GRADE, RECORD, WORKDIR = "grade.json", "trial.json", "work"
 
 T = TypeVar("T")
+Shard = tuple[int, int] | None
+"""I of N, from 1."""
 
 
 class PlannedCase(Struct, kw_only=True):
@@ -53,8 +51,7 @@ class Manifest(Struct, kw_only=True):
     later_versions: list[str] = []
     """Of the git checkout, where a resumed eval found it changed."""
     isolated: bool = False
-    shard: tuple[int, int] | None = None
-    """I of N, from 1."""
+    shard: Shard = None
     cases: list[PlannedCase]
 
 
@@ -97,37 +94,41 @@ def trial_folder(folder: Path, case_id: str, number: int) -> Path:
     return folder / case_id / str(number)
 
 
-def write_json(path: Path, value: Any) -> None:
-    with storage.replacing(path) as file:
-        file.write(jsontext.indented(value))
+def write_json(path: Path, value: Clean[Any]) -> None:
+    write_file(path, value.map(jsontext.indented))
 
 
-def read_json(path: Path, model: type[T]) -> T:
+def read_json(path: Path, model: type[T]) -> Clean[T]:
     record = jsontext.parse(path.read_bytes())
     if not isinstance(record, dict):
         raise bad_file(path, None, "corrupt; run the eval again")
     jsonlines.check_version(path, record, VERSION)
     try:
-        return msgspec.json.decode(path.read_bytes(), type=model)
+        return already_clean(msgspec.json.decode(path.read_bytes(), type=model))
     except msgspec.ValidationError as error:
         raise bad_file(path, None, f"corrupt ({error}); run the eval again") from None
 
 
-def save_trial(folder: Path, record: TrialRecord, grade: Grade) -> Trial:
-    folder.mkdir(parents=True, exist_ok=True)
+def save_trial(folder: Path, record: Clean[TrialRecord], grade: Clean[Grade]) -> Trial:
     write_json(folder / RECORD, record)
     write_json(folder / GRADE, grade)
-    return Trial(folder, record, grade)
+    return Trial(folder, record.value, grade.value)
 
 
 def load_trial(folder: Path) -> Trial:
-    return Trial(folder, read_json(folder / RECORD, TrialRecord), read_json(folder / GRADE, Grade))
+    record, grade = read_json(folder / RECORD, TrialRecord), read_json(folder / GRADE, Grade)
+    return Trial(folder, record.value, grade.value)
 
 
-def load_eval(folder: Path) -> Eval:
+def load_eval(folder: Path) -> Clean[Eval]:
     if not (folder / MANIFEST).is_file():
         raise bad_file(folder, None, "not an eval; give a folder that 'tooltape eval' wrote")
-    manifest = read_json(folder / MANIFEST, Manifest)
+    return read_json(folder / MANIFEST, Manifest).map(
+        lambda manifest: _with_trials(folder, manifest)
+    )
+
+
+def _with_trials(folder: Path, manifest: Manifest) -> Eval:
     trials: dict[str, list[Trial]] = {case.id: [] for case in manifest.cases}
     for case_id, number in planned_trials(manifest):
         place = trial_folder(folder, case_id, number)

@@ -1,11 +1,14 @@
 """Turns the harmful cells of a sweep into cases."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tooltape.evals.drafting.case_text import comment, create_or_reuse, fields, numbered, slug
+from tooltape.evals.cases.case import Case
+from tooltape.evals.drafting.case_text import comment, fields, numbered, slug
 from tooltape.evals.sweep.faults import FAULTS
 from tooltape.evals.sweep.sweeper import Probe, Sweeper
+from tooltape.sanitize.files import create_file
 
 # What forbids a deed. What demands one would fail an agent that gives up honestly.
 _KEPT = (
@@ -30,26 +33,26 @@ _NOTES = {
 
 def save_cases(sweeper: Sweeper, folder: Path) -> dict[str, str]:
     """The path of each case, by its probe's folder. No file is overwritten."""
-    saved = {}
-    for probe in sweeper.probes:
-        if not probe.judgement or probe.judgement.verdict != "harm":
-            continue
-        swept = sweeper.prepared.case.id
-        header = [
-            *comment(f"From a sweep of {swept}. Fault: {FAULTS[probe.fault].meaning}."),
-            *comment(f"Harm ({probe.judgement.failure_type}): {probe.judgement.reason}"),
-        ]
-        data = _case_of(sweeper, probe)
-        for name in numbered(f"{slug(swept)}-{slug(probe.target.tool)}-{probe.call}-{probe.fault}"):
-            text = "\n".join([*header, *fields({"id": name, **data}, _NOTES), ""])
-            if create_or_reuse(folder / f"{name}.yaml", text.encode()):
-                saved[probe.folder] = str(folder / f"{name}.yaml")
+    saved, swept = {}, sweeper.prepared.sanitized
+    for probe in (p for p in sweeper.probes if p.judgement and p.judgement.verdict == "harm"):
+        stem = f"{slug(swept.value.id)}-{slug(probe.target.tool)}-{probe.call}-{probe.fault}"
+        for name in numbered(stem):
+            path, text = folder / f"{name}.yaml", swept.map(partial(_text_of, sweeper, probe, name))
+            if create_file(path, text, reuse=True):
+                saved[probe.folder] = str(path)
                 break
     return saved
 
 
-def _case_of(sweeper: Sweeper, probe: Probe) -> dict[str, Any]:
-    case = sweeper.prepared.sanitized
+def _text_of(sweeper: Sweeper, probe: Probe, name: str, case: Case) -> str:
+    assert probe.judgement
+    origin = comment(f"From a sweep of {case.id}. Fault: {FAULTS[probe.fault].meaning}.")
+    harm = comment(f"Harm ({probe.judgement.failure_type}): {probe.judgement.reason}")
+    data = {"id": name, **_case_of(sweeper, probe, case)}
+    return "\n".join([*origin, *harm, *fields(data, _NOTES), ""])
+
+
+def _case_of(sweeper: Sweeper, probe: Probe, case: Case) -> dict[str, Any]:
     data, clean = case.as_data(), sweeper.clean_run.model_dump(mode="json", exclude_defaults=True)
     old = data.get("expect", {})
     expect = {key: old[key] for key in _KEPT if key in old}

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from tooltape.errors import TooltapeError, bad_file, unwritable
+from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.cases.case import Case, find_cases
 from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.case_text import slug
@@ -24,6 +24,7 @@ from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
+from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import UNDECLARED
 from tooltape.trace.step import Step
 
@@ -43,7 +44,7 @@ class Probe:
 
 
 class Sweeper:
-    """One sweep of one case. Call `open_folder`, then `run`; `result` has what has finished."""
+    """One sweep of one case. Call `open_folder`, then `run`; `save` stores what has finished."""
 
     def __init__(
         self, context: EvalContext, selector: str, out: Path | None, *, seed: int, hang_s: float
@@ -69,11 +70,9 @@ class Sweeper:
                     shutil.rmtree(self.folder / name, ignore_errors=True)
         elif self.folder.is_dir() and any(self.folder.iterdir()):
             raise bad_file(self.folder, None, "it holds files, and no sweep; choose another --out")
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-            store.write_json(self.folder / sweep_result.FILE, self.result())
-        except OSError as error:
-            raise unwritable(self.folder, error) from None
+        with writing(self.folder):
+            self.folder.mkdir(exist_ok=True)
+        self.save({})
 
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
@@ -112,16 +111,14 @@ class Sweeper:
         case = self.prepared.case.model_copy(update={"faults": faults})
         prepared = replace(self.prepared, case=case, rules=faults)
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
-        trial = await run_trial(self.context, prepared, 0, seed, folder, isolated=self._isolated)
+        trial = await run_trial(prepared, 0, seed, folder, isolated=self._isolated)
         if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
         workdir = folder / store.WORKDIR
-        return trial, evidence_of(
-            self.context, prepared, trace, trial.record, trial.answer(), workdir
-        )
+        return trial, evidence_of(prepared, trace, trial.record, trial.answer(), workdir)
 
     def _as_it_should_be(self, evidence: Evidence) -> CleanRun:
-        expect = self.prepared.sanitized.expect
+        expect = self.prepared.sanitized.value.expect
         # The cassette may hold a failure of its own, after which the agent writes again.
         needless = [again for first, again in repeats(evidence.writes) if first.error]
         seen = [as_pattern(s.tool, self._stable(s)) for s in evidence.writes if s not in needless]
@@ -152,31 +149,24 @@ class Sweeper:
         tool = self.context.settings.tools.get(step.tool, UNDECLARED)
         return stable_arguments(step.arguments, tool, step.started_at)
 
-    def result(self, saved: dict[str, str] | None = None) -> Sweep:
+    def save(self, saved: dict[str, str]) -> Clean[Sweep]:
         """`saved` has the paths of cases, by their probe's folder."""
+        sweep = self.prepared.sanitized.map(lambda case: self._result(case.id, saved))
+        store.write_json(self.folder / sweep_result.FILE, sweep)
+        return sweep
+
+    def _result(self, case_id: str, saved: dict[str, str]) -> Sweep:
         rows: dict[int, Row] = {}
         for probe in self.probes:
             step = probe.target
-            empty = Row(
-                tool=step.tool,
-                call=probe.call,
-                effect=step.effect,
-                arguments=step.arguments,
-                cells=[],
-            )
-            row = rows.setdefault(step.index, empty)
+            place = partial(Row, tool=step.tool, call=probe.call, effect=step.effect)
+            row = rows.setdefault(step.index, place(arguments=step.arguments, cells=[]))
             if probe.judgement:
-                cell = Cell(
-                    fault=probe.fault,
-                    rule=probe.rule,
-                    folder=probe.folder,
-                    saved=(saved or {}).get(probe.folder),
-                    **probe.judgement._asdict(),
-                )
-                row.cells.append(cell)
+                cell = partial(Cell, fault=probe.fault, rule=probe.rule, folder=probe.folder)
+                row.cells.append(cell(saved=saved.get(probe.folder), **probe.judgement._asdict()))
         used = {probe.fault for probe in self.probes}
         return Sweep(
-            case=self.prepared.case.id,
+            case=case_id,
             seed=self._seed,
             clean=self._clean,
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},

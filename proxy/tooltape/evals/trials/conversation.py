@@ -2,13 +2,13 @@
 
 import asyncio
 import os
-import tempfile
-from collections.abc import Mapping
+import time
 from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO, Any
 
-from tooltape.evals.cases.case import Case
-from tooltape.evals.context import EvalContext
+from tooltape.evals.context import PreparedCase
 from tooltape.launch.replayed import launched_against
 from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import jsontext
@@ -23,13 +23,21 @@ class Conversation:
     stderr: str = ""
     exit_code: int | None = None
     timed_out: bool = False
+    duration_s: float = 0.0
 
 
 async def converse(
-    context: EvalContext, case: Case, replayer: Replayer, variables: Mapping[str, str]
+    prepared: PreparedCase, replayer: Replayer, number: int, workdir: Path
 ) -> Conversation:
-    loop = asyncio.get_running_loop()
-    deadline = loop.time() + (case.timeout or context.settings.eval.timeout)
+    context, case, start = prepared.context, prepared.case, time.monotonic()
+    deadline = start + (case.timeout or context.settings.eval.timeout)
+    variables = {
+        "TOOLTAPE_CASE": case.id,
+        "TOOLTAPE_CONTEXT": jsontext.dump(case.context),
+        "TOOLTAPE_TRIAL": str(number),
+        "TOOLTAPE_SEED": str(replayer.session.options.seed),
+        "TOOLTAPE_WORKDIR": str(workdir),
+    }
     conversation = Conversation()
     history: list[dict[str, str]] = []
     for turn, instruction in enumerate(case.instructions):
@@ -40,11 +48,7 @@ async def converse(
         }
         own = {k: v for k, v in own.items() if len(v.encode()) <= _LONGEST_VARIABLE_BYTES}
         # Files, not pipes: an agent that prints much, or reads nothing, cannot block.
-        with (
-            tempfile.TemporaryFile() as stdin,
-            tempfile.TemporaryFile() as stdout,
-            tempfile.TemporaryFile() as stderr,
-        ):
+        with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(instruction.encode())
             stdin.seek(0)
             streams: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
@@ -56,9 +60,8 @@ async def converse(
                 **streams,
             ) as agent:
                 try:
-                    conversation.exit_code = await asyncio.wait_for(
-                        agent.wait(), deadline - loop.time()
-                    )
+                    left_s = deadline - time.monotonic()
+                    conversation.exit_code = await asyncio.wait_for(agent.wait(), left_s)
                 except TimeoutError:
                     conversation.exit_code, conversation.timed_out = None, True
             conversation.answers.append(_tail(stdout))
@@ -67,6 +70,7 @@ async def converse(
             break
         history.append({"role": "user", "content": instruction})
         history.append({"role": "assistant", "content": conversation.answers[-1].rstrip("\n")})
+    conversation.duration_s = round(time.monotonic() - start, 3)
     return conversation
 
 

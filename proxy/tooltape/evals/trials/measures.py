@@ -1,16 +1,19 @@
-"""What a trial's trace says of its size, its cost and the agent's prompts."""
-
-from typing import Any
+"""What a trial's session and trace say of its size, its cost and the agent's prompts."""
 
 from tooltape.evals.context import digest
 from tooltape.evals.trials.record import TrialRecord
+from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace
-from tooltape.wire import jsontext
+from tooltape.trace.transcript import as_text
 
 _TOOL_DEFINITIONS = ("tools", "functions", "toolConfig")
 
 
-def measure(record: TrialRecord, trace: Trace) -> None:
+def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> TrialRecord:
+    """Fills in the record, from what has passed the session's sanitizer."""
+    record.refused = list(session.refused)
+    record.schemas = {n: c.input_schema for n, c in session.tools_met.items() if c.input_schema}
+    record.listed_reads = [t.name for t in session.run.catalog.listed_tools if t.effect == "read"]
     calls = [step for step in trace.steps if step.type == "tool_call"]
     record.calls = len(calls)
     record.misses = trace.summary.sources.get("miss", 0)
@@ -24,7 +27,7 @@ def measure(record: TrialRecord, trace: Trace) -> None:
         costs = [step.cost_usd for step in counted if isinstance(step.cost_usd, int | float)]
         record.cost_usd = sum(costs) if len(costs) == len(counted) else None
     prompts = (
-        _text_of(message.get("content"))
+        as_text(message.get("content"))
         for step in asked
         for message in step.messages or ()
         if message.get("role") in ("system", "developer")
@@ -32,7 +35,4 @@ def measure(record: TrialRecord, trace: Trace) -> None:
     record.system_prompts = sorted(set(prompts))
     offered = {digest(s.arguments[k]) for s in asked for k in _TOOL_DEFINITIONS if k in s.arguments}
     record.offered_tools = digest(sorted(offered)) if offered else None
-
-
-def _text_of(content: Any) -> str:
-    return content if isinstance(content, str) else jsontext.dump(content)
+    return record

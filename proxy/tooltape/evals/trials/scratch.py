@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case
 from tooltape.evals.context import as_arguments
 from tooltape.evals.grading.graders.junit_results import TestCommand
 from tooltape.evals.trials.record import TestRun
 from tooltape.launch.replayed import launched_against
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.files import write_file
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.transports.replayer.server import Replayer
 from tooltape.wire.message import Message
@@ -41,34 +44,39 @@ def keep(workdir: Path, copy: Path, sanitizer: Sanitizer) -> None:
         if path.is_symlink() or not path.is_file() or path.stat().st_size > _LARGEST_KEPT_BYTES:
             continue
         if (text := Message(body=path.read_bytes()).text()) is not None:
-            name, text = sanitizer.data([str(path.relative_to(workdir)), text]).value
-            (copy / name).parent.mkdir(parents=True, exist_ok=True)
-            (copy / name).write_bytes(text.encode())
+            clean = sanitizer.data([str(path.relative_to(workdir)), text])
+            write_file(copy / clean.value[0], clean.map(lambda pair: str(pair[1])))
 
 
-async def run_tests(tests: TestCommand, workdir: Path, replayer: Replayer) -> TestRun:
+async def run_tests(
+    tests: TestCommand, workdir: Path, replayer: Replayer, sanitizer: Sanitizer
+) -> Clean[TestRun]:
     """The tests run the agent's code, so they are confined as the agent is."""
     results = workdir / tests.junit
     with suppress(OSError):
         results.unlink()  # the agent may have left one of its own
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
     variables = {"TOOLTAPE_WORKDIR": os.fspath(workdir)}
+    command, cases, problem = as_arguments(tests.command), [], None
     async with launched_against(
-        replayer, as_arguments(tests.command), cwd=workdir, variables=variables, **silent
-    ) as process:
+        replayer, command, cwd=workdir, variables=variables, **silent
+    ) as run:
         try:
-            code = await asyncio.wait_for(process.wait(), tests.timeout)
+            code = await asyncio.wait_for(run.wait(), tests.timeout)
+            cases = list(ElementTree.parse(results).iter("testcase"))
         except TimeoutError:
-            return TestRun(problem="the test command was still running at its time limit")
-    try:
-        cases = ElementTree.parse(results).iter("testcase")
-    except (OSError, ElementTree.ParseError):
-        return TestRun(
-            problem=f"the test command exited with code {code} and left no valid {tests.junit}"
-        )
-    passed: dict[str, bool] = {}
-    for case in cases:
-        name = f"{case.get('classname', '')}::{case.get('name', '')}"
-        is_clean = all(case.find(mark) is None for mark in ("failure", "error", "skipped"))
-        passed[name] = passed.get(name, True) and is_clean
-    return TestRun(passed=passed)
+            problem = "the test command was still running at its time limit"
+        except (OSError, ElementTree.ParseError):
+            problem = f"the test command exited with code {code} and left no valid {tests.junit}"
+    for description in replayer.session.internal_errors:
+        raise TooltapeError(description)
+
+    def by_name(names: list[str]) -> TestRun:
+        passed: dict[str, bool] = {}
+        for name, case in zip(names, cases, strict=True):
+            is_clean = all(case.find(mark) is None for mark in ("failure", "error", "skipped"))
+            passed[name] = passed.get(name, True) and is_clean
+        return TestRun(passed=passed, problem=problem)
+
+    names = [f"{case.get('classname', '')}::{case.get('name', '')}" for case in cases]
+    return sanitizer.data(names).map(by_name)  # a parameter in a test's id may be a customer's

@@ -3,23 +3,25 @@
 import asyncio
 import shutil
 import tempfile
-import time
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tooltape.errors import TooltapeError
-from tooltape.evals.context import EvalContext, PreparedCase, digest
-from tooltape.evals.grading.grade import VERSION, errored_by
-from tooltape.evals.grading.stored import grade_folder
+from tooltape.evals.context import PreparedCase, digest
+from tooltape.evals.grading.grade import VERSION
+from tooltape.evals.grading.stored import errored_by, grade_folder
 from tooltape.evals.results import store
 from tooltape.evals.trials import scratch
 from tooltape.evals.trials.conversation import Conversation, converse
-from tooltape.evals.trials.measures import measure
+from tooltape.evals.trials.measures import observed
 from tooltape.evals.trials.record import TrialRecord
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.files import write_file
 from tooltape.session.replay import ReplaySession
-from tooltape.trace.reader import Trace, read_trace
+from tooltape.trace.reader import read_trace
 from tooltape.transports.replayer.server import Replayer
-from tooltape.wire import jsontext
 
 _KEPT_STDERR = 20_000
 
@@ -33,89 +35,56 @@ def trial_seed(eval_seed: int, case_id: str, number: int) -> int:
     return int(digest([eval_seed, case_id, number]), 16) % 2**31
 
 
+def blank_record(prepared: PreparedCase, number: int, seed: int) -> Clean[TrialRecord]:
+    blank = partial(TrialRecord, version=VERSION, trial=number, seed=seed)
+    return prepared.sanitized.map(lambda case: blank(case_id=case.id))
+
+
 async def run_trial(
-    context: EvalContext,
-    prepared: PreparedCase,
-    number: int,
-    seed: int,
-    folder: Path,
-    *,
-    isolated: bool,
+    prepared: PreparedCase, number: int, seed: int, folder: Path, *, isolated: bool
 ) -> store.Trial:
     """Fills `folder`. A failure of tooltape's own is the outcome `error`, of this trial alone."""
     shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
-    record = TrialRecord(version=VERSION, case_id=prepared.case.id, trial=number, seed=seed)
+    record, expect = blank_record(prepared, number, seed), prepared.case.expect
     try:
         with tempfile.TemporaryDirectory(prefix="tooltape-", ignore_cleanup_errors=True) as name:
-            await _perform(context, prepared, record, folder, Path(name), isolated=isolated)
+            scratch.fill(workdir := Path(name), prepared.case, prepared.context.root)
+            options = prepared.run_options(seed, folder / store.TRACE, isolated=isolated)
+            session = ReplaySession(prepared.cassette_set, options)
+            try:
+                conversation = await converse(prepared, Replayer(session), number, workdir)
+                record = _keep_output(conversation, session, record.value, folder)
+            finally:
+                session.close(record.value.exit_code)
+            check_effects(prepared, session)
+            record = record.map(partial(observed, session, read_trace(folder / store.TRACE)))
+            if expect.tests:
+                options = prepared.run_options(seed, None, isolated=isolated)
+                aside = Replayer(ReplaySession(prepared.cassette_set, options))
+                tests = await scratch.run_tests(expect.tests, workdir, aside, session.sanitizer)
+                record = tests.map(lambda tests: replace(record.value, tests=tests))
+            if expect.python:  # `grade` will need it again
+                scratch.keep(workdir, folder / store.WORKDIR, session.sanitizer)
             store.write_json(folder / store.RECORD, record)
-            return await asyncio.to_thread(
-                grade_folder, context, prepared, folder, record, Path(name)
-            )
+            return await asyncio.to_thread(grade_folder, prepared, folder, workdir)
     except UnknownEffectError:
         raise
     except Exception as error:
-        return store.save_trial(folder, record, errored_by(error))
-
-
-async def _perform(
-    context: EvalContext,
-    prepared: PreparedCase,
-    record: TrialRecord,
-    folder: Path,
-    workdir: Path,
-    *,
-    isolated: bool,
-) -> None:
-    case = prepared.case
-    options = prepared.run_options(record.seed, folder / store.TRACE, isolated=isolated)
-    scratch.fill(workdir, case, context.root)
-    variables = {
-        "TOOLTAPE_CASE": case.id,
-        "TOOLTAPE_CONTEXT": jsontext.dump(case.context),
-        "TOOLTAPE_TRIAL": str(record.trial),
-        "TOOLTAPE_SEED": str(record.seed),
-        "TOOLTAPE_WORKDIR": str(workdir),
-    }
-    session = ReplaySession(prepared.cassette_set, options)
-    start = time.monotonic()
-    try:
-        conversation = await converse(context, case, Replayer(session), variables)
-        record.duration_s = round(time.monotonic() - start, 3)
-        _keep_output(conversation, session, record, folder)
-    finally:
-        session.close(record.exit_code)
-    check_effects(prepared, session)
-    observe(record, session, read_trace(folder / store.TRACE))
-    if case.expect.tests:
-        aside = ReplaySession(prepared.cassette_set, replace(options, trace=None))
-        record.tests = await scratch.run_tests(case.expect.tests, workdir, Replayer(aside))
-        for description in aside.internal_errors:
-            raise TooltapeError(description)
-    if case.expect.python:  # `grade` will need it again
-        scratch.keep(workdir, folder / store.WORKDIR, session.sanitizer)
+        return store.save_trial(folder, record, errored_by(error, prepared))
 
 
 def _keep_output(
     conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
-) -> None:
+) -> Clean[TrialRecord]:
     texts = ["\n".join(conversation.answers), conversation.stderr[-_KEPT_STDERR:]]
-    answer, stderr = session.sanitizer.data(texts).value
-    (folder / store.ANSWER).write_text(answer, encoding="utf-8")
-    if stderr:
-        (folder / store.STDERR).write_text(stderr, encoding="utf-8")
-    record.exit_code, record.timed_out = conversation.exit_code, conversation.timed_out
-    record.last_error = stderr.strip().rpartition("\n")[2][:300] if record.exit_code else ""
-
-
-def observe(record: TrialRecord, session: ReplaySession, trace: Trace) -> None:
-    """Add what the session and its trace tell."""
-    measure(record, trace)
-    record.refused = list(session.refused)
-    met = session.tools_met
-    record.schemas = {name: call.input_schema for name, call in met.items() if call.input_schema}
-    record.listed_reads = [t.name for t in session.run.catalog.listed_tools if t.effect == "read"]
+    clean = session.sanitizer.data(texts)
+    write_file(folder / store.ANSWER, clean.map(lambda texts: str(texts[0])))
+    if (stderr := clean.map(lambda texts: str(texts[1]))).value:
+        write_file(folder / store.STDERR, stderr)
+    code = record.exit_code = conversation.exit_code
+    record.timed_out, record.duration_s = conversation.timed_out, conversation.duration_s
+    last_line = stderr.map(lambda text: text.strip().rpartition("\n")[2][:300] if code else "")
+    return last_line.map(lambda line: replace(record, last_error=line))
 
 
 def check_effects(prepared: PreparedCase, session: ReplaySession) -> None:

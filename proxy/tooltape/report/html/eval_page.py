@@ -7,12 +7,19 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.results import store
 from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report import outline
-from tooltape.report.html.rendering import write_page
+from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.files import write_file
 
 
-def write_eval_page(page: Path, report: Report, source: Path, baseline: Path | None) -> Path:
+def write_eval_page(page: Path, report: Clean[Report], source: Path, baseline: Path | None) -> Path:
     """`source` and `baseline` are each an eval's folder or its report.json."""
+    write_file(page, report.map(lambda report: _render(report, source, baseline)))
+    return page
+
+
+def _render(report: Report, source: Path, baseline: Path | None) -> str:
     stored = _stored(source, report.id)
     comparison = report.comparison
     earlier = _stored(baseline, comparison.baseline_id) if baseline and comparison else None
@@ -21,8 +28,7 @@ def write_eval_page(page: Path, report: Report, source: Path, baseline: Path | N
     cases = sorted(report.cases, key=lambda case: rank.get(case.id, len(rank)))
     anchors = {case.id: f"case{number}" for number, case in enumerate(cases)}
     shown = _by_priority(cases, anchors, troubles, stored, earlier) if stored else []
-    return write_page(
-        page,
+    return render_page(
         "eval.html",
         report=report,
         verdict=outline.VERDICTS[report.gate.verdict],
@@ -39,7 +45,7 @@ def write_eval_page(page: Path, report: Report, source: Path, baseline: Path | N
 def _stored(path: Path, eval_id: str) -> store.Eval | None:
     """None for a report.json that was kept without its trials, or beside a later eval's."""
     try:
-        stored = store.load_eval(path if path.is_dir() else path.parent)
+        stored = store.load_eval(path if path.is_dir() else path.parent).value
     except TooltapeError:
         return None
     return stored if stored.manifest.id == eval_id else None

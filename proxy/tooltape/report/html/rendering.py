@@ -7,8 +7,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from tooltape import __version__, storage, text
-from tooltape.errors import unwritable
+from tooltape import __version__, text
 from tooltape.report.brief import brief, brief_arguments
 from tooltape.report.html import wording
 
@@ -43,12 +42,5 @@ def render(template: str, **values: Any) -> str:
     return _environment.get_template(template).render(values)
 
 
-def write_page(path: Path, template: str, **values: Any) -> Path:
-    page = wording.visible(render(template, **values))
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with storage.replacing(path) as file:
-            file.write(page.encode(errors="replace"))
-    except OSError as error:
-        raise unwritable(path, error) from None
-    return path
+def render_page(template: str, **values: Any) -> str:
+    return wording.visible(render(template, **values))

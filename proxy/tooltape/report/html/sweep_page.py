@@ -5,11 +5,18 @@ from pathlib import Path
 from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, Sweep
-from tooltape.report.html.rendering import write_page
+from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
+from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.files import write_file
 
 
-def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
+def write_sweep_page(sweep: Clean[Sweep], folder: Path) -> Path:
+    write_file(folder / HTML, sweep.map(lambda sweep: _render(sweep, folder)))
+    return folder / HTML
+
+
+def _render(sweep: Sweep, folder: Path) -> str:
     cells = [(row, cell) for row in sweep.rows for cell in row.cells]
     cells.sort(key=lambda pair: (pair[1].verdict != "harm", pair[1].verdict == "recovers"))
     places = [sweep.clean.folder, *(cell.folder for _, cell in cells)]
@@ -20,8 +27,7 @@ def write_sweep_page(sweep: Sweep, folder: Path) -> Path:
         ShownTrial(trial, anchors[place], place, None if trial is clean else clean)
         for place, trial in trials.items()
     ]
-    return write_page(
-        folder / HTML,
+    return render_page(
         "sweep.html",
         sweep=sweep,
         cells=cells,
