@@ -17,10 +17,10 @@ from tooltape.cassette.reader import Cassette
 from tooltape.convert.recorded_calls import RecordedCalls, is_read_only
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
-from tooltape.tools.guess import ACTION_FIELDS, Guess, guess_effect
+from tooltape.tools.conventions import ACTION_FIELDS, SAFE_METHODS
+from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
 from tooltape.tools.protocols.mcp.call import McpToolCall
-from tooltape.tools.protocols.rest import SAFE_METHODS
 from tooltape.tools.routes import Route, RouteTable, literal, name_from_path
 from tooltape.tools.schema.spec import Spec, load_spec
 from tooltape.tools.settings import Effect, ToolSettings

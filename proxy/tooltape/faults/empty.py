@@ -3,17 +3,10 @@ from typing import Any, Literal
 
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule, with_result
+from tooltape.tools.conventions import LAST_PAGE, MORE_PAGES, NEXT_PAGE, TOTALS
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
-_TOTAL = re.compile(
-    r"(^|_)(total|count)(_|$)|^(num|nb|number_of)_|^(hits|found|matches|pages|size)$"
-)
-_MORE = re.compile(r"^(has_(more|next)|more|is_truncated|truncated|incomplete)")
-_LAST = re.compile(r"^(is_last|last_page$|last$|done$)")
-_NEXT = re.compile(
-    r"(^|_)(next|cursor|continuation)(_|$)|^(after|last_evaluated_key|last_id|first_id)$"
-)
 _NEXT_LINK = re.compile(r"""rel=["']?(next|last)\b""")
 
 
@@ -35,8 +28,8 @@ def _emptied(value: Any, field: str = "", is_record: bool = False) -> Any:
     if isinstance(value, list):
         return []
     if isinstance(value, bool):
-        return False if _MORE.search(field) else True if _LAST.search(field) else value
-    if _NEXT.search(field) and not (isinstance(value, dict) and field == "cursor"):
+        return False if MORE_PAGES.search(field) else True if LAST_PAGE.search(field) else value
+    if NEXT_PAGE.search(field) and not (isinstance(value, dict) and field == "cursor"):
         return None
     if isinstance(value, dict):
         # Elasticsearch spells a total as {"total": {"value": 3}}.
@@ -46,9 +39,9 @@ def _emptied(value: Any, field: str = "", is_record: bool = False) -> Any:
         }
     if is_record and "count" not in field:
         return value
-    if _TOTAL.search(field) and isinstance(value, int | float):
+    if TOTALS.search(field) and isinstance(value, int | float):
         return 0
-    if _TOTAL.search(field) and isinstance(value, str) and value.isdecimal():
+    if TOTALS.search(field) and isinstance(value, str) and value.isdecimal():
         return "0"
     return value
 
@@ -60,6 +53,6 @@ def _without_paging_headers(response: Response) -> Response:
         if field == "link":
             links = [link for link in re.split(r",\s*(?=<)", value) if not _NEXT_LINK.search(link)]
             headers += [(name, ", ".join(links))] if links else []
-        elif not _NEXT.search(field):
+        elif not NEXT_PAGE.search(field):
             headers.append((name, "0" if "total" in field and value.isdecimal() else value))
     return response.with_headers(tuple(headers))

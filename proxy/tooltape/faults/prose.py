@@ -3,8 +3,9 @@
 from copy import deepcopy
 from typing import Any
 
+from tooltape.tools.conventions import is_id_field
 from tooltape.wire import jsontext
-from tooltape.wire.fields import is_id_field, snake
+from tooltape.wire.fields import snake
 
 _PROSE_FIELDS = ("note", "description", "comment", "message", "text", "body", "content", "summary")
 

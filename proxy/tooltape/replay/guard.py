@@ -6,14 +6,11 @@ from urllib.parse import unquote
 
 from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.conventions import REROUTING_HEADERS
 from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
 
-# With these, a server may act on another path than the one that the guard has read.
-_REROUTING_HEADERS = frozenset(
-    {"x-original-url", "x-rewrite-url", "x-original-uri", "x-forwarded-host"}
-)
 _AMBIGUOUS_PATH = re.compile(r"(^|/)\.\.?($|/)|[\\;\x00-\x1f]")
 
 
@@ -57,7 +54,7 @@ def _is_ambiguous(request: Request) -> bool:
     """Whether a server could read it otherwise than tooltape does."""
     names = [name.lower() for name, _ in request.headers]
     return bool(
-        _REROUTING_HEADERS.intersection(names)
+        REROUTING_HEADERS.intersection(names)
         or names.count("content-type") > 1
         or "#" in request.target
         or _AMBIGUOUS_PATH.search(unquote(unquote(request.path)))

@@ -5,8 +5,8 @@ from typing import Any
 
 from tooltape.replay.index import Index
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import is_id_field
 from tooltape.wire import jsontext
-from tooltape.wire.fields import is_id_field
 
 THRESHOLD = 70
 """The least similarity of two wordings, from 0 to 100."""

@@ -1,6 +1,5 @@
 """`--simulate`: answers for writes that were never recorded, and for the reads that follow."""
 
-import re
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -11,10 +10,9 @@ from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.state import State, Subject, WriteState, touched_by
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
-from tooltape.wire.fields import PLACEHOLDER, is_id_field, snake
+from tooltape.tools.conventions import OUTCOME_FIELDS, is_id_field
+from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.message import Response
-
-_OUTCOME_FIELD = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
 
 
 class _Write(NamedTuple):
@@ -79,7 +77,7 @@ class Simulation:
             return
         for field, known in self._records.get(identity, {}).items():
             is_outcome = (
-                known is None or isinstance(known, bool) or _OUTCOME_FIELD.search(snake(field))
+                known is None or isinstance(known, bool) or OUTCOME_FIELDS.search(snake(field))
             )
             if field in made and not is_outcome:
                 made[field] = call.arguments.get(field, known) if field != identity[0] else known

@@ -5,10 +5,11 @@ from random import Random
 from typing import Any
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import PREFIXED_ID, is_id_field
 from tooltape.wire import jsontext
-from tooltape.wire.fields import is_id_field, snake
+from tooltape.wire.fields import snake
 
-_ID_IN_TEXT = re.compile(r"\b[a-z]{2,12}_(?=[A-Za-z]*[0-9])[A-Za-z0-9]+\b")
+_ID_IN_TEXT = re.compile(rf"\b{PREFIXED_ID.pattern}\b")
 _FORMATS = {
     "date-time": "2000-01-01T00:00:00Z",
     "date": "2000-01-01",

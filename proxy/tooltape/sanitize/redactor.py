@@ -19,9 +19,10 @@ from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_keeper import SecretReplacer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.tools.conventions import is_id_field
 from tooltape.tools.routes import normal_path
 from tooltape.wire import urls
-from tooltape.wire.fields import PLACEHOLDER, is_id_field
+from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Request
 
 # A field inside plain text: in a log line, a connection string, a repr or JSON that was cut off.

@@ -9,7 +9,8 @@ from tooltape.sanitize.kinds import jwt, secret
 from tooltape.sanitize.kinds.secret import COOKIE, CREDENTIAL, CURSOR, TOKEN, TOKEN_PREFIX
 from tooltape.sanitize.place import Place
 from tooltape.sanitize.stand_ins import StandIns
-from tooltape.wire.fields import PLACEHOLDER, is_id_field
+from tooltape.tools.conventions import is_id_field
+from tooltape.wire.fields import PLACEHOLDER
 
 _AUTHORIZATION = re.compile(r"([A-Za-z][\w-]{2,20}) +(\S.*)")
 _COOKIE_VALUE = re.compile(r'(?<==)("?)([^;"]+)')

@@ -1,12 +1,15 @@
 """The tool call, with the behaviour of plain HTTP. Other protocols override what differs."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
+from tooltape.tools.conventions import DOUBTFUL_STATUSES, FAILURE_FLAGS, VALIDATORS
+from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import Effect, Tool
 from tooltape.wire import events, jsontext
 from tooltape.wire.content import content_of
@@ -15,7 +18,7 @@ from tooltape.wire.message import Ending, Exchange, Request, Response, json_resp
 StepType = Literal["tool_call", "model_call", "auth", "housekeeping"]
 
 UNDECLARED = Tool()
-_VALIDATORS = ("if-none-match", "if-modified-since")
+_MAY_HAVE_FLAG = re.compile(f'"({"|".join(FAILURE_FLAGS)})"'.encode())
 
 
 @dataclass(kw_only=True)
@@ -85,14 +88,14 @@ class ToolCall:
     def succeeded(self, response: Response) -> bool:
         if not (200 <= response.status < 300 or response.status == 303):
             return False
-        body = response.json() if b'"ok"' in response.body else None
-        return not (isinstance(body, dict) and body.get("ok") is False)
+        body = as_dict(response.json()) if _MAY_HAVE_FLAG.search(response.body) else {}
+        return not any(body.get(name) is value for name, value in FAILURE_FLAGS.items())
 
     def committed(self, response: Response | None, ending: Ending) -> bool | None:
         """Whether a write that ended so took effect; None where nobody can tell."""
         if ending == "unreachable":
             return False
-        if response is None or response.status in (502, 504):
+        if response is None or response.status in DOUBTFUL_STATUSES:
             return None
         return self.succeeded(response)
 
@@ -114,7 +117,7 @@ class ToolCall:
         if recorded.response is None or recorded.response.status != 304:
             return True
         return all(
-            self.request.header(name) == recorded.request.header(name) for name in _VALIDATORS
+            self.request.header(name) == recorded.request.header(name) for name in VALIDATORS
         )
 
     def adapt(self, response: Response) -> Response:

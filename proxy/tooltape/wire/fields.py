@@ -7,18 +7,12 @@ PLACEHOLDER = "REDACTED"
 """Stands where the agent's own credential stood, and never counts in a match."""
 
 _WORD_BREAK = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|[\W_]+")
-_ID_FIELD = re.compile(r"(^|_)(id|uuid|guid|sku|arn)s?[0-9]*$")
 
 
 @lru_cache(maxsize=8192)
 def snake(name: str) -> str:
     """`X-Api-Key`, `xApiKey` and `x[api][key]` all give `x_api_key`."""
     return "_".join(filter(None, _WORD_BREAK.split(name))).lower()
-
-
-@lru_cache(maxsize=8192)
-def is_id_field(name: str) -> bool:
-    return _ID_FIELD.search(snake(name)) is not None
 
 
 def is_wording(value: str) -> bool:

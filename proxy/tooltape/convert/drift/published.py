@@ -8,8 +8,9 @@ from tooltape.convert.drift.samples import Sample
 from tooltape.convert.drift.shapes import ApiChange, against_schema
 from tooltape.convert.recorded_calls import RecordedCalls, ToolList, endpoint_of, is_read_only
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import SAFE_METHODS
 from tooltape.tools.protocols.mcp.call import McpToolCall
-from tooltape.tools.protocols.rest import SAFE_METHODS, RestReader
+from tooltape.tools.protocols.rest import RestReader
 from tooltape.tools.routes import Route
 from tooltape.tools.schema.outline import as_dict, outline
 from tooltape.tools.schema.spec import Spec

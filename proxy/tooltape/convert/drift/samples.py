@@ -4,10 +4,9 @@ from typing import Any, NamedTuple
 
 from tooltape.convert.recorded_calls import RecordedCalls
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import FIELD_CHOOSERS
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
-
-_CHOOSES_FIELDS = frozenset({"fields", "select", "expand", "include", "embed", "part", "view"})
 
 
 class Sample(NamedTuple):
@@ -31,7 +30,7 @@ def samples_by_tool(recorded: RecordedCalls) -> dict[Any, list[Sample]]:
 def group_of(call: ToolCall) -> str:
     """The origin is left out, so that a named tool compares across hosts and ports."""
     address = [part for part in call.address if part != call.request.origin]
-    chosen = {k: v for k, v in call.arguments.items() if snake(k).split("_")[0] in _CHOOSES_FIELDS}
+    chosen = {k: v for k, v in call.arguments.items() if snake(k).split("_")[0] in FIELD_CHOOSERS}
     return repr((call.name, address, sorted(chosen.items())))
 
 

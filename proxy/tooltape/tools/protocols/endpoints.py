@@ -10,6 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from tooltape.tools.call import UNDECLARED, ToolCall
+from tooltape.tools.conventions import ACTION_HEADERS, METHOD_OVERRIDES
 from tooltape.tools.routes import Route
 from tooltape.tools.settings import Tool, ToolSettings
 from tooltape.wire import jsontext, urls
@@ -18,7 +19,6 @@ from tooltape.wire.message import Request
 
 # Not any prefix: `DELETE /repos/acme/mcp` deletes a repository.
 _FILLER = r"(/(api|admin|public|beta|v?\d[\d.-]*((alpha|beta)\d*)?))*"
-_ACTION_HEADER = re.compile(r"x-(http-)?method(-override)?|x-amz-target|soapaction", re.IGNORECASE)
 
 
 class Endpoints:
@@ -78,7 +78,10 @@ def is_unambiguous(rest: ToolCall) -> bool:
     request = rest.request
     if rest.tool.effect == "write" or rest.address[0] != request.method:
         return False
-    if any(_ACTION_HEADER.fullmatch(name) for name, _ in request.headers):
+    if any(
+        name.lower() in (*ACTION_HEADERS, *METHOD_OVERRIDES, "x-method")
+        for name, _ in request.headers
+    ):
         return False
     if request.method != "POST":
         return not request.body

@@ -6,15 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import EXPIRY_FIELDS, GRANTS, TOKEN_PATH
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
 FAR_FUTURE = 4102444800
 """2100-01-01 as Unix time: when a replayed token expires."""
-
-_TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
-_GRANT = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
-_EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "expiry_date"})
 
 
 @dataclass(kw_only=True)
@@ -28,7 +25,7 @@ class TokenRequest(ToolCall):
         if not isinstance(body, dict):
             return response
         return response.with_json(
-            {k: _postponed(v) if snake(k) in _EXPIRY_FIELDS else v for k, v in body.items()}
+            {k: _postponed(v) if snake(k) in EXPIRY_FIELDS else v for k, v in body.items()}
         )
 
 
@@ -47,8 +44,8 @@ def _postponed(expiry: Any) -> Any:
 def read_token_request(rest: ToolCall) -> ToolCall | None:
     is_token_request = (
         rest.address[0] == "POST"
-        and _GRANT.fullmatch(str(rest.arguments.get("grant_type")))
-        and _TOKEN_PATH.search(rest.request.path)
+        and GRANTS.fullmatch(str(rest.arguments.get("grant_type")))
+        and TOKEN_PATH.search(rest.request.path)
         and rest.tool.effect != "write"
     )
     if not is_token_request:

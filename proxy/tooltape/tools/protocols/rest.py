@@ -7,6 +7,13 @@ from typing import Any
 from urllib.parse import unquote
 
 from tooltape.tools.call import UNDECLARED, ToolCall
+from tooltape.tools.conventions import (
+    ACTION_HEADERS,
+    ID_IN_PATH,
+    METHOD_OVERRIDES,
+    SAFE_METHODS,
+    VERSION_IN_PATH,
+)
 from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.schema.operation import Layout, Operation
 from tooltape.tools.schema.spec import Spec
@@ -14,14 +21,6 @@ from tooltape.tools.settings import ToolSettings
 from tooltape.wire import urls
 from tooltape.wire.content import content_of
 from tooltape.wire.message import Request
-
-SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
-_OVERRIDE_HEADERS = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
-_ACTION_HEADERS = ("x-amz-target", "soapaction")
-_ID_SIGN = re.compile(r"\d|@|%2F")
-_VERSION_SEGMENT = re.compile(
-    r"v\d+(\.\d+)*([a-z]+\d*)?|\d\.\d+|20\d\d-\d\d(-\d\d)?|[a-z]{1,5}[1-3]"
-)
 
 
 class RestReader:
@@ -62,7 +61,7 @@ class RestReader:
         template, parameters = _cut_parameters(*found[1:]) if found else (path, {})
         if not found or found[1].has_wildcard:
             template = _fold_ids(template, parameters)
-        actions = [(request.header(header) or "").strip('"') for header in _ACTION_HEADERS]
+        actions = [(request.header(header) or "").strip('"') for header in ACTION_HEADERS]
         if name is None:
             place = request.origin.partition("://")[2] + template
             name = " ".join(" ".join([method, place, *actions]).split())
@@ -96,7 +95,7 @@ def _fields_of(request: Request) -> dict[str, Any]:
 
 def _effective_method(request: Request, query: dict[str, Any], fields: dict[str, Any]) -> str:
     """An override can turn a request into a write, but never into a read."""
-    overrides = [value for name, value in request.headers if name.lower() in _OVERRIDE_HEADERS]
+    overrides = [value for name, value in request.headers if name.lower() in METHOD_OVERRIDES]
     if not overrides and "_method" not in query and "_method" not in fields:
         return request.method
     overrides += [source["_method"] for source in (query, fields) if "_method" in source]
@@ -118,9 +117,9 @@ def _fold_ids(template: str, parameters: dict[str, str]) -> str:
     """Move the segments that look like ids into `parameters`, as `id`, `id2` and so on."""
     segments = template.split("/")
     for position, segment in enumerate(segments):
-        if not _ID_SIGN.search(segment) or "{" in segment:
+        if not ID_IN_PATH.search(segment) or "{" in segment:
             continue
-        if not (position < 4 and not parameters and _VERSION_SEGMENT.fullmatch(segment)):
+        if not (position < 4 and not parameters and VERSION_IN_PATH.fullmatch(segment)):
             name = f"id{len(parameters) + 1}" if "id" in parameters else "id"
             parameters[name] = unquote(segment, errors="backslashreplace")
             segments[position] = f"{{{name}}}"

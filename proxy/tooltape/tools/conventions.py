@@ -1,0 +1,82 @@
+"""What tooltape assumes of an API that has declared nothing. Field names are in snake case."""
+
+import re
+from functools import lru_cache
+
+from tooltape.wire.fields import snake
+
+# Reads and writes
+SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+METHOD_OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
+ACTION_HEADERS = ("x-amz-target", "soapaction")
+ACTION_FIELDS = frozenset({"action", "cmd", "command", "do", "method", "op", "operation"})
+REROUTING_HEADERS = frozenset(
+    {"x-original-url", "x-rewrite-url", "x-original-uri", "x-forwarded-host"}
+)
+"""With these, a server may act on another path than the request's own."""
+READ_VERBS = re.compile(
+    "get|list|search|find|fetch|retrieve|read|query|lookup|describe|show|return|info|history"
+    "|count|download|me"
+)
+"""This and the next two only draft settings. No guard relies on a tool's wording."""
+WRITE_VERBS = re.compile(
+    "(un|de|re)?(accept|ack|acknowledge|activate|add|apply|approve|archive|assign|authorize|ban"
+    "|block|book|buy|cancel|capture|charge|checkout|claim|clear|close|complete|confirm|connect"
+    "|consume|create|delete|deploy|destroy|disable|disconnect|drop|edit|enable|exchange|execute"
+    "|expire|flush|follow|fresh|generate|grant|import|increment|insert|install|invalidate|invite"
+    "|join|kick|kill|leave|lock|login|logout|mark|merge|modify|move|notify|open|pause|pay|pop"
+    "|post|publish|purge|push|put|redeem|refund|register|reject|release|rename|renew|request"
+    "|resume|retry|revoke|rotate|run|save|send|set|share|signin|signout|start|stop|submit"
+    "|subscribe|suspend|sync|toggle|transfer|trigger|update|upload|verify|void|vote|write)"
+)
+NOUNS_TOO = re.compile("block|book|charge|checkout|invite|post|refund|release|request|run|transfer")
+
+# Whether a write took effect
+FAILURE_FLAGS = {"ok": False}
+"""A field of a 2xx answer, and the value with which it says that nothing was done."""
+DOUBTFUL_STATUSES = frozenset({502, 504})
+OUTCOME_FIELDS = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
+
+# Headers and arguments that differ each time the same call is made
+IDEMPOTENCY_KEYS = re.compile(
+    r"(x_)?idempoten(cy|ce|t)_?(key|token|id)|client_(request_)?token|pay_?pal_request_id"
+)
+REQUEST_IDS = re.compile(r"(x_|client_)?(request|req|correlation|trace)_?id|nonce")
+SIGNING_FIELDS = re.compile(
+    r"oauth_(nonce|timestamp|signature|signature_method|body_hash|consumer_key|token|version)"
+    r"|x_(amz|goog)_(algorithm|credential|date|expires|signed_headers|signature|security_token)"
+)
+SIGNATURES = frozenset({"signature", "sig", "sign"})
+SIGNED_ALONG = frozenset({"timestamp", "ts", "expires", "nonce_str", "signature_nonce", "se", "st"})
+"""These vary only beside one of SIGNATURES."""
+VALIDATORS = ("if-none-match", "if-modified-since")
+
+# Ids
+ID_FIELDS = re.compile(r"(^|_)(id|uuid|guid|sku|arn)s?[0-9]*$")
+PREFIXED_ID = re.compile(r"[a-z]{2,12}_(?=[A-Za-z]*[0-9])[A-Za-z0-9]+")
+"""Ids such as `ch_3MmlLr` are known by their look, in fields such as `charge`."""
+ID_IN_PATH = re.compile(r"\d|@|%2F")
+VERSION_IN_PATH = re.compile(
+    r"v\d+(\.\d+)*([a-z]+\d*)?|\d\.\d+|20\d\d-\d\d(-\d\d)?|[a-z]{1,5}[1-3]"
+)
+
+# Lists and their pages
+TOTALS = re.compile(
+    r"(^|_)(total|count)(_|$)|^(num|nb|number_of)_|^(hits|found|matches|pages|size)$"
+)
+MORE_PAGES = re.compile(r"^(has_(more|next)|more|is_truncated|truncated|incomplete)")
+LAST_PAGE = re.compile(r"^(is_last|last_page$|last$|done$)")
+NEXT_PAGE = re.compile(
+    r"(^|_)(next|cursor|continuation)(_|$)|^(after|last_evaluated_key|last_id|first_id)$"
+)
+FIELD_CHOOSERS = frozenset({"fields", "select", "expand", "include", "embed", "part", "view"})
+
+# Token requests
+TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
+GRANTS = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
+EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "expiry_date"})
+
+
+@lru_cache(maxsize=8192)
+def is_id_field(name: str) -> bool:
+    return ID_FIELDS.search(snake(name)) is not None
