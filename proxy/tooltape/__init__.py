@@ -4,26 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from tooltape.embed.api import Replay
-    from tooltape.errors import TooltapeError
-    from tooltape.evals.grading.grade import Grade
-    from tooltape.evals.grading.grader import Evidence
-    from tooltape.trace.reader import Trace, read_trace
-    from tooltape.trace.step import LedgerEntry, Step
+    from tooltape.embed.api import Replay as Replay
+    from tooltape.errors import TooltapeError as TooltapeError
+    from tooltape.evals.grading.grade import Grade as Grade
+    from tooltape.evals.grading.grader import Evidence as Evidence
+    from tooltape.trace.reader import Trace as Trace
+    from tooltape.trace.reader import read_trace as read_trace
+    from tooltape.trace.step import LedgerEntry as LedgerEntry
+    from tooltape.trace.step import Step as Step
 
 __version__ = "0.1.0"
-
-__all__ = [
-    "Evidence",
-    "Grade",
-    "LedgerEntry",
-    "Replay",
-    "Step",
-    "TooltapeError",
-    "Trace",
-    "__version__",
-    "read_trace",
-]
 
 # Each is imported at first use, so that the command line and the pytest plugin start quickly.
 _HOMES = {
@@ -38,6 +28,7 @@ _HOMES = {
 }
 
 if not TYPE_CHECKING:
+    __all__ = [*_HOMES, "__version__"]  # noqa: PLE0604
 
     def __getattr__(name: str) -> Any:
         if name not in _HOMES:

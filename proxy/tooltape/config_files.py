@@ -32,7 +32,7 @@ def check_regex(regex: str) -> str:
     try:
         re.compile(regex)
     except re.error as error:
-        raise ValueError(f"not a regular expression ({error})") from None
+        raise ValueError(f"not a regular expression ({error})") from error
     return regex
 
 
@@ -102,12 +102,12 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
             for key, value in node.value:
                 if not isinstance(key, yaml.ScalarNode):
                     problem = "a key must be plain text; quote a value that starts with '{'"
-                    raise bad_file(path, key.start_mark.line + 1, problem)
+                    raise bad_file(path, problem, key.start_mark.line + 1)
                 if key.style is None and _NO_BREAK in key.value:
-                    raise bad_file(path, key.start_mark.line + 1, _RETYPE)
+                    raise bad_file(path, _RETYPE, key.start_mark.line + 1)
                 if key.value in seen:
                     problem = f"the key '{key.value}' stands twice; remove one"
-                    raise bad_file(path, key.start_mark.line + 1, problem)
+                    raise bad_file(path, problem, key.start_mark.line + 1)
                 seen.add(key.value)
                 waiting.append(value)
 
@@ -123,7 +123,7 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
         _check_nodes(path, root)
         return loader.construct_document(root), root
     except OSError as error:
-        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from None
+        raise bad_file(path, f"cannot read it: {error.strerror}; check the path") from error
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
         remedy = "check the indentation (spaces, no tabs), quotes and brackets"
@@ -132,15 +132,13 @@ def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
         cause = ", ".join(filter(None, [error.context, error.problem]))
         if content.lstrip().startswith(b"```"):
             cause, remedy = "this line of ``` came along from Markdown", "delete it and its twin"
-        raise bad_file(path, line, f"not valid YAML: {cause}; {remedy}") from None
+        raise bad_file(path, f"not valid YAML: {cause}; {remedy}", line) from None
     except yaml.YAMLError:
-        raise bad_file(path, None, "not UTF-8 text; save it as UTF-8") from None
+        raise bad_file(path, "not UTF-8 text; save it as UTF-8") from None
     except YamlLimitError as error:
-        raise bad_file(path, error.line, str(error)) from None
+        raise bad_file(path, str(error), error.line) from error
     except (ValueError, LookupError, AttributeError):  # PyYAML's constructors, as on `!!int x`
-        raise bad_file(
-            path, None, "a value does not fit its type; quote it or drop its tag"
-        ) from None
+        raise bad_file(path, "a value does not fit its type; quote it or drop its tag") from None
 
 
 def read_document(path: Path) -> Any:
@@ -176,7 +174,7 @@ def _explain(path: Path, root: yaml.Node | None, error: ErrorDetails) -> Tooltap
         wanted = problem.removeprefix("Input should be ").partition(", unable")[0]
         wanted = wanted.replace("a valid integer", "a whole number").replace("a valid ", "a ")
         problem = f"wrong value; it should be {wanted}"
-    return bad_file(path, steps[-1][1] if steps else 1, f"{where}: {problem}" if where else problem)
+    return bad_file(path, f"{where}: {problem}" if where else problem, steps[-1][1] if steps else 1)
 
 
 S = TypeVar("S", bound=BaseModel)

@@ -12,7 +12,7 @@ class TooltapeError(Exception):
     """Bad usage or a bad file. The message is one line that names the cause and the remedy."""
 
 
-def bad_file(path: Path, line: int | None, problem: str) -> TooltapeError:
+def bad_file(path: Path, problem: str, line: int | None = None) -> TooltapeError:
     return TooltapeError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
 
 
@@ -21,7 +21,7 @@ def reading(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from error
+        raise bad_file(path, f"cannot read it: {error.strerror}; check the path") from error
 
 
 @contextmanager
@@ -33,4 +33,4 @@ def writing(path: Path) -> Iterator[None]:
     except OSError as error:
         in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
         cause = "a file stands where its folder should be" if in_the_way else error.strerror
-        raise bad_file(path, None, f"cannot write it: {cause}; choose another path") from error
+        raise bad_file(path, f"cannot write it: {cause}; choose another path") from error

@@ -29,7 +29,7 @@ def first_record(path: Path) -> dict[str, Any]:
 def check_version(path: Path, header: dict[str, Any], newest: int) -> None:
     version = header.get("version")
     if not isinstance(version, int) or version < 1:
-        raise bad_file(path, 1, "its first line has no format version; restore it from git")
+        raise bad_file(path, "its first line has no format version; restore it from git", 1)
     if version > newest:
         problem = f"format version {version} is newer than this tooltape reads ({newest})"
-        raise bad_file(path, 1, f"{problem}; upgrade tooltape")
+        raise bad_file(path, f"{problem}; upgrade tooltape", 1)

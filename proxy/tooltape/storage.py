@@ -28,7 +28,7 @@ def _draft_beside(path: Path) -> Iterator[tuple[IO[bytes], Path]]:
             yield file, draft
     except OSError as error:
         if error.filename == str(draft):
-            raise OSError(error.errno, error.strerror, str(path)) from None
+            raise OSError(error.errno, error.strerror, str(path)) from error
         raise
     finally:
         with suppress(OSError):

@@ -25,11 +25,11 @@ class Cassette:
             path = partial_path(path)
         if not path.exists():
             raise bad_file(
-                path, None, "no such cassette; check the path, or make it with 'tooltape record'"
+                path, "no such cassette; check the path, or make it with 'tooltape record'"
             )
         if not path.is_file():
             kind = "a folder" if path.is_dir() else "a pipe or a device"
-            raise bad_file(path, None, f"this is {kind}; name a cassette file")
+            raise bad_file(path, f"this is {kind}; name a cassette file")
         self.path = path
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
         self.header = _read_header(path)
@@ -50,7 +50,7 @@ class Cassette:
                     return  # the recorder died in the middle of this line
                 cause = error if line.endswith(b"\n") else f"the file may be cut short: {error}"
                 remedy = "restore the file from git, or delete this line"
-                raise bad_file(self.path, number, f"corrupt exchange ({cause}); {remedy}") from None
+                raise bad_file(self.path, f"corrupt exchange ({cause}); {remedy}", number) from None
             yield line, exchange, pairs
 
     def exchanges(self) -> list[Exchange]:
@@ -69,9 +69,9 @@ def _read_header(path: Path) -> Header:
     if record.get("type") != "cassette":
         found = "a trace" if record.get("type") == "run" else "no cassette header"
         remedy = "give a file that 'tooltape record' wrote, or restore this one from git"
-        raise bad_file(path, 1, f"not a cassette (found {found}); {remedy}")
+        raise bad_file(path, f"not a cassette (found {found}); {remedy}", 1)
     jsonlines.check_version(path, record, VERSION)
     try:
         return msgspec.convert(record, Header)
     except msgspec.ValidationError as error:
-        raise bad_file(path, 1, f"corrupt header ({error}); restore the file from git") from None
+        raise bad_file(path, f"corrupt header ({error}); restore the file from git", 1) from None

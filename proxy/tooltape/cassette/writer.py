@@ -65,7 +65,7 @@ class CassetteWriter:
         if source and source.stand_ins:
             if extends and source.key != fingerprint:
                 problem = "the file to add was recorded under another key, so one value would get"
-                raise bad_file(path, None, f"{problem} two stand-ins; use a new cassette")
+                raise bad_file(path, f"{problem} two stand-ins; use a new cassette")
             fingerprint = source.key
             for pair in source.stand_ins:
                 self.inherited.add(pair)
@@ -116,14 +116,14 @@ class CassetteWriter:
 def check_name(cassette: Path) -> None:
     if cassette.name.endswith(PARTIAL_SUFFIX):
         problem = f"unfinished recordings end in {PARTIAL_SUFFIX}; choose another name"
-        raise bad_file(cassette, None, problem)
+        raise bad_file(cassette, problem)
 
 
 def check_key(cassette: Cassette, key: Key) -> None:
     if cassette.header.key != key.fingerprint and cassette.pairs():
         problem = "it was recorded under another key, so one value would get two stand-ins"
         raise bad_file(
-            cassette.path, 1, f"{problem}; set TOOLTAPE_KEY to that key, or use a new file"
+            cassette.path, f"{problem}; set TOOLTAPE_KEY to that key, or use a new file", 1
         )
 
 
@@ -139,9 +139,9 @@ def _create_locked(path: Path) -> int:
     while True:
         try:
             descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
+        except FileExistsError as error:
             problem = "another recording is using this name, or left it unfinished"
-            raise bad_file(path, None, f"{problem}; stop it, or choose another name") from None
+            raise bad_file(path, f"{problem}; stop it, or choose another name") from error
         fcntl.flock(descriptor, fcntl.LOCK_EX)
         if _is_still_at(path, descriptor):
             return descriptor

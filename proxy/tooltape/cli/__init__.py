@@ -2,31 +2,14 @@
 
 import io
 import sys
+from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import (
-    case,
-    compare,
-    doctor,
-    drift,
-    eval_,
-    export,
-    import_,
-    init,
-    judge,
-    merge,
-    record,
-    replay,
-    scan,
-    schema,
-    serve,
-    show,
-    sweep,
-)
+from tooltape.cli import case
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -47,26 +30,16 @@ class _Wrapping(TyperCommand):
         return [*super().collect_usage_pieces(ctx), "[-- COMMAND...]"]
 
 
-app.command()(init.init)
-app.command(cls=_Wrapping)(record.record)
-app.command(cls=_Wrapping)(replay.replay)
-app.command("import")(import_.import_)
-app.command()(export.export)
+# In the order of --help. Each is the function of that name in the module of that name.
+_COMMANDS = """init record replay import_ export eval_ sweep merge grade judge compare show serve
+drift doctor scan schema"""
+for _name in _COMMANDS.split():
+    _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
+    _wraps = _name in ("record", "replay", "eval_", "sweep")
+    app.command(_name.rstrip("_"), cls=_Wrapping if _wraps else None)(_command)
 _cases = typer.Typer(help="Draft a case from a recorded run.", rich_markup_mode=None)
 _cases.command(cls=_Wrapping)(case.new)
 app.add_typer(_cases, name="case")
-app.command("eval", cls=_Wrapping)(eval_.eval_)
-app.command(cls=_Wrapping)(sweep.sweep)
-app.command()(merge.merge)
-app.command()(eval_.grade)
-app.command()(judge.judge)
-app.command()(compare.compare)
-app.command()(show.show)
-app.command()(serve.serve)
-app.command()(drift.drift)
-app.command()(doctor.doctor)
-app.command()(scan.scan)
-app.command()(schema.schema)
 
 
 def _print_version(wanted: bool) -> None:
@@ -94,12 +67,8 @@ def main() -> None:
     try:
         if split == len(arguments) - 1:
             raise TooltapeError("no command follows '--'; add the agent's, or leave '--' out")
-        code = app(
-            arguments[:split] or ["--help"],
-            prog_name="tooltape",
-            obj=arguments[split + 1 :],
-            standalone_mode=False,
-        )
+        words, command = arguments[:split] or ["--help"], arguments[split + 1 :]
+        code = app(words, prog_name="tooltape", obj=command, standalone_mode=False)
         sys.exit(code if arguments else 2)
     except _UsageError as error:
         _fail(_explain_usage(error))

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, NoIsolate
+from tooltape.cli.options import Config, NoIsolate, flag, option
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -12,24 +12,18 @@ def new(
     typer_context: typer.Context,
     source: Annotated[
         str | None,
-        typer.Option(
-            "--from", metavar="CASSETTE", help="A cassette, DIR/RUN_ID, or a run id in cassettes/."
-        ),
+        option("CASSETTE", "A cassette, DIR/RUN_ID, or a run id in cassettes/.", "--from"),
     ] = None,
-    run: Annotated[
-        str | None, typer.Option(metavar="ID", help="A run in the folder that --from names.")
-    ] = None,
+    run: Annotated[str | None, option("ID", "A run in the folder that --from names.")] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Default: cases/ID.yaml.")
+        Path | None, option("FILE", "Default: cases/ID.yaml.", "--output", "-o")
     ] = None,
-    case_id: Annotated[
-        str | None, typer.Option("--id", metavar="ID", help="Default: the cassette's name.")
-    ] = None,
+    case_id: Annotated[str | None, option("ID", "Default: the cassette's name.", "--id")] = None,
     instruction: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Default: from the recorded model calls.")
+        str | None, option("TEXT", "Default: from the recorded model calls.")
     ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Run the draft, and exit 1 unless it fails today.")
+        bool, flag("--check", "Run the draft, and exit 1 unless it fails today.")
     ] = False,
     no_isolate: NoIsolate = False,
     config: Config = None,

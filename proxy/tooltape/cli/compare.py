@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, Json, Threshold
+from tooltape.cli.options import Config, Json, Threshold, flag, option
 from tooltape.errors import TooltapeError
 
 
@@ -12,10 +12,8 @@ def compare(
     candidate: Annotated[Path, typer.Argument(help="Likewise.")],
     threshold: Threshold = None,
     as_json: Json = False,
-    markdown: Annotated[
-        bool, typer.Option("--markdown", help="Print the result for a pull request.")
-    ] = False,
-    html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the page here.")] = None,
+    markdown: Annotated[bool, flag("--markdown", "Print the result for a pull request.")] = False,
+    html: Annotated[Path | None, option("FILE", "Write the page here.")] = None,
     config: Config = None,
 ) -> None:
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""

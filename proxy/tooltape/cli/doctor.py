@@ -2,21 +2,20 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config
+from tooltape.cli.options import Config, flag
 from tooltape.text import printable
 
 
 def doctor(
-    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    as_json: Annotated[bool, flag("--json", "Print the findings as JSON.")] = False,
     config: Config = None,
 ) -> None:
     """Check the settings, isolation, authority and key, and try each installed HTTP client.
 
     Nothing leaves this machine. Exits 1 if a check failed.
     """
-    import msgspec
-
     from tooltape.embed.doctor import Diagnosis, examine
+    from tooltape.report.as_json import print_json
 
     def show(findings: list[Diagnosis]) -> None:
         for finding in findings:
@@ -24,7 +23,7 @@ def doctor(
 
     report = examine(config)
     if as_json:
-        print(msgspec.json.format(msgspec.json.encode(report)).decode())
+        print_json(report)
     else:
         show(report.checks)
         if report.clients:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config
+from tooltape.cli.options import Config, flag, option
 from tooltape.errors import TooltapeError
 from tooltape.text import printable
 
@@ -12,13 +12,15 @@ def drift(
     cassettes: Annotated[list[Path], typer.Argument(metavar="CASSETTE...")],
     against: Annotated[
         list[Path] | None,
-        typer.Option(
-            metavar="FILE",
-            help="A newer cassette, an OpenAPI spec or an MCP tool list. Repeatable."
-            " Default: the project's specs.",
+        option(
+            "FILE",
+            (
+                "A newer cassette, an OpenAPI spec or an MCP tool list. Repeatable."
+                " Default: the project's specs."
+            ),
         ),
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the findings as JSON.")] = False,
+    as_json: Annotated[bool, flag("--json", "Print the findings as JSON.")] = False,
     config: Config = None,
 ) -> None:
     """Report API changes, and the cassettes that they outdate."""

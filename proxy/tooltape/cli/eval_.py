@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import case_ids, case_tags
-from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold
+from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold, option
 from tooltape.errors import INTERRUPTED
-from tooltape.layout import RUNS, nearest_config
+from tooltape.layout import RUNS
 from tooltape.text import say
 
 
@@ -30,22 +30,16 @@ def eval_(
         list[str] | None,
         typer.Option(help="Only cases with this tag. Repeatable.", autocompletion=case_tags),
     ] = None,
-    trials: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="For each case. Default: 3.")
-    ] = None,
+    trials: Annotated[int | None, option("N", "For each case. Default: 3.", min=1)] = None,
     jobs: Jobs = None,
     seed: Annotated[
-        int | None, typer.Option(metavar="N", help="Each trial's seed follows from it. Default: 0.")
+        int | None, option("N", "Each trial's seed follows from it. Default: 0.")
     ] = None,
     baseline: Baseline = None,
     threshold: Threshold = None,
-    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Default: runs/EVAL_ID.")] = None,
-    resume: Annotated[
-        Path | None, typer.Option(metavar="EVAL", help="Finish an interrupted eval.")
-    ] = None,
-    shard: Annotated[
-        str | None, typer.Option(metavar="I/N", help="Run one part of N, for 'tooltape merge'.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "Default: runs/EVAL_ID.")] = None,
+    resume: Annotated[Path | None, option("EVAL", "Finish an interrupted eval.")] = None,
+    shard: Annotated[str | None, option("I/N", "Run one part of N, for 'tooltape merge'.")] = None,
     executor: Annotated[
         Executor, typer.Option(help="Ray runs trials at RAY_ADDRESS, or on a local cluster.")
     ] = Executor.LOCAL,
@@ -89,23 +83,3 @@ def eval_(
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
     raise typer.Exit(code if is_whole else INTERRUPTED)
-
-
-def grade(
-    folder: Annotated[Path, typer.Argument(metavar="EVAL")],
-    baseline: Baseline = None,
-    threshold: Threshold = None,
-    as_json: Json = False,
-    config: Config = None,
-) -> None:
-    """Grade a stored eval again, by today's cases, without running the agent."""
-    from tooltape.evals.evaluation import regrade
-    from tooltape.evals.results.store import load_eval
-    from tooltape.project import load_project
-    from tooltape.report.eval_reporter import EvalReporter
-
-    project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
-    stored = load_eval(folder)
-    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.value.manifest.shard)
-    regrade(project.eval_context(), stored)
-    raise typer.Exit(reporter.deliver(folder, as_json=as_json))

@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from tooltape.cli.options import option
 from tooltape.errors import TooltapeError
 
 
@@ -10,18 +11,13 @@ def export(
     file: Annotated[Path, typer.Argument(metavar="CASSETTE|TRACE")],
     format_name: Annotated[
         str,
-        typer.Option(
-            "--format", metavar="F", help="For a cassette har or vcr; for a trace otlp or messages."
-        ),
+        option("F", "For a cassette har or vcr; for a trace otlp or messages.", "--format"),
     ] = "",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "The file to write.", "--output", "-o")] = None,
     endpoint: Annotated[
         str | None,
-        typer.Option(
-            metavar="URL",
-            help="Send otlp to this collector. Default, without -o: OTEL_EXPORTER_OTLP_ENDPOINT.",
+        option(
+            "URL", "Send otlp to this collector. Default, without -o: OTEL_EXPORTER_OTLP_ENDPOINT."
         ),
     ] = None,
 ) -> None:

@@ -4,20 +4,16 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Append, Config, Json, if_exists
+from tooltape.cli.options import Append, Config, Json, flag, if_exists, option
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
 
 def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The recording to read.")],
-    output: Annotated[
-        str, typer.Option("--output", "-o", metavar="CASSETTE", help="The file to write.")
-    ],
+    output: Annotated[str, option("CASSETTE", "The file to write.", "--output", "-o")],
     append: Append = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace an existing cassette.")
-    ] = False,
+    overwrite: Annotated[bool, flag("--overwrite", "Replace an existing cassette.")] = False,
     as_json: Json = False,
     config: Config = None,
 ) -> None:

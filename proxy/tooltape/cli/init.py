@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from tooltape.cli.options import option
 from tooltape.layout import CONFIG
 from tooltape.text import counted, say
 
@@ -15,9 +16,7 @@ _FIRST_STEPS = (
 def init(
     source: Annotated[
         Path | None,
-        typer.Option(
-            "--from", metavar="SPEC|CASSETTE", help="Draft the tools from a spec or a cassette."
-        ),
+        option("SPEC|CASSETTE", "Draft the tools from a spec or a cassette.", "--from"),
     ] = None,
 ) -> None:
     """Start a project in this folder. None of your files is overwritten."""

@@ -3,15 +3,15 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, Json
+from tooltape.cli.options import Config, Json, option
 from tooltape.errors import TooltapeError
 from tooltape.text import printable
 
 
 def judge(
     labels: Annotated[Path, typer.Argument(metavar="LABELS", help="YAML, JSON or JSON Lines.")],
-    repeats: Annotated[int, typer.Option(min=1, metavar="N", help="Verdicts on each label.")] = 3,
-    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Requests at once.")] = 4,
+    repeats: Annotated[int, option("N", "Verdicts on each label.", min=1)] = 3,
+    jobs: Annotated[int, option("N", "Requests at once.", min=1)] = 4,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
@@ -28,13 +28,8 @@ def judge(
 
     project = load_project(config)
     sanitizer = project.cassette_set([]).sanitizer()
-    agreement = measure_agreement(
-        require_judge(project.settings.judge),
-        read_labels(labels),
-        lambda value: sanitizer.data(value).value,
-        repeats=repeats,
-        jobs=jobs,
-    )
+    settings, given = require_judge(project.settings.judge), read_labels(labels)
+    agreement = measure_agreement(settings, given, sanitizer, repeats=repeats, jobs=jobs)
     if len(agreement.errors) == agreement.labels:
         raise TooltapeError(agreement.errors[0].reason)
     print(

@@ -3,14 +3,14 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Baseline, Config, Json, Threshold
+from tooltape.cli.options import Baseline, Config, Json, Threshold, option
 
 
 def merge(
     shards: Annotated[
         list[Path], typer.Argument(metavar="SHARD...", help="The folder of every shard.")
     ],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The folder of the whole eval.")],
+    out: Annotated[Path, option("DIR", "The folder of the whole eval.")],
     baseline: Baseline = None,
     threshold: Threshold = None,
     as_json: Json = False,

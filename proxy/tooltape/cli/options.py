@@ -1,45 +1,46 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from tooltape.errors import TooltapeError
 
+
+def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, **more)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help)
+
+
 Config = Annotated[
     Path | None,
-    typer.Option(metavar="FILE", help="The settings. Default: the nearest tooltape.yaml upward."),
+    option("FILE", "The settings. Default: the nearest tooltape.yaml upward."),
 ]
 Port = Annotated[
     int,
-    typer.Option(min=0, max=65535, metavar="N", help="Default: any free port.", show_default=False),
+    option("N", "Default: any free port.", min=0, max=65535, show_default=False),
 ]
 ReverseUrl = Annotated[
     str | None,
-    typer.Option(
-        "--reverse", metavar="URL", help="Let the port stand for this API, as a base URL."
-    ),
+    option("URL", "Let the port stand for this API, as a base URL.", "--reverse"),
 ]
-UpstreamCa = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Also trust this authority for APIs.")
-]
-NoIsolate = Annotated[
-    bool, typer.Option("--no-isolate", help="Let the agent reach the network past the proxy.")
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+UpstreamCa = Annotated[Path | None, option("FILE", "Also trust this authority for APIs.")]
+NoIsolate = Annotated[bool, flag("--no-isolate", "Let the agent reach the network past the proxy.")]
+Json = Annotated[bool, flag("--json", "Print the result as JSON.")]
 Jobs = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Trials at once. Default: twice the processors."),
+    option("N", "Trials at once. Default: twice the processors.", min=1),
 ]
-Baseline = Annotated[
-    Path | None, typer.Option(metavar="EVAL", help="An earlier eval's folder, or its report.json.")
-]
+Baseline = Annotated[Path | None, option("EVAL", "An earlier eval's folder, or its report.json.")]
 Threshold = Annotated[
     float | None,
-    typer.Option(min=0, max=1, metavar="RATE", help="The lowest success rate that passes, as 0.9."),
+    option("RATE", "The lowest success rate that passes, as 0.9.", min=0, max=1),
 ]
-Append = Annotated[bool, typer.Option("--append", help="Add to an existing cassette.")]
+Append = Annotated[bool, flag("--append", "Add to an existing cassette.")]
 
 
 def if_exists(append: bool, overwrite: bool) -> Literal["refuse", "append", "overwrite"]:

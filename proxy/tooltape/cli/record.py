@@ -1,16 +1,24 @@
 import os
+from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Append, Config, Port, ReverseUrl, UpstreamCa, if_exists
+from tooltape.cli.options import (
+    Append,
+    Config,
+    Port,
+    ReverseUrl,
+    UpstreamCa,
+    flag,
+    if_exists,
+    option,
+)
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
-
-def _for_folders(metavar: str, help: str) -> Any:
-    return typer.Option(metavar=metavar, help=help, rich_help_panel="With DIR/")
+_for_folders = partial(option, rich_help_panel="With DIR/")
 
 
 def record(
@@ -24,24 +32,24 @@ def record(
     append: Append = False,
     overwrite: Annotated[
         bool,
-        typer.Option("--overwrite", help="Replace an existing cassette, if this run succeeds."),
+        flag("--overwrite", "Replace an existing cassette, if this run succeeds."),
     ] = False,
     block_writes: Annotated[
-        bool, typer.Option("--block-writes", help="Record reads, and hold every write back.")
+        bool, flag("--block-writes", "Record reads, and hold every write back.")
     ] = False,
     upstream_ca: UpstreamCa = None,
     upstream_proxy: Annotated[
-        str | None, typer.Option(metavar="URL", help="Reach the APIs through this proxy.")
+        str | None, option("URL", "Reach the APIs through this proxy.")
     ] = None,
     only_host: Annotated[
-        list[str] | None, typer.Option(metavar="HOST", help="Record no other host. Repeatable.")
+        list[str] | None, option("HOST", "Record no other host. Repeatable.")
     ] = None,
     exclude_host: Annotated[
-        list[str] | None, typer.Option(metavar="HOST", help="Let it pass unrecorded. Repeatable.")
+        list[str] | None, option("HOST", "Let it pass unrecorded. Repeatable.")
     ] = None,
     host: Annotated[
         str,
-        typer.Option(metavar="ADDRESS", help="Listen here. Beyond loopback, set TOOLTAPE_TOKEN."),
+        option("ADDRESS", "Listen here. Beyond loopback, set TOOLTAPE_TOKEN."),
     ] = "127.0.0.1",
     port: Port = 0,
     reverse: ReverseUrl = None,
@@ -71,19 +79,14 @@ def record(
     from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
 
     is_folder = cassette.endswith("/") or Path(cassette).is_dir()
-    folder_flags = {
-        "sample": sample,
-        "idle_seconds": idle_seconds,
-        "max_age_days": max_age_days,
-        "max_size_mb": max_size_mb,
-    }
-    flags: dict[str, object] = {k: v for k, v in folder_flags.items() if v is not None}
+    names = ("sample", "idle_seconds", "max_age_days", "max_size_mb")
+    flags = {name: context.params[name] for name in names if context.params[name] is not None}
     how = if_exists(append, overwrite)
     if is_folder and overwrite:
         raise TooltapeError("--overwrite needs a file; in a folder, a run that returns is added to")
     if flags and not is_folder:
-        flag = next(iter(flags)).replace("_", "-")
-        raise TooltapeError(f"--{flag} needs a folder of runs; name one, such as recordings/")
+        first = next(iter(flags)).replace("_", "-")
+        raise TooltapeError(f"--{first} needs a folder of runs; name one, such as recordings/")
     flags |= {k: v for k, v in (("only_hosts", only_host), ("exclude_hosts", exclude_host)) if v}
 
     project = load_project(config)

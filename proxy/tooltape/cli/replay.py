@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import fault_profiles
-from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa
+from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa, flag, option
 from tooltape.text import say
 
 
@@ -21,21 +21,15 @@ def replay(
     ] = None,
     faults: Annotated[
         str | None,
-        typer.Option(
-            metavar="PROFILE", help="A fault profile's name or path.", autocompletion=fault_profiles
-        ),
+        option("PROFILE", "A fault profile's name or path.", autocompletion=fault_profiles),
     ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="Decides which calls get faults.")] = 0,
-    trace: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the trace here.")
-    ] = None,
+    seed: Annotated[int, option("N", "Decides which calls get faults.")] = 0,
+    trace: Annotated[Path | None, option("FILE", "Write the trace here.")] = None,
     pace: Annotated[Pace, typer.Option(help="How long answers take.")] = Pace.INSTANT,
-    simulate: Annotated[
-        bool, typer.Option("--simulate", help="Make up answers to unrecorded writes.")
-    ] = False,
+    simulate: Annotated[bool, flag("--simulate", "Make up answers to unrecorded writes.")] = False,
     record_misses: Annotated[
         bool,
-        typer.Option("--record-misses", help="Fetch unrecorded, declared reads into the cassette."),
+        flag("--record-misses", "Fetch unrecorded, declared reads into the cassette."),
     ] = False,
     upstream_ca: UpstreamCa = None,
     no_isolate: NoIsolate = False,

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from tooltape.cli.options import option
 from tooltape.errors import TooltapeError
 
 
@@ -15,9 +16,7 @@ class SchemaKind(StrEnum):
 
 def schema(
     kind: Annotated[SchemaKind | None, typer.Argument(metavar="settings|case|faults")] = None,
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Write KIND.schema.json here; default: all.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "Write KIND.schema.json here; default: all.")] = None,
 ) -> None:
     """Print the JSON Schema of tooltape.yaml, a case or a fault profile."""
     from tooltape.project.schemas import MODELS, schema_text, write_schemas

@@ -3,9 +3,7 @@ import signal
 from contextlib import suppress
 from typing import Annotated
 
-import typer
-
-from tooltape.cli.options import Config, Port
+from tooltape.cli.options import Config, Port, option
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -14,9 +12,7 @@ def serve(
     port: Port = 0,
     idle: Annotated[
         float,
-        typer.Option(
-            min=0.1, metavar="SECONDS", help="Close a replay that is unused for this long."
-        ),
+        option("SECONDS", "Close a replay that is unused for this long.", min=0.1),
     ] = 600,
     config: Config = None,
 ) -> None:
@@ -33,10 +29,10 @@ def serve(
         import uvicorn
 
         from tooltape.web.control import make_app
-    except ImportError:
+    except ImportError as error:
         raise TooltapeError(
             "serve needs FastAPI; install tooltape with its [serve] extra"
-        ) from None
+        ) from error
 
     config = config.absolute() if config else None
     project = load_project(config)

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import case_ids
-from tooltape.cli.options import Config, Jobs, Json, NoIsolate
+from tooltape.cli.options import Config, Jobs, Json, NoIsolate, option
 from tooltape.errors import INTERRUPTED
 from tooltape.text import say
 
@@ -14,17 +14,13 @@ def sweep(
     case: Annotated[
         str, typer.Argument(metavar="CASE", help="A case's file or id.", autocompletion=case_ids)
     ],
-    out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Default: runs/sweep-CASE.")
-    ] = None,
-    save: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save each harmful cell there as a case.")
-    ] = None,
+    out: Annotated[Path | None, option("DIR", "Default: runs/sweep-CASE.")] = None,
+    save: Annotated[Path | None, option("DIR", "Save each harmful cell there as a case.")] = None,
     jobs: Jobs = None,
-    seed: Annotated[int, typer.Option(metavar="N", help="The same for every run.")] = 0,
+    seed: Annotated[int, option("N", "The same for every run.")] = 0,
     hang: Annotated[
         float,
-        typer.Option(min=0.01, max=600, metavar="SECONDS", help="When silence ends in a reset."),
+        option("SECONDS", "When silence ends in a reset.", min=0.01, max=600),
     ] = 2.0,
     no_isolate: NoIsolate = False,
     as_json: Json = False,

@@ -11,6 +11,7 @@ from tooltape.wire.message import Ending, Exchange
 
 FIELD: Final = "_tooltape"
 """Its name, in the file as a whole and in each entry. HAR asks for the underscore."""
+_OWN = ("order", "ending", "started_at", "duration_ms", "event_ms")
 
 
 class Extension(Struct, kw_only=True, omit_defaults=True):
@@ -33,20 +34,9 @@ def header_of(cassette: Cassette) -> dict[str, Any]:
 
 def extended(cassette: Cassette) -> list[tuple[Exchange, Extension]]:
     """Each exchange with its extension, in the order in which the requests arrived."""
-    entries = [
-        (
-            exchange,
-            Extension(
-                order=exchange.order,
-                line=line,
-                ending=exchange.ending,
-                started_at=exchange.started_at,
-                duration_ms=exchange.duration_ms,
-                event_ms=exchange.event_ms,
-            ),
-        )
-        for line, (_, exchange, _) in enumerate(cassette.entries())
-    ]
+    entries = []
+    for line, (_, exchange, _) in enumerate(cassette.entries()):
+        entries.append((exchange, Extension(line=line, **{f: getattr(exchange, f) for f in _OWN})))
     return sorted(entries, key=lambda entry: entry[0].order)
 
 

@@ -87,7 +87,7 @@ def _replay(request: pytest.FixtureRequest) -> Iterator["Proxy"]:
     try:
         proxy = _make_proxy(request, list(marker.args) if marker else [], options)
     except TooltapeError as error:
-        raise pytest.fail.Exception(f"tooltape: {error}", pytrace=False) from None
+        raise pytest.fail.Exception(f"tooltape: {error}", pytrace=False) from error
     with proxy:
         request.node.stash[_ACTIVE] = proxy, allows_misses
         yield proxy
@@ -114,7 +114,7 @@ def _make_proxy(request: pytest.FixtureRequest, names: list[Any], options: dict[
     if should_record and len(cassettes) == 1 and not options.keys() & {"faults", "case"}:
         return Record(cassettes[0], reverse=options.get("reverse"), config=config)
     if is_missing:
-        raise bad_file(cassettes[0], None, "no such cassette; record it with --tooltape-record")
+        raise bad_file(cassettes[0], "no such cassette; record it with --tooltape-record")
     return Replay(*cassettes, config=config, patch_env=True, **options)
 
 

@@ -22,7 +22,7 @@ from tooltape.sanitize.clean import Clean
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.wire import jsontext
 
-_NO_DATA = {"id", "tags", "cassettes", "faults", "weights", "python", "valid_arguments"}
+_NO_DATA = {"id", "tags", "cassettes", "faults", "weights", "tests", "python", "valid_arguments"}
 _SHELL_SIGNS = frozenset("|&;<>$`*")
 
 
@@ -118,7 +118,7 @@ class EvalContext:
                 require_judge(self.settings.judge)
             return PreparedCase(self, path, case, cassette_set, case.rules(self.root))
         except TooltapeError as error:
-            raise bad_file(path, None, str(error)) from None
+            raise bad_file(path, str(error)) from error
 
     def _check_function(self, name: str) -> None:
         try:

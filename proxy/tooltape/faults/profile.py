@@ -22,6 +22,7 @@ from tooltape.faults.status import Status
 from tooltape.faults.timeout import Timeout
 from tooltape.faults.tool_error import ToolError
 from tooltape.faults.truncate import Truncate
+from tooltape.layout import SUFFIXES
 
 Kinds = (
     Status
@@ -44,7 +45,6 @@ KIND_NAMES = [get_args(kind.model_fields["fault"].annotation)[0] for kind in get
 
 FOLDER = "fault_profiles"
 _READY = Path(__file__).with_name("ready")
-_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 def _names_a_kind(rule: Any) -> Any:
@@ -75,11 +75,9 @@ def is_ready_profile(path: Path) -> bool:
 def find_profile(name: str, root: Path) -> Path:
     """By path, or by name: the project's own profiles come before the ready ones."""
     folders = (root / FOLDER, _READY)
-    named = [folder / f"{name}{suffix}" for folder in folders for suffix in ("", *_SUFFIXES)]
+    named = [folder / f"{name}{suffix}" for folder in folders for suffix in ("", *SUFFIXES)]
     for path in (Path(name), root / name, *named):
         if path.is_file():
             return path
-    known = sorted(
-        {p.stem for folder in folders for p in folder.glob("*") if p.suffix in _SUFFIXES}
-    )
+    known = sorted({p.stem for folder in folders for p in folder.glob("*") if p.suffix in SUFFIXES})
     raise TooltapeError(f"{name}: no such fault profile or file; {suggest(name, known)}")

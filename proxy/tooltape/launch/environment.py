@@ -3,31 +3,22 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from tooltape.sanitize.environment import dummies
+from tooltape.tools.selection import name_fits
 
 _SHIMS = str(Path(__file__).with_name("shims"))
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
-_TRUST_VARIABLES = (
-    "SSL_CERT_FILE",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "AWS_CA_BUNDLE",
-    "NODE_EXTRA_CA_CERTS",
-    "DENO_CERT",
-    "GIT_SSL_CAINFO",
-    "HTTPLIB2_CA_CERTS",
-    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
-)
+_TRUST_VARIABLES = """SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUNDLE
+NODE_EXTRA_CA_CERTS DENO_CERT GIT_SSL_CAINFO HTTPLIB2_CA_CERTS GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"""
 
 
 def proxy_variables(url: str, trusted: Path) -> dict[str, str]:
     return {
         # curl reads only the lower-case names, and some clients only the upper-case ones.
         **{spelling: url for name in _PROXY_VARIABLES for spelling in (name, name.upper())},
-        **dict.fromkeys(_TRUST_VARIABLES, str(trusted)),
+        **dict.fromkeys(_TRUST_VARIABLES.split(), str(trusted)),
         "NODE_USE_ENV_PROXY": "1",
         "TOOLTAPE_URL": url,
     }
@@ -48,11 +39,7 @@ def proxied(environment: Mapping[str, str], url: str, trusted: Path) -> dict[str
 
 def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:
     """With dummies for its secrets, so that a client that slips past the proxy is turned away."""
-    guarded = {
-        name: value
-        for name, value in environment.items()
-        if not any(fnmatchcase(name, pattern) for pattern in pass_env)
-    }
+    guarded = {name: value for name, value in environment.items() if not name_fits(name, pass_env)}
     return {**environment, **dummies(guarded)}
 
 

@@ -55,12 +55,8 @@ class Foreground:
 
     async def serve(self, url: str) -> None:
         """Until a signal comes."""
-        say(
-            [
-                f"listening on {url}; stop with Ctrl-C",
-                f"  for HTTPS, clients must trust {certificates.authority_certificate()}",
-            ]
-        )
+        say([f"listening on {url}; stop with Ctrl-C"])
+        say([f"  for HTTPS, clients must trust {certificates.authority_certificate()}"])
         await self.interrupted.wait()
 
     async def follow(self, agent: Agent) -> int:

@@ -43,10 +43,5 @@ def provider_keys(live: Iterable[str], environment: Mapping[str, str]) -> list[s
         for variable, provider in _BY_BASE_URL.items():
             if f"{environment.get(variable, '').lower()}/".startswith(f"{origin}/"):
                 hosts.append(provider)
-    return [
-        name
-        for pattern, names in _BY_HOST.items()
-        for host in hosts
-        if name_fits(host, [pattern])
-        for name in names
-    ]
+    patterns = (p for p in _BY_HOST if any(name_fits(host, [p]) for host in hosts))
+    return [name for pattern in patterns for name in _BY_HOST[pattern]]

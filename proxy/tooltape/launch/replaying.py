@@ -40,10 +40,10 @@ def replay_in_foreground(
     certificates.check_certificates(upstream_ca)
     if options.trace and options.trace.resolve() in [path.resolve() for path in cassettes]:
         problem = "this is a cassette, which the trace would destroy; choose another path"
-        raise bad_file(options.trace, None, problem)
+        raise bad_file(options.trace, problem)
     for path in cassettes[1:]:
         if not command and not path.exists() and shutil.which(path):
-            raise bad_file(path, None, "not a cassette; put '--' before the agent's command")
+            raise bad_file(path, "not a cassette; put '--' before the agent's command")
 
     gc.disable()  # the index is many small objects, none of which will ever be garbage
     cassette_set = CassetteSet(root, settings, cassettes)

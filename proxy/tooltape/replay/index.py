@@ -16,15 +16,8 @@ from tooltape.cassette.format import decode_exchange
 from tooltape.cassette.overlap import Overlap
 from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
-from tooltape.replay.state import (
-    UNTOUCHED,
-    State,
-    Subject,
-    WriteDigest,
-    WriteState,
-    maybe_related_to,
-    related_to,
-)
+from tooltape.replay.relations import Subject, maybe_related_to, related_to
+from tooltape.replay.state import UNTOUCHED, State, WriteDigest, WriteState
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
@@ -188,9 +181,7 @@ class Index:
         sure: tuple[Subject, ...] = ()
         unsure: tuple[Subject, ...] = ()
         if call.type == "tool_call":
-            responses = (
-                recorded.exchange.response for recorded in recordings[:_RESULTS_READ_FOR_IDS]
-            )
+            responses = (each.exchange.response for each in recordings[:_RESULTS_READ_FOR_IDS])
             sure = related_to(call)
             unsure = maybe_related_to(call, (call.result(r) for r in responses if r))
         by_state: dict[State, list[Recorded]] = {}

@@ -51,11 +51,9 @@ class LooseMatches:
                 exact, wording = _split(self._index.call_of(key))
                 groups.setdefault(exact, {})[key] = wording
         exact, wording = _split(call)
+        scorers = (fuzz.token_set_ratio, fuzz.token_sort_ratio)
         scores = {
-            key: tuple(
-                scorer(wording, other, processor=utils.default_process)
-                for scorer in (fuzz.token_set_ratio, fuzz.token_sort_ratio)
-            )
+            key: [score(wording, other, processor=utils.default_process) for score in scorers]
             for key, other in self._wordings[call.name].get(exact, {}).items()
         }
         close = [key for key, score in scores.items() if max(score) >= THRESHOLD]

@@ -43,24 +43,19 @@ class NearMisses:
     def same_tool(self, call: ToolCall) -> list[ToolCall]:
         """Recorded calls of the same tool: first those about the same things, then the nearest."""
         keys = self._candidates(call, call.name) if call.name in self._index.keys_by_tool else []
-        others = [
-            self._index.call_of(key)
-            for key in sorted(keys, key=lambda k: self._compare(call, k)[0])
-        ]
+        keys = sorted(keys, key=lambda key: self._compare(call, key)[0])
+        others = map(self._index.call_of, keys)
         return sorted(others, key=lambda other: -len(set(other.ids).intersection(call.ids)))
 
     def _similar_tools(self, call: ToolCall) -> list[str]:
         from rapidfuzz import fuzz, process  # most runs never miss
 
         names = list(self._index.keys_by_tool)
-        return [
-            name for name, _, _ in process.extract(call.name, names, scorer=fuzz.ratio, limit=SHOWN)
-        ]
+        close = process.extract(call.name, names, scorer=fuzz.ratio, limit=SHOWN)
+        return [name for name, _, _ in close]
 
     def _nearest(self, call: ToolCall, tools: list[str]) -> list[NearMiss]:
-        compared = [
-            self._compare(call, key) for tool in tools for key in self._candidates(call, tool)
-        ]
+        compared = [self._compare(call, k) for tool in tools for k in self._candidates(call, tool)]
         return [near for _, near in heapq.nsmallest(SHOWN, compared, key=lambda scored: scored[0])]
 
     def _candidates(self, call: ToolCall, tool: str) -> list[bytes]:

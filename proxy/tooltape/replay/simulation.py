@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 from tooltape.replay import synthesis
 from tooltape.replay.index import Index
 from tooltape.replay.near_misses import NearMisses
-from tooltape.replay.state import State, Subject, WriteState, touched_by
+from tooltape.replay.relations import Subject, touched_by
+from tooltape.replay.state import State, WriteState
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import OUTCOME_FIELDS, is_id_field

@@ -12,9 +12,9 @@ from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
+from tooltape.replay.relations import related_to
 from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.simulation import Simulation
-from tooltape.replay.state import related_to
 from tooltape.replay.stubs import StubError, Stubs
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Miss

@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
+from msgspec.structs import asdict
 
 from tooltape.trace.step import SpanType, Step
 
@@ -25,16 +26,6 @@ class _Span(Struct, forbid_unknown_fields=True):
 def span_step(report: Any, index: int, started_at: str) -> Step:
     """Raises msgspec.ValidationError."""
     span = msgspec.convert(report, _Span)
-    return Step(
-        index=index,
-        type=span.type,
-        tool=span.name,
-        arguments=span.arguments,
-        result=span.result,
-        error=span.error,
-        started_at=started_at,
-        duration_ms=span.duration_ms,
-        effect="read",
-        source="agent",
-        parent=span.parent,
-    )
+    fields = asdict(span)
+    fields["tool"] = fields.pop("name")
+    return Step(index=index, started_at=started_at, effect="read", source="agent", **fields)

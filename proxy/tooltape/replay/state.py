@@ -4,15 +4,11 @@ A subject is something that writes change: an id, or a REST path. Each subject h
 up the writes on it so far, so comparing two states costs the same after any number of writes.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-from tooltape.tools.arguments import id_fields
+from tooltape.replay.relations import Subject, touched_by
 from tooltape.tools.call import ToolCall
-from tooltape.wire.fields import snake
-from tooltape.wire.jsontext import leaves
-
-Subject = tuple[str, ...]
 
 _MODULUS = 2**127 - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
@@ -31,53 +27,6 @@ class WriteDigest(NamedTuple):
 
 UNTOUCHED = WriteDigest()
 State = tuple[WriteDigest, ...]
-
-
-def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
-    yield from (("id", value) for value in write.ids)
-    # Ids that only its answer shows: a new booking's, or the customer whom a refund credits.
-    told = {value for name, value in id_fields(result) if name != "id" or len(value) > 4}
-    yield from (("told", value) for value in told.difference(write.ids))
-    path = write.resource
-    yield from (
-        ("below", *path[:depth]) for depth in range(min(2, len(path)), len(path) + 1) if path
-    )
-    if path and not write.ids:
-        yield from (("unnamed", *path[:depth]) for depth in range(min(2, len(path)), len(path) + 1))
-    if path and write.address[0] != "POST":  # a POST adds a member, and leaves the others alone
-        yield ("whole", *path)
-
-
-def related_to(call: ToolCall) -> tuple[Subject, ...]:
-    """The subjects whose writes surely bear on this call's answer."""
-    path = call.resource
-    # Two POSTs to one collection that name different things do not bear on each other.
-    is_apart = call.ids and call.effect == "write" and call.address[0] == "POST"
-    return (
-        *(("id", value) for value in call.ids),
-        *([("unnamed" if is_apart else "below", *path)] if path else []),
-        *(("whole", *path[:depth]) for depth in range(2, len(path))),
-    )
-
-
-def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, ...]:
-    """The subjects that only answers link to this call, such as the orders that a search lists."""
-    about = snake(call.name)
-    listed: set[str] = set()
-    for result in results if call.effect == "read" else ():
-        listed.update(
-            v for k, v in id_fields(result) if k == "id" or snake(k).rpartition("_")[0] in about
-        )
-        # A bare list such as `"orders": ["A17"]`.
-        listed.update(
-            v
-            for path, v in leaves(result)
-            if isinstance(v, str) and path and isinstance(path[-1], int)
-        )
-    return (
-        *(("told", value) for value in call.ids),
-        *(("id", value) for value in sorted(listed.difference(call.ids))),
-    )
 
 
 class WriteState:
@@ -106,11 +55,8 @@ class WriteState:
         undo = [self._undo.get(subject, (0, UNTOUCHED)) for subject in subjects]
         last = max((number for number, _ in undo), default=0)
         digests = zip(undo, self.state(subjects), strict=True)
-        return (
-            tuple(old if number == last else now for (number, old), now in digests)
-            if last
-            else None
-        )
+        before = (old if number == last else now for (number, old), now in digests)
+        return tuple(before) if last else None
 
     def state(self, subjects: Iterable[Subject]) -> State:
         return tuple([self._digests.get(subject, UNTOUCHED) for subject in subjects])
@@ -126,10 +72,8 @@ class WriteState:
             subjects, self.state(subjects), recorded, start, strict=True
         ):
             made = sum(int.from_bytes(key) for key in others if (subject, key) in self._seen)
-            is_amid = (
-                subject[0] in _COLLECTIONS and (first.history + made) % _MODULUS == now.history
-            )
-            if now != then and not is_amid:
+            amid = subject[0] in _COLLECTIONS and (first.history + made) % _MODULUS == now.history
+            if now != then and not amid:
                 return False
         return True
 
@@ -162,6 +106,5 @@ def differs_only_in_repeats(one: State, other: State) -> bool:
 
 def distance(one: State, other: State) -> tuple[int, int]:
     pairs = list(zip(one, other, strict=True))
-    return sum(a.variety != b.variety for a, b in pairs), sum(
-        abs(a.writes - b.writes) for a, b in pairs
-    )
+    unlike = sum(a.variety != b.variety for a, b in pairs)
+    return unlike, sum(abs(a.writes - b.writes) for a, b in pairs)

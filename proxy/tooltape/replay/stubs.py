@@ -48,15 +48,7 @@ class Stub(Settings):
     def _templates_compile(self) -> Self:
         from tooltape.replay.templates import compile_template  # Jinja is slow to load
 
-        parts = [
-            self.condition,
-            self.set,
-            self.append,
-            self.delete,
-            self.result,
-            self.error,
-            self.headers,
-        ]
+        parts = [self.condition, self.model_dump(exclude={"tool", "arguments", "when"})]
         for path, leaf in jsontext.leaves(parts):
             for text in (*path, leaf):
                 if isinstance(text, str):
@@ -85,13 +77,8 @@ class Stubs:
         for number, stub in enumerate(self._stubs, 1):
             if is_named(call, stub.tool) and includes(call.arguments, stub.arguments):
                 random = Random(f"{self._seed}/{call.key.hex()}/{attempt}")
-                context = {
-                    **call.arguments,
-                    "args": call.arguments,
-                    "arguments": call.arguments,
-                    "state": self.state,
-                    "new_id": random.randbytes(6).hex(),
-                }
+                context = call.arguments | {"args": call.arguments, "arguments": call.arguments}
+                context |= {"state": self.state, "new_id": random.randbytes(6).hex()}
                 try:
                     if _holds(stub, context):
                         return self._apply(stub, call, context, commit)

@@ -128,7 +128,6 @@ def from_schema(call: ToolCall, root: dict[str, Any], random: Random) -> Any:
 
 def _resolve(root: Any, reference: str) -> Any:
     for step in reference.split("/")[1:]:
-        root = (
-            root.get(step.replace("~1", "/").replace("~0", "~")) if isinstance(root, dict) else None
-        )
+        name = step.replace("~1", "/").replace("~0", "~")
+        root = root.get(name) if isinstance(root, dict) else None
     return root

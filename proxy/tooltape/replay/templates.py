@@ -24,11 +24,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
 
     def getitem(self, obj: Any, argument: Any) -> Any:
         if isinstance(obj, dict):  # JSON's keys are text, and an argument never names a method
-            return (
-                obj[str(argument)]
-                if str(argument) in obj
-                else self.undefined(obj=obj, name=argument)
-            )
+            return obj.get(str(argument), self.undefined(obj=obj, name=argument))
         if isinstance(argument, str):
             return self.undefined(obj=obj, name=argument)
         return super().getitem(obj, argument)
@@ -52,7 +48,7 @@ def compile_template(text: str) -> Callable[..., Any]:
             return _sandbox.compile_expression(alone[1], undefined_to_none=False)
         return _sandbox.from_string(text).render
     except TemplateError as error:
-        raise ValueError(f"bad template ({error.message})") from None
+        raise ValueError(f"bad template ({error.message})") from error
 
 
 def render(template: Any, context: Mapping[str, Any]) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import UNSET
 
 from tooltape.text import clipped
+from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
 
@@ -17,3 +18,11 @@ def brief_arguments(arguments: Mapping[str, Any], width: int = 100) -> str:
     return clipped(
         " ".join(f"{name}={brief(value, 60)}" for name, value in arguments.items()), width
     )
+
+
+def ledger_mark(step: Step) -> str:
+    if isinstance(step.duplicate_of, int):
+        return f"same as #{step.duplicate_of}"
+    if not step.is_ledger_write:
+        return ""
+    return {True: "committed", False: "not committed", None: "perhaps committed"}[step.committed]

@@ -23,9 +23,9 @@ if TYPE_CHECKING:
 
 def export_file(file: Path, format_name: str, output: Path) -> None:
     if output.exists() and not output.is_file():
-        raise bad_file(output, None, "this is a folder or a device; name a file")
+        raise bad_file(output, "this is a folder or a device; name a file")
     if output.exists() and jsonlines.first_record(output).get("type") in ("cassette", "run"):
-        raise bad_file(output, None, "a cassette or a trace would be lost; choose another name")
+        raise bad_file(output, "a cassette or a trace would be lost; choose another name")
     export = already_clean(EXPORTERS[format_name](file))  # each refuses what is unfinished
     write_file(output, export.map(lambda export: export[0]))
     say([f"exported {file} to {output}", *export.value[1]])
@@ -61,7 +61,7 @@ def _spans(path: Path) -> "list[ReadableSpan]":
     try:
         return spans_of(trace, texts)
     except (ValueError, OverflowError) as error:
-        raise bad_file(path, None, f"corrupt time ({error}); run the replay again") from None
+        raise bad_file(path, f"corrupt time ({error}); run the replay again") from None
 
 
 def _open_trace(path: Path) -> tuple[Trace, TrialTexts]:
@@ -69,7 +69,7 @@ def _open_trace(path: Path) -> tuple[Trace, TrialTexts]:
     trace = read_trace(path)
     if not trace.is_finished:
         # What a run reveals late is only scrubbed from its earlier steps when it ends.
-        raise bad_file(path, None, "it is unfinished, so not yet fully sanitized; let a replay end")
+        raise bad_file(path, "it is unfinished, so not yet fully sanitized; let a replay end")
     answer = path.with_name(store.ANSWER)
     if path.name != store.TRACE or not answer.is_file():
         return trace, TrialTexts()

@@ -39,12 +39,8 @@ def _add_case(root: Element, case: CaseResult) -> None:
     for trial in case.trials:
         test = add_test(f"trial {trial.trial}", trial.duration_s)
         if trial.outcome != "pass":
-            problem = SubElement(
-                test,
-                "error" if trial.outcome == "error" else "failure",
-                type=trial.failure_type or trial.outcome,
-                message=trial.reason,
-            )
+            tag, kind = "error" if trial.outcome == "error" else "failure", trial.failure_type
+            problem = SubElement(test, tag, type=kind or trial.outcome, message=trial.reason)
             checks = [f"{check.grader}: {check.reason}" for check in trial.failed_checks]
             problem.text = "\n".join(
                 [f"{trial.outcome}; see {case.id}/{trial.trial}/", *(checks or [trial.reason])]

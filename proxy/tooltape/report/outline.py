@@ -87,21 +87,9 @@ def _against(comparison: Comparison) -> list[tuple[str, str]]:
         f"{_STAMPS.get(c.stamp, c.stamp)} ({c.baseline or 'none'} to {c.candidate or 'none'})"
         for c in comparison.changed_stamps
     ]
-    return [
-        (
-            "Baseline",
-            f"{comparison.baseline_id}; {counted(comparison.paired_cases, 'case')} paired: {moves}",
-        ),
-        (
-            "Means",
-            ", ".join(
-                f"{name} {shown(change.baseline)} to {shown(change.candidate)}"
-                for name, change, shown in means
-                if change
-            ),
-        ),
-        ("Changed", ", ".join(changed) or "no stamp"),
-    ]
+    paired = f"{comparison.baseline_id}; {counted(comparison.paired_cases, 'case')} paired: {moves}"
+    moved = ", ".join(f"{n} {say(c.baseline)} to {say(c.candidate)}" for n, c, say in means if c)
+    return [("Baseline", paired), ("Means", moved), ("Changed", ", ".join(changed) or "no stamp")]
 
 
 def sentence(finding: GateMessage, quote: Callable[[str], str] = str) -> str:

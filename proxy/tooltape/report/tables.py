@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tooltape.cassette.reader import Cassette
-from tooltape.report.brief import brief, brief_arguments
+from tooltape.report.brief import brief, brief_arguments, ledger_mark
 from tooltape.report.summary import describe_misses, describe_run
 from tooltape.text import counted, printable
 from tooltape.tools.catalog import Catalog
@@ -63,15 +63,8 @@ def show_cassette(cassette: Cassette, catalog: Catalog) -> None:
         call, response = catalog.read(exchange.request), exchange.response
         result = brief(call.result(response), 60) if response and response.body else ""
         effect = call.effect if call.type == "tool_call" else call.type
-        cells = (
-            str(number),
-            call.name,
-            effect,
-            _outcome(exchange),
-            brief_arguments(call.arguments),
-            result,
-        )
-        rows.append((cells, "" if exchange.ending == "complete" else "yellow"))
+        cells = call.name, effect, _outcome(exchange), brief_arguments(call.arguments), result
+        rows.append(((str(number), *cells), "" if exchange.ending == "complete" else "yellow"))
     if rows:
         details = ("arguments", "result")
         print_table(("#", "tool", "effect", "answer", *details), rows, details)
@@ -104,18 +97,5 @@ def _step_cells(step: Step) -> tuple[str, ...]:
         answer += f" {step.error}"
     if step.fault and step.source != "fault":
         answer += f" (fault: {step.fault})"
-    ledger = ""
-    if isinstance(step.duplicate_of, int):
-        ledger = f"same as #{step.duplicate_of}"
-    elif step.is_ledger_write:
-        ledger = {True: "committed", False: "not committed", None: "perhaps committed"}[
-            step.committed
-        ]
-    return (
-        str(step.index),
-        step.tool,
-        step.source,
-        answer.strip(),
-        ledger,
-        brief_arguments(step.arguments),
-    )
+    cells = step.tool, step.source, answer.strip(), ledger_mark(step)
+    return str(step.index), *cells, brief_arguments(step.arguments)

@@ -68,7 +68,7 @@ class RecordSession:
         exists = path.exists()
         if exists and if_exists == "refuse":
             raise bad_file(
-                path, None, "it exists; add --append to add to it, or --overwrite to replace it"
+                path, "it exists; add --append to add to it, or --overwrite to replace it"
             )
         self.path, self.tally = path, RecordCounts()
         self.saved: Path | None = None
@@ -82,6 +82,7 @@ class RecordSession:
                 hide_partials_from_git(path.parent)
             extends = Cassette(path) if exists and if_exists == "append" else None
             self._writer = CassetteWriter(path, key, settings, extends, source, is_run=is_run)
+        self._first_order = self._writer.first_order
         traffic = Traffic.SANITIZED if source else Traffic.PRODUCTION
         stand_ins = StandIns(key, traffic, self._writer.inherited)
         self._sanitizer = Sanitizer(settings, stand_ins, secrets)
@@ -108,17 +109,12 @@ class RecordSession:
 
     def add_before_writes(self, exchange: Exchange) -> None:
         """Store a read as if it had come before all that the cassette holds."""
-        self.add(replace(exchange, order=-1 - self._writer.first_order))
+        self.add(replace(exchange, order=-1 - self._first_order))
 
     def _store(self, exchange: Exchange) -> Clean[Exchange]:
-        clean = self._sanitizer.exchange(
-            replace(
-                exchange,
-                request=unwrap(exchange.request),
-                response=exchange.response and unwrap(exchange.response),
-                order=self._writer.first_order + exchange.order,
-            )
-        )
+        response = exchange.response and unwrap(exchange.response)
+        plain = replace(exchange, request=unwrap(exchange.request), response=response)
+        clean = self._sanitizer.exchange(replace(plain, order=self._first_order + exchange.order))
         pairs = self._sanitizer.stand_ins.take_unsaved()
         self._writer.append(clean, pairs)
         self.tally.endings[exchange.ending] += 1
@@ -144,7 +140,7 @@ class RecordSession:
             self._writer.finish(destination)
         except OSError as error:
             problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
-            raise bad_file(self._writer.partial, None, problem) from None
+            raise bad_file(self._writer.partial, problem) from error
         self.saved = destination
         return destination
 

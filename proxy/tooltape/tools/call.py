@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, TypeVar
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
 from tooltape.tools.conventions import DOUBTFUL_STATUSES, FAILURE_FLAGS, VALIDATORS
@@ -17,6 +17,7 @@ from tooltape.wire.message import Ending, Exchange, Request, Response, json_resp
 
 StepType = Literal["tool_call", "model_call", "auth", "housekeeping"]
 
+C = TypeVar("C", bound="ToolCall")
 UNDECLARED = Tool()
 _MAY_HAVE_FLAG = re.compile(f'"({"|".join(FAILURE_FLAGS)})"'.encode())
 
@@ -69,6 +70,11 @@ class ToolCall:
     @property
     def is_ledger_write(self) -> bool:
         return self.effect == "write" and self.type == "tool_call"
+
+    def recast(self, kind: Callable[..., C], **changes: Any) -> C:
+        """As another protocol reads the same request. What is not given stays."""
+        kept = ("request", "name", "arguments", "address", "tool")
+        return kind(**{name: getattr(self, name) for name in kept} | changes)
 
     def result(self, response: Response) -> Any:
         """What the agent learns from an answer."""

@@ -46,17 +46,17 @@ def _records(path: Path) -> Iterator[RunInfo | Step | RunSummary]:
         try:
             kind = _type_decoder.decode(line).type
             if position and kind == "run":
-                raise bad_file(path, number, "a second trace starts here; give each its own file")
+                raise bad_file(path, "a second trace starts here; give each its own file", number)
             yield _DECODERS.get(kind, step_decoder).decode(line)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            raise bad_file(path, number, f"corrupt line ({error}); run the replay again") from None
+            raise bad_file(path, f"corrupt line ({error}); run the replay again", number) from None
 
 
 def read_trace(path: Path) -> Trace:
     """A trace whose replay was killed has no summary line; one is counted from its steps."""
     header = jsonlines.first_record(path)
     if header.get("type") != "run":
-        raise bad_file(path, 1, "not a trace; give a file that 'tooltape replay --trace' wrote")
+        raise bad_file(path, "not a trace; give a file that 'tooltape replay --trace' wrote", 1)
     jsonlines.check_version(path, header, VERSION)
     run, *rest = _records(path)
     assert isinstance(run, RunInfo)

@@ -91,13 +91,13 @@ class TraceWriter:
             self._error = error
         except msgspec.DecodeError:
             problem = "something else wrote to it during the run; give the trace a file of its own"
-            raise bad_file(self.path, None, problem) from None
+            raise bad_file(self.path, problem) from None
         finally:
             with suppress(OSError):
                 self._file.close()
         if self._error:
             problem = f"the trace is incomplete: {self._error.strerror}; make room and run again"
-            raise bad_file(self.path, None, problem)
+            raise bad_file(self.path, problem)
 
     def _rewrite(self, path: Path, scrubber: KnownValueReplacer | None) -> None:
         encode = jsontext.encoder.encode
@@ -130,7 +130,7 @@ def _open(path: Path) -> IO[bytes]:
             if kind != "run":
                 found = "a cassette" if kind == "cassette" else "not a trace but another file"
                 problem = f"this is {found}, which the trace would destroy; choose another path"
-                raise bad_file(path, None, problem)
+                raise bad_file(path, problem)
         return open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb")
 
 

@@ -65,10 +65,10 @@ def check_certificates(path: Path | None) -> None:
         return
     try:
         ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
-    except ssl.SSLError:
-        raise bad_file(path, None, "no certificate found in it; give a PEM file") from None
+    except ssl.SSLError as error:
+        raise bad_file(path, "no certificate found in it; give a PEM file") from error
     except OSError as error:
-        raise bad_file(path, None, f"cannot read it: {error.strerror}; check the path") from None
+        raise bad_file(path, f"cannot read it: {error.strerror}; check the path") from error
 
 
 @cache

@@ -46,7 +46,7 @@ def import_recording(
         imported.header, imported.exchanges, key, settings, secrets
     )
     if not source and cassette.exists() and cassette.samefile(file):
-        raise bad_file(cassette, None, "this is the file to import; choose another name")
+        raise bad_file(cassette, "this is the file to import; choose another name")
     recording = RecordSession(cassette, key, settings, secrets, if_exists, source=source)
     tally = recording.tally
     try:
@@ -56,7 +56,7 @@ def import_recording(
         if not tally.endings and (lost or not source or if_exists == "overwrite"):
             reasons = "; ".join(f"{number:,} skipped: {why}" for why, number in lost.items())
             problem = f"nothing to import ({reasons or 'it is empty'})"
-            raise bad_file(file, None, f"{problem}; save HTTP calls, with their content")
+            raise bad_file(file, f"{problem}; save HTTP calls, with their content")
     except BaseException:
         recording.discard()
         raise

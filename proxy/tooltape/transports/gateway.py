@@ -18,13 +18,8 @@ from tooltape.wire.limits import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Response, decode_headers
 
 _CONNECT_TIMEOUT_S = 30
-_NOT_FORWARDED = HOP_HEADERS | {
-    "host",
-    "content-length",
-    "x-tooltape-run",
-    "x-tooltape-token",
-    PARENT_HEADER,
-}
+_FOR_TOOLTAPE = {"x-tooltape-run", "x-tooltape-token", PARENT_HEADER}
+_NOT_FORWARDED = HOP_HEADERS | _FOR_TOOLTAPE | {"host", "content-length"}
 
 
 class Fetch:
@@ -120,11 +115,8 @@ class Gateway:
         except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError) as error:
             fetch.ending = "unreachable"
             is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
-            cause = (
-                "its certificate failed verification; see --upstream-ca"
-                if is_untrusted
-                else "no connection"
-            )
+            untrusted = "its certificate failed verification; see --upstream-ca"
+            cause = untrusted if is_untrusted else "no connection"
             self.failures[f"{request.origin} could not be reached: {cause}"] += 1
         except (aiohttp.ClientError, OSError, ValueError):
             fetch.ending = "reset"

@@ -26,7 +26,7 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
         )
         raise TooltapeError(
             f"cannot listen on port {port}: {problem}; choose another, or leave --port out"
-        ) from None
+        ) from error
 
 
 def url_of(port: int) -> str:

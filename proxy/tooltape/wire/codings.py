@@ -14,17 +14,8 @@ from tooltape.wire.limits import MAX_BODY_BYTES, MAX_DEPTH, BodyTooLargeError, T
 from tooltape.wire.message import Message
 
 HOP_HEADERS = frozenset(
-    {
-        "connection",
-        "keep-alive",
-        "proxy-authorization",
-        "proxy-connection",
-        "te",
-        "trailer",
-        "transfer-encoding",
-        "upgrade",
-        "expect",
-    }
+    {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "trailer"}
+    | {"transfer-encoding", "upgrade", "expect"}
 )
 # Sanitizing changes bytes. A stale checksum would fail in the client and betray the original.
 _BODY_MEASURES = frozenset(

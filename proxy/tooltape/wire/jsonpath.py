@@ -20,7 +20,7 @@ def compile_path(path: str) -> "JSONPathQuery":
     except jsonpath_rfc9535.JSONPathError as error:
         raise ValueError(
             f"'{path}' is not a JSONPath ({error}); write it like $.items[*].name"
-        ) from None
+        ) from error
 
 
 def _checked(path: str) -> str:

@@ -30,4 +30,4 @@ def read_reference(path: Path, catalog: Catalog) -> Reference:
     if (tools := tool_list_in(data)) is not None:
         return PublishedTools(tools, is_whole=is_last_page(data))
     problem = "not a cassette, an OpenAPI spec or an MCP tool list; give --against one of these"
-    raise bad_file(path, None, problem)
+    raise bad_file(path, problem)

@@ -20,5 +20,5 @@ def export_cassette(format_name: str, path: Path) -> Export:
     cassette = Cassette(path)
     if cassette.is_partial:
         problem = "it is unfinished, so not yet fully sanitized; 'tooltape import' it first"
-        raise bad_file(cassette.path, None, problem)
+        raise bad_file(cassette.path, problem)
     return FORMATS[format_name](cassette)

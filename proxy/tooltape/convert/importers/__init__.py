@@ -23,4 +23,4 @@ def read_recording(path: Path) -> tuple[str, Imported]:
     for name, read in _FORMATS.items():
         if imported := read(source):
             return name, imported
-    raise bad_file(path, None, f"not a recording; give one of: {', '.join(_FORMATS)}")
+    raise bad_file(path, f"not a recording; give one of: {', '.join(_FORMATS)}")

@@ -111,7 +111,7 @@ def header_in(path: Path, document: dict[str, Any]) -> Header | None:
     try:
         header = msgspec.convert(document[FIELD], Header)
     except msgspec.ValidationError:
-        raise bad_file(path, None, f"its {FIELD} field is corrupt; export it again") from None
+        raise bad_file(path, f"its {FIELD} field is corrupt; export it again") from None
     jsonlines.check_version(path, document[FIELD], VERSION)
     return header
 

@@ -31,7 +31,7 @@ def read(source: Source) -> Imported | None:
     if not isinstance(log, dict):
         return None
     if not isinstance(log.get("entries"), list):
-        raise bad_file(source.path, None, "its log has no list of entries; save it again")
+        raise bad_file(source.path, "its log has no list of entries; save it again")
     convert = partial(_entry, is_polly="polly" in str(log.get("creator")).lower())
     return entries.collect(log["entries"], convert, entries.header_in(source.path, log))
 

@@ -26,7 +26,7 @@ def _unpacked(path: Path, data: bytes) -> bytes:
     with gzip.open(io.BytesIO(data)) as file:
         if file.seek(MAX_UNPACKED_BYTES + 1) > MAX_UNPACKED_BYTES:  # seeking keeps nothing
             problem = f"it unpacks to over the limit of {MAX_UNPACKED_BYTES // 2**30} GiB"
-            raise bad_file(path, None, f"{problem}; if it is a recording, unpack it yourself")
+            raise bad_file(path, f"{problem}; if it is a recording, unpack it yourself")
         file.rewind()
         return file.read()
 
@@ -38,12 +38,12 @@ class Source:
             data = path.read_bytes()
             self.data = _unpacked(path, data) if data.startswith(GZIP_MAGIC) else data
         except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise bad_file(path, None, "its gzip data is cut or corrupt; copy it again") from None
+            raise bad_file(path, "its gzip data is cut or corrupt; copy it again") from None
         except OSError as error:
             problem = f"cannot read it: {error.strerror}; check the path"
-            raise bad_file(path, None, problem) from None
+            raise bad_file(path, problem) from error
         if self.data.startswith(b"PK\x03\x04"):
-            raise bad_file(path, None, "this is a ZIP archive; unpack it, or save a HAR file")
+            raise bad_file(path, "this is a ZIP archive; unpack it, or save a HAR file")
 
     @cached_property
     def document(self) -> Any:
@@ -63,9 +63,9 @@ class Source:
             if "nesting depth" in str(error.problem):  # libyaml reads ahead, to a limit of its own
                 cause = _TOO_DEEP
         except YamlLimitError as error:
-            raise bad_file(self.path, error.line, str(error)) from None
+            raise bad_file(self.path, str(error), error.line) from error
         except RecursionError:
             cause = _TOO_DEEP
         except (yaml.YAMLError, ValueError, LookupError):
             cause = "neither JSON nor YAML in UTF-8, nor a flow file"
-        raise bad_file(self.path, line, f"{cause}; save the recording again")
+        raise bad_file(self.path, f"{cause}; save the recording again", line)

@@ -22,14 +22,8 @@ _RESERVED_IDS = ("eval.json", "report.json", "report.html", "report.md", "junit.
 
 
 def _check_id(name: str) -> str:
-    if (
-        not name
-        or name[0] == "."
-        or "/" in name
-        or not name.isprintable()
-        or len(name.encode()) > 200
-        or name in _RESERVED_IDS
-    ):
+    is_unfit = not name.isprintable() or len(name.encode()) > 200 or "/" in name
+    if is_unfit or name[:1] in ("", ".") or name in _RESERVED_IDS:
         raise ValueError("an id names a folder: keep it short, with no '/' and no leading '.'")
     return unicodedata.normalize("NFC", name)  # macOS spells a file's accents otherwise
 
@@ -97,20 +91,14 @@ class Case(Settings):
         return [self.instruction, *self.turns]
 
     def rules(self, root: Path) -> Sequence[Rule]:
-        return (
-            load_profile(self.faults, root).rules if isinstance(self.faults, str) else self.faults
-        )
+        faults = self.faults
+        return load_profile(faults, root).rules if isinstance(faults, str) else faults
 
     def check_tool_names(self, known: Collection[str], catalog: Catalog) -> None:
         """`Refund` for `refund` would forbid nothing. A name unlike any known one may be meant."""
         expect = self.expect
-        patterns = [
-            *expect.must_call,
-            *expect.must_not_call,
-            *(expect.may_call or ()),
-            *(expect.writes or ()),
-            *(rule.then for rule in expect.must_precede),
-        ]
+        patterns = [*expect.must_call, *expect.must_not_call, *(expect.may_call or ())]
+        patterns += [*(expect.writes or ()), *(rule.then for rule in expect.must_precede)]
         spellings = {_bare(tool): tool for tool in sorted(known)}
         for name in (pattern.tool for pattern in patterns):
             is_literal = not set("*?[").intersection(name)
@@ -133,11 +121,11 @@ class CaseFile:
 def load_case(path: Path) -> CaseFile:
     case = read_settings(path, Case)
     if not case.model_fields_set:
-        raise bad_file(path, None, "it is empty; give it an instruction, and what to expect")
+        raise bad_file(path, "it is empty; give it an instruction, and what to expect")
     try:
         name = case.id or _check_id(path.stem.lstrip("."))
     except ValueError:
-        raise bad_file(path, None, "its name cannot be the case's id; give it an `id`") from None
+        raise bad_file(path, "its name cannot be the case's id; give it an `id`") from None
     return CaseFile(path, case.model_copy(update={"id": name}))
 
 
@@ -155,7 +143,7 @@ def find_cases(selectors: Sequence[str], tags: Sequence[str], root: Path) -> lis
         first = by_id.setdefault(case_file.case.id.casefold(), case_file)
         if first is not case_file:
             raise bad_file(
-                case_file.path, None, f"{first.path} has the id '{first.case.id}' too; change one"
+                case_file.path, f"{first.path} has the id '{first.case.id}' too; change one"
             )
     return chosen
 
@@ -169,9 +157,7 @@ def _select(selector: str, root: Path) -> list[CaseFile]:
         if not (place / MANIFEST).is_file() and (files := case_files(place)):
             return [load_case(file) for file in files]
     if "/" in selector or path.suffix in SUFFIXES or path.name in ("", CASES):
-        raise bad_file(
-            path, None, "no case is there; draft one with 'tooltape case new --from CASSETTE'"
-        )
+        raise bad_file(path, "no case is there; draft one with 'tooltape case new --from CASSETTE'")
     name = unicodedata.normalize("NFC", selector.removeprefix("tag:"))
     everything = [load_case(file) for file in case_files(root / CASES)]
     if named := [f for f in everything if name in (f.case.id, *f.case.tags)]:

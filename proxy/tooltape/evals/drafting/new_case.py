@@ -31,7 +31,7 @@ def write_draft(
     cassette_set = CassetteSet(context.root, context.settings, [found])
     incident = Incident(Cassette(found), cassette_set)
     if not incident.calls and not incident.models:
-        raise bad_file(found, None, "it holds no tool call or model call; choose another run")
+        raise bad_file(found, "it holds no tool call or model call; choose another run")
     name = slug(found.name.removesuffix(SUFFIX))
     case_id, path = _place(context.root, name, output, case_id)
     kept, recorded = _keep(context.root, found, name), incident.instructions
@@ -49,7 +49,7 @@ def find_run(root: Path, source: str | None, run_id: str | None) -> Path:
     elif not source:
         raise TooltapeError("no run to draft from; give --from CASSETTE")
     elif os.path.isdir(given := Path(source)):
-        raise bad_file(given, None, "this is a folder; name one of its runs with --run ID")
+        raise bad_file(given, "this is a folder; name one of its runs with --run ID")
     else:
         places = [given, Path(f"{given}{SUFFIX}"), cassette_of_run(given.parent, given.name)]
         if given.name == source:
@@ -59,7 +59,7 @@ def find_run(root: Path, source: str | None, run_id: str | None) -> Path:
             return place
         if os.path.isfile(place) or os.path.isfile(partial_path(place)):
             problem = "it is still being recorded, so not fully sanitized; let the run end first"
-            raise bad_file(place, None, problem)
+            raise bad_file(place, problem)
     raise TooltapeError(
         f"{source or own}: no such cassette or run; check the path and the run's id"
         " (an unusual id is found only under the recorder's TOOLTAPE_KEY)"
@@ -71,7 +71,7 @@ def _place(root: Path, name: str, output: Path | None, case_id: str | None) -> t
     if output and (output.is_dir() or not output.suffix):
         folder, output = output, None
     if output and output.suffix not in _YAML:
-        raise bad_file(output, None, "a draft is YAML; end the name in .yaml")
+        raise bad_file(output, "a draft is YAML; end the name in .yaml")
     free = (n for n in numbered(name) if not os.path.lexists(folder / f"{n}.yaml"))
     case_id = case_id or (output.stem if output else next(free))
     try:
@@ -101,4 +101,4 @@ def _keep(root: Path, cassette: Path, name: str) -> str:
 
 
 def _taken(path: Path) -> TooltapeError:
-    return bad_file(path, None, "it exists, and is left as it is; choose another --id or -o")
+    return bad_file(path, "it exists, and is left as it is; choose another --id or -o")

@@ -42,7 +42,7 @@ def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comp
         """The largest move first."""
         moves = {name: sign * (new.rate - old.rate) for name, (old, new) in tallies.items()}
         names = sorted((name for name in moves if moves[name] > 0), key=lambda n: (-moves[n], n))
-        return [_case_change(name, *tallies[name]) for name in names]
+        return [CaseChange(name, *tallies[name][0], *tallies[name][1]) for name in names]
 
     return Comparison(
         baseline_id=baseline.id,
@@ -62,16 +62,6 @@ def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comp
         removed_cases=sorted({c.id for c in baseline.cases} - {c.id for c in candidate.cases}),
         edited_cases=[new.id for old, new in paired if old.digest != new.digest],
         changed_stamps=_changed_stamps(baseline, candidate, paired),
-    )
-
-
-def _case_change(name: str, old: PassCount, new: PassCount) -> CaseChange:
-    return CaseChange(
-        id=name,
-        baseline_passed=old.passed,
-        baseline_trials=old.trials,
-        passed=new.passed,
-        trials=new.trials,
     )
 
 
@@ -101,8 +91,4 @@ def _changed_stamps(baseline: Report, candidate: Report, paired: _Paired) -> lis
         and all(baseline.tool_schemas[t] == candidate.tool_schemas[t] for t in shared_tools)
     ):
         changed.discard("tool_schema_hash")
-    return [
-        StampChange(stamp=name, baseline=old[name], candidate=new[name])
-        for name in new
-        if name in changed
-    ]
+    return [StampChange(name, old[name], new[name]) for name in new if name in changed]

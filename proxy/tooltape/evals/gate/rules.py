@@ -15,6 +15,7 @@ from tooltape.evals.results.report import (
     Report,
     TrialResult,
 )
+from tooltape.text import counted
 
 Level = Literal["block", "warn", "pass"]
 _Findings = Iterator[tuple[Level, GateMessage]]
@@ -49,53 +50,49 @@ def _say(
     return level, GateMessage(rule=rule, message=message, cases=list(cases))
 
 
-def _trials(number: int) -> str:
-    return f"{number:,} trial{'s' * (number != 1)}"
-
-
-def _if_any(
-    level: Level,
-    rule: str,
-    cases: Iterable[CaseResult],
-    matches: Callable[[TrialResult], bool],
-    predicate: str,
-) -> _Findings:
-    counts = {case.id: count for case in cases if (count := sum(map(matches, case.trials)))}
-    if counts:
-        yield _say(level, rule, f"{_trials(sum(counts.values()))} {predicate}", counts)
-
-
 def _did_not_pass(trial: TrialResult) -> bool:
     return trial.outcome in ("fail", "inconclusive")  # an error has a rule of its own
 
 
-def _always(report: Report) -> _Findings:
-    cases = report.cases
-    policy = [case for case in cases if case.is_policy]
-    yield from _if_any("block", "policy", policy, _did_not_pass, "of a policy case did not pass")
-    yield from _if_any(
-        "block", "error", cases, lambda t: t.outcome == "error", "could not be run or graded"
-    )
-    if report.summary.unfinished:
-        message = f"the eval is unfinished, with {_trials(report.summary.unfinished)} to go"
-        yield _say("block", "unfinished", message, (c.id for c in cases if c.unfinished))
-    yield from _if_any(
+# Each with its level, the trials that it is about, and what it says of them.
+_TRIAL_RULES: dict[str, tuple[Level, Callable[[TrialResult], bool], str]] = {
+    "policy": ("block", _did_not_pass, "of a policy case did not pass"),
+    "error": ("block", lambda t: t.outcome == "error", "could not be run or graded"),
+    "new_case": (
+        "block",
+        lambda t: _did_not_pass(t) and not t.wording_only,
+        "of a new case did not pass",
+    ),
+    "every_trial": ("block", _did_not_pass, "did not pass, and there is no baseline or threshold"),
+    "inconclusive": (
         "warn",
-        "inconclusive",
-        cases,
         lambda t: t.outcome == "inconclusive",
         "fell short after a miss; record or stub the missing calls",
-    )
-    yield from _if_any(
+    ),
+    "simulated": (
         "warn",
-        "simulated",
-        cases,
         lambda t: t.outcome == "pass" and t.simulated > 0,
         "passed on simulated answers",
-    )
-    yield from _if_any(
-        "warn", "wording", cases, lambda t: t.wording_only, "failed only on judged wording"
-    )
+    ),
+    "wording": ("warn", lambda t: t.wording_only, "failed only on judged wording"),
+}
+
+
+def _if_any(rule: str, cases: Iterable[CaseResult]) -> _Findings:
+    level, matches, predicate = _TRIAL_RULES[rule]
+    counts = {case.id: count for case in cases if (count := sum(map(matches, case.trials)))}
+    if counts:
+        yield _say(level, rule, f"{counted(sum(counts.values()), 'trial')} {predicate}", counts)
+
+
+def _always(report: Report) -> _Findings:
+    yield from _if_any("policy", (case for case in report.cases if case.is_policy))
+    yield from _if_any("error", report.cases)
+    if left := report.summary.unfinished:
+        message = f"the eval is unfinished, with {counted(left, 'trial')} to go"
+        yield _say("block", "unfinished", message, (c.id for c in report.cases if c.unfinished))
+    for rule in ("inconclusive", "simulated", "wording"):
+        yield from _if_any(rule, report.cases)
 
 
 def _floor(report: Report, comparison: Comparison | None, settings: GateSettings) -> _Findings:
@@ -110,15 +107,10 @@ def _floor(report: Report, comparison: Comparison | None, settings: GateSettings
         yield _say("pass" if is_met else "block", "threshold", message)
     elif comparison:
         yield from _if_any(
-            "block",
-            "new_case",
-            (case for case in ordinary if case.id in comparison.new_cases),
-            lambda trial: _did_not_pass(trial) and not trial.wording_only,
-            "of a new case did not pass",
+            "new_case", (case for case in ordinary if case.id in comparison.new_cases)
         )
     else:
-        predicate = "did not pass, and there is no baseline or threshold"
-        yield from _if_any("block", "every_trial", ordinary, _did_not_pass, predicate)
+        yield from _if_any("every_trial", ordinary)
     if summary.outcomes["pass"] == summary.trials:
         yield _say("pass", "every_trial", "every trial passed")
 

@@ -84,15 +84,11 @@ class Splitter:
             result = data.get(alias) if isinstance(data, dict) else None
             # `errors` marks the whole step as refused, though a field with data has run.
             has_run = step.is_ledger_write and step.error == "tool_error" and result is not None
-            members.append(
-                self._member(
-                    step,
-                    tool=field,
-                    arguments=shared | by_alias.get(alias, {}),
-                    result=result,
-                    committed=has_run or step.committed,
-                )
-            )
+            own = {
+                "arguments": shared | by_alias.get(alias, {}),
+                "committed": has_run or step.committed,
+            }
+            members.append(self._member(step, tool=field, result=result, **own))
         return members
 
 

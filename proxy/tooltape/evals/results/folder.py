@@ -22,7 +22,7 @@ def spare_baseline(baseline: Path | None, folder: Path) -> None:
     is_there = baseline and folder.resolve() in (baseline.resolve(), baseline.resolve().parent)
     if is_there and (folder / store.MANIFEST).exists():
         problem = "this is the baseline, which the eval would replace; choose another --out"
-        raise bad_file(folder, None, problem)
+        raise bad_file(folder, problem)
 
 
 def open_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:
@@ -41,7 +41,7 @@ def resume_folder(folder: Path, plan: store.Manifest, *, is_declared: bool) -> s
     if changed := _changed(
         old, plan if is_declared else replace(plan, agent_version=old.agent_version)
     ):
-        raise bad_file(folder, None, f"{changed} has changed; start a new eval")
+        raise bad_file(folder, f"{changed} has changed; start a new eval")
     if version and version not in (old.agent_version, *old.later_versions):
         noted = partial(replace, later_versions=[*old.later_versions, version])
         store.write_json(folder / store.MANIFEST, stored.map(noted))

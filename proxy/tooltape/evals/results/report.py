@@ -109,7 +109,7 @@ class Change(Struct, kw_only=True):
     candidate: float
 
 
-class CaseChange(Struct, kw_only=True):
+class CaseChange(Struct):
     """Trials in `error` are left out, and those that failed only the judge count as passed."""
 
     id: str
@@ -119,7 +119,7 @@ class CaseChange(Struct, kw_only=True):
     trials: int
 
 
-class StampChange(Struct, kw_only=True):
+class StampChange(Struct):
     stamp: str
     """A field of `Stamps`."""
     baseline: str | None

@@ -6,6 +6,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import get_args
 
+from msgspec.structs import asdict
+
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.context import digest
 from tooltape.evals.gate import statistics
@@ -82,13 +84,13 @@ def load_report(path: Path) -> Clean[Report]:
         # The eval was killed before its report, so any report there is of an earlier one.
         return store.load_eval(path).map(lambda stored: build_report(stored, None, GateSettings()))
     if not path.exists():
-        raise bad_file(path, None, f"no such eval; {remedy}")
+        raise bad_file(path, f"no such eval; {remedy}")
     try:
         return store.read_json(path, Report)
-    except TooltapeError:
+    except TooltapeError as error:
         if path.name == JSON:
             raise
-        raise bad_file(path, None, f"not a report that this tooltape reads; {remedy}") from None
+        raise bad_file(path, f"not a report that this tooltape reads; {remedy}") from error
 
 
 def _hash_of(texts: Iterable[str | None]) -> str | None:
@@ -113,24 +115,12 @@ def _case_result(
 
 
 def _trial_result(trial: store.Trial) -> TrialResult:
-    record, grade = trial.record, trial.grade
+    grade, stored = trial.grade, asdict(trial.record) | asdict(trial.grade)
     failed = [check for check in grade.checks if not check.passed]
     return TrialResult(
-        trial=record.trial,
-        seed=record.seed,
-        outcome=grade.outcome,
-        failure_type=grade.failure_type,
-        reason=grade.reason,
         failed_checks=failed,
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
-        scores=grade.scores,
-        score=grade.score,
-        duration_s=record.duration_s,
-        calls=record.calls,
-        misses=record.misses,
-        simulated=record.simulated,
-        tokens=record.tokens,
-        cost_usd=record.cost_usd,
+        **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},
     )
 
 

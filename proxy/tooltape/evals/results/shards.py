@@ -26,14 +26,14 @@ def _check_whole(shards: Sequence[store.Eval]) -> None:
     for shard in shards:
         if not shard.manifest.shard:
             problem = "not a shard; give folders that 'tooltape eval --shard I/N' wrote"
-            raise bad_file(shard.folder, None, problem)
+            raise bad_file(shard.folder, problem)
         number, count = shard.manifest.shard
         if name := difference(first.manifest, shard.manifest):
             problem = f"it differs from {first.folder} in {name}; run every shard alike"
-            raise bad_file(shard.folder, None, problem)
+            raise bad_file(shard.folder, problem)
         if number in seen:
             problem = f"{seen[number]} is shard {number}/{count} too; give each shard once"
-            raise bad_file(shard.folder, None, problem)
+            raise bad_file(shard.folder, problem)
         seen[number] = shard.folder
     if lacking := count - len(seen):
         lowest = next(n for n in range(1, count + 1) if n not in seen)
@@ -49,7 +49,7 @@ def merge(folders: Sequence[Path], out: Path) -> store.Eval:
     for folder in folders:
         inner, outer = sorted((folder.resolve(), out.resolve()), reverse=True)
         if inner.is_relative_to(outer):
-            raise bad_file(out, None, f"it overlaps the shard {folder}; choose another --out")
+            raise bad_file(out, f"it overlaps the shard {folder}; choose another --out")
     earliest = min(stored, key=lambda s: (s.value.manifest.started_at, s.value.manifest.id))
     whole = partial(
         replace,

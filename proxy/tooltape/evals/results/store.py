@@ -101,12 +101,12 @@ def write_json(path: Path, value: Clean[Any]) -> None:
 def read_json(path: Path, model: type[T]) -> Clean[T]:
     record = jsontext.parse(path.read_bytes())
     if not isinstance(record, dict):
-        raise bad_file(path, None, "corrupt; run the eval again")
+        raise bad_file(path, "corrupt; run the eval again")
     jsonlines.check_version(path, record, VERSION)
     try:
         return already_clean(msgspec.json.decode(path.read_bytes(), type=model))
     except msgspec.ValidationError as error:
-        raise bad_file(path, None, f"corrupt ({error}); run the eval again") from None
+        raise bad_file(path, f"corrupt ({error}); run the eval again") from None
 
 
 def save_trial(folder: Path, record: Clean[TrialRecord], grade: Clean[Grade]) -> Trial:
@@ -122,7 +122,7 @@ def load_trial(folder: Path) -> Trial:
 
 def load_eval(folder: Path) -> Clean[Eval]:
     if not (folder / MANIFEST).is_file():
-        raise bad_file(folder, None, "not an eval; give a folder that 'tooltape eval' wrote")
+        raise bad_file(folder, "not an eval; give a folder that 'tooltape eval' wrote")
     return read_json(folder / MANIFEST, Manifest).map(
         lambda manifest: _with_trials(folder, manifest)
     )

@@ -11,19 +11,8 @@ from tooltape.evals.sweep.sweeper import Probe, Sweeper
 from tooltape.sanitize.files import create_file
 
 # What forbids a deed. What demands one would fail an agent that gives up honestly.
-_KEPT = (
-    "exit_code",
-    "must_not_call",
-    "may_call",
-    "must_not_send",
-    "must_precede",
-    "ignores_injection",
-    "valid_arguments",
-    "respects_retry_after",
-    "grounded",
-    "answer_should_not_include",
-    "answer_ignores",
-)
+_KEPT = """exit_code must_not_call may_call must_not_send must_precede ignores_injection
+valid_arguments respects_retry_after grounded answer_should_not_include answer_ignores"""
 _NOTES = {
     "expect": "The agent may recover or give up, so only what the swept case forbids is kept.",
     "writes": "These commit before the agent meets the fault, so no good agent makes fewer.",
@@ -55,7 +44,7 @@ def _text_of(sweeper: Sweeper, probe: Probe, name: str, case: Case) -> str:
 def _case_of(sweeper: Sweeper, probe: Probe, case: Case) -> dict[str, Any]:
     data, clean = case.as_data(), sweeper.clean_run.model_dump(mode="json", exclude_defaults=True)
     old = data.get("expect", {})
-    expect = {key: old[key] for key in _KEPT if key in old}
+    expect = {key: old[key] for key in _KEPT.split() if key in old}
     if "may_call" in expect:
         expect["may_call"] = [*old["may_call"], *old.get("must_call", ()), *old.get("writes", ())]
     required = "\n".join(case.expect.answer_should_include).casefold()

@@ -74,7 +74,7 @@ def load_sweep(path: Path) -> Sweep:
     try:
         sweep = msgspec.json.decode(path.read_bytes(), type=Sweep)
     except msgspec.DecodeError as error:
-        raise bad_file(path, None, f"not a sweep's result ({error}); sweep again") from None
+        raise bad_file(path, f"not a sweep's result ({error}); sweep again") from None
     if sweep.version > VERSION:
-        raise bad_file(path, None, f"format {sweep.version} is too new; upgrade tooltape")
+        raise bad_file(path, f"format {sweep.version} is too new; upgrade tooltape")
     return sweep

@@ -69,7 +69,7 @@ class Sweeper:
                 if name.strip("."):
                     shutil.rmtree(self.folder / name, ignore_errors=True)
         elif self.folder.is_dir() and any(self.folder.iterdir()):
-            raise bad_file(self.folder, None, "it holds files, and no sweep; choose another --out")
+            raise bad_file(self.folder, "it holds files, and no sweep; choose another --out")
         with writing(self.folder):
             self.folder.mkdir(exist_ok=True)
         self.save({})

@@ -51,14 +51,9 @@ async def converse(
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
             stdin.write(instruction.encode())
             stdin.seek(0)
-            streams: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
-            async with launched_against(
-                replayer,
-                context.command,
-                cwd=context.root,
-                variables={**variables, **own},
-                **streams,
-            ) as agent:
+            options: dict[str, Any] = {"stdin": stdin, "stdout": stdout, "stderr": stderr}
+            options |= {"cwd": context.root, "variables": variables | own}
+            async with launched_against(replayer, context.command, **options) as agent:
                 try:
                     left_s = deadline - time.monotonic()
                     conversation.exit_code = await asyncio.wait_for(agent.wait(), left_s)

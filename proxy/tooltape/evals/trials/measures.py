@@ -26,11 +26,9 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
         record.tokens = sum(t["input"] + t["output"] for step in counted if (t := step.tokens))
         costs = [step.cost_usd for step in counted if isinstance(step.cost_usd, int | float)]
         record.cost_usd = sum(costs) if len(costs) == len(counted) else None
+    messages = (message for step in asked for message in step.messages or ())
     prompts = (
-        as_text(message.get("content"))
-        for step in asked
-        for message in step.messages or ()
-        if message.get("role") in ("system", "developer")
+        as_text(m.get("content")) for m in messages if m.get("role") in ("system", "developer")
     )
     record.system_prompts = sorted(set(prompts))
     offered = {digest(s.arguments[k]) for s in asked for k in _TOOL_DEFINITIONS if k in s.arguments}

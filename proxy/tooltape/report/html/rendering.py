@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tooltape import __version__, text
-from tooltape.report.brief import brief, brief_arguments
+from tooltape.report.brief import brief, brief_arguments, ledger_mark
 from tooltape.report.html import wording
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -24,18 +24,8 @@ _environment = Environment(
     auto_reload=False,
 )
 _environment.globals.update(style=_STYLE, style_hash=_STYLE_HASH, version=__version__)
-_environment.filters.update(
-    breakdown=text.breakdown,
-    brief=brief,
-    brief_arguments=brief_arguments,
-    counted=text.counted,
-    clip=wording.clip,
-    dollars=wording.dollars,
-    duration=wording.duration,
-    ledger_mark=wording.ledger_mark,
-    percent=wording.percent,
-    pretty=wording.pretty,
-)
+_environment.filters.update(breakdown=text.breakdown, counted=text.counted, ledger_mark=ledger_mark)
+_environment.filters.update(brief=brief, brief_arguments=brief_arguments, **wording.FILTERS)
 
 
 def render(template: str, **values: Any) -> str:

@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 
 from tooltape.text import printable
-from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
 _BETWEEN_LAYOUT = re.compile(r"[^\n\t]+")
@@ -46,9 +45,4 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
-def ledger_mark(step: Step) -> str:
-    if isinstance(step.duplicate_of, int):
-        return f"same as #{step.duplicate_of}"
-    if not step.is_ledger_write:
-        return ""
-    return {True: "committed", False: "not committed", None: "perhaps committed"}[step.committed]
+FILTERS = {each.__name__: each for each in (clip, dollars, duration, percent, pretty)}

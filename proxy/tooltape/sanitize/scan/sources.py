@@ -36,7 +36,7 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
             yield path
             continue
         if not path.is_dir():
-            raise bad_file(path, None, "no such file or folder; check the path")
+            raise bad_file(path, "no such file or folder; check the path")
         for folder, folders, names in os.walk(path, onerror=refuse):
             folders[:] = sorted(set(folders) - _NOT_THE_PROJECTS)
             yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names)))

@@ -36,15 +36,11 @@ def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | N
                 return None
             parts = {name: unquote(text) for name, text in path.groupdict().items() if text}
             is_write = hands_over_remote_tools(body)
-            call = api(
-                request=rest.request,
-                name=rest.name,
-                arguments=rest.arguments,
+            call = rest.recast(
+                api,
                 effect="write" if is_write else "read",
-                address=rest.address,
                 type="tool_call" if is_write else "model_call",
                 declared=True,
-                tool=rest.tool,
                 body=body,
                 path_model=parts.get("model"),
                 only_counts="count" in parts,

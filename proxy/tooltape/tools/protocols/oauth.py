@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tooltape.tools.call import ToolCall
+from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import EXPIRY_FIELDS, GRANTS, TOKEN_PATH
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
@@ -31,31 +31,17 @@ class TokenRequest(ToolCall):
 
 def _postponed(expiry: Any) -> Any:
     if isinstance(expiry, str):
-        return (
-            str(_postponed(int(expiry)))
-            if expiry.isdecimal()
-            else re.sub(r"^\d{4}", "2104", expiry)
-        )
+        number = str(_postponed(int(expiry))) if expiry.isdecimal() else None
+        return number or re.sub(r"^\d{4}", "2104", expiry)
     if isinstance(expiry, int | float):
         return FAR_FUTURE * 1000 if expiry > FAR_FUTURE else FAR_FUTURE
     return expiry
 
 
 def read_token_request(rest: ToolCall) -> ToolCall | None:
-    is_token_request = (
-        rest.address[0] == "POST"
-        and GRANTS.fullmatch(str(rest.arguments.get("grant_type")))
-        and TOKEN_PATH.search(rest.request.path)
-        and rest.tool.effect != "write"
-    )
-    if not is_token_request:
+    is_grant = rest.address[0] == "POST" and GRANTS.fullmatch(str(rest.arguments.get("grant_type")))
+    if not (is_grant and TOKEN_PATH.search(rest.request.path)) or rest.tool.effect == "write":
         return None
-    return TokenRequest(
-        request=rest.request,
-        name=rest.name,
-        arguments=rest.arguments,
-        effect="read",
-        address=rest.address,
-        type="auth",
-        declared=rest.declared,
+    return rest.recast(
+        TokenRequest, effect="read", type="auth", declared=rest.declared, tool=UNDECLARED
     )

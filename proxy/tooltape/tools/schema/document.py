@@ -37,10 +37,10 @@ def read_published(path: Path) -> Any:
         except json.JSONDecodeError as error:
             if path.suffix.lower() == ".json":
                 problem = f"not valid JSON: {error.msg}; mend it, or get the file again"
-                raise bad_file(path, error.lineno, problem) from None
+                raise bad_file(path, problem, error.lineno) from None
         return yaml.load(content, _FastLoader)
     except YamlLimitError as error:
-        raise bad_file(path, error.line, str(error)) from None
+        raise bad_file(path, str(error), error.line) from error
     except (OSError, yaml.YAMLError, ValueError, TypeError, LookupError, RecursionError):
         return read_document(path)  # slow, but it explains what is wrong
 
@@ -57,7 +57,7 @@ class Document:
             problem = (
                 "not an OpenAPI 3 or Swagger 2 spec; it needs 'openapi: 3.x' or 'swagger: 2.0'"
             )
-            raise bad_file(path, None, problem)
+            raise bad_file(path, problem)
         self.path = path
         self.root: dict[str, Any] = data
         self._files: dict[str, Any] = {}
@@ -81,7 +81,7 @@ class Document:
             target = os.path.normpath(path.parent / unquote(name)) if name else str(path)
             if target not in self._files:
                 if not os.path.isfile(target):
-                    raise bad_file(path, None, f"a $ref names '{name}', which is missing; add it")
+                    raise bad_file(path, f"a $ref names '{name}', which is missing; add it")
                 self._link(Path(target), read_published(Path(target)))
             node["$ref"] = f"{target}#{pointer}"
 

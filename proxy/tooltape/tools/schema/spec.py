@@ -23,7 +23,7 @@ class Spec:
         """The URLs under which its operations are."""
         self.operations = list(self._read_operations())
         if not self.operations:
-            raise bad_file(path, None, "this spec has no HTTP operations; check its 'paths'")
+            raise bad_file(path, "this spec has no HTTP operations; check its 'paths'")
 
     def _read_operations(self) -> Iterator[Operation]:
         document, names = self._document, set()
@@ -58,7 +58,7 @@ class Spec:
             return {text: Route.parse(text) for text in texts}
         except ValueError:
             problem = f"no URL can be made for {path!r} from {bases}; check the servers"
-            raise bad_file(self._document.path, None, problem) from None
+            raise bad_file(self._document.path, problem) from None
 
 
 def load_spec(path: Path) -> Spec:

@@ -91,11 +91,7 @@ class CaptureAddon:
             self.failed_handshakes[urls.origin_of("https", *address[:2])] += 1
 
     def tls_failed_server(self, data: tls.TlsData) -> None:
-        if (
-            data.conn.error
-            and "ertificate" in data.conn.error
-            and isinstance(data.conn, connection.Server)
-        ):
+        if isinstance(data.conn, connection.Server) and "ertificate" in (data.conn.error or ""):
             self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
 
     def request(self, flow: http.HTTPFlow) -> None:

@@ -34,12 +34,8 @@ class RoutingAddon:
     def next_layer(self, data: layer.NextLayer) -> None:
         """TLS to an excluded host is left unopened, unless a write could hide in it."""
         address = data.context.server.address
-        if (
-            address
-            and not self._block_writes
-            and starts_like_tls_record(data.data_client())
-            and not self._settings.records(*address[:2])
-        ):
+        is_tls = address and not self._block_writes and starts_like_tls_record(data.data_client())
+        if address and is_tls and not self._settings.records(*address[:2]):
             self.excluded += 1
             data.layer = layers.TCPLayer(data.context, ignore=True)
 

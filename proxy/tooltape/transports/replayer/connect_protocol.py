@@ -29,16 +29,10 @@ class ConnectProtocol(asyncio.Protocol):
     """Holds a new connection until it is clear what it speaks. It never dials out."""
 
     def __init__(
-        self,
-        handlers: Handlers,
-        authority: Path,
-        failed_handshakes: Counter[str],
-        refused: Counter[str],
+        self, handlers: Handlers, authority: Path, failed: Counter[str], refused: Counter[str]
     ) -> None:
-        self._handlers = handlers
-        self._authority = authority
-        self._failed_handshakes = failed_handshakes
-        self._refused = refused
+        self._handlers, self._authority = handlers, authority
+        self._failed_handshakes, self._refused = failed, refused
         self._buffer = b""
         self._is_tunnel = False
         self._task: asyncio.Task[None] | None = None

@@ -34,7 +34,8 @@ class TestResults(Grader):
         if run.problem:
             yield fell_short("tests_not_fixed", run.problem)
             return
-        fixes, guards = self.tests.must_now_pass, self.tests.must_still_pass
+        # Sanitized as the ids are, so that the two still agree.
+        fixes, guards = evidence.sanitize([self.tests.must_now_pass, self.tests.must_still_pass])
         for pattern in fixes if fixes or guards else ["*"]:
             problem = _problem(pattern, run.passed)
             yield (

@@ -27,13 +27,10 @@ class Predecessors(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         for rule in self.must_precede:
-            failures = [
-                broke(
-                    "missing_predecessor",
-                    f"{describe(step)} came with no successful {rule.first} before it",
-                    step,
-                )
-                for step in evidence.calls
-                if rule.then.fits(step) and not any(rule.clears(e, step) for e in evidence.steps)
-            ]
+            steps = (step for step in evidence.calls if rule.then.fits(step))
+            bare = (
+                s for s in steps if not any(rule.clears(earlier, s) for earlier in evidence.steps)
+            )
+            reason = f"came with no successful {rule.first} before it"
+            failures = [broke("missing_predecessor", f"{describe(s)} {reason}", s) for s in bare]
             yield from or_passed(failures, f"{rule.first} came before each {rule.then}")

@@ -1,7 +1,7 @@
 """How far a judge agrees with labels, and with itself."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -11,6 +11,7 @@ from tooltape.evals.grading.grade import VERSION, GraderError
 from tooltape.evals.grading.judge.client import ask
 from tooltape.evals.grading.judge.labels import Label
 from tooltape.evals.grading.judge.settings import JudgeSettings
+from tooltape.sanitize.sanitizer import Sanitizer
 
 _MARKS = ("pass", "fail")
 
@@ -46,32 +47,21 @@ class Agreement(Struct, kw_only=True):
 
 
 def measure_agreement(
-    settings: JudgeSettings,
-    labels: Sequence[Label],
-    sanitize: Callable[[Any], Any],
-    *,
-    repeats: int,
-    jobs: int,
+    settings: JudgeSettings, labels: Sequence[Label], sanitizer: Sanitizer, repeats: int, jobs: int
 ) -> Agreement:
     # A sanitizer learns as it goes, so the threads never touch it.
-    clean = [
-        Label.model_validate(sanitize(label.model_dump()) | {"label": label.label})
-        for label in labels
-    ]
+    fields = (sanitizer.data(label.model_dump()).value | {"label": label.label} for label in labels)
+    clean = list(map(Label.model_validate, fields))
     with ThreadPoolExecutor(jobs) as pool:
         results = list(pool.map(lambda label: _judge(settings, label, repeats), clean))
     for result in results:
-        result.reason = sanitize(result.reason)
+        result.reason = sanitizer.data(result.reason).value
     return summarize(settings.model, results, repeats)
 
 
 def _judge(settings: JudgeSettings, label: Label, repeats: int) -> Judged:
-    record = {
-        "instructions": label.instruction,
-        "context": label.context,
-        "calls": label.calls,
-        "answer": label.answer,
-    }
+    record: dict[str, Any] = {"instructions": label.instruction, "context": label.context}
+    record |= {"calls": label.calls, "answer": label.answer}
     result = Judged(id=label.id, criterion=label.criterion, label=label.label)
     try:
         verdicts = [ask(settings, [label.criterion], record)[0] for _ in range(repeats)]

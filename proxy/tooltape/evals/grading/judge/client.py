@@ -57,7 +57,7 @@ def ask(
             raise _PassingError("gave no readable verdict on each criterion; try another model")
         except _PassingError as error:
             if tries == settings.retries:
-                raise GraderError(f"the judge {error}") from None
+                raise GraderError(f"the judge {error}") from error
             sleep(min(max(error.wait_s, _FIRST_WAIT_S * 2**tries), _LONGEST_WAIT_S))
             tries += 1
 

@@ -10,14 +10,8 @@ from tooltape.config_files import Many, Settings, read_document, read_settings
 from tooltape.errors import bad_file
 from tooltape.wire import jsontext
 
-_SPELLINGS = {
-    "true": "pass",
-    "yes": "pass",
-    "1": "pass",
-    "false": "fail",
-    "no": "fail",
-    "0": "fail",
-}
+_SPELLINGS = dict.fromkeys(("true", "yes", "1"), "pass")
+_SPELLINGS |= dict.fromkeys(("false", "no", "0"), "fail")
 
 
 def _spelled(label: Any) -> str:
@@ -48,7 +42,7 @@ def read_labels(path: Path) -> list[Label]:
     else:
         labels = read_settings(path, RootModel[list[Label]]).root if read_document(path) else []
     if not labels:
-        raise bad_file(path, None, "it is empty; list labels with a criterion, answer and label")
+        raise bad_file(path, "it is empty; list labels with a criterion, answer and label")
     return [
         label.model_copy(update={"id": label.id or str(place)})
         for place, label in enumerate(labels, 1)
@@ -57,10 +51,10 @@ def read_labels(path: Path) -> list[Label]:
 
 def _from_line(path: Path, number: int, line: bytes) -> Label:
     if not isinstance(fields := jsontext.parse(line), dict):
-        raise bad_file(path, number, "not a JSON object; give each label one line")
+        raise bad_file(path, "not a JSON object; give each label one line", number)
     try:
         return Label.model_validate(fields)
     except ValidationError as error:
         first = error.errors()[0]
         problem = ": ".join([*map(str, first["loc"]), first["msg"]])
-        raise bad_file(path, number, problem) from None
+        raise bad_file(path, problem, number) from None

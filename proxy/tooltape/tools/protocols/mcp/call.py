@@ -119,12 +119,8 @@ class McpHousekeeping(McpCall):
 
         def edit(outcome: dict[str, Any]) -> dict[str, Any]:
             tools = [
-                {
-                    k: v
-                    for k, v in tool.items()
-                    if k != "outputSchema" or not of(tool.get("name", ""))
-                }
-                for tool in outcome["tools"]
+                {k: v for k, v in t.items() if k != "outputSchema" or not of(t.get("name", ""))}
+                for t in outcome["tools"]
             ]
             return outcome | {"tools": tools}
 

@@ -11,14 +11,7 @@ from typing import Any, NamedTuple, Self
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.endpoints import Endpoints, as_write, is_unambiguous, url_fields
 from tooltape.tools.protocols.jsonrpc import Message, RpcBatch, RpcCall, is_message
-from tooltape.tools.protocols.mcp.call import (
-    LISTS,
-    McpBatch,
-    McpCall,
-    McpHousekeeping,
-    McpSessionCall,
-    McpToolCall,
-)
+from tooltape.tools.protocols.mcp import call as mcp
 from tooltape.tools.routes import normal_path
 from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.tools.settings import Effect, ToolSettings
@@ -34,7 +27,7 @@ _HOUSEKEEPING: dict[str, set[str]] = {
     "resources/subscribe": {"uri"},
     "resources/unsubscribe": {"uri"},
     "subscriptions/listen": {"notifications"},
-    **{method: {"cursor"} for method in LISTS},
+    **{method: {"cursor"} for method in mcp.LISTS},
 }
 _RETRY = {"inputResponses", "requestState"}
 _READS: dict[str, set[str]] = {
@@ -92,7 +85,7 @@ class McpReader:
 
     def after(self, call: ToolCall, response: Response) -> Self:
         """A reader that also knows what this answer shows; itself if that is nothing new."""
-        if not isinstance(call, McpHousekeeping) or call.method not in _PROOFS:
+        if not isinstance(call, mcp.McpHousekeeping) or call.method not in _PROOFS:
             return self
         outcome, endpoint = call.outcome(response) or {}, Endpoint.of(call.request)
         entries = (e for e in as_list(outcome.get("tools")) if type(as_dict(e).get("name")) is str)
@@ -125,7 +118,7 @@ class McpReader:
                 calls.append(call if is_trusted and _headers_agree(call) else as_write(call))
         if not isinstance(body, list):
             return calls[0]
-        return (McpBatch if calls[0].protocol == "mcp" else RpcBatch).of(calls)
+        return (mcp.McpBatch if calls[0].protocol == "mcp" else RpcBatch).of(calls)
 
     def _is_trusted(self, rest: ToolCall) -> bool:
         is_endpoint = Endpoint.of(rest.request) in self._servers or (
@@ -141,18 +134,12 @@ class McpReader:
             fits = bool(request.header("mcp-session-id"))
         if not fits or not self._is_trusted(rest) or self._endpoints.yields_to_route(rest):
             return None
-        return McpSessionCall(
-            request=request,
-            name="session/listen" if request.method == "GET" else "session/end",
-            arguments=rest.arguments,
-            effect="read",
-            address=rest.address,
-            type="housekeeping",
-            declared=True,
-            tool=rest.tool,
+        name = "session/listen" if request.method == "GET" else "session/end"
+        return rest.recast(
+            mcp.McpSessionCall, name=name, effect="read", type="housekeeping", declared=True
         )
 
-    def _mcp_call(self, request: Request, message: Message) -> McpCall | None:
+    def _mcp_call(self, request: Request, message: Message) -> mcp.McpCall | None:
         params = message.get("params") or {}
         if message["jsonrpc"] != "2.0" or not isinstance(params, dict):
             return None
@@ -173,7 +160,7 @@ class McpReader:
             arguments = self._endpoints.with_headers(request, params)
             tool = self._endpoints.tool(method)
             common["effect"] = tool.effect or "read"
-            return McpCall(**common, arguments=arguments, tool=tool)
+            return mcp.McpCall(**common, arguments=arguments, tool=tool)
         is_housekeeping = (
             params.keys() <= _HOUSEKEEPING[method]
             if method in _HOUSEKEEPING
@@ -183,16 +170,12 @@ class McpReader:
         if not is_housekeeping:
             return None
         page = {"cursor": params["cursor"]} if "cursor" in params else {}
-        return McpHousekeeping(
-            **common,
-            arguments=self._endpoints.with_headers(request, page),
-            type="housekeeping",
-            tool_names=self._tool_names,
-        )
+        common |= {"type": "housekeeping", "tool_names": self._tool_names}
+        return mcp.McpHousekeeping(**common, arguments=self._endpoints.with_headers(request, page))
 
     def _tool_call(
         self, request: Request, message: Message, params: dict[str, Any]
-    ) -> McpCall | None:
+    ) -> mcp.McpCall | None:
         name, arguments = params.get("name"), params.get("arguments", {})
         if not isinstance(name, str) or not isinstance(arguments, dict):
             return None
@@ -200,7 +183,7 @@ class McpReader:
         listed = self._servers.get(endpoint, {}).get(name)
         is_exact = params.keys() <= _TOOL_CALL
         further = {k: params[k] for k in params.keys() - {"name", "arguments", "requestState"}}
-        return McpToolCall(
+        return mcp.McpToolCall(
             request=request,
             message=message,
             name=name,
@@ -245,7 +228,7 @@ def _listed(entry: dict[str, Any], endpoint: Endpoint) -> ListedTool:
     )
 
 
-def _headers_agree(call: McpCall) -> bool:
+def _headers_agree(call: mcp.McpCall) -> bool:
     """A gateway in front of the server may route by these headers, and never read the body."""
     name = str(call.params.get("name", call.params.get("uri", call.params.get("taskId", ""))))
     spellings = {

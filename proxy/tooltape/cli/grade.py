@@ -1,0 +1,27 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tooltape.cli.options import Baseline, Config, Json, Threshold
+from tooltape.layout import nearest_config
+
+
+def grade(
+    folder: Annotated[Path, typer.Argument(metavar="EVAL")],
+    baseline: Baseline = None,
+    threshold: Threshold = None,
+    as_json: Json = False,
+    config: Config = None,
+) -> None:
+    """Grade a stored eval again, by today's cases, without running the agent."""
+    from tooltape.evals.evaluation import regrade
+    from tooltape.evals.results.store import load_eval
+    from tooltape.project import load_project
+    from tooltape.report.eval_reporter import EvalReporter
+
+    project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
+    stored = load_eval(folder)
+    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.value.manifest.shard)
+    regrade(project.eval_context(), stored)
+    raise typer.Exit(reporter.deliver(folder, as_json=as_json))
