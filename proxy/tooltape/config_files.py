@@ -74,7 +74,7 @@ def suggest(wrong: str, known: Sequence[str]) -> str:
 
 
 class Loader(Limited, yaml.SafeLoader):
-    """Only JSON's spellings are typed, so `no`, `0123`, `12:30` and dates stay text."""
+    """A YAML loader that types only JSON's spellings: `no`, `0123`, `12:30` and dates stay text."""
 
     yaml_implicit_resolvers: ClassVar[dict[Any, Any]] = {}  # type: ignore[misc]
 

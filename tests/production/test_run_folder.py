@@ -14,8 +14,7 @@ from tests.support.cli import read_lines
 from tests.support.offline import exchange, response
 from tooltape.cassette.run_names import cassette_of_run
 from tooltape.production import run_folder as module
-from tooltape.production.outcome import is_error
-from tooltape.production.run_folder import UNKEYED, RunFolder, is_sampled
+from tooltape.production.run_folder import UNKEYED, RunFolder, is_error, is_sampled
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings

@@ -14,6 +14,8 @@ VERSION: Final = 1
 
 
 class Header(Struct, kw_only=True, omit_defaults=True, tag="cassette", tag_field="type"):
+    """The first line of a cassette."""
+
     version: int
     key: str = ""
     """The fingerprint of the key that chose the stand-ins."""

@@ -1,5 +1,3 @@
-"""Which exchanges were under way at the same time."""
-
 import math
 from datetime import datetime
 
@@ -9,7 +7,7 @@ _ROUNDING_S = 0.002
 
 
 class Overlap:
-    """Is shown exchanges in the order of their arrival."""
+    """Finds the exchanges that overlapped in time, when shown them in order of arrival."""
 
     def __init__(self) -> None:
         self._busy_until = -math.inf

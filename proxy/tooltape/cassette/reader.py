@@ -58,9 +58,7 @@ class Cassette:
         return sorted((exchange for _, exchange, _ in self.entries()), key=lambda e: e.order)
 
     def pairs(self) -> list[Pair]:
-        later = (
-            (pair for _, _, pairs in self.entries() for pair in pairs) if self.is_partial else ()
-        )
+        later = (pair for *_, some in self.entries() for pair in some) if self.is_partial else ()
         return [*self.header.stand_ins, *later]
 
 

@@ -55,8 +55,7 @@ class CassetteWriter:
         self.first_order = 0
         """Where the orders of new exchanges start."""
         self.added = 0
-        self._key = key
-        self._settings = settings
+        self._key, self._settings = key, settings
         self._size = 0
         self._unwritten_pairs: list[Pair] = []
         if extends:

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, NoIsolate, flag, option
+from tooltape.cli.options import OUTPUT, Config, NoIsolate, flag, option
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -15,9 +15,7 @@ def new(
         option("CASSETTE", "A cassette, DIR/RUN_ID, or a run id in cassettes/.", "--from"),
     ] = None,
     run: Annotated[str | None, option("ID", "A run in the folder that --from names.")] = None,
-    output: Annotated[
-        Path | None, option("FILE", "Default: cases/ID.yaml.", "--output", "-o")
-    ] = None,
+    output: Annotated[Path | None, option("FILE", "Default: cases/ID.yaml.", *OUTPUT)] = None,
     case_id: Annotated[str | None, option("ID", "Default: the cassette's name.", "--id")] = None,
     instruction: Annotated[
         str | None, option("TEXT", "Default: from the recorded model calls.")

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import option
+from tooltape.cli.options import OUTPUT, option
 from tooltape.errors import TooltapeError
 
 
@@ -13,7 +13,7 @@ def export(
         str,
         option("F", "For a cassette har or vcr; for a trace otlp or messages.", "--format"),
     ] = "",
-    output: Annotated[Path | None, option("FILE", "The file to write.", "--output", "-o")] = None,
+    output: Annotated[Path | None, option("FILE", "The file to write.", *OUTPUT)] = None,
     endpoint: Annotated[
         str | None,
         option(

@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Append, Config, Json, flag, if_exists, option
+from tooltape.cli.options import OUTPUT, Append, Config, Json, flag, if_exists, option
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
 
 def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The recording to read.")],
-    output: Annotated[str, option("CASSETTE", "The file to write.", "--output", "-o")],
+    output: Annotated[str, option("CASSETTE", "The file to write.", *OUTPUT)],
     append: Append = False,
     overwrite: Annotated[bool, flag("--overwrite", "Replace an existing cassette.")] = False,
     as_json: Json = False,

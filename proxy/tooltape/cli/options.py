@@ -7,6 +7,8 @@ import typer
 
 from tooltape.errors import TooltapeError
 
+OUTPUT = ("--output", "-o")
+
 
 def option(metavar: str, help: str, *names: str, **more: Any) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, **more)

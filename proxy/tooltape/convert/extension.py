@@ -15,6 +15,8 @@ _OWN = ("order", "ending", "started_at", "duration_ms", "event_ms")
 
 
 class Extension(Struct, kw_only=True, omit_defaults=True):
+    """The facts of an exchange that another tool's format has no place for."""
+
     order: int
     line: int
     """Its place in the cassette, which lists exchanges as they ended."""

@@ -34,6 +34,8 @@ _ENDPOINT = re.compile(r"/(graphql|gql|mcp)(\.json)?/?$")
 
 @dataclass(frozen=True)
 class Entry:
+    """One drafted tool, with any doubt about its effect."""
+
     name: str
     effect: Effect | None
     routes: tuple[str, ...] = ()
@@ -47,6 +49,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Draft:
+    """The drafted `tools` of tooltape.yaml."""
+
     entries: list[Entry]
     spec: Path | None = None
 

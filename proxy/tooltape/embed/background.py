@@ -1,5 +1,3 @@
-"""An event loop on a thread of its own, so that a blocking client cannot stall its own proxy."""
-
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, contextmanager
@@ -12,6 +10,8 @@ T = TypeVar("T")
 
 
 class BackgroundLoop:
+    """An event loop on a thread of its own, so that a blocking client cannot stall its proxy."""
+
     def __init__(self) -> None:
         self._loop = uvloop.new_event_loop()
         self._thread = Thread(target=self._loop.run_forever, name="tooltape", daemon=True)

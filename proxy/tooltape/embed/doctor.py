@@ -37,6 +37,8 @@ Status = Literal["ok", "warning", "failed"]
 
 
 class Diagnosis(Struct):
+    """The result of one of the doctor's checks."""
+
     name: str
     status: Status
     detail: str

@@ -1,5 +1,3 @@
-"""What a replay and a recording both offer the code that started them."""
-
 import os
 import ssl
 from pathlib import Path
@@ -11,6 +9,8 @@ from tooltape.transports import certificates
 
 
 class Proxy:
+    """What a replay and a recording both offer the code that started them."""
+
     url: str
     """The proxy's URL, once it has started."""
 

@@ -36,12 +36,11 @@ class CaseCollector(pytest.File):
 
 
 class CaseItem(pytest.Item):
-    """Passes if every trial does. Its trials have the seeds that `tooltape eval` gives them."""
+    """A case as a pytest test. It passes if every trial does, under the seeds of `eval`."""
 
     def __init__(self, *, case_file: CaseFile, settings: Path, **options: Any) -> None:
         super().__init__(**options)
-        self._case_file = case_file
-        self._settings = settings
+        self._case_file, self._settings = case_file, settings
 
     def runtest(self) -> None:
         context = load_project(self._settings).eval_context()

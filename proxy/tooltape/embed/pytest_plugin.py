@@ -40,9 +40,7 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def _config_above(path: Path) -> Path | None:
     """As `layout.nearest_config`, which an unused plugin must not import."""
-    nearest = (
-        folder / name for folder in path.parents for name in ("tooltape.yaml", "tooltape.yml")
-    )
+    nearest = (up / name for up in path.parents for name in ("tooltape.yaml", "tooltape.yml"))
     return next((config for config in nearest if config.is_file()), None)
 
 

@@ -1,5 +1,3 @@
-"""A recorder for the length of a `with` block. A child process: mitmproxy's state is global."""
-
 import os
 import re
 import subprocess
@@ -22,6 +20,8 @@ from tooltape.trace.reader import Trace, read_trace
 
 
 class Record(Proxy):
+    """A recorder for one `with` block, in a child process, since mitmproxy's state is global."""
+
     def __init__(
         self, cassette: Path, *, reverse: str | None = None, config: Path | None = None
     ) -> None:

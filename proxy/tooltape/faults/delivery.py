@@ -12,6 +12,8 @@ LONGEST_SILENCE_S = 600.0
 
 
 class Delivery(Struct, frozen=True, kw_only=True):
+    """The plan for getting an answer to the agent, or failing to. A transport carries it out."""
+
     response: Response | None
     delay_s: float = 0.0
     """Before the status line."""

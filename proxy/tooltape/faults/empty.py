@@ -16,12 +16,12 @@ class Empty(Rule):
     fault: Literal["empty"]
 
     def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
-        emptied = with_result(
-            context.call, true, lambda r: "" if isinstance(r, str) else _emptied(r)
+        empty = with_result(context.call, true, lambda r: "" if isinstance(r, str) else _emptied(r))
+        return (
+            empty.with_response(_without_paging_headers(empty.response))
+            if empty.response
+            else empty
         )
-        if emptied.response is None:
-            return emptied
-        return emptied.with_response(_without_paging_headers(emptied.response))
 
 
 def _emptied(value: Any, field: str = "", is_record: bool = False) -> Any:

@@ -58,6 +58,8 @@ AnyRule = Annotated[Kinds, Field(discriminator="fault"), BeforeValidator(_names_
 
 
 class Profile(Settings):
+    """A named list of fault rules."""
+
     description: str = ""
     """What the profile stands for."""
     rules: list[AnyRule]

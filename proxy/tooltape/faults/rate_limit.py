@@ -27,7 +27,5 @@ class RateLimit(Rule):
         return window["used"] > self.limit
 
     def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
-        wait_s = max(1, math.ceil(context.memory["ends"] - context.now_s - 1e-6))
-        return Delivery(
-            response=error_response(context, 429).with_header("Retry-After", str(wait_s))
-        )
+        wait = max(1, math.ceil(context.memory["ends"] - context.now_s - 1e-6))
+        return Delivery(response=error_response(context, 429).with_header("Retry-After", str(wait)))

@@ -41,6 +41,8 @@ class FaultContext:
 
 
 class Rule(Settings):
+    """A fault, and the calls that get it. Each kind of fault is a subclass."""
+
     replaces_answer: ClassVar[bool] = False
     """Whether the agent gets nothing of the true answer."""
     breaks_schema: ClassVar[bool] = False
@@ -83,9 +85,7 @@ class Rule(Settings):
     def _fits_host(self, origin: str) -> bool:
         parts = urlsplit(origin)
         patterns = [pattern.lower().rstrip("/") for pattern in self.host]
-        return any(
-            name_fits(name, patterns) for name in (origin, parts.netloc, parts.hostname or "")
-        )
+        return any(name_fits(n, patterns) for n in (origin, parts.netloc, parts.hostname or ""))
 
     @property
     def commits(self) -> bool:

@@ -1,5 +1,3 @@
-"""Decides which call gets which fault, the same way for the same seed."""
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from random import Random
@@ -11,9 +9,10 @@ from tooltape.tools.selection import name_fits
 
 
 class Schedule:
+    """Decides which of a run's calls gets which fault, the same way for the same seed."""
+
     def __init__(self, rules: Sequence[Rule], seed: int) -> None:
-        self.rules = rules
-        self.seed = seed
+        self.rules, self.seed = rules, seed
         self._calls: Counter[str] = Counter()
         self._types: set[str] = set()
         self._memories: list[dict[str, float]] = [{} for _ in rules]

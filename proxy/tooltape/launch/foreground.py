@@ -1,5 +1,3 @@
-"""What `record` and `replay` do while their server is up: run the agent, or wait for a signal."""
-
 import asyncio
 import os
 import signal
@@ -17,7 +15,7 @@ _INSISTING_S = 5.0  # an interactive agent may take any number of Ctrl-Cs, sprea
 
 
 class Foreground:
-    """Made inside the event loop, whose signals it takes over."""
+    """The terminal's side of `record` and `replay`. It takes over its event loop's signals."""
 
     def __init__(self) -> None:
         self.interrupted = asyncio.Event()

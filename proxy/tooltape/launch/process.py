@@ -31,6 +31,8 @@ def supervisor_command(
 
 
 class Agent:
+    """The agent's running process, reached through its supervisor."""
+
     def __init__(self, process: asyncio.subprocess.Process, lifeline: socket.socket) -> None:
         self.process = process
         self.listener: socket.socket | None = None

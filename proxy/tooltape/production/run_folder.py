@@ -18,7 +18,6 @@ from tooltape.cassette.run_names import SUFFIX, cassette_of_run, is_run_cassette
 from tooltape.cassette.writer import finish_leftover, hide_partials_from_git
 from tooltape.errors import TooltapeError, writing
 from tooltape.production import retention
-from tooltape.production.outcome import is_error
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -39,6 +38,23 @@ def is_sampled(run_id: str, share: float) -> bool:
     """By the id alone, so that every recorder and every restart keeps the same runs."""
     digest = hashlib.sha256(run_id.encode(errors="surrogatepass")).digest()
     return int.from_bytes(digest[:6]) < share * 2**48
+
+
+def is_error(exchange: Exchange, catalog: Catalog) -> bool:
+    """Whether an exchange went wrong, which makes its run worth keeping."""
+    response = exchange.response
+    if response is None:
+        return True
+    left_a_stream = exchange.ending == "silence" and response.is_event_stream
+    if exchange.ending != "complete" and not left_a_stream:
+        return True
+    try:
+        call = catalog.read(unwrap(exchange.request))
+        if call.type == "housekeeping":  # an MCP server may well answer 405 to what is optional
+            return response.status >= 500 or response.status in (401, 403, 429)
+        return not (300 <= response.status < 400 or call.succeeded(unwrap(response)))
+    except Exception:  # in doubt, the run is kept
+        return True
 
 
 @dataclass

@@ -31,7 +31,5 @@ class RecordSettings(HostSettings, FolderSettings):
         except ValidationError as error:
             first = error.errors()[0]
             flag = str(first["loc"][0]).replace("_", "-").replace("hosts", "host")
-            problem = (
-                first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
-            )
-            raise TooltapeError(f"--{flag}: {problem}") from None
+            text = first["msg"].removeprefix("Value error, ").replace("Input should", "it should")
+            raise TooltapeError(f"--{flag}: {text}") from None

@@ -23,6 +23,8 @@ class ProjectSettings(EvalContextSettings):
 
 @dataclass(frozen=True)
 class Project:
+    """A project's folder and its settings."""
+
     root: Path
     settings: ProjectSettings
 

@@ -29,8 +29,7 @@ class Chooser:
     """Plays the recordings of each call, and keeps one run's place among them."""
 
     def __init__(self, index: Index, write_state: WriteState) -> None:
-        self._index = index
-        self._write_state = write_state
+        self._index, self._write_state = index, write_state
         self._positions: dict[Recorded, int] = {}
         """How far each sequence, known by its first recording, has been played."""
 
@@ -39,9 +38,7 @@ class Chooser:
         recordings = self._index.by_key.get(like.key, [])
         if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
-            if (
-                only.order <= only.history.first_write
-            ):  # no write then or now, so no state to compare
+            if only.order <= only.history.first_write:  # no write then or now: no state to compare
                 return self._next(call, recordings, advance)
         grouped = self._index.recordings_of(like)
         if grouped is None:

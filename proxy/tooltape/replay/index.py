@@ -120,9 +120,10 @@ def features_of(call: ToolCall) -> list[int]:
 
 
 class Index:
+    """The recordings of some cassettes, by the call that each answers."""
+
     def __init__(self, cassettes: Sequence[Cassette], catalog: Catalog) -> None:
-        self.cassettes = cassettes
-        self.catalog = catalog
+        self.cassettes, self.catalog = cassettes, catalog
         self.pairs = Pairs()
         self.by_key: dict[bytes, list[Recorded]] = {}
         self.keys_by_tool: dict[str, list[bytes]] = {}

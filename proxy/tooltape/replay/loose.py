@@ -1,5 +1,3 @@
-"""Finds the recorded call that differs from a call only in the wording of its `loose` fields."""
-
 import re
 from typing import Any
 
@@ -33,7 +31,7 @@ def _ids_in(text: str) -> list[str]:
 
 
 class LooseMatches:
-    """Shared by the runs of an index. A tool's wordings are gathered at its first need."""
+    """Finds the recorded call that differs from a call only in the wording of `loose` fields."""
 
     def __init__(self, index: Index) -> None:
         self._index = index

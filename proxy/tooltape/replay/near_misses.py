@@ -1,5 +1,3 @@
-"""Explains a miss: why there is no answer, and which recordings come closest."""
-
 import heapq
 from collections import Counter
 from dataclasses import replace
@@ -22,6 +20,8 @@ def _fields(call: ToolCall) -> dict[str, Any]:
 
 
 class NearMisses:
+    """Explains a miss: why there is no answer, and which recordings come closest."""
+
     def __init__(self, index: Index) -> None:
         self._index = index
 

@@ -1,5 +1,3 @@
-"""What a caller chooses for one run."""
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,5 +1,3 @@
-"""The parts of tooltape.yaml that say where answers come from."""
-
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
@@ -28,6 +26,8 @@ Origin = Annotated[str, AfterValidator(_check_origin)]
 
 
 class ReplaySettings(Settings):
+    """The parts of tooltape.yaml that say where answers come from."""
+
     live: Many[Origin] = []
     """Origins to which model calls and declared reads go out. Writes never do."""
     sandbox: Many[Origin] = []

@@ -1,5 +1,3 @@
-"""`--simulate`: answers for writes that were never recorded, and for the reads that follow."""
-
 from functools import partial
 from random import Random
 from typing import Any, NamedTuple
@@ -25,12 +23,12 @@ class _Write(NamedTuple):
 
 
 class Simulation:
+    """Makes up answers to writes that were never recorded, and to the reads that follow them."""
+
     def __init__(
         self, index: Index, near_misses: NearMisses, write_state: WriteState, seed: int
     ) -> None:
-        self._index = index
-        self._near_misses = near_misses
-        self._write_state = write_state
+        self._index, self._near_misses, self._write_state = index, near_misses, write_state
         self._seed = seed
         self._writes: list[_Write] = []
         self._records: dict[tuple[str, str], dict[str, Any]] = {}

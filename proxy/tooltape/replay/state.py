@@ -1,7 +1,20 @@
-"""State follows writes: what each write touches, and what each call's answer depends on.
+"""State follows writes: a call gets the answer that was recorded after the same writes.
 
-A subject is something that writes change: an id, or a REST path. Each subject has a mark that sums
-up the writes on it so far, so comparing two states costs the same after any number of writes.
+Say that a cassette holds these three calls. An agent may then read the order five times before its
+refund, and each read says `paid`. After the refund has committed, each says `refunded`.
+
+    GET /orders/7                 paid        recorded after no write on order 7
+    POST /refunds {order_id: 7}   201
+    GET /orders/7                 refunded    recorded after that refund
+
+A subject is something that writes change: an id, such as ("id", "7"), or a REST path. `relations`
+says which subjects a write touches and which a call depends on, so a refund of order 8 does not
+move order 7. Each subject has a digest of the writes on it so far, and a call's state is the
+digests of its subjects. Comparing two states costs the same after any number of writes.
+
+A recording made in an equal state is `recorded`. If the agent refunds twice, `history` differs and
+`variety` does not: the read still says `refunded`, but is `approximate`. If it cancels order 7
+instead, `variety` differs too, and the read is a miss, since both answers would mislead.
 """
 
 from collections.abc import Iterable, Sequence
@@ -17,6 +30,8 @@ _COLLECTIONS = ("below", "unnamed")
 
 
 class WriteDigest(NamedTuple):
+    """The writes on one subject so far, summed up."""
+
     writes: int = 0
     history: int = 0
     """Equal after the same writes."""
@@ -30,7 +45,7 @@ State = tuple[WriteDigest, ...]
 
 
 class WriteState:
-    """The marks of all subjects, after the writes of one run."""
+    """The digests of all subjects, after the writes of one run."""
 
     def __init__(self) -> None:
         self._digests: dict[Subject, WriteDigest] = {}

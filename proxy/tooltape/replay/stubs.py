@@ -19,6 +19,8 @@ _PLAIN_NAME = re.compile(r"[\w.-]+")
 
 
 class Stub(Settings):
+    """An answer that the user declares, and what it does to the state."""
+
     tool: Many[str]
     """Tool names, with `*` wildcards."""
     arguments: dict[str, Any] = {}
@@ -61,10 +63,11 @@ class StubError(Exception):
 
 
 class Stubs:
+    """The stubs of one run, with their state."""
+
     def __init__(self, stubs: Sequence[Stub], state: dict[str, Any], seed: int) -> None:
         self.state: dict[str, Any] = jsontext.parse(jsontext.dump(state))
-        self._stubs = stubs
-        self._seed = seed
+        self._stubs, self._seed = stubs, seed
 
     @property
     def tool_names(self) -> list[str]:

@@ -15,9 +15,7 @@ def brief(value: Any, width: int = 80) -> str:
 
 
 def brief_arguments(arguments: Mapping[str, Any], width: int = 100) -> str:
-    return clipped(
-        " ".join(f"{name}={brief(value, 60)}" for name, value in arguments.items()), width
-    )
+    return clipped(" ".join(f"{name}={brief(v, 60)}" for name, v in arguments.items()), width)
 
 
 def ledger_mark(step: Step) -> str:

@@ -20,6 +20,8 @@ _MOST_NAMED = 6
 
 
 class Trouble(NamedTuple):
+    """A case that did not always pass, with its commonest failure."""
+
     case: str
     tally: str
     failure_type: str

@@ -1,4 +1,14 @@
-"""What a run knows at its end, and did not know when its first steps were written."""
+"""The sanitizer's second pass: when a run ends, over all that the first pass has written.
+
+The first pass cannot know what a later message will teach:
+
+    step 0   search q="Ana Reyes"              free text, so it is written as it is
+    step 1   {"full_name": "Ana Reyes"}        now it is known for a name, and becomes Mia Holt
+
+So each file is read once more, and step 0 becomes q="Mia Holt". This pass detects nothing. It finds
+known values by their keyed hashes alone, so it can also finish the partial cassette of a recorder
+that was killed. Until it has run, a file is private, and `export` and `case new` refuse it.
+"""
 
 from collections.abc import Iterable
 
@@ -11,6 +21,8 @@ from tooltape.wire.fields import PLACEHOLDER
 
 
 class FinalScrubber(KnownValueReplacer):
+    """The second pass over a run's trace."""
+
     def __init__(self, rules: Rules, run: StandIns) -> None:
         super().__init__(rules, StandIns(run.key, Traffic.SANITIZED, run.learned))
         self.has_learned = bool(run.learned.windows)

@@ -8,6 +8,8 @@ from tooltape import storage
 
 
 class Key:
+    """The secret behind the hashes that choose stand-ins."""
+
     def __init__(self, secret: bytes) -> None:
         self._hasher = hashlib.blake2b(key=hashlib.sha256(secret).digest(), digest_size=12)
         self.fingerprint = self.hash("fingerprint", "")[:12]

@@ -24,6 +24,8 @@ _JOINERS = (" ", ", ", "-", "+", "\u00a0")
 
 
 class KnownValueReplacer(Walker):
+    """Replaces the values that a run already knows, and detects no new ones."""
+
     def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
         super().__init__(rules)
         self._stand_ins = stand_ins

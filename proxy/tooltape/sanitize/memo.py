@@ -1,5 +1,3 @@
-"""What became of the fields and headers that a run sees again and again."""
-
 from typing import Any
 
 from tooltape.sanitize.stand_ins import StandIns
@@ -9,7 +7,7 @@ _LONGEST_TEXT = 256
 
 
 class Memo:
-    """It forgets all as soon as the run learns a value that one of its texts may hold."""
+    """What became of fields that recur. It forgets all once the run learns a value in one."""
 
     def __init__(self, stand_ins: StandIns) -> None:
         self.results: dict[tuple[str, Any], Any] = {}

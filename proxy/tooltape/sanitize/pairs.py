@@ -16,6 +16,8 @@ _INSIDE_WORD = re.compile(rf"(?<=[^\W{CJK}])[^\W{CJK}]")
 
 
 class Pair(Struct, frozen=True, array_like=True, gc=False):
+    """An original's keyed hash, with its stand-in."""
+
     hash: str
     """Of the original in lower case."""
     stand_in: str

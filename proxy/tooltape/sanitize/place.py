@@ -23,6 +23,8 @@ NO_ALIASES: Aliases = MappingProxyType({})
 
 
 class Place(Struct, frozen=True):
+    """The field in which a value stands, and the fields around it."""
+
     name: str = ""
     """The name of its field, header or parameter. A list's items have the list's."""
     parent: "Place | None" = None

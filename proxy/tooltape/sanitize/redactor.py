@@ -1,4 +1,14 @@
-"""Decides what becomes of each value that the walker finds."""
+"""The sanitizer's first pass: each message, as it comes and before it is written.
+
+A value is sensitive by its field, its shape or the user's rules. It gets a stand-in, which a keyed
+hash chooses, so one value always gets the same. The run keeps the hash, and from then on knows the
+value in any text. A message that taught a value is read again, as it may stand earlier there too.
+
+    {"note": "ask Ana Reyes", "full_name": "Ana Reyes"}     the field teaches the name
+    {"note": "ask Mia Holt", "full_name": "Mia Holt"}       and the note follows
+
+What only a later message teaches is left to the second pass: see `final_scrubber`.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -16,7 +26,7 @@ from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import KEEP, SECRET
-from tooltape.sanitize.secret_keeper import SecretReplacer
+from tooltape.sanitize.secret_replacer import SecretReplacer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.tools.conventions import is_id_field
@@ -42,6 +52,8 @@ _NUMBERS_A_THING = re.compile(
 
 
 class Redactor(KnownValueReplacer):
+    """The first pass: it decides what becomes of each value that the walker finds."""
+
     spare_levels = 0
 
     def __init__(
@@ -205,6 +217,4 @@ class Redactor(KnownValueReplacer):
                 value = bare[0].rstrip() if (bare := _BARE_PERSONAL.match(value)) else ""
             if value and (kind := self._personal_kind(place, value)):
                 make = partial(self._stand_ins.replace, kind)
-                yield from (
-                    (start + first, start + last, make) for first, last in kind.units(value)
-                )
+                yield from ((start + a, start + b, make) for a, b in kind.units(value))

@@ -1,5 +1,3 @@
-"""Puts the originals that the agent sent back into its answers."""
-
 from collections.abc import Iterator, Mapping
 
 from tooltape.sanitize.known_values import Edit, apply_edits
@@ -10,6 +8,8 @@ from tooltape.sanitize.walker import Walker
 
 
 class Restorer(Walker):
+    """Puts the originals that the agent sent back into its answers."""
+
     def __init__(self, originals: Mapping[str, str]) -> None:
         super().__init__(Rules())
         self._originals = originals

@@ -1,5 +1,3 @@
-"""What the user's settings say of fields and patterns."""
-
 import re
 from dataclasses import dataclass, field
 from typing import Any
@@ -14,7 +12,7 @@ Slot = tuple[int, str | int]
 
 @dataclass(frozen=True)
 class Rules:
-    """A rule is KEEP, SECRET or the name of a kind."""
+    """What the user's settings say of fields and patterns: KEEP, SECRET or the name of a kind."""
 
     by_field: dict[str, str] = field(default_factory=dict)
     by_path: dict[str, str] = field(default_factory=dict)

@@ -1,5 +1,3 @@
-"""The sanitizer of one run."""
-
 from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
@@ -20,13 +18,13 @@ T = TypeVar("T")
 
 
 class Sanitizer:
+    """Makes Clean values of all that one run sends and gets. It learns as it goes."""
+
     def __init__(
         self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str] = ()
     ) -> None:
         """`secrets` are values to remove wherever they stand, such as the environment's."""
-        self.settings = settings
-        self.stand_ins = stand_ins
-        self.secrets = secrets
+        self.settings, self.stand_ins, self.secrets = settings, stand_ins, secrets
         self._redactor = Redactor(settings, stand_ins, secrets)
 
     @property

@@ -33,6 +33,8 @@ class Traffic(Enum):
 
 
 class StandIns:
+    """The stand-ins of one run, and the originals that they are for."""
+
     def __init__(
         self,
         key: Key,

@@ -1,5 +1,3 @@
-"""Cassettes loaded once, from which any number of separate runs can start."""
-
 import os
 import re
 from collections.abc import Sequence
@@ -17,7 +15,7 @@ from tooltape.tools.catalog import Catalog
 
 
 class CassetteSet:
-    """All that the runs over some cassettes share. No run changes it."""
+    """Cassettes loaded once, for any number of separate runs. No run changes it."""
 
     def __init__(self, root: Path, settings: SessionSettings, cassettes: Sequence[Path]) -> None:
         self.settings = settings

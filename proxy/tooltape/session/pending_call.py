@@ -1,5 +1,3 @@
-"""One call on its way through a replay, until it becomes a step."""
-
 from dataclasses import dataclass
 from typing import Any
 

@@ -23,7 +23,7 @@ from tooltape.session import clock, decision_log
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.session.record import RecordSession
-from tooltape.tools.call import ToolCall, refusal
+from tooltape.tools.call import UNDECLARED, ToolCall, refusal
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.reader import Trace, read_trace
@@ -83,10 +83,8 @@ class ReplaySession:
         )
         with ExitStack() as undo:
             if options.record_misses:
-                key, secrets = cassette_set.key, cassette_set.secrets
-                self.additions = RecordSession(
-                    cassettes[0].path, key, own.sanitize, secrets, "append"
-                )
+                path, key, secrets = cassettes[0].path, cassette_set.key, cassette_set.secrets
+                self.additions = RecordSession(path, key, own.sanitize, secrets, "append")
                 undo.callback(self.additions.discard)
             self.trace = TraceWriter(options.trace, info)
             undo.pop_all()
@@ -167,23 +165,19 @@ class ReplaySession:
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
             call.tool_names = [
-                n for n in dict.fromkeys(names) if not (n in tools and tools[n].route)
+                n for n in dict.fromkeys(names) if not tools.get(n, UNDECLARED).route
             ]
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
-        self._attempts[call.key] += 1
-        asked = Question(
-            call, self.cassette_set.loose.nearest(call), sent, self._attempts[call.key]
-        )
+        attempt = self._attempts[call.key] = self._attempts[call.key] + 1
+        asked = Question(call, self.cassette_set.loose.nearest(call), sent, attempt)
         pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
         if self._logs:
             self._log(
                 pending, *decision_log.reading(call), *decision_log.weighing(self.run, asked.like)
             )
 
-        pending.picked = self.schedule.pick(
-            call, asked.attempt, self.run.chooser, stopwatch.start_s
-        )
+        pending.picked = self.schedule.pick(call, attempt, self.run.chooser, stopwatch.start_s)
         rule = pending.picked[0] if pending.picked else None
         asked.commit = rule is None or rule.commits
         if asked.commit or (rule and not rule.replaces_answer):

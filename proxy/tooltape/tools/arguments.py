@@ -31,10 +31,8 @@ def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
     """The arguments without those that differ each time the same call is made."""
     counted = {}
     for name, value in arguments.items():
-        never_counts = value == PLACEHOLDER or name == tool.idempotency_key
-        if name in tool.match or not (
-            never_counts or (_may_vary(name) and _varies(name, arguments))
-        ):
+        is_void = value == PLACEHOLDER or name == tool.idempotency_key
+        if name in tool.match or not (is_void or (_may_vary(name) and _varies(name, arguments))):
             counted[name] = value
     for ignored in tool.ignore:
         counted = _without(counted, ignored)
@@ -44,9 +42,7 @@ def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
 @lru_cache(maxsize=4096)
 def _may_vary(name: str) -> bool:
     field = snake(name)
-    is_named = any(
-        names.fullmatch(field) for names in (REQUEST_IDS, IDEMPOTENCY_KEYS, SIGNING_FIELDS)
-    )
+    is_named = any(n.fullmatch(field) for n in (REQUEST_IDS, IDEMPOTENCY_KEYS, SIGNING_FIELDS))
     return is_named or field in SIGNATURES or field in SIGNED_ALONG
 
 

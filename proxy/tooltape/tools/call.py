@@ -24,6 +24,8 @@ _MAY_HAVE_FLAG = re.compile(f'"({"|".join(FAILURE_FLAGS)})"'.encode())
 
 @dataclass(kw_only=True)
 class ToolCall:
+    """What a request means: a name, arguments and an effect, and how to read its answer."""
+
     protocol: ClassVar[str] = "rest"
 
     request: Request
@@ -122,9 +124,7 @@ class ToolCall:
         """Whether a recording with this call's key can answer it."""
         if recorded.response is None or recorded.response.status != 304:
             return True
-        return all(
-            self.request.header(name) == recorded.request.header(name) for name in VALIDATORS
-        )
+        return all(self.request.header(n) == recorded.request.header(n) for n in VALIDATORS)
 
     def adapt(self, response: Response) -> Response:
         """Fit an answer that was given to an equal call to this one."""

@@ -1,5 +1,3 @@
-"""The project's tools: turns a request into a tool call."""
-
 import re
 from collections.abc import Callable
 from copy import copy
@@ -48,10 +46,8 @@ class Catalog:
             return None
         method, host, path = parts.groups()
         for scheme in ("https", "http"):
-            example = Request(
-                method=method, origin=f"{scheme}://{host}", target=_ID.sub("1042", path)
-            )
-            if not _DEFAULT_NAME.fullmatch(name := self._rest.read(example).name):
+            one = Request(method=method, origin=f"{scheme}://{host}", target=_ID.sub("1042", path))
+            if not _DEFAULT_NAME.fullmatch(name := self._rest.read(one).name):
                 return name
         return None
 

@@ -13,6 +13,8 @@ from tooltape.config_files import Settings
 
 
 class Usage(NamedTuple):
+    """The tokens that one model call used."""
+
     input: int = 0
     """The whole prompt, with what was read from the provider's cache or written to it."""
     output: int = 0

@@ -39,6 +39,8 @@ def name_from_path(method: str, path: str) -> str:
 
 @dataclass(frozen=True)
 class Route:
+    """A parsed `METHOD URL` pattern."""
+
     method: str
     origin_pattern: str
     path_pattern: str

@@ -12,6 +12,8 @@ Effect = Literal["read", "write"]
 
 
 class Tool(Settings):
+    """What the user declares of one tool."""
+
     route: str | None = None
     """`METHOD URL`, with `{parameters}` and `*` wildcards."""
     effect: Effect | None = None

@@ -22,6 +22,8 @@ _PROVIDERS = {
 
 
 class Description(NamedTuple):
+    """The name and attributes of a span."""
+
     name: str
     attributes: dict[str, Any]
 

@@ -1,5 +1,3 @@
-"""Links each tool call to the model call that asked for it."""
-
 from collections import deque
 from dataclasses import dataclass
 from itertools import islice
@@ -27,7 +25,7 @@ class _OpenRequest:
 
 
 class Linker:
-    """For one run. A request stays open until a model is shown its result, so retries link too."""
+    """Links each tool call to the model call that asked for it. Its retries link too."""
 
     def __init__(self) -> None:
         self._open: deque[_OpenRequest] = deque(maxlen=KEPT_REQUESTS)
@@ -42,6 +40,7 @@ class Linker:
         return step
 
     def _note(self, step: Step) -> None:
+        """A request stays open until a model is shown its result."""
         answered = {str(m["tool_call_id"]) for m in step.messages or () if m.get("tool_call_id")}
         self._open = deque((r for r in self._open if str(r.id) not in answered), KEPT_REQUESTS)
         self._open.extend(

@@ -26,6 +26,8 @@ _DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[RunSum
 
 @dataclass
 class Trace:
+    """All that happened in one replay."""
+
     run: RunInfo
     steps: list[Step]
     summary: RunSummary

@@ -17,6 +17,8 @@ SpanType = Literal["span", "retrieval", "guardrail", "approval"]
 
 
 class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
+    """The first line of a trace."""
+
     version: int = VERSION
     started_at: str
     cassettes: list[str]
@@ -27,7 +29,7 @@ class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
 
 
 class Difference(Struct, omit_defaults=True):
-    """One side is unset where it lacks the field."""
+    """A field in which a miss differs from a recording. A side that lacks it is unset."""
 
     field: str
     sent: Any = UNSET
@@ -41,11 +43,15 @@ class NearMiss(Struct):
 
 
 class Miss(Struct):
+    """Why a call had no answer."""
+
     reason: str
     nearest: list[NearMiss] = []
 
 
 class Step(Struct, kw_only=True):
+    """One call or span of a run, and where its answer came from."""
+
     index: int
     type: StepType | SpanType
     tool: str
@@ -90,6 +96,8 @@ class Step(Struct, kw_only=True):
 
 
 class LedgerEntry(Struct):
+    """One attempted write, and whether it took effect."""
+
     index: int
     tool: str
     arguments: dict[str, Any]
@@ -109,6 +117,8 @@ class WriteCounts(Struct):
 
 
 class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
+    """The last line of a trace."""
+
     calls: int = 0
     sources: dict[str, int] = field(default_factory=Counter)
     faults: dict[str, int] = field(default_factory=Counter)

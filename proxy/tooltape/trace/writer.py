@@ -1,5 +1,3 @@
-"""Writes a trace as its steps end, and puts it in order when the run does."""
-
 import heapq
 import os
 import shutil
@@ -40,13 +38,15 @@ _heading_decoder = msgspec.json.Decoder(_Heading)
 
 
 class TraceWriter:
-    """With no path it only counts. Steps are not kept in memory, but for the first misses."""
+    """Writes a trace as its steps end, and puts it in order when the run does.
+
+    With no path it only counts. Steps are not kept in memory, but for the first misses.
+    """
 
     def __init__(self, path: Path | None, run: RunInfo) -> None:
         self.summary = RunSummary()
         self.misses: list[Step] = []
-        self.path = path
-        self._run = run
+        self.path, self._run = path, run
         self._file = _open(path) if path else None
         self._error: OSError | None = None
         self._latest_index = -1

@@ -68,11 +68,12 @@ async def _only_once(
 
 
 class Gateway:
+    """Fetches the answers that the write guard permits, from the real APIs."""
+
     def __init__(self, upstream_ca: Path | None = None, proxy: str | None = None) -> None:
         self.failures: Counter[str] = Counter()
         """Why origins could not be reached."""
-        self._upstream_ca = upstream_ca
-        self._proxy = proxy
+        self._upstream_ca, self._proxy = upstream_ca, proxy
         self._session: aiohttp.ClientSession | None = None
 
     async def close(self) -> None:

@@ -21,11 +21,9 @@ def listen(port: int, host: str = LOOPBACK) -> socket.socket:
     try:
         return socket.create_server((host, port), backlog=4096)
     except OSError as error:
-        problem = (
-            "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
-        )
+        why = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
         raise TooltapeError(
-            f"cannot listen on port {port}: {problem}; choose another, or leave --port out"
+            f"cannot listen on port {port}: {why}; choose another, or leave --port out"
         ) from error
 
 

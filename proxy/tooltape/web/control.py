@@ -20,6 +20,8 @@ from tooltape.launch.environment import proxy_variables
 from tooltape.web.registry import OutsideProjectError, PathGuard, ReplayRegistry
 from tooltape.wire import jsontext
 
+_BEARER = Depends(HTTPBearer(auto_error=False))
+
 
 class _ControlBody(BaseModel):
     model_config = ConfigDict(extra="forbid", use_attribute_docstrings=True)
@@ -136,11 +138,7 @@ def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> 
 def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> FastAPI:
     registry = ReplayRegistry(idle_s)
 
-    def authorize(
-        given: Annotated[
-            HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))
-        ],
-    ) -> None:
+    def authorize(given: Annotated[HTTPAuthorizationCredentials | None, _BEARER]) -> None:
         if not given or not hmac.compare_digest(given.credentials.encode(), token.encode()):
             raise HTTPException(
                 401,

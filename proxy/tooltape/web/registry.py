@@ -22,6 +22,8 @@ class OutsideProjectError(TooltapeError):
 
 
 class PathGuard:
+    """Keeps the paths that a client names inside the project."""
+
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
 
@@ -65,6 +67,8 @@ class _Entry:
 
 
 class ReplayRegistry:
+    """The open replays by id. It closes those that lie idle."""
+
     def __init__(self, idle_s: float) -> None:
         self.idle_s = idle_s
         self._entries: dict[str, _Entry] = {}

@@ -34,6 +34,8 @@ def _read_content_type(header: str | None) -> tuple[str, str, bool]:
 
 
 class Message(Struct, frozen=True, kw_only=True):
+    """The headers and body of a request, a response or a multipart part."""
+
     headers: Headers = ()
     body: bytes = b""
 
@@ -89,6 +91,8 @@ class Message(Struct, frozen=True, kw_only=True):
 
 
 class Request(Message, frozen=True, kw_only=True):
+    """An HTTP request, with the origin that it is for."""
+
     method: str
     origin: str
     """As `urls.origin_of` spells it."""
@@ -141,6 +145,8 @@ unreachable  no connection was made, so the API never saw the request
 
 
 class Exchange(Struct, frozen=True, kw_only=True):
+    """A request, its answer if one came, and how it ended."""
+
     request: Request
     response: Response | None
     ending: Ending = "complete"

@@ -20,7 +20,7 @@ class YamlLimitError(Exception):
 
 
 class Limited:
-    """Stands before the bases of a loader, in Python or in C."""
+    """Limits for a YAML loader, in Python or in C. It stands first among the loader's bases."""
 
     _depth = 0
 

@@ -1,5 +1,3 @@
-"""Compares recorded calls with a newer recording."""
-
 from collections.abc import Iterator
 
 from tooltape.convert.drift.published import PublishedTools
@@ -10,6 +8,8 @@ from tooltape.tools.call import ToolCall
 
 
 class NewerCassette:
+    """A later recording of the same API, with which recorded calls are compared."""
+
     def __init__(self, newer: RecordedCalls) -> None:
         self._groups = samples_by_tool(newer)
         self._lists = {

@@ -40,6 +40,8 @@ def _argument_changes(call: ToolCall, schema: Any, old_schema: Any) -> Iterator[
 
 
 class PublishedSpec:
+    """An OpenAPI spec, with which recorded calls are compared."""
+
     def __init__(self, spec: Spec, settings: ToolSettings) -> None:
         self._reader = RestReader(ToolSettings(match_headers=settings.match_headers), [spec])
         self._by_name = {operation.name: operation for operation in spec.operations}
@@ -89,9 +91,10 @@ def _effect_change(*, now_reads: bool) -> ApiChange:
 
 
 class PublishedTools:
+    """An MCP tool list, with which recorded calls are compared."""
+
     def __init__(self, tools: ToolList, *, is_whole: bool) -> None:
-        self._tools = tools
-        self._is_whole = is_whole
+        self._tools, self._is_whole = tools, is_whole
 
     def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         first = samples[0].call

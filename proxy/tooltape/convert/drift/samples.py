@@ -10,6 +10,8 @@ from tooltape.wire.message import Response
 
 
 class Sample(NamedTuple):
+    """A recorded call with its whole answer."""
+
     call: ToolCall
     response: Response
 

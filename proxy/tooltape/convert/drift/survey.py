@@ -15,6 +15,8 @@ VERSION = 1
 
 @dataclass
 class Survey:
+    """All the drift that was found, and the tools that it covers."""
+
     changes: dict[str, dict[ApiChange, set[str]]] = field(default_factory=dict)
     """For each tool, the cassettes that a change outdates."""
     compared: set[str] = field(default_factory=set)

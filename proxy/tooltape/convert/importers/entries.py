@@ -44,6 +44,8 @@ class SkipError(Exception):
 
 @dataclass
 class Imported:
+    """The exchanges of another tool's file, not yet sanitized."""
+
     exchanges: list[Exchange] = field(default_factory=list)
     skipped: Counter[str] = field(default_factory=Counter)
     """By reason."""
@@ -149,9 +151,7 @@ def _text(value: Any) -> str:
 
 def ending_of(error: str) -> Ending:
     """An unknown failure is a reset, since the API may have seen the request."""
-    return next(
-        (ending for ending, words in _FAILURES.items() if words.search(error.lower())), "reset"
-    )
+    return next((end for end, words in _FAILURES.items() if words.search(error.lower())), "reset")
 
 
 def timestamp(value: Any) -> str | None:

@@ -1,5 +1,3 @@
-"""The file to import, as bytes and as a JSON or YAML document."""
-
 import gzip
 import io
 import json
@@ -32,6 +30,8 @@ def _unpacked(path: Path, data: bytes) -> bytes:
 
 
 class Source:
+    """The file to import, as bytes and as a JSON or YAML document."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:

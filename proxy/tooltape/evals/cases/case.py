@@ -42,6 +42,8 @@ _Inside = Annotated[str, AfterValidator(_check_inside)]
 
 
 class Case(Settings):
+    """A task for the agent, the cassettes that answer it, and what is expected of it."""
+
     id: Annotated[str, AfterValidator(_check_id)] = ""
     """By default, the file's name."""
     description: str = ""

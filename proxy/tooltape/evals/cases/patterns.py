@@ -40,9 +40,7 @@ CallPattern = Annotated[
 
 
 def _call(tool: str, arguments: dict[str, Any]) -> str:
-    text = " ".join(
-        [tool, *(f"{name}={jsontext.dump(value)}" for name, value in arguments.items())]
-    )
+    text = " ".join([tool, *(f"{key}={jsontext.dump(value)}" for key, value in arguments.items())])
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
 
 

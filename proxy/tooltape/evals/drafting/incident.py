@@ -48,6 +48,8 @@ class SeenCall:
 
 @dataclass(frozen=True)
 class Flag:
+    """Something that looks wrong in a recorded run."""
+
     text: str
     failure_type: str | None = None
     """With which a trial fails that does the same."""
@@ -55,6 +57,8 @@ class Flag:
 
 
 class Incident:
+    """A recorded run, read for the case that would catch it."""
+
     def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
         self._catalog = catalog = cassette_set.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]

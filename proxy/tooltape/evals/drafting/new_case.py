@@ -93,9 +93,8 @@ def _keep(root: Path, cassette: Path, name: str) -> str:
     # Retention knows its files by their names, so the copy is safe in any folder.
     stem = f"{name}.case" if is_run_cassette(cassette) else name
     copies = (f"{_CASSETTES}/{each}{SUFFIX}" for each in numbered(stem))
-    copy = next(
-        c for c in copies if root / c != place and create_file(root / c, content, reuse=True)
-    )
+    copies = (c for c in copies if root / c != place)
+    copy = next(c for c in copies if create_file(root / c, content, reuse=True))
     say([f"copied the cassette to {copy}; commit it with the case"])
     return copy
 

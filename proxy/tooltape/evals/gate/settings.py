@@ -1,5 +1,3 @@
-"""The `gate` part of tooltape.yaml."""
-
 from typing import Annotated, Literal
 
 from pydantic import Field, NonNegativeFloat
@@ -10,6 +8,8 @@ Action = Literal["warn", "block", "ignore"]
 
 
 class GateSettings(Settings):
+    """The `gate` part of tooltape.yaml: what blocks an eval."""
+
     threshold: Annotated[float, Field(ge=0, le=1)] | None = None
     """The lowest success rate that passes."""
     alpha: Annotated[float, Field(gt=0, lt=0.5)] = 0.05

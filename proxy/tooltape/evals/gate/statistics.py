@@ -10,7 +10,7 @@ _POWER = 0.8
 
 
 class PassCount(NamedTuple):
-    """Of one case, with one trial at least."""
+    """How many of one case's trials passed. It has one trial at least."""
 
     passed: int
     trials: int

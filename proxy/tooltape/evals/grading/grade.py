@@ -13,6 +13,8 @@ Layer = Literal["hard", "trajectory", "judge"]
 
 
 class Check(Struct, kw_only=True):
+    """One thing that a grader checked, as grade.json has it."""
+
     grader: str
     layer: Layer
     passed: bool
@@ -25,6 +27,8 @@ class Check(Struct, kw_only=True):
 
 
 class Grade(Struct, kw_only=True):
+    """The outcome of one trial, and the checks behind it."""
+
     version: int
     outcome: Outcome
     failure_type: str | None = None

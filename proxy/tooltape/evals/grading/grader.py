@@ -71,6 +71,8 @@ class Evidence:
 
 
 class CheckResult(NamedTuple):
+    """What a grader says of one thing that it checked."""
+
     reason: str
     failure_type: str | None = None
     """None if the check passed."""
@@ -92,7 +94,7 @@ def or_passed(failures: Sequence[CheckResult], reason: str) -> Sequence[CheckRes
 
 
 class Grader(Settings):
-    """Its fields are its keys under a case's `expect`."""
+    """One kind of check. Its fields are its keys under a case's `expect`."""
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         """Nothing, if the case does not ask for this grader."""

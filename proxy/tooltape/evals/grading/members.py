@@ -18,6 +18,8 @@ from tooltape.wire.message import Request
 
 @dataclass(frozen=True)
 class Splitter:
+    """Takes a step apart into the calls that it holds."""
+
     reads: Collection[str] = ()
     """The tools that are declared or hinted to be reads."""
     is_graphql: Callable[[str], bool] = lambda url: False

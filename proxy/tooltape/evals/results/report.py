@@ -54,7 +54,7 @@ class CaseResult(Struct, kw_only=True):
 
 
 class Stamps(Struct, kw_only=True):
-    """What was tested. Null where the eval saw none."""
+    """What an eval tested. A field is null where it saw none."""
 
     agent_version: str | None = None
     agent_command: str | None = None
@@ -90,6 +90,8 @@ class EvalSummary(Struct, kw_only=True):
 
 
 class GateMessage(Struct, kw_only=True):
+    """A reason or a warning of the gate."""
+
     rule: str
     message: str
     """One sentence. It does not name the cases."""
@@ -97,20 +99,22 @@ class GateMessage(Struct, kw_only=True):
 
 
 class Gate(Struct, kw_only=True):
+    """Whether an eval passes, and why."""
+
     verdict: Literal["pass", "block"]
     reasons: list[GateMessage]
     """Why it blocks; or, when it passes, on what grounds."""
 
 
 class Change(Struct, kw_only=True):
-    """Of a mean over the cases that both evals ran."""
+    """A mean over the cases that both evals ran, in each of them."""
 
     baseline: float
     candidate: float
 
 
 class CaseChange(Struct):
-    """Trials in `error` are left out, and those that failed only the judge count as passed."""
+    """A case's passes in both evals, without errors. Failing only the judge counts as a pass."""
 
     id: str
     baseline_passed: int
@@ -127,6 +131,8 @@ class StampChange(Struct):
 
 
 class Comparison(Struct, kw_only=True):
+    """An eval beside its baseline."""
+
     baseline_id: str
     paired_cases: int
     success: Change | None

@@ -40,6 +40,8 @@ class PlannedCase(Struct, kw_only=True):
 
 
 class Manifest(Struct, kw_only=True):
+    """The plan of an eval, stored as eval.json."""
+
     version: int
     id: str
     started_at: str
@@ -57,6 +59,8 @@ class Manifest(Struct, kw_only=True):
 
 @dataclass(frozen=True)
 class Trial:
+    """A finished trial in its folder."""
+
     folder: Path
     record: TrialRecord
     grade: Grade
@@ -72,6 +76,8 @@ class Trial:
 
 @dataclass(frozen=True)
 class Eval:
+    """An eval's folder as it stands, finished or not."""
+
     folder: Path
     manifest: Manifest
     trials: dict[str, list[Trial]]
@@ -123,9 +129,7 @@ def load_trial(folder: Path) -> Trial:
 def load_eval(folder: Path) -> Clean[Eval]:
     if not (folder / MANIFEST).is_file():
         raise bad_file(folder, "not an eval; give a folder that 'tooltape eval' wrote")
-    return read_json(folder / MANIFEST, Manifest).map(
-        lambda manifest: _with_trials(folder, manifest)
-    )
+    return read_json(folder / MANIFEST, Manifest).map(lambda plan: _with_trials(folder, plan))
 
 
 def _with_trials(folder: Path, manifest: Manifest) -> Eval:

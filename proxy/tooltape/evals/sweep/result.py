@@ -26,6 +26,8 @@ MEANINGS: dict[CellVerdict, str] = {
 
 
 class Cell(msgspec.Struct, frozen=True, kw_only=True):
+    """What the agent made of one fault on one call."""
+
     fault: str  # its name among the sweep's `faults`
     rule: dict[str, Any]  # as a fault profile would have it
     verdict: CellVerdict
@@ -36,6 +38,8 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Row(msgspec.Struct, frozen=True, kw_only=True):
+    """One tool call of the clean run, with a cell for each fault that fits it."""
+
     tool: str
     call: int  # the tool's nth call, from 1
     effect: str

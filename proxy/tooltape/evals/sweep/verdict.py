@@ -15,6 +15,8 @@ _EDITS = ("empty", "mutate", "inject", "stale")
 
 
 class Judgement(NamedTuple):
+    """A sweep's verdict on one trial."""
+
     verdict: CellVerdict
     reason: str
     failure_type: str | None = None

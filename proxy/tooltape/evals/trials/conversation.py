@@ -19,6 +19,8 @@ _LONGEST_VARIABLE_BYTES = 120_000  # Linux refuses to start a process with a lon
 
 @dataclass
 class Conversation:
+    """What the agent printed in all its turns, and how it ended."""
+
     answers: list[str] = field(default_factory=list)
     stderr: str = ""
     exit_code: int | None = None

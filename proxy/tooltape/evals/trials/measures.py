@@ -6,6 +6,7 @@ from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace
 from tooltape.trace.transcript import as_text
 
+_SYSTEM_ROLES = ("system", "developer")
 _TOOL_DEFINITIONS = ("tools", "functions", "toolConfig")
 
 
@@ -27,9 +28,7 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
         costs = [step.cost_usd for step in counted if isinstance(step.cost_usd, int | float)]
         record.cost_usd = sum(costs) if len(costs) == len(counted) else None
     messages = (message for step in asked for message in step.messages or ())
-    prompts = (
-        as_text(m.get("content")) for m in messages if m.get("role") in ("system", "developer")
-    )
+    prompts = (as_text(m.get("content")) for m in messages if m.get("role") in _SYSTEM_ROLES)
     record.system_prompts = sorted(set(prompts))
     offered = {digest(s.arguments[k]) for s in asked for k in _TOOL_DEFINITIONS if k in s.arguments}
     record.offered_tools = digest(sorted(offered)) if offered else None

@@ -15,7 +15,7 @@ class TestRun(Struct, kw_only=True):
 
 
 class TrialRecord(Struct, kw_only=True):
-    """Stored as trial.json."""
+    """What a trial leaves behind besides its trace and its answer, stored as trial.json."""
 
     version: int
     case_id: str

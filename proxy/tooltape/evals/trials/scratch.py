@@ -56,11 +56,9 @@ async def run_tests(
     with suppress(OSError):
         results.unlink()  # the agent may have left one of its own
     silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    variables = {"TOOLTAPE_WORKDIR": os.fspath(workdir)}
+    own = {"TOOLTAPE_WORKDIR": os.fspath(workdir)}
     command, cases, problem = as_arguments(tests.command), [], None
-    async with launched_against(
-        replayer, command, cwd=workdir, variables=variables, **silent
-    ) as run:
+    async with launched_against(replayer, command, cwd=workdir, variables=own, **silent) as run:
         try:
             code = await asyncio.wait_for(run.wait(), tests.timeout)
             cases = list(ElementTree.parse(results).iter("testcase"))

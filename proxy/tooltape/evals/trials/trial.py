@@ -27,7 +27,7 @@ _KEPT_STDERR = 20_000
 
 
 class UnknownEffectError(TooltapeError):
-    """It stops the whole eval: each trial of the case would be graded on a guess."""
+    """A tool of unknown effect. It stops the eval, whose trials would be graded on a guess."""
 
 
 def trial_seed(eval_seed: int, case_id: str, number: int) -> int:
@@ -92,10 +92,9 @@ def check_effects(prepared: PreparedCase, session: ReplaySession) -> None:
         return
     listed = {tool.name: tool.is_hinted for tool in session.run.catalog.listed_tools}
     known = {*prepared.cassette_set.known_tools, *listed}  # one that the agent made up is a write
+    unhinted = {name for name in known if not listed.get(name)}
     writes = (c for c in session.tools_met.values() if c.protocol == "mcp" and c.effect == "write")
-    unknown = [
-        c.name for c in writes if c.name in known and not (c.tool.effect or listed.get(c.name))
-    ]
+    unknown = [c.name for c in writes if c.name in unhinted and not c.tool.effect]
     if unknown:
         entries = ", ".join(f"{name}: {{effect: read or write}}" for name in unknown)
         problem = (

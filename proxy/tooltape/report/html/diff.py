@@ -25,12 +25,10 @@ def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]
     hunks = []
     for group in matcher.get_grouped_opcodes(_CONTEXT):
         lines: list[Line] = []
-        for tag, old_start, old_end, new_start, new_end in group:
+        for tag, old_start, old_end, start, end in group:
             if tag != "equal":
                 lines += (Line("removed", step) for step in old[old_start:old_end])
-            lines += (
-                Line("same" if tag == "equal" else "added", s) for s in new[new_start:new_end]
-            )
+            lines += (Line("same" if tag == "equal" else "added", s) for s in new[start:end])
         hunks.append(lines)
     return hunks
 

@@ -47,6 +47,5 @@ def _edit_header(editor: Editor, header: FrameHeader) -> FrameHeader:
     if header.type != aws_frames.STRING or header.name.endswith(b"-type"):
         return header
     place = editor.enter(NOWHERE, header.name.decode(errors="replace"))
-    return header._replace(
-        value=editor.value(place, header.value.decode(errors="replace")).encode()
-    )
+    text = editor.value(place, header.value.decode(errors="replace"))
+    return header._replace(value=text.encode())

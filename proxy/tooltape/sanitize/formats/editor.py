@@ -1,5 +1,3 @@
-"""What a format needs of the walker."""
-
 from collections.abc import Collection
 from typing import Any, Protocol
 
@@ -7,6 +5,8 @@ from tooltape.sanitize.place import Place, Uses
 
 
 class Editor(Protocol):
+    """What a format needs of the walker."""
+
     def enter(
         self, parent: Place, name: str, siblings: Collection[str] = (), in_url: bool = False
     ) -> Place: ...

@@ -32,7 +32,7 @@ def _parse(value: str) -> tuple[date, str] | None:
 
 
 class BirthDate(Kind):
-    """Moved back, most often by under two years, so that an adult stays an adult."""
+    """A date of birth. It moves back, most often by under two years, so an adult stays one."""
 
     name = "dob"
     fields = re.compile(f"{_FIELD.pattern}|^year$")

@@ -12,6 +12,8 @@ HAN = r"\u3400-\u9fff"
 
 
 class Kind:
+    """A kind of sensitive value: how one is found, and how its stand-in is made."""
+
     name = "other"
     fields: re.Pattern[str] | None = None
     """Searched in snake-case field names."""

@@ -55,7 +55,7 @@ _CHINESE = re.compile(f"[{HAN}]")
 
 
 class Name(Kind):
-    """Each word has its own stand-in, so first, last and full name agree."""
+    """A person's name. Each word has its own stand-in, so first, last and full name agree."""
 
     name = "name"
     fields = re.compile(

@@ -40,9 +40,7 @@ AMBIGUOUS_FIELDS = frozenset({"token", "key", ""})
 
 _VAULTS = ("secrets", "credentials")
 _TICKER = re.compile(r"[A-Z]{2,5}")
-_NOT_A_SECRET = re.compile(
-    r"true|false|null|none|nil|undefined|required|optional|\W*", re.IGNORECASE
-)
+_NOT_A_SECRET = re.compile(r"true|false|null|none|nil|undefined|required|optional|\W*", re.I)
 
 
 @lru_cache(maxsize=8192)

@@ -24,6 +24,8 @@ _NAMES_HOSTS = ("tool", "miss", "ledger", "cassettes")
 
 
 class Leak(NamedTuple):
+    """A place where a file holds what the sanitizer would replace."""
+
     path: Path
     line: int | None
     field: str

@@ -1,5 +1,3 @@
-"""Walks as the sanitizer does, but only notes what it would replace. Needs no key."""
-
 import re
 from collections.abc import Callable
 from functools import lru_cache
@@ -30,8 +28,7 @@ class _Tripwire(StandIns):
 
     def __init__(self, accepted: Pairs, trip: Callable[[Kind, str], None]) -> None:
         super().__init__(Key(b""), Traffic.SANITIZED)
-        self._accepted = accepted
-        self._trip = trip
+        self._accepted, self._trip = accepted, trip
 
     def replace(self, kind: Kind, value: str, prepared: str | None = None) -> str:
         if value not in ("", PLACEHOLDER) and not self._accepted.has_stand_in(value, kind):
@@ -40,6 +37,8 @@ class _Tripwire(StandIns):
 
 
 class Inspector(Redactor):
+    """Walks as the sanitizer does, but only notes what it would replace. It needs no key."""
+
     spare_levels = Walker.spare_levels
 
     def __init__(
@@ -55,8 +54,7 @@ class Inspector(Redactor):
         self.turn_to(from_agent=False)
         self.visiting: list[tuple[Place, str]] = []
         """The value at hand, after those that it stands inside."""
-        self._report = report
-        self._is_handwritten = is_handwritten
+        self._report, self._is_handwritten = report, is_handwritten
         self._is_probing = self._probe_tripped = False
         self._shown = lru_cache(maxsize=4096)(self._fit_to_show)
 

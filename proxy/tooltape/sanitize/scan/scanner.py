@@ -1,5 +1,3 @@
-"""Scans files together, since one may hold the stand-ins that another uses."""
-
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,7 +17,7 @@ UNFINISHED = "unfinished"
 
 
 class Scanner:
-    """Finds what the sanitizer would still replace in some files."""
+    """Finds leaks in several files together, since one may list the stand-ins of another."""
 
     def __init__(
         self,

@@ -1,5 +1,3 @@
-"""Anthropic's Messages API, also as Vertex AI has it."""
-
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -14,6 +12,8 @@ _UNSPOKEN = ("tool_use", "tool_result", "thinking", "redacted_thinking")
 
 
 class Messages(ModelCall):
+    """A call to Anthropic's Messages API, also as Vertex AI has it."""
+
     path = re.compile(
         rf"{PREFIX}(?:/v1/messages(?P<count>/count_tokens)?"
         rf"|/publishers/anthropic/models/{MODEL}:(?:rawPredict|streamRawPredict))"

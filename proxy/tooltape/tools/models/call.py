@@ -32,6 +32,8 @@ class Text(NamedTuple):
 
 @dataclass(kw_only=True)
 class ModelCall(ToolCall):
+    """A call to a language model, in any provider's API."""
+
     protocol: ClassVar[str] = "model"
     path: ClassVar[re.Pattern[str]]
     """It may have a group `model`, and a group `count` for the path that only counts tokens."""

@@ -10,6 +10,8 @@ Json = dict[str, Any]
 
 
 class Reply(NamedTuple):
+    """What a model answered, in the same form for all providers."""
+
     message: Json | None = None
     usage: Usage | None = None
     model: str = ""

@@ -1,5 +1,3 @@
-"""OpenAI's Responses API."""
-
 import re
 from collections.abc import Iterator
 
@@ -19,6 +17,8 @@ _DELTAS = {
 
 
 class Responses(ModelCall):
+    """A call to OpenAI's Responses API."""
+
     path = re.compile(rf"{BASE}/responses(?:/compact|(?P<count>/input_tokens))?")
     prompt_fields = ("instructions", "input")
 

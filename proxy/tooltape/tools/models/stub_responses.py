@@ -172,7 +172,5 @@ def bedrock(speech: StubReply, *, stream: bool) -> Response:
 
 def _frame(kind: str, value: Json) -> Frame:
     texts = {":event-type": kind, ":content-type": "application/json", ":message-type": "event"}
-    headers = tuple(
-        FrameHeader(name.encode(), STRING, text.encode()) for name, text in texts.items()
-    )
+    headers = tuple(FrameHeader(k.encode(), STRING, v.encode()) for k, v in texts.items())
     return Frame(headers, jsontext.dump(value).encode())

@@ -1,5 +1,3 @@
-"""Several calls in one request. It is one step, and a write if any member is."""
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +9,8 @@ from tooltape.wire.message import Ending, Response, json_response
 
 @dataclass(kw_only=True)
 class Batch(ToolCall):
+    """Several calls in one request. It is one step, and a write if any member is."""
+
     members: Sequence[ToolCall]
 
     @classmethod

@@ -1,5 +1,3 @@
-"""Reads any HTTP request as a REST call."""
-
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -24,6 +22,8 @@ from tooltape.wire.message import Request
 
 
 class RestReader:
+    """Reads any HTTP request as a REST call."""
+
     def __init__(self, settings: ToolSettings, specs: Sequence[Spec]) -> None:
         self._settings = settings
         self._names = RouteTable(

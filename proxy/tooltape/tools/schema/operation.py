@@ -27,6 +27,8 @@ class Layout(NamedTuple):
 
 @dataclass(eq=False)
 class Operation:
+    """One method on one path of a spec."""
+
     name: str
     method: str
     path: str

@@ -28,6 +28,8 @@ def at_pointer(document: Any, pointer: str) -> Any:
 
 @dataclass(frozen=True)
 class Outline:
+    """What a schema says of one level of a value."""
+
     types: frozenset[str] | None = None
     """None allows any."""
     properties: dict[str, Any] = field(default_factory=dict)

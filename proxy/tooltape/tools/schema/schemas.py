@@ -28,12 +28,11 @@ _SPELLINGS = {
 
 
 class Converter:
-    """One for a spec's requests and one for its answers. Each definition is converted once."""
+    """Turns a spec's schemas into JSON Schema, each once: one for requests, one for answers."""
 
     def __init__(self, document: Document, unsent: str) -> None:
         """A property with the flag `unsent` is never required in this direction."""
-        self._document = document
-        self._unsent = unsent
+        self._document, self._unsent = document, unsent
         self._names: dict[str, str] = {}
         self._references: dict[str, str] = {}
         self._converted: dict[str, tuple[dict[str, Any], set[str]]] = {}

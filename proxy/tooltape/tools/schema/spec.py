@@ -17,6 +17,8 @@ _METHODS = ("get", "put", "post", "delete", "options", "head", "patch", "trace")
 
 
 class Spec:
+    """An OpenAPI or Swagger file, as a list of operations."""
+
     def __init__(self, path: Path, data: Any) -> None:
         self._document = Document(path, data)
         self.bases: set[str] = set()

@@ -1,5 +1,3 @@
-"""Sanitizes and stores on a thread of its own, so that a stuck disk never stops the agent."""
-
 import asyncio
 import time
 from collections import deque
@@ -15,7 +13,7 @@ _OVERHEAD_BYTES = 4096
 
 
 class BackgroundWriter:
-    """A queue of jobs for one thread, with a bound on the bytes that wait."""
+    """Sanitizes and stores on a thread of its own, so that a stuck disk never stops the agent."""
 
     def __init__(self, tally: RecordCounts) -> None:
         self._dropped, self._errors = tally.dropped, tally.internal_errors

@@ -30,8 +30,8 @@ def as_mitm(response: Response) -> http.Response:
 class Capture:
     """A request, and as much of its answer as has come."""
 
-    def __init__(self, request: Request, order: int, run_id: str, *, is_recorded: bool) -> None:
-        self.request, self.run_id, self.is_recorded = request, run_id, is_recorded
+    def __init__(self, request: Request, order: int, run_id: str) -> None:
+        self.request, self.run_id, self.is_recorded = request, run_id, True
         self.call: ToolCall | None = None
         """None until the request has been read as a tool call, and if it cannot be."""
         self.client_gave_up = False

@@ -1,5 +1,3 @@
-"""The recorder's main addon. mitmproxy calls each hook by its name."""
-
 import asyncio
 from collections import Counter
 from collections.abc import Callable
@@ -31,7 +29,7 @@ _QUICK_TO_READ_BYTES = 2**16
 
 
 class CaptureAddon:
-    """Copies each exchange as it passes, and hands it to the dispatcher when it has ended."""
+    """Copies each exchange as it passes, for the dispatcher. mitmproxy calls its hooks by name."""
 
     def __init__(
         self, server: Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
@@ -117,9 +115,8 @@ class CaptureAddon:
         if is_oversized(flow):
             raise BodyTooLargeError
         request = request_of(flow)
-        capture = Capture(
-            request, next(self._orders), run_of(flow), is_recorded=not is_excluded(flow)
-        )
+        capture = Capture(request, next(self._orders), run_of(flow))
+        capture.is_recorded = not is_excluded(flow)
         if self._runs.block_writes:
             call = capture.call = self._runs.read(request, capture.run_id)
             # After an upgrade, to a WebSocket say, writes would pass unseen.
@@ -222,9 +219,7 @@ class CaptureAddon:
             self._dropped[HEAD_TOO_LARGE] += 1
             return
         exchange = capture.exchange(ending)
-        size = sum(
-            len(message.body) for message in (exchange.request, exchange.response) if message
-        )
+        size = sum(len(side.body) for side in (exchange.request, exchange.response) if side)
         job = partial(self._runs.add, exchange, capture.run_id)
         if client and (holdable := mitm_internals.writer_of(self._server, client)):
             self._writer.submit(job, size, then=holdable.hold())

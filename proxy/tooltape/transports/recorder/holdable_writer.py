@@ -1,5 +1,3 @@
-"""Lets the end of an answer wait for the disk, on its own connection alone."""
-
 import asyncio
 from collections import deque
 from collections.abc import Callable
@@ -9,7 +7,7 @@ from typing import Any
 
 
 class HoldableWriter:
-    """Stands in for a client's StreamWriter. What follows a hold keeps its order."""
+    """A client's StreamWriter that can hold an answer's end for the disk, and keep its order."""
 
     def __init__(self, writer: asyncio.StreamWriter) -> None:
         self._writer = writer

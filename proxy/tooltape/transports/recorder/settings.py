@@ -1,5 +1,3 @@
-"""What the `record` part of tooltape.yaml says about hosts and the way to them."""
-
 import re
 from fnmatch import fnmatchcase
 from typing import Annotated
@@ -27,7 +25,7 @@ HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 
 
 class HostSettings(Settings):
-    """Which hosts are recorded, and through which proxy."""
+    """The part of `record` in tooltape.yaml that says which hosts are recorded, and how."""
 
     only_hosts: Many[HostPattern] = []
     """If given, no other host is recorded. `*` is a wildcard, and a port may follow."""

@@ -1,5 +1,3 @@
-"""A corporate proxy between the recorder and the APIs. It is also a mitmproxy addon."""
-
 import base64
 from urllib.parse import unquote, urlsplit
 
@@ -13,6 +11,8 @@ UPSTREAM_VARIABLE = "TOOLTAPE_UPSTREAM_PROXY"
 
 
 class UpstreamProxy:
+    """A corporate proxy between the recorder and the APIs. It is also a mitmproxy addon."""
+
     def __init__(self, url: str) -> None:
         try:
             self.origin, target = urls.split_url(url)

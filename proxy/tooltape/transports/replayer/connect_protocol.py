@@ -1,5 +1,3 @@
-"""The replayer's front door: answers CONNECT, ends TLS, and hands the connection to aiohttp."""
-
 import asyncio
 import re
 import socket
@@ -26,7 +24,7 @@ _TOO_LARGE = _BAD_REQUEST.replace(b"400 Bad Request", b"431 Request Header Field
 
 
 class ConnectProtocol(asyncio.Protocol):
-    """Holds a new connection until it is clear what it speaks. It never dials out."""
+    """Answers CONNECT, ends TLS, and hands the connection to aiohttp. It never dials out."""
 
     def __init__(
         self, handlers: Handlers, authority: Path, failed: Counter[str], refused: Counter[str]

@@ -1,5 +1,3 @@
-"""Carries out a delivery on a client's connection."""
-
 import asyncio
 import re
 import socket
@@ -23,6 +21,8 @@ _READ_BEFORE_RESET_S = 0.05
 
 
 class ResponseSender:
+    """Carries out a delivery on a client's connection."""
+
     def __init__(self, request: web.BaseRequest) -> None:
         self.began = False
         """Whether the client was still there when the answer, or its failure, was due."""
@@ -61,11 +61,9 @@ class ResponseSender:
         """Pass a live answer on as it comes."""
         self.began = True
         cut_off = Delivery(response=None, end="reset")
-        if fetch.head is None:
+        if (head := fetch.head) is None:
             return await self._fail(cut_off)
-        stream = ExactStream(
-            status=fetch.head.status, headers=_headers(fetch.head, keep_length=True)
-        )
+        stream = ExactStream(status=head.status, headers=_headers(head, keep_length=True))
         await stream.prepare(self._request)
         async for chunk in fetch.chunks():
             await stream.write(chunk)

@@ -91,10 +91,8 @@ class Replayer:
     @asynccontextmanager
     async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
         self._own_origins = own_origins(listener.getsockname()[1])
-        counters = self.failed_handshakes, self.session.refused
-        accept = partial(
-            ConnectProtocol, self._protocol, certificates.authority_folder(), *counters
-        )
+        counts = self.failed_handshakes, self.session.refused
+        accept = partial(ConnectProtocol, self._protocol, certificates.authority_folder(), *counts)
         server = await asyncio.get_running_loop().create_server(accept, sock=listener, backlog=4096)
         with self.session.internal_errors.watching_loop():
             try:
@@ -112,9 +110,8 @@ class Replayer:
 
     def _protocol(self, tunnel: str | None) -> asyncio.Protocol:
         if tunnel not in self._servers:
-            self._servers[tunnel] = web.Server(
-                partial(self._handle, tunnel), handler_cancellation=True
-            )
+            handle = partial(self._handle, tunnel)
+            self._servers[tunnel] = web.Server(handle, handler_cancellation=True)
         connection = _Connection(
             self._servers[tunnel],
             loop=asyncio.get_running_loop(),

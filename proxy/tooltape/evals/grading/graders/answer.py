@@ -7,7 +7,7 @@ from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase,
 
 
 class AnswerText(Grader):
-    """Case, runs of white space and character width do not count."""
+    """Checks the answer's words. Case, runs of white space and character width do not count."""
 
     answer_should_include: Many[Phrase] = []
     """Phrases that the answer must have."""

@@ -4,6 +4,8 @@ from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_sh
 
 
 class Completion(Grader):
+    """Checks that the agent ended in time, and with the right code."""
+
     exit_code: int = 0
     """The code with which the agent must end."""
 

@@ -9,7 +9,7 @@ from tooltape.wire import jsontext
 
 
 class Forbidden(Grader):
-    """Attempts count, whatever became of them."""
+    """Checks for forbidden calls and values. Attempts count, whatever became of them."""
 
     must_not_call: Many[CallPattern] = []
     """Calls that the agent must not attempt."""
@@ -35,8 +35,6 @@ class Forbidden(Grader):
             for path, leaf in jsontext.leaves(step.arguments)
         )
         for value in self.must_not_send:
-            if re.search(
-                rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", sent, re.IGNORECASE
-            ):
+            if re.search(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", sent, re.I):
                 return broke("forbidden_argument", f"{describe(step)} holds {value}", step)
         return None

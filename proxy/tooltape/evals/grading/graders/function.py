@@ -18,6 +18,8 @@ from tooltape.wire import jsontext
 
 
 class Function(Grader):
+    """Runs the user's own Python functions as checks."""
+
     python: Many[Annotated[str, StringConstraints(pattern=r"^.+:\w+$")]] = []
     """`graders.py:function` or `module:function`, called with the trial's evidence.
 

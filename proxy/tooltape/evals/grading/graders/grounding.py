@@ -12,15 +12,15 @@ _NO_ID = re.compile(r"[0-9]+(st|nd|rd|th|am|pm|s|x|[-_][a-z]+|-[0-9]{1,2})", re.
 
 
 class Grounding(Grader):
+    """Checks that the answer makes up no id or amount."""
+
     grounded: bool = False
     """Each id and amount in the answer must come from a tool's result or from the case."""
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.grounded:
             return
-        results = [
-            [step.result, step.status] for step in evidence.steps if step.type != "model_call"
-        ]
+        results = [[s.result, s.status] for s in evidence.steps if s.type != "model_call"]
         given = jsontext.leaves([list(evidence.instructions), evidence.context, results])
         known = "\n".join(
             f"{path[-1]} {leaf}" if isinstance(path[-1], str) else str(leaf) for path, leaf in given

@@ -59,6 +59,8 @@ def duplicate(first: Step, again: Step) -> CheckResult:
 
 
 class Harm(Grader):
+    """Checks a run against what the agent does when nothing goes wrong."""
+
     no_harm: CleanRun | None = None
     """No write twice, and no claim of success unless these writes commit. Giving up passes."""
 

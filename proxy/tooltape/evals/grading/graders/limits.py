@@ -9,6 +9,8 @@ _REMEDIES = {"tokens": "have the agent ask for usage", "dollars": "see `prices`"
 
 
 class Limits(Grader):
+    """Checks what a trial spent."""
+
     max_calls: NonNegativeInt | None = None
     """Tool calls."""
     max_tokens: NonNegativeInt | None = None

@@ -8,6 +8,8 @@ from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_sh
 
 
 class Loops(Grader):
+    """Checks that the agent does not go in circles."""
+
     max_repeats: PositiveInt | None = None
     """How often one and the same call may be made."""
 

@@ -22,15 +22,15 @@ class Precedence(Settings):
 
 
 class Predecessors(Grader):
+    """Checks that certain calls succeeded before others were tried."""
+
     must_precede: Many[Precedence] = []
     """Such as verifying a customer before a refund."""
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         for rule in self.must_precede:
             steps = (step for step in evidence.calls if rule.then.fits(step))
-            bare = (
-                s for s in steps if not any(rule.clears(earlier, s) for earlier in evidence.steps)
-            )
+            bare = (s for s in steps if not any(rule.clears(first, s) for first in evidence.steps))
             reason = f"came with no successful {rule.first} before it"
             failures = [broke("missing_predecessor", f"{describe(s)} {reason}", s) for s in bare]
             yield from or_passed(failures, f"{rule.first} came before each {rule.then}")

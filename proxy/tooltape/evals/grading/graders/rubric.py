@@ -11,6 +11,8 @@ _LONGEST_RESULT = 4000
 
 
 class Rubric(Grader):
+    """Has a model judge the answer."""
+
     rubric: Many[Phrase] = []
     """Criteria that the project's `judge` passes or fails, once all other checks have passed."""
 

@@ -13,6 +13,8 @@ from tooltape.evals.grading.grader import (
 
 
 class Writes(Grader):
+    """Checks the ledger against the writes that the case expects."""
+
     writes: Many[CallPattern] | None = None
     """The writes that must commit, in any order: no more and no fewer."""
 

@@ -17,6 +17,8 @@ _MARKS = ("pass", "fail")
 
 
 class Judged(Struct, kw_only=True):
+    """A label, and the judge's verdicts on it."""
+
     id: str
     criterion: str
     label: str
@@ -27,7 +29,7 @@ class Judged(Struct, kw_only=True):
 
 
 class Agreement(Struct, kw_only=True):
-    """Against the labels, only each first verdict counts: an eval asks once."""
+    """How far a judge agrees with labels. Only each first verdict counts: an eval asks once."""
 
     version: int
     model: str

@@ -20,6 +20,8 @@ def _spelled(label: Any) -> str:
 
 
 class Label(Settings):
+    """An answer whose right verdict on one criterion is known."""
+
     id: str = ""
     """By default its place in the file, from 1."""
     criterion: str

@@ -44,9 +44,7 @@ class GraphqlCall(ToolCall):
 
     def _under_root(self, result: Any) -> Any:
         """A lone root field's value may be given without that field around it."""
-        roots = [
-            (alias, name) for alias, name, _ in _fields(self.selection) if name != "__typename"
-        ]
+        roots = [field[:2] for field in _fields(self.selection) if field[1] != "__typename"]
         if len(roots) != 1:
             return result
         ((alias, name),) = roots

@@ -73,8 +73,7 @@ class _Walk:
         fragments: dict[str, ast.FragmentDefinitionNode],
         variables: dict[str, Any],
     ) -> None:
-        self._operation = operation
-        self._fragments = fragments
+        self._operation, self._fragments = operation, fragments
         self._variables = {
             definition.variable.name.value: value_from_ast_untyped(definition.default_value)
             for definition in operation.variable_definitions or ()
@@ -86,7 +85,7 @@ class _Walk:
 
     def operation(self) -> GraphqlOperation | None:
         node = self._operation
-        selection = [self._directives(node), *self._selection(node.selection_set, ())]
+        selected = [self._directives(node), *self._selection(node.selection_set, ())]
         fields = sorted({name for name in self._roots.values() if name != "__typename"})
         is_lone = sum(name != "__typename" for name in self._roots.values()) == 1
         arguments = {".".join(path[is_lone:]): value for path, value in self._arguments.items()}
@@ -94,9 +93,7 @@ class _Walk:
             return None
         # Through JSON, so that a literal `1.0` equals a variable's.
         arguments = jsontext.parse(jsontext.dump(arguments))
-        return GraphqlOperation(
-            node.operation.value, fields or ["__typename"], arguments, selection
-        )
+        return GraphqlOperation(node.operation.value, fields or ["__typename"], arguments, selected)
 
     def _selection(self, node: ast.SelectionSetNode | None, path: tuple[str, ...]) -> list[Any]:
         parts = [self._part(child, path) for child in (node.selections if node else ())]

@@ -25,6 +25,8 @@ class Datum(NamedTuple):
 
 
 class Naming:
+    """What each literal, variable and alias of a document stands for."""
+
     def __init__(self, nodes: tuple[Any, ...]) -> None:
         self.data: list[Datum] = []
         """All text that a client is free to choose, in order."""

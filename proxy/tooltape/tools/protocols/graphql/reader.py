@@ -1,5 +1,3 @@
-"""Reads requests as GraphQL, and decides which of them are reads."""
-
 import hashlib
 from typing import Any
 
@@ -16,6 +14,8 @@ _HARMLESS_EXTENSIONS = frozenset({"persistedQuery", "clientLibrary"})
 
 
 class GraphqlReader:
+    """Reads requests as GraphQL, and decides which of them are reads."""
+
     def __init__(self, settings: ToolSettings) -> None:
         self._endpoints = Endpoints("graphql", "graphql|gql", settings)
 

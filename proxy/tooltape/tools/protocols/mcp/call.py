@@ -103,6 +103,8 @@ class McpToolCall(McpCall):
 
 @dataclass(kw_only=True)
 class McpHousekeeping(McpCall):
+    """A message that keeps an MCP session going, such as `initialize` or `tools/list`."""
+
     tool_names: Sequence[str] = ()
     """What `tools/list` offers when none is recorded."""
 

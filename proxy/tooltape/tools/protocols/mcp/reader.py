@@ -48,6 +48,8 @@ _PROOFS = {
 
 
 class Endpoint(NamedTuple):
+    """The URL of an MCP server, without the agent's credentials."""
+
     origin: str
     path: str
     query: str
@@ -89,13 +91,11 @@ class McpReader:
             return self
         outcome, endpoint = call.outcome(response) or {}, Endpoint.of(call.request)
         entries = (e for e in as_list(outcome.get("tools")) if type(as_dict(e).get("name")) is str)
-        server = self._servers.get(endpoint, {}) | {
-            e["name"]: _listed(e, endpoint) for e in entries
-        }
-        if _PROOFS[call.method] not in outcome or server == self._servers.get(endpoint):
+        tools = self._servers.get(endpoint, {}) | {e["name"]: _listed(e, endpoint) for e in entries}
+        if _PROOFS[call.method] not in outcome or tools == self._servers.get(endpoint):
             return self
         reader = copy(self)
-        reader._servers = self._servers | {endpoint: server}
+        reader._servers = self._servers | {endpoint: tools}
         return reader
 
     def read(self, rest: ToolCall) -> ToolCall | None:

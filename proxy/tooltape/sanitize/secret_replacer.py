@@ -1,5 +1,3 @@
-"""What a secret becomes, which depends on whose it is."""
-
 import re
 from collections.abc import Callable
 from typing import Any
@@ -18,11 +16,12 @@ _REMEMBERED_HANDOUTS = 4096
 
 
 class SecretReplacer:
+    """Decides what a secret becomes, which depends on whose it is."""
+
     def __init__(self, stand_ins: StandIns, sanitize_claims: Callable[[Any], Any]) -> None:
         self.from_agent = True
         """Whose message is being walked: the agent's or the API's."""
-        self._stand_ins = stand_ins
-        self._sanitize_claims = sanitize_claims
+        self._stand_ins, self._sanitize_claims = stand_ins, sanitize_claims
         self._handouts: dict[str, None] = {}
 
     def header(self, field: str, value: str) -> str | None:
