@@ -1,4 +1,5 @@
 import json
+import re
 import signal
 import subprocess
 import time
@@ -103,6 +104,16 @@ def test_a_test_command_is_split_into_fixed_and_broken(tooltape, project):
     tooltape.run("eval", "--trials", 1, "--out", "out")
     kinds = [grade(tooltape, name)["failure_type"] for name in (*marks, "forged")]
     assert kinds == [None, "tests_not_fixed", "tests_broken", "tests_not_fixed"]
+
+
+def test_a_tests_id_is_stored_sanitized_and_still_found(tooltape, project):
+    names = ("mail[$(echo bo)@customer-mail.com]", "login[password=hunter2024]")
+    results = "".join(f"<testcase name='{name}'/>" for name in names)
+    tests = {"command": "cp made.xml junit.xml", "must_now_pass": ["mail*", names[1]]}
+    script = f'echo "<testsuite>{results}</testsuite>" >$TOOLTAPE_WORKDIR/made.xml'
+    project("ids", script, expect={"tests": tests})
+    assert tooltape.run("eval", "--trials", 1, "--out", "out").returncode == 0
+    assert not re.search("bo@customer-mail|hunter2024", tooltape.read("out/ids/0/trial.json"))
 
 
 def test_grade_applies_todays_case_without_the_agent(tooltape, project):

@@ -75,6 +75,10 @@ class Offline:
         options = RunOptions(rules=profile.rules, seed=seed, **options)
         return Replay(ReplaySession(cassette_set, options))
 
+    def beside(self, run):
+        """Another run over the very same loaded cassettes, as the trials of an eval are."""
+        return Replay(ReplaySession(run.session.cassette_set, RunOptions()))
+
 
 class Replay:
     def __init__(self, session):

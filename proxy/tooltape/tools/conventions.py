@@ -1,4 +1,4 @@
-"""What tooltape assumes of an API that has declared nothing. Field names are in snake case."""
+"""The conventions that are assumed where nothing is declared. Names are in snake case."""
 
 import re
 from functools import lru_cache
