@@ -18,7 +18,7 @@ class BackgroundWriter:
     def __init__(self, tally: RecordCounts) -> None:
         self._dropped, self._errors = tally.dropped, tally.internal_errors
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-writer")
-        self._backlog_bytes = 0
+        self._backlog_bytes, self._is_closed = 0, False
         self._queued_at: deque[float] = deque()
         self._lock = Lock()
 
@@ -32,8 +32,9 @@ class BackgroundWriter:
         """
         size += _OVERHEAD_BYTES
         with self._lock:
-            if self._backlog_bytes > _MAX_BACKLOG_BYTES:
-                self._dropped["storing fell too far behind the traffic"] += 1
+            if self._is_closed or self._backlog_bytes > _MAX_BACKLOG_BYTES:
+                why = "had ended" if self._is_closed else "fell too far behind the traffic"
+                self._dropped[f"storing {why}"] += 1
                 then()
                 return
             self._backlog_bytes += size
@@ -61,4 +62,5 @@ class BackgroundWriter:
         return self._thread.submit(self._errors.caught()(job))
 
     def close(self) -> None:
+        self._is_closed = True
         self._thread.shutdown()

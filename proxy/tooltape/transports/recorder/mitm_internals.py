@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from contextlib import suppress
 from inspect import CORO_CLOSED, getcoroutinestate
 from typing import Any
 
@@ -11,6 +12,7 @@ from h11._readers import ChunkedReader
 from mitmproxy import connection
 from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import events
+from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _http1
 
 from tooltape.transports.recorder.holdable_writer import HoldableWriter
@@ -95,8 +97,14 @@ def _read_final_response_head(reader: Any, event: events.ConnectionEvent) -> Ite
     yield from _read_response_head(reader, event)
 
 
-def drop_trailers_and_interim_answers() -> None:
+def _send_unless_broken(layer: Any, data: bytes) -> Iterator[Any]:
+    with suppress(vars(tls)["SSL"].Error):  # mitmproxy would crash on a client's broken TLS
+        yield from tls.TLSLayer.send_data(layer, data)
+
+
+def mend_layers() -> None:
     """mitmproxy leaves the client hanging on HTTP/1.1 trailers, and takes a 103 for the answer."""
     module = vars(_http1)
     module["ChunkedReader"] = _ReaderWithoutTrailers
     module["Http1Client"].read_headers = _read_final_response_head
+    vars(tls)["ClientTLSLayer"].send_data = _send_unless_broken

@@ -64,7 +64,7 @@ class Recorder:
         options, errors = self.options, self._runs.tally.internal_errors
         listen(port, options.host).close()  # mitmproxy only logs a failure to bind
         _divert_logs(errors)
-        mitm_internals.drop_trailers_and_interim_answers()
+        mitm_internals.mend_layers()
         oversize.bound_buffers()
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch, errors.watching_loop():
             extra = [options.upstream_ca] if options.upstream_ca else []

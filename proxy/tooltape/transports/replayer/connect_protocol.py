@@ -12,6 +12,7 @@ from tooltape.wire import limits, urls
 
 Handlers = Callable[[str | None], asyncio.Protocol]
 """Makes the HTTP protocol of a connection, given the origin that its tunnel leads to."""
+CLOSED_TRANSPORT = OSError, AttributeError, ValueError, RuntimeError  # each loop has its own way
 
 _CONNECT = b"CONNECT "
 _TLS = 0x16
@@ -105,17 +106,17 @@ class ConnectProtocol(asyncio.Protocol):
 
 async def _peek(transport: asyncio.Transport) -> bytes | None:
     """A paused transport's next bytes, left unread: empty if the peer left, None if it is mute."""
-    loop = asyncio.get_running_loop()
-    readable = asyncio.Event()
+    loop, readable = asyncio.get_running_loop(), asyncio.Event()
     try:
         with transport.get_extra_info("socket").dup() as twin:
             loop.add_reader(twin, readable.set)
             try:
-                await asyncio.wait_for(readable.wait(), _FIRST_BYTE_WAIT_S)
+                async with asyncio.timeout(_FIRST_BYTE_WAIT_S):  # wait_for can lose a cancellation
+                    await readable.wait()
             finally:
                 loop.remove_reader(twin)
             return bytes(twin.recv(16, socket.MSG_PEEK))
     except TimeoutError:
         return None
-    except OSError:
+    except CLOSED_TRANSPORT:
         return b""

@@ -11,6 +11,7 @@ from multidict import CIMultiDict
 from tooltape.faults.delivery import Delivery
 from tooltape.transports.gateway import Fetch
 from tooltape.transports.replayer.aiohttp_internals import ExactResponse, ExactStream
+from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT
 from tooltape.wire import events
 from tooltape.wire.codings import HOP_HEADERS
 from tooltape.wire.message import Response
@@ -18,6 +19,7 @@ from tooltape.wire.message import Response
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _FRAMING = HOP_HEADERS | {"content-length"}
 _READ_BEFORE_RESET_S = 0.05
+_RESET_ON_CLOSE = socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0)
 
 
 class ResponseSender:
@@ -81,12 +83,9 @@ class ResponseSender:
         if delivery.end == "hang":
             await asyncio.sleep(delivery.hang_s)
         if transport := self._request.transport:
-            with suppress(OSError):  # with no linger the peer gets a reset, not an orderly close
-                no_linger = struct.pack("ii", 1, 0)
-                transport.get_extra_info("socket").setsockopt(
-                    socket.SOL_SOCKET, socket.SO_LINGER, no_linger
-                )
-            transport.abort()
+            with suppress(*CLOSED_TRANSPORT):
+                transport.get_extra_info("socket").setsockopt(*_RESET_ON_CLOSE)
+                transport.abort()
         raise asyncio.CancelledError
 
 

@@ -5,7 +5,7 @@ import logging
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -22,7 +22,7 @@ from tooltape.tools.call import refusal
 from tooltape.transports import certificates
 from tooltape.transports.gateway import Fetch, Gateway
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
-from tooltape.transports.replayer.connect_protocol import ConnectProtocol
+from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT, ConnectProtocol
 from tooltape.transports.replayer.response_sender import ResponseSender
 from tooltape.wire import jsontext, limits, urls
 from tooltape.wire.limits import MAX_BODY_BYTES, BodyTooLargeError
@@ -61,12 +61,9 @@ class _Connection(web.RequestHandler):
         answer.force_close()
         return answer
 
-    def connection_lost(self, exc: BaseException | None) -> None:
-        self._lose_after(_TURNS_TO_REACH_HANDLER, exc)
-
-    def _lose_after(self, turns: int, exc: BaseException | None) -> None:
-        if turns:
-            asyncio.get_running_loop().call_soon(self._lose_after, turns - 1, exc)
+    def connection_lost(self, exc: BaseException | None, waited: int = 0) -> None:
+        if waited < _TURNS_TO_REACH_HANDLER:
+            asyncio.get_running_loop().call_soon(self.connection_lost, exc, waited + 1)
         else:
             super().connection_lost(exc)
 
@@ -103,8 +100,8 @@ class Replayer:
                     await asyncio.sleep(0.001)
                 server.close()
                 for connection in (c for http in self._servers.values() for c in http.connections):
-                    if connection.transport:
-                        connection.transport.abort()
+                    with suppress(*CLOSED_TRANSPORT):
+                        connection.transport.abort()  # type: ignore[union-attr]
                 await asyncio.gather(*(http.shutdown(1) for http in self._servers.values()))
                 await self.gateway.close()
 
@@ -168,7 +165,8 @@ class Replayer:
         if upgrade != "h2c" or incoming.method == "CONNECT":  # h2c is an offer that may be ignored
             raise RefusedError(501, f"replay serves no WebSocket or other upgrade, as to {origin}")
         if incoming.headers.get("Expect", "").lower() == "100-continue" and incoming.transport:
-            incoming.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+            with suppress(*CLOSED_TRANSPORT):
+                incoming.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = bytearray()
         while incoming.can_read_body:
             body += await incoming.content.readany()
