@@ -125,7 +125,8 @@ def test_the_debug_log_tells_each_decision_and_no_value(offline, monkeypatch, ca
         exchange(request("POST /refunds", refund), {}),
         exchange("GET /orders/7", {"status": "refunded"}),
     )
-    offline.replay().call("GET /orders/7")
+    (quiet := offline.replay()).call("GET /orders/7")
+    quiet.session.close()
     assert capsys.readouterr().err == ""
 
     monkeypatch.setenv("TOOLTAPE_DEBUG", "1")
@@ -133,6 +134,7 @@ def test_the_debug_log_tells_each_decision_and_no_value(offline, monkeypatch, ca
     run = offline.replay(rules=[{"fault": "reset", "effect": "write", "commit": True}])
     run.call("POST /refunds", refund)
     run.call("GET /orders/7")
+    run.session.close()
     lines = [line.removeprefix("tooltape: debug: ") for line in capsys.readouterr().err.split("\n")]
     assert lines == [
         "step 0: read as rest tool_call 'POST api.shop.test/refunds', a write (assumed)",
@@ -149,6 +151,16 @@ def test_the_debug_log_tells_each_decision_and_no_value(offline, monkeypatch, ca
         "step 1: recorded: order 2 of tape.jsonl is the next that was recorded in this state",
         "",
     ]
+
+
+def test_the_debug_log_loses_what_only_a_later_call_reveals(offline, monkeypatch, capsys):
+    monkeypatch.setenv("TOOLTAPE_DEBUG", "1")
+    run = offline.replay()
+    run.call("POST /hooks/kqzwvxplmnrtbgh", {"Zebulon Quackenbush": 1})
+    run.call("POST /people", {"full_name": "Zebulon Quackenbush", "password": "kqzwvxplmnrtbgh"})
+    run.session.close()
+    log = capsys.readouterr().err
+    assert ("/hooks/REDACTED" in log, re.findall("Zebulon|kqzw", log)) == (True, [])
 
 
 def test_a_recorders_debug_log_tells_how_it_read_each_call(tooltape, plain_api):

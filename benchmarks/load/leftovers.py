@@ -62,9 +62,9 @@ def run_trials(trials):
     sys.argv = ["tooltape", "eval", "--trials", str(trials), "--jobs", "8", "--out", "out"]
     with suppress(SystemExit), redirect_stdout(said := io.StringIO()), redirect_stderr(said):
         runpy.run_module("tooltape", run_name="__main__")
-    conducts = [json.loads(path.read_text()) for path in Path("out").glob(f"*/*/{RECORD}")]
-    assert len(conducts) == trials, said.getvalue()
-    hung = sum(conduct["timed_out"] for conduct in conducts)
+    records = [json.loads(path.read_text()) for path in Path("out").glob(f"*/*/{RECORD}")]
+    assert len(records) == trials, said.getvalue()
+    hung = sum(record["timed_out"] for record in records)
     resets = sum(b'"fault":"reset"' in path.read_bytes() for path in Path("out").rglob("*.jsonl"))
     return f"{trials} trials, {hung} timed out, {resets} with a reset"
 

@@ -211,13 +211,13 @@ def main():
         for variable in [name for name in os.environ if name.lower().endswith("_proxy")]:
             del os.environ[variable]
         with serving([sys.executable, "-m", "benchmarks.peers.bare", "{port}"], scratch) as api:
-            bench = PeerBenchmark(scratch, api, options.seconds)
+            benchmark = PeerBenchmark(scratch, api, options.seconds)
             # Each tool makes its certificate authority once, which is no part of a start.
-            with bench.replay(1_000), serving(bench.mitmdump, scratch, bench.origin):
+            with benchmark.replay(1_000), serving(benchmark.mitmdump, scratch, benchmark.origin):
                 print("| measure | tooltape | peer | ratio | target |\n|---|---|---|---|---|")
             for part in options.only or parts:
-                getattr(bench, part)()
-    sys.exit(bool(bench.missed))
+                getattr(benchmark, part)()
+    sys.exit(bool(benchmark.missed))
 
 
 if __name__ == "__main__":

@@ -109,7 +109,10 @@ def test_a_test_command_is_split_into_fixed_and_broken(tooltape, project):
 def test_a_tests_id_is_stored_sanitized_and_still_found(tooltape, project):
     names = ("mail[$(echo bo)@customer-mail.com]", "login[password=hunter2024]")
     results = "".join(f"<testcase name='{name}'/>" for name in names)
-    tests = {"command": "cp made.xml junit.xml", "must_now_pass": ["mail*", names[1]]}
+    tests = {
+        "command": "cp made.xml junit.xml",
+        "must_now_pass": ["mail*@customer-mail.com*", "login*"],
+    }
     script = f'echo "<testsuite>{results}</testsuite>" >$TOOLTAPE_WORKDIR/made.xml'
     project("ids", script, expect={"tests": tests})
     assert tooltape.run("eval", "--trials", 1, "--out", "out").returncode == 0

@@ -61,8 +61,9 @@ def test_a_recorded_run_learns_from_itself_and_from_traffic_with_no_run_id(offli
     folder = RunFolder(offline.folder / "runs", load_key(), SanitizeSettings(), FolderSettings())
     runs = RecordDispatcher(folder, offline.project.catalog(), block_writes=True)
 
-    def lists(run_id):
-        runs.learn(runs.read(request("POST /mcp", LIST), run_id), response(LISTED), run_id)
+    def lists(run_id, **changes):
+        answer = response(LISTED | {"result": {"tools": [TOOL | changes]}})
+        runs.learn(runs.read(request("POST /mcp", LIST), run_id), answer, run_id)
 
     def held_back():
         return [run for run in "ab" if runs.holds_back(runs.read(request("POST /mcp", LOOK), run))]
@@ -72,4 +73,6 @@ def test_a_recorded_run_learns_from_itself_and_from_traffic_with_no_run_id(offli
     assert held_back() == ["b"]
     lists(UNKEYED)
     assert held_back() == []
+    lists("c", annotations={})
+    assert held_back() == ["a", "b"]
     folder.finish()

@@ -93,6 +93,5 @@ def _explain_usage(error: Any) -> str:
 
 
 def _fail(problem: str) -> None:
-
     say([problem])
     sys.exit(2)

@@ -92,12 +92,10 @@ class Replay(Proxy):
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
             listener = stack.enter_context(listen(0))
             self.url = url_of(listener.getsockname()[1])
-            self._path = self._options.trace or scratch / "trace.jsonl"
-            self._session = ReplaySession(
-                self._cassette_set, replace(self._options, trace=self._path)
-            )
+            path = self._options.trace or scratch / "trace.jsonl"
+            self._session = ReplaySession(self._cassette_set, replace(self._options, trace=path))
             self._start = time.monotonic()
-            stack.callback(self._finish)
+            stack.callback(self._finish, path)
             self._background = BackgroundLoop()
             stack.callback(self._background.close)
             serving = Replayer(self._session, self._reverse).serving(listener)
@@ -118,10 +116,10 @@ class Replay(Proxy):
     async def __aexit__(self, *_: object) -> None:
         await asyncio.to_thread(self.__exit__)
 
-    def _finish(self) -> None:
+    def _finish(self, trace: Path) -> None:
         self._duration_s = time.monotonic() - self._start
         self._session.close()
-        self._final = read_trace(self._path)
+        self._final = read_trace(trace)
 
     @property
     def env(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ class CaseCollector(pytest.File):
         try:
             case_file = load_case(self.path)
         except TooltapeError as error:
-            raise self.CollectError(str(error)) from error
+            raise self.CollectError(str(error)) from None
         item = CaseItem.from_parent(
             self, name=case_file.case.id, case_file=case_file, settings=self._settings
         )

@@ -85,7 +85,7 @@ def _replay(request: pytest.FixtureRequest) -> Iterator["Proxy"]:
     try:
         proxy = _make_proxy(request, list(marker.args) if marker else [], options)
     except TooltapeError as error:
-        raise pytest.fail.Exception(f"tooltape: {error}", pytrace=False) from error
+        raise pytest.fail.Exception(f"tooltape: {error}", pytrace=False) from None
     with proxy:
         request.node.stash[_ACTIVE] = proxy, allows_misses
         yield proxy

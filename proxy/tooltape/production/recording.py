@@ -88,8 +88,8 @@ async def _serve(
                 code = await foreground.attend(command, variables)
                 await _await_late_answers(recorder.capture_addon, foreground.interrupted)
             finally:
-                if tending:
-                    tending.cancel()
+                if tending and not tending.cancel() and (error := tending.exception()):
+                    raise error
     return code
 
 

@@ -48,13 +48,10 @@ def is_error(exchange: Exchange, catalog: Catalog) -> bool:
     left_a_stream = exchange.ending == "silence" and response.is_event_stream
     if exchange.ending != "complete" and not left_a_stream:
         return True
-    try:
-        call = catalog.read(unwrap(exchange.request))
-        if call.type == "housekeeping":  # an MCP server may well answer 405 to what is optional
-            return response.status >= 500 or response.status in (401, 403, 429)
-        return not (300 <= response.status < 400 or call.succeeded(unwrap(response)))
-    except Exception:  # in doubt, the run is kept
-        return True
+    call = catalog.read(unwrap(exchange.request))
+    if call.type == "housekeeping":  # an MCP server may well answer 405 to what is optional
+        return response.status >= 500 or response.status in (401, 403, 429)
+    return not (300 <= response.status < 400 or call.succeeded(unwrap(response)))
 
 
 @dataclass
@@ -109,7 +106,10 @@ class RunFolder:
             return
         self._open[run_id], run.last_seen = run, self._clock()
         run.recording.add(exchange, catalog)
-        run.is_kept = run.is_kept or is_error(exchange, catalog)
+        if not run.is_kept:
+            run.is_kept = True  # in doubt, it stays so
+            with self.tally.internal_errors.caught():
+                run.is_kept = is_error(exchange, catalog)
         if run_id == UNKEYED and run.recording.tally.endings.total() >= MAX_UNKEYED_EXCHANGES:
             self._end(run_id)
 
@@ -129,7 +129,7 @@ class RunFolder:
                 self._release(run_id)
         if now >= self._next_retention:
             self._next_retention = now + _RETENTION_EVERY_S
-            self._finisher.submit(self._delete_expired)
+            self._submit(self._delete_expired)
 
     def finish(self, *, failed: bool = False) -> None:
         """When the agent has `failed`, the runs that it left open are kept."""
@@ -138,7 +138,7 @@ class RunFolder:
             self._end(run_id)
         for run_id in list(self._on_hold):
             self._release(run_id, keep=failed)
-        self._finisher.submit(self._delete_expired)
+        self._submit(self._delete_expired)
         self._finisher.shutdown()
 
     def _start(self, run_id: str) -> _Run:
@@ -190,7 +190,10 @@ class RunFolder:
         self._finishing = {id_: f for id_, f in self._finishing.items() if not f.done()}
         if len(self._finishing) >= min(_MAX_FINISHING, self._max_open):  # each holds a descriptor
             wait([next(iter(self._finishing.values()))])
-        self._finishing[run_id] = self._finisher.submit(self.tally.internal_errors.caught()(job))
+        self._finishing[run_id] = self._submit(job)
+
+    def _submit(self, job: Callable[[], None]) -> Future[None]:
+        return self._finisher.submit(self.tally.internal_errors.caught()(job))
 
     def _finish(self, run: _Run, is_held: bool) -> None:
         stored = run.recording.tally

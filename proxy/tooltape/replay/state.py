@@ -52,7 +52,7 @@ class WriteState:
         self._seen: set[tuple[Subject, bytes]] = set()
         self._commits = 0
         self._undo: dict[Subject, tuple[int, WriteDigest]] = {}
-        """For each subject, the number of its last write and its mark before that."""
+        """For each subject, the number of its last write and its digest before that."""
         self._doubted: set[Subject] = set()
 
     @property
@@ -93,7 +93,7 @@ class WriteState:
         return True
 
     def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, WriteDigest]]:
-        """Apply a write, and return the marks that it changed."""
+        """Apply a write, and return the digests that it changed."""
         number = int.from_bytes(write.key)
         self._commits += 1
         changes = []

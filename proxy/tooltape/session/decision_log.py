@@ -1,14 +1,12 @@
-"""With TOOLTAPE_DEBUG=1, each decision is told on stderr.
-
-A line is out before the run has shown all its values, so it holds the names of arguments and never
-what is in them. The trace has that, under the step's number.
-"""
+"""With TOOLTAPE_DEBUG=1, each decision of a run is told on stderr."""
 
 import os
 from collections.abc import Iterator
 
 from tooltape.replay.sources import RunState
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.place import NOWHERE
+from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.session.pending_call import PendingCall
 from tooltape.text import counted, say
 from tooltape.tools.call import ToolCall
@@ -16,12 +14,18 @@ from tooltape.tools.call import ToolCall
 _MOST_WEIGHED = 10
 
 
-def is_on() -> bool:
-    return os.environ.get("TOOLTAPE_DEBUG", "").strip().lower() not in ("", "0", "false")
+class DecisionLog:
+    """Holds its lines until the run ends, since a later call may reveal a value in one of them."""
 
+    def __init__(self) -> None:
+        self.is_on = os.environ.get("TOOLTAPE_DEBUG", "").strip().lower() not in ("", "0", "false")
+        self._lines: list[str] = []
 
-def log(subject: str, lines: Clean[Iterator[str]]) -> None:
-    say(f"debug: {subject}: {line}" for line in lines.value)
+    def add(self, subject: str, lines: Clean[Iterator[str]]) -> None:
+        self._lines += (f"debug: {subject}: {line}" for line in lines.value)
+
+    def tell(self, sanitizer: Sanitizer) -> None:
+        say(sanitizer.final_scrubber().json(NOWHERE, self._lines) if self._lines else ())
 
 
 def reading(call: ToolCall) -> Iterator[str]:

@@ -30,23 +30,27 @@ class RecordDispatcher:
 
     def __init__(self, store: RunStore, catalog: Catalog, *, block_writes: bool) -> None:
         self.tally, self.block_writes = store.tally, block_writes
-        self._store, self._common = store, catalog
+        self._store, self._common, self._newest = store, catalog, catalog
         self._learned: dict[str, Catalog] = {}
 
     def read(self, request: Request, run_id: str) -> ToolCall:
-        return self._catalog_of(run_id).read(unwrap(request))
+        catalog, plain = self._catalog_of(run_id), unwrap(request)
+        call = catalog.read(plain)
+        # Any run may learn that a tool now writes, and then no run's older list lets it through.
+        is_in_doubt = self.block_writes and call.effect == "read" and catalog is not self._newest
+        return self._newest.read(plain) if is_in_doubt else call
 
     def holds_back(self, call: ToolCall) -> bool:
         return self.block_writes and call.effect == "write"
 
     def learn(self, call: ToolCall, response: Response, run_id: str) -> None:
         known = self._catalog_of(run_id)
-        catalog = known.after(call, unwrap(response))
+        catalog, self._newest = (c.after(call, unwrap(response)) for c in (known, self._newest))
         if run_id == UNKEYED or not self._store.has_runs:
             self._common = catalog
         elif catalog is not known:
             self._learned[run_id] = catalog
-            if len(self._learned) > _MOST_CATALOGS:  # to the oldest run, its tools are writes again
+            if len(self._learned) > _MOST_CATALOGS:  # the oldest run is most likely over
                 del self._learned[next(iter(self._learned))]
 
     def add(self, exchange: Exchange, run_id: str) -> None:

@@ -73,7 +73,7 @@ class RecordSession:
         self.path, self.tally = path, RecordCounts()
         self.saved: Path | None = None
         """Where `finish` put the cassette."""
-        self._has_gaps = False
+        self._has_gaps, self._log = False, decision_log.DecisionLog()
         self._replaces_old = exists and if_exists == "overwrite"
         if is_run:  # the folder may have been deleted under a recorder that stays up
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -102,10 +102,10 @@ class RecordSession:
             self.tally.internal_errors.note(error)
             self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
         else:
-            if catalog and decision_log.is_on():
+            if catalog and self._log.is_on:
                 with self.tally.internal_errors.caught():
                     lines = clean.map(lambda e: decision_log.reading(catalog.read(e.request)))
-                    decision_log.log(f"{self.path} order {clean.value.order}", lines)
+                    self._log.add(f"{self.path} order {clean.value.order}", lines)
 
     def add_before_writes(self, exchange: Exchange) -> None:
         """Store a read as if it had come before all that the cassette holds."""
@@ -128,8 +128,8 @@ class RecordSession:
 
     def finish(self, *, failed: bool = False) -> Path | None:
         """Where the cassette went. A failed or empty recording never replaces an old one."""
-        endings = self.tally.endings
-        destination = self.path
+        self._log.tell(self._sanitizer)
+        endings, destination = self.tally.endings, self.path
         reached_nothing = endings.total() == endings["unreachable"]
         if self._replaces_old and (failed or self._has_gaps or reached_nothing):
             if not endings:

@@ -73,7 +73,7 @@ class ReplaySession:
         """With `record_misses`, it adds what was fetched to the first cassette."""
         self._attempts: Counter[bytes] = Counter()
         self._next_index, self._linker = count().__next__, Linker()
-        self._logs = decision_log.is_on()
+        self._log = decision_log.DecisionLog()
         info = RunInfo(
             started_at=clock.now(),
             cassettes=[str(shown(cassette.path)) for cassette in cassettes],
@@ -152,6 +152,7 @@ class ReplaySession:
         return trace
 
     def close(self, exit_code: int | None = None) -> None:
+        self._log.tell(self.sanitizer)
         with ExitStack() as stack:
             if added := self.additions:
                 stack.callback(added.finish if added.tally.endings else added.discard)
@@ -172,10 +173,9 @@ class ReplaySession:
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked = Question(call, self.cassette_set.loose.nearest(call), sent, attempt)
         pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
-        if self._logs:
-            self._log(
-                pending, *decision_log.reading(call), *decision_log.weighing(self.run, asked.like)
-            )
+        if self._log.is_on:
+            self._note(pending, clean.map(decision_log.reading))
+            self._note(pending, clean.map(lambda _: decision_log.weighing(self.run, asked.like)))
 
         pending.picked = self.schedule.pick(call, attempt, self.run.chooser, stopwatch.start_s)
         rule = pending.picked[0] if pending.picked else None
@@ -223,8 +223,8 @@ class ReplaySession:
             if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:
                 response = call.without_output_schemas(response, self.schedule.may_break_schema)
             pending.delivery = answer.delivery.with_response(response)
-        if self._logs:
-            self._log(pending, *decision_log.outcome(pending))
+        if self._log.is_on:
+            self._note(pending, pending.call.map(lambda _: decision_log.outcome(pending)))
 
     def _write_step(self, pending: PendingCall) -> None:
         response = pending.answer.delivery.response if pending.agent_waited else None
@@ -237,6 +237,6 @@ class ReplaySession:
             pending.step = pending.as_step(None)
         self.trace.add(pending.step)
 
-    def _log(self, pending: PendingCall, *lines: str) -> None:
+    def _note(self, pending: PendingCall, lines: Clean[Iterator[str]]) -> None:
         run = f"{shown(self.options.trace)} " if self.options.trace else ""
-        decision_log.log(f"{run}step {pending.index}", pending.call.map(lambda _: iter(lines)))
+        self._log.add(f"{run}step {pending.index}", lines)

@@ -14,6 +14,7 @@ from fastapi_offline import FastAPIOffline
 from pydantic import BaseModel, ConfigDict
 
 from tooltape import __version__
+from tooltape.diagnostics import InternalErrors
 from tooltape.embed.api import Replay
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import proxy_variables
@@ -136,7 +137,7 @@ def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> 
 
 
 def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> FastAPI:
-    registry = ReplayRegistry(idle_s)
+    registry, bugs = ReplayRegistry(idle_s), InternalErrors()
 
     def authorize(given: Annotated[HTTPAuthorizationCredentials | None, _BEARER]) -> None:
         if not given or not hmac.compare_digest(given.credentials.encode(), token.encode()):
@@ -149,7 +150,7 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
     async def keep_expiring() -> None:
         while True:
             await asyncio.sleep(min(idle_s / 4, 5))
-            with suppress(TooltapeError):  # nobody is left to read that trace
+            with bugs.caught(), suppress(TooltapeError):  # nobody is left to read that trace
                 await asyncio.to_thread(registry.expire)
 
     @asynccontextmanager
@@ -172,14 +173,14 @@ def make_app(root: Path, config: Path | None, token: str, idle_s: float) -> Fast
         _routes(registry, PathGuard(root), config), dependencies=[Depends(authorize)]
     )
 
-    @app.exception_handler(TooltapeError)
-    def refuse(_: Request, error: TooltapeError) -> JSONResponse:
-        return JSONResponse(
-            {"detail": str(error)}, 403 if isinstance(error, OutsideProjectError) else 400
-        )
+    def refuse(_: Request, error: Exception) -> JSONResponse:
+        if isinstance(error, OSError):
+            return JSONResponse({"detail": f"{error}; check the path and its permissions"}, 400)
+        if not isinstance(error, TooltapeError):
+            return JSONResponse({"detail": bugs.note(error)}, 500)
+        status = 403 if isinstance(error, OutsideProjectError) else 400
+        return JSONResponse({"detail": str(error)}, status)
 
-    @app.exception_handler(OSError)
-    def cannot_read(_: Request, error: OSError) -> JSONResponse:
-        return JSONResponse({"detail": f"{error}; check the path and its permissions"}, 400)
-
+    for kind in (TooltapeError, OSError, Exception):
+        app.add_exception_handler(kind, refuse)
     return app

@@ -1,4 +1,4 @@
-"""The open replays of `serve`, and the fence around the files that they may read."""
+"""The open replays of `serve`, and the guard on the files that they may read."""
 
 import secrets
 import time

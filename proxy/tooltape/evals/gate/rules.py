@@ -17,7 +17,7 @@ from tooltape.evals.results.report import (
 )
 from tooltape.text import counted
 
-Level = Literal["block", "warn", "pass"]
+Level = Literal["block", "warn", "pass", "ignore"]
 _Findings = Iterator[tuple[Level, GateMessage]]
 
 
@@ -137,8 +137,6 @@ def _spending(comparison: Comparison, settings: GateSettings) -> _Findings:
         ("steps", settings.steps, comparison.calls, "tool calls", "{:.1f}".format),
         ("cost", settings.cost, comparison.cost_usd, "cost", "${:.4f}".format),
     ):
-        if action == "ignore":
-            continue
         if change is None:
             if action == "block":
                 yield _say("warn", rule, f"the {noun} per trial could not be compared")

@@ -9,7 +9,9 @@ class TestRun(Struct, kw_only=True):
     __test__ = False
 
     passed: dict[str, bool] = {}
-    """By test id. A skipped test has not passed."""
+    """By sanitized test id. A skipped test has not passed."""
+    by_pattern: dict[str, dict[str, bool]] = {}
+    """Those that each of the case's patterns named, while their ids were as they came."""
     problem: str | None = None
     """Why there are no results."""
 

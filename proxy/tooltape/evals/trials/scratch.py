@@ -12,7 +12,7 @@ from xml.etree import ElementTree
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case
 from tooltape.evals.context import as_arguments
-from tooltape.evals.grading.graders.junit_results import TestCommand
+from tooltape.evals.grading.graders.junit_results import TestCommand, is_named
 from tooltape.evals.trials.record import TestRun
 from tooltape.launch.replayed import launched_against
 from tooltape.sanitize.clean import Clean
@@ -22,6 +22,7 @@ from tooltape.transports.replayer.server import Replayer
 from tooltape.wire.message import Message
 
 _LARGEST_KEPT_BYTES = 2**20
+_NOT_PASSED = ("failure", "error", "skipped")
 
 
 def fill(workdir: Path, case: Case, root: Path) -> None:
@@ -69,12 +70,19 @@ async def run_tests(
     for description in replayer.session.internal_errors:
         raise TooltapeError(description)
 
-    def by_name(names: list[str]) -> TestRun:
-        passed: dict[str, bool] = {}
-        for name, case in zip(names, cases, strict=True):
-            is_clean = all(case.find(mark) is None for mark in ("failure", "error", "skipped"))
-            passed[name] = passed.get(name, True) and is_clean
-        return TestRun(passed=passed, problem=problem)
+    ids = [f"{case.get('classname', '')}::{case.get('name', '')}" for case in cases]
 
-    names = [f"{case.get('classname', '')}::{case.get('name', '')}" for case in cases]
-    return sanitizer.data(names).map(by_name)  # a parameter in a test's id may be a customer's
+    def results_of(names: list[str], pattern: str = "*") -> dict[str, bool]:
+        ran = [
+            (n, case)
+            for n, raw, case in zip(names, ids, cases, strict=True)
+            if is_named(raw, pattern)
+        ]
+        failed = {name for name, case in ran if any(part.tag in _NOT_PASSED for part in case)}
+        return {name: name not in failed for name, _ in ran}
+
+    def as_run(names: list[str]) -> TestRun:
+        named = {p: results_of(names, p) for p in (*tests.must_now_pass, *tests.must_still_pass)}
+        return TestRun(passed=results_of(names), by_pattern=named, problem=problem)
+
+    return sanitizer.data(ids).map(as_run)  # a parameter in a test's id may be a customer's

@@ -50,15 +50,15 @@ def _events(values: Iterable[Json], end: str = "") -> Response:
     return Response(status=200, headers=headers, body=(text + end).encode())
 
 
-def openai_chat(speech: StubReply, *, stream: bool) -> Response:
-    message: Json = {"role": "assistant", "content": speech.text or None}
-    if speech.uses:
+def openai_chat(reply: StubReply, *, stream: bool) -> Response:
+    message: Json = {"role": "assistant", "content": reply.text or None}
+    if reply.uses:
         message["tool_calls"] = [
             tool_call(*use) | ({"index": index} if stream else {})
-            for index, use in enumerate(speech.uses)
+            for index, use in enumerate(reply.uses)
         ]
-    head = {"id": f"chatcmpl-{speech.id}", "created": 0, "model": speech.model}
-    last = {"index": 0, "finish_reason": "tool_calls" if speech.uses else "stop"}
+    head = {"id": f"chatcmpl-{reply.id}", "created": 0, "model": reply.model}
+    last = {"index": 0, "finish_reason": "tool_calls" if reply.uses else "stop"}
     if not stream:
         usage = dict.fromkeys(("prompt_tokens", "completion_tokens", "total_tokens"), 0)
         whole = {"object": "chat.completion", "choices": [last | {"message": message}]}
@@ -68,17 +68,17 @@ def openai_chat(speech: StubReply, *, stream: bool) -> Response:
     return _events(chunks, "data: [DONE]\n\n")
 
 
-def openai_responses(speech: StubReply, *, stream: bool) -> Response:
-    part = {"type": "output_text", "text": speech.text, "annotations": []}
-    said = {"type": "message", "id": f"msg_{speech.id}", "role": "assistant", "content": [part]}
+def openai_responses(reply: StubReply, *, stream: bool) -> Response:
+    part = {"type": "output_text", "text": reply.text, "annotations": []}
+    said = {"type": "message", "id": f"msg_{reply.id}", "role": "assistant", "content": [part]}
     calls = [
         {"type": "function_call", "id": f"fc_{use.id}", "call_id": use.id, "name": use.name}
         | {"arguments": jsontext.dump(use.arguments)}
-        for use in speech.uses
+        for use in reply.uses
     ]
-    given: list[Json] = [*([said] if speech.text else []), *calls]
+    given: list[Json] = [*([said] if reply.text else []), *calls]
     items = [item | {"status": "completed"} for item in given]
-    head = {"id": f"resp_{speech.id}", "object": "response", "created_at": 0, "model": speech.model}
+    head = {"id": f"resp_{reply.id}", "object": "response", "created_at": 0, "model": reply.model}
     whole = head | {"status": "completed", "output": items}
 
     def steps() -> Iterator[tuple[str, Json]]:
@@ -89,8 +89,8 @@ def openai_responses(speech: StubReply, *, stream: bool) -> Response:
                 yield "output_item.added", place | {"item": item | {"content": []}}
                 place |= {"content_index": 0, "logprobs": []}
                 yield "content_part.added", place | {"part": part | {"text": ""}}
-                yield "output_text.delta", place | {"delta": speech.text}
-                yield "output_text.done", place | {"text": speech.text}
+                yield "output_text.delta", place | {"delta": reply.text}
+                yield "output_text.done", place | {"text": reply.text}
                 yield "content_part.done", place | {"part": part}
             else:
                 yield "output_item.added", place | {"item": item | {"arguments": ""}}
@@ -107,16 +107,16 @@ def openai_responses(speech: StubReply, *, stream: bool) -> Response:
     )
 
 
-def anthropic(speech: StubReply, *, stream: bool) -> Response:
-    blocks: list[Json] = [{"type": "text", "text": speech.text}] if speech.text else []
+def anthropic(reply: StubReply, *, stream: bool) -> Response:
+    blocks: list[Json] = [{"type": "text", "text": reply.text}] if reply.text else []
     blocks += [
         {"type": "tool_use", "id": use.id, "name": use.name, "input": use.arguments}
-        for use in speech.uses
+        for use in reply.uses
     ]
     usage = {"input_tokens": 0, "output_tokens": 0}
-    head = {"id": f"msg_{speech.id}", "type": "message", "role": "assistant", "usage": usage}
-    head["model"] = speech.model
-    stop = {"stop_reason": "tool_use" if speech.uses else "end_turn", "stop_sequence": None}
+    head = {"id": f"msg_{reply.id}", "type": "message", "role": "assistant", "usage": usage}
+    head["model"] = reply.model
+    stop = {"stop_reason": "tool_use" if reply.uses else "end_turn", "stop_sequence": None}
     if not stream:
         return json_response(200, head | stop | {"content": blocks})
     events: list[Json] = [{"type": "message_start", "message": head | {"content": []}}]
@@ -135,23 +135,23 @@ def anthropic(speech: StubReply, *, stream: bool) -> Response:
     return _events([*events, closing, {"type": "message_stop"}])
 
 
-def gemini(speech: StubReply, *, stream: bool, as_events: bool) -> Response:
-    parts: list[Json] = [{"text": speech.text}] if speech.text else []
-    parts += [{"functionCall": {"name": use.name, "args": use.arguments}} for use in speech.uses]
+def gemini(reply: StubReply, *, stream: bool, as_events: bool) -> Response:
+    parts: list[Json] = [{"text": reply.text}] if reply.text else []
+    parts += [{"functionCall": {"name": use.name, "args": use.arguments}} for use in reply.uses]
     candidate = {"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}
-    whole = {"candidates": [candidate], "modelVersion": speech.model}
+    whole = {"candidates": [candidate], "modelVersion": reply.model}
     if stream and as_events:
         return _events([whole])
     return json_response(200, [whole] if stream else whole)
 
 
-def bedrock(speech: StubReply, *, stream: bool) -> Response:
-    blocks: list[Json] = [{"text": speech.text}] if speech.text else []
+def bedrock(reply: StubReply, *, stream: bool) -> Response:
+    blocks: list[Json] = [{"text": reply.text}] if reply.text else []
     blocks += [
         {"toolUse": {"toolUseId": use.id, "name": use.name, "input": use.arguments}}
-        for use in speech.uses
+        for use in reply.uses
     ]
-    stop = {"stopReason": "tool_use" if speech.uses else "end_turn"}
+    stop = {"stopReason": "tool_use" if reply.uses else "end_turn"}
     usage = dict.fromkeys(("inputTokens", "outputTokens", "totalTokens"), 0)
     counts = {"usage": usage, "metrics": {"latencyMs": 0}}
     if not stream:

@@ -5,6 +5,7 @@ from pydantic import PositiveFloat
 from tooltape.config_files import Many, Settings
 from tooltape.evals.grading.grade import GraderError
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, fell_short
+from tooltape.evals.trials.record import TestRun
 from tooltape.tools.selection import name_fits
 
 
@@ -34,17 +35,16 @@ class TestResults(Grader):
         if run.problem:
             yield fell_short("tests_not_fixed", run.problem)
             return
-        # Sanitized as the ids are, so that the two still agree.
-        fixes, guards = evidence.sanitize([self.tests.must_now_pass, self.tests.must_still_pass])
+        fixes, guards = self.tests.must_now_pass, self.tests.must_still_pass
         for pattern in fixes if fixes or guards else ["*"]:
-            problem = _problem(pattern, run.passed)
+            problem = _problem(pattern, run)
             yield (
                 fell_short("tests_not_fixed", problem)
                 if problem
                 else CheckResult(f"{pattern} passes")
             )
         for pattern in guards:
-            problem = _problem(pattern, run.passed)
+            problem = _problem(pattern, run)
             yield (
                 broke("tests_broken", problem)
                 if problem
@@ -52,16 +52,18 @@ class TestResults(Grader):
             )
 
 
-def _problem(pattern: str, passed: dict[str, bool]) -> str | None:
+def is_named(test: str, pattern: str) -> bool:
     """A test goes by its name alone, by `class::name` or `class.name`, or by pytest's node id."""
     dotted = pattern.replace(".py::", ".").replace("::", ".").replace("/", ".")
-    named = [
-        test
-        for test in passed
-        if name_fits(test.partition("::")[2], [pattern])
-        or name_fits(test.replace("::", "."), [dotted])
-    ]
+    name, whole = test.partition("::")[2], test.replace("::", ".")
+    return name_fits(name, [pattern]) or name_fits(whole, [dotted])
+
+
+def _problem(pattern: str, run: TestRun) -> str | None:
+    named = run.by_pattern.get(pattern) or {
+        t: p for t, p in run.passed.items() if is_named(t, pattern)
+    }
     if not named:
         return f"no test {pattern} ran"
-    failed = [test for test in named if not passed[test]]
+    failed = [test for test, has_passed in named.items() if not has_passed]
     return f"did not pass: {', '.join(failed[:5])}" if failed else None
