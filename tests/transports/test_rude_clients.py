@@ -15,6 +15,10 @@ from urllib.parse import urlsplit
 import pytest
 import uvloop
 
+from tests.support.offline import exchange
+from tooltape.transports.listening import listen
+from tooltape.transports.replayer.server import Replayer
+
 SEED = 0
 FAULTS = {
     "late": {"fault": "latency", "seconds": 0.01},
@@ -123,3 +127,24 @@ def test_no_way_of_leaving_is_an_internal_error(rig, api, plain_api, loop):
     assert not any(visited.exception() for visited in last)
     if loop:
         assert set(rig.steps("fault")) == {None, *(rule["fault"] for rule in rules)}
+
+
+@pytest.mark.parametrize("loop", [uvloop, asyncio], ids=["uvloop", "asyncio"])
+def test_no_connection_outlives_the_replayer(offline, loop):
+    offline.record(exchange("GET http://shop.test/", "recorded"))
+    connect = b"CONNECT shop.test:443 HTTP/1.1\r\n\r\n"
+
+    async def serve():
+        with listen(0) as listener, ExitStack() as stack:
+            address = listener.getsockname()
+            lines = [stack.enter_context(socket.create_connection(address, 2)) for _ in range(4)]
+            for line, sent in zip(lines, [b"", b"CONN", connect, b"GET / HT"], strict=True):
+                line.sendall(sent)
+            async with Replayer(offline.replay().session).serving(listener):
+                pass
+            for line in lines:  # the loop gets no further turn
+                with suppress(ConnectionResetError):
+                    while line.recv(4096):
+                        pass
+
+    loop.run(serve())

@@ -3,6 +3,7 @@ import re
 import socket
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import cast
 from urllib.parse import urlsplit
@@ -50,6 +51,13 @@ class ConnectProtocol(asyncio.Protocol):
         elif len(self._buffer) > limits.MAX_HEADER_BYTES:
             self._refused[limits.HEAD_TOO_LARGE] += 1
             self._refuse(_TOO_LARGE)
+
+    async def end(self) -> None:
+        """A client that is still short of aiohttp would otherwise outlive the server."""
+        with suppress(*CLOSED_TRANSPORT):
+            self._transport.abort()
+        if self._task and self._task.cancel():
+            await asyncio.wait([self._task])
 
     def _refuse(self, answer: bytes = _BAD_REQUEST) -> None:
         self._transport.write(answer)

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
+from weakref import WeakSet
 
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
@@ -88,8 +89,13 @@ class Replayer:
     @asynccontextmanager
     async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
         self._own_origins = own_origins(listener.getsockname()[1])
-        counts = self.failed_handshakes, self.session.refused
-        accept = partial(ConnectProtocol, self._protocol, certificates.authority_folder(), *counts)
+        shared = certificates.authority_folder(), self.failed_handshakes, self.session.refused
+        entering: WeakSet[ConnectProtocol] = WeakSet()
+
+        def accept() -> ConnectProtocol:
+            entering.add(protocol := ConnectProtocol(self._protocol, *shared))
+            return protocol
+
         server = await asyncio.get_running_loop().create_server(accept, sock=listener, backlog=4096)
         with self.session.internal_errors.watching_loop():
             try:
@@ -99,6 +105,7 @@ class Replayer:
                 for _ in range(2 * _TURNS_TO_REACH_HANDLER):
                     await asyncio.sleep(0.001)
                 server.close()
+                await asyncio.gather(*(protocol.end() for protocol in entering))
                 for connection in (c for http in self._servers.values() for c in http.connections):
                     with suppress(*CLOSED_TRANSPORT):
                         connection.transport.abort()  # type: ignore[union-attr]
