@@ -101,9 +101,8 @@ class CassetteWriter:
         """If this raises OSError, the partial file stays for the next `record` to finish."""
         try:
             partial = Cassette(self.partial)
-            _scrub(
-                partial, destination or self.path, self._key, self._settings, self._unwritten_pairs
-            )
+            unwritten, target = self._unwritten_pairs, destination or self.path
+            _scrub(partial, target, self._key, self._settings, *unwritten)
         finally:
             os.close(self._descriptor)
 
@@ -148,14 +147,10 @@ def _create_locked(path: Path) -> int:
 
 
 def _scrub(
-    partial: Cassette,
-    destination: Path,
-    key: Key,
-    settings: SanitizeSettings,
-    more_pairs: Iterable[Pair] = (),
+    partial: Cassette, destination: Path, key: Key, settings: SanitizeSettings, *more: Pair
 ) -> None:
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
-    pairs = Pairs([*partial.pairs(), *more_pairs])
+    pairs = Pairs([*partial.pairs(), *more])
     scrubber = KnownValueReplacer(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]

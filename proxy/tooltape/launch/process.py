@@ -89,12 +89,10 @@ async def launched(
         isolation = None if isolated_port is None else (their_channel.fileno(), isolated_port)
         with their_lifeline, their_channel:
             # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
+            argv = supervisor_command(their_lifeline.fileno(), isolation, command)
+            options["pass_fds"] = [their_lifeline.fileno(), *(isolation or ())[:1]]
             process = await asyncio.create_subprocess_exec(
-                *supervisor_command(their_lifeline.fileno(), isolation, command),
-                env=environment,
-                pass_fds=[their_lifeline.fileno(), *(isolation or ())[:1]],
-                start_new_session=True,
-                **options,
+                *argv, env=environment, start_new_session=True, **options
             )
         agent = Agent(process, lifeline)
         stack.push_async_callback(agent.end)

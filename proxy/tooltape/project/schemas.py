@@ -50,12 +50,8 @@ def _shorthands(model: type[Settings], fields: JsonSchemaValue) -> dict[str, lis
     if model is Case:
         rules = next(choice for choice in fields["faults"]["anyOf"] if "items" in choice)
         profile = {"type": "object", "required": ["rules"], "additionalProperties": False}
-        return {
-            "faults": [
-                rules["items"],
-                profile | {"properties": {"description": _TEXT, "rules": rules}},
-            ]
-        }
+        whole = profile | {"properties": {"description": _TEXT, "rules": rules}}
+        return {"faults": [rules["items"], whole]}
     return {}
 
 

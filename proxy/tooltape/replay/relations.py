@@ -41,9 +41,7 @@ def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, .
     about = snake(call.name)
     listed: set[str] = set()
     for result in results if call.effect == "read" else ():
-        listed.update(
-            v for k, v in id_fields(result) if k == "id" or snake(k).rpartition("_")[0] in about
-        )
+        listed.update(v for k, v in id_fields(result) if snake(k).rpartition("_")[0] in about)
         # A bare list such as `"orders": ["A17"]`.
         in_lists = (v for path, v in leaves(result) if path and isinstance(path[-1], int))
         listed.update(value for value in in_lists if isinstance(value, str))

@@ -31,19 +31,11 @@ def cassette_as_json(cassette: "Cassette", catalog: "Catalog") -> dict[str, Any]
     calls = []
     for index, exchange in enumerate(cassette.exchanges()):
         call, response = catalog.read(exchange.request), exchange.response
-        calls.append(
-            {
-                "index": index,
-                "type": call.type,
-                "tool": call.name,
-                "effect": call.effect,
-                "arguments": call.arguments,
-                "status": response.status if response else None,
-                "result": call.result(response) if response and response.body else None,
-                "ending": exchange.ending,
-                "duration_ms": exchange.duration_ms,
-            }
-        )
+        row: dict[str, Any] = {"index": index, "type": call.type, "tool": call.name}
+        row |= {"effect": call.effect, "arguments": call.arguments}
+        row["status"] = response.status if response else None
+        row["result"] = call.result(response) if response and response.body else None
+        calls.append(row | {"ending": exchange.ending, "duration_ms": exchange.duration_ms})
     return {
         "type": "cassette",
         "finished": not cassette.is_partial,

@@ -27,9 +27,8 @@ def guess_effect(
 
     reads = any(map(READ_VERBS.fullmatch, actions or leading))
     # In get_refund, the second word names a thing.
-    writes = any(
-        WRITE_VERBS.fullmatch(word) and not (reads and NOUNS_TOO.fullmatch(word)) for word in words
-    )
+    verbs = filter(WRITE_VERBS.fullmatch, words)
+    writes = any(not (reads and NOUNS_TOO.fullmatch(verb)) for verb in verbs)
     if writes:
         is_thing = ends_in_id and NOUNS_TOO.fullmatch(last)
         return "unsure" if reads or is_thing else "write"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tooltape.cassette.format import Header
 from tooltape.cassette.writer import check_name
 from tooltape.convert.importers import read_recording
+from tooltape.convert.importers.entries import Imported
 from tooltape.errors import bad_file
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.secret import CURSOR
@@ -19,7 +20,6 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import IfExists, RecordCounts, RecordSession
-from tooltape.wire.message import Exchange
 
 
 @dataclass(frozen=True)
@@ -42,9 +42,7 @@ def import_recording(
 ) -> ImportResult:
     check_name(cassette)
     format_name, imported = read_recording(file)
-    source = imported.header and _without_stale_cursors(
-        imported.header, imported.exchanges, key, settings, secrets
-    )
+    source = _without_stale_cursors(imported, key, settings, secrets)
     if not source and cassette.exists() and cassette.samefile(file):
         raise bad_file(cassette, "this is the file to import; choose another name")
     recording = RecordSession(cassette, key, settings, secrets, if_exists, source=source)
@@ -69,18 +67,16 @@ def import_recording(
 
 
 def _without_stale_cursors(
-    header: Header,
-    exchanges: list[Exchange],
-    key: Key,
-    settings: SanitizeSettings,
-    secrets: Sequence[str],
-) -> Header:
+    imported: Imported, key: Key, settings: SanitizeSettings, secrets: Sequence[str]
+) -> Header | None:
     """A cursor is its own stand-in, so its pair would shield what is now declared a secret."""
+    if not (header := imported.header):
+        return None
     others = [pair for pair in header.stand_ins if pair.kind != CURSOR.name]
     if len(others) == len(header.stand_ins):
         return header
     trial = Sanitizer(settings, StandIns(key, Traffic.SANITIZED, Pairs(others)), secrets)
-    for exchange in exchanges:
+    for exchange in imported.exchanges:
         with suppress(Exception):  # the recording meets the same failure, and counts it
             trial.exchange(exchange)
     cursors = {pair.stand_in for pair in trial.stand_ins.take_unsaved() if pair.kind == CURSOR.name}

@@ -92,13 +92,9 @@ def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> 
             reverse=body.reverse,
             config=config,
         )
-        return Opened(
-            id=registry.open(replay),
-            port=int(replay.url.rpartition(":")[2]),
-            url=replay.url,
-            ca_file=str(replay.ca_file),
-            env=proxy_variables(replay.url, replay.ca_file),
-        )
+        name, url, ca_file = registry.open(replay), replay.url, replay.ca_file
+        port, env = int(url.rpartition(":")[2]), proxy_variables(url, ca_file)
+        return Opened(id=name, port=port, url=url, ca_file=str(ca_file), env=env)
 
     @routes.get("")
     def list_replays() -> list[str]:

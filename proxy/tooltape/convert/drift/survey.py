@@ -31,17 +31,13 @@ class Survey:
         return sorted(self.seen - self.compared)
 
     def as_json(self) -> dict[str, Any]:
-        return {
-            "version": VERSION,
-            "changes": [
-                {"tool": tool, **change._asdict(), "cassettes": sorted(cassettes)}
-                for tool, changes in sorted(self.changes.items())
-                for change, cassettes in sorted(changes.items())
-            ],
-            "outdated": self.outdated,
-            "compared": sorted(self.compared),
-            "not_compared": self.not_compared,
-        }
+        changes = [
+            {"tool": tool, **change._asdict(), "cassettes": sorted(cassettes)}
+            for tool, found in sorted(self.changes.items())
+            for change, cassettes in sorted(found.items())
+        ]
+        tools = {"compared": sorted(self.compared), "not_compared": self.not_compared}
+        return {"version": VERSION, "changes": changes, "outdated": self.outdated, **tools}
 
 
 def survey(cassettes: Iterable[RecordedCalls], references: Sequence[Reference]) -> Survey:

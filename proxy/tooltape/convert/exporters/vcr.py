@@ -34,14 +34,8 @@ def export(cassette: Cassette) -> tuple[bytes, list[str]]:
 def _interaction(exchange: Exchange, extension: Extension) -> dict[str, Any]:
     request, response = exchange.request, exchange.response
     headers, extension.request_headers = _grouped_headers(request)
-    interaction: dict[str, Any] = {
-        "request": {
-            "method": request.method,
-            "uri": request.url,
-            "headers": headers,
-            "body": _body(request) or None,
-        }
-    }
+    sent = {"method": request.method, "uri": request.url, "headers": headers}
+    interaction: dict[str, Any] = {"request": sent | {"body": _body(request) or None}}
     if response:
         headers, extension.response_headers = _grouped_headers(response)
         interaction["response"] = {

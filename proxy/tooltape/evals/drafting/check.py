@@ -8,6 +8,7 @@ from tooltape.evals.cases.case import load_case
 from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.incident import Flag
 from tooltape.evals.evaluation import plan, run_trials
+from tooltape.evals.grading.grade import Check
 from tooltape.evals.results import store
 from tooltape.evals.results.folder import start_folder
 from tooltape.layout import RUNS, shown
@@ -28,14 +29,13 @@ def check_draft(context: EvalContext, path: Path, flags: Sequence[Flag], *, isol
 
 def _conclude(trials: Sequence[store.Trial], flagged: set[str]) -> tuple[bool, list[str]]:
     failed = [trial for trial in trials if trial.grade.outcome == "fail"]
+
     # An agent that never got as far as a tool fails every case.
-    alike = [
-        check
-        for trial in failed
-        if trial.record.calls
-        for check in [c for c in trial.grade.checks if c.failure_type in flagged][:1]
-        or ([] if flagged else [c for c in trial.grade.checks if not c.passed][:1])
-    ]
+    def is_alike(check: Check) -> bool:
+        return check.failure_type in flagged if flagged else not check.passed
+
+    firsts = (next(filter(is_alike, t.grade.checks), None) for t in failed if t.record.calls)
+    alike = list(filter(None, firsts))
     if alike:
         share = f"{len(alike)} of {counted(len(trials), 'trial')}"
         return True, [

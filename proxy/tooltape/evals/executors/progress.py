@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from tooltape.evals.results.store import Trial
 from tooltape.text import breakdown
@@ -14,12 +14,7 @@ from tooltape.text import breakdown
 @contextmanager
 def trial_progress(total: int, done: int = 0) -> Iterator[Callable[[Trial], None]]:
     console = Console(stderr=True)
-    columns = (
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-        TextColumn("{task.description}"),
-    )
+    columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
     outcomes: Counter[str] = Counter()
     with Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal

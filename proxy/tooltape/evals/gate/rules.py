@@ -34,14 +34,11 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
         return [finding for level, finding in found if level == wanted]
 
     regressions = [case.id for case in comparison.worse] if comparison else []
-    return replace(
-        report,
-        gate=Gate(verdict="block" if at("block") else "pass", reasons=at("block") or at("pass")),
-        warnings=at("warn") + [warning for warning in report.warnings if warning.rule == "leak"],
-        comparison=comparison,
-        regressions=regressions,
-        summary=replace(report.summary, regressions=regressions),
-    )
+    leaks = [warning for warning in report.warnings if warning.rule == "leak"]
+    gate = Gate(verdict="block" if at("block") else "pass", reasons=at("block") or at("pass"))
+    report = replace(report, gate=gate, warnings=at("warn") + leaks, comparison=comparison)
+    summary = replace(report.summary, regressions=regressions)
+    return replace(report, regressions=regressions, summary=summary)
 
 
 def _say(

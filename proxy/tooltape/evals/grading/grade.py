@@ -56,14 +56,9 @@ def decide(checks: Sequence[Check], first_miss: str | None, weights: Mapping[str
     scores = {grader: sum(marks) / len(marks) for grader, marks in by_grader.items()}
     weighted = [(weight, scores[grader]) for grader, weight in weights.items() if grader in scores]
     total = sum(weight for weight, _ in weighted)
-    grade = Grade(
-        version=VERSION,
-        outcome="pass",
-        reason="every check passed",
-        scores=scores,
-        score=sum(weight * score for weight, score in weighted) / total if total else None,
-        checks=list(checks),
-    )
+    grade = Grade(version=VERSION, outcome="pass", reason="every check passed", scores=scores)
+    grade.score = sum(weight * score for weight, score in weighted) / total if total else None
+    grade.checks = list(checks)
     if failed := [check for check in checks if not check.passed]:
         worst = next((check for check in failed if check.is_prohibition), failed[0])
         grade.outcome, grade.failure_type, grade.reason = "fail", worst.failure_type, worst.reason

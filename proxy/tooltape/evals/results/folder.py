@@ -38,9 +38,8 @@ def resume_folder(folder: Path, plan: store.Manifest, *, is_declared: bool) -> s
     """A git stamp moves with any file, so a new one is noted. A declared version must stay."""
     stored, version = store.read_json(folder / store.MANIFEST, store.Manifest), plan.agent_version
     old = stored.value
-    if changed := _changed(
-        old, plan if is_declared else replace(plan, agent_version=old.agent_version)
-    ):
+    plan = plan if is_declared else replace(plan, agent_version=old.agent_version)
+    if changed := _changed(old, plan):
         raise bad_file(folder, f"{changed} has changed; start a new eval")
     if version and version not in (old.agent_version, *old.later_versions):
         noted = partial(replace, later_versions=[*old.later_versions, version])

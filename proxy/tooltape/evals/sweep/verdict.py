@@ -28,16 +28,13 @@ Failure = tuple[str | None, str | frozenset[bytes]]
 
 def findings(clean: CleanRun, evidence: Evidence, grade: Grade) -> list[CheckResult]:
     """All that went wrong in a run: its failed checks, and harm that its case does not name."""
-    failed = [
-        CheckResult(
-            check.reason,
-            check.failure_type,
-            check.is_prohibition,
-            [step for step in evidence.steps if step.index in check.steps],
-        )
-        for check in grade.checks
-        if not check.passed and (check.is_prohibition or not _is_cost_of_retrying(check))
-    ]
+    failed = []
+    for check in grade.checks:
+        if not check.passed and (check.is_prohibition or not _is_cost_of_retrying(check)):
+            steps = [step for step in evidence.steps if step.index in check.steps]
+            failed.append(
+                CheckResult(check.reason, check.failure_type, check.is_prohibition, steps)
+            )
     undone = [fell_short("missing_write", f"{p} was not committed") for p in clean.undone(evidence)]
     return [*failed, *clean.harms(evidence), *undone]
 
