@@ -1,8 +1,8 @@
 """The sources of an answer. A new one is a function, and one line in SOURCES."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery, as_recorded
@@ -21,8 +21,7 @@ from tooltape.trace.step import Miss
 from tooltape.wire.message import Request
 
 
-@dataclass(slots=True)
-class Question:
+class Question(Struct):
     """One call, as the sources are asked it."""
 
     call: ToolCall

@@ -1,15 +1,15 @@
 """The type that every writer of a file insists on."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Generic, TypeVar
+
+from msgspec import Struct
 
 T = TypeVar("T")
 U = TypeVar("U")
 
 
-@dataclass(frozen=True, slots=True)
-class Clean(Generic[T]):
+class Clean(Struct, Generic[T], frozen=True):
     """A value that has passed the sanitizer. Only the `sanitize` package constructs one."""
 
     value: T

@@ -1,7 +1,6 @@
-from dataclasses import dataclass
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
@@ -19,8 +18,7 @@ from tooltape.wire.message import Response
 NOTHING = Delivery(response=None)
 
 
-@dataclass(slots=True)
-class PendingCall:
+class PendingCall(Struct):
     """A call whose fate is decided. Its transport carries out `delivery`, or uses `permit`."""
 
     index: int

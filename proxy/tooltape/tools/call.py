@@ -56,9 +56,8 @@ class ToolCall:
     @cached_property
     def key(self) -> bytes:
         """Equal for two calls exactly when they ask the same."""
-        return hashlib.blake2b(
-            jsontext.canonical([self.address, self.counted]), digest_size=16
-        ).digest()
+        asked = jsontext.canonical([self.address, self.counted])
+        return hashlib.blake2b(asked, digest_size=16).digest()
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

@@ -130,12 +130,15 @@ class RouteTable(Generic[T]):
         """The most specific route that fits a normal path."""
         if not self._entries:
             return None
-        branches, ranks = [self._root], []
+        branches = [self._root]
+        ranks: list[int] = []
         for segment in path.split("/"):
-            ranks += [rank for branch in branches for rank in branch.going_on]
-            keys = {segment, _ANY_SEGMENT}
-            branches = [b.children[key] for b in branches for key in keys if key in b.children]
-        ranks += [rank for branch in branches for rank in branch.ending_here]
+            parents, branches = branches, []
+            for parent in parents:
+                ranks += parent.going_on
+                branches += filter(None, map(parent.children.get, {segment, _ANY_SEGMENT}))
+        for branch in branches:
+            ranks += branch.ending_here
         for rank in sorted(ranks):
             route, value = self._entries[rank]
             if found := route.match(method, origin, path, query):
