@@ -6,7 +6,7 @@ from hashlib import blake2b
 from tooltape.faults.delivery import Delivery
 from tooltape.replay.state import WriteState
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Miss, Source
+from tooltape.trace.step import Assumption, Miss, Source
 from tooltape.wire.message import Response
 
 
@@ -21,6 +21,7 @@ class Answer:
     committed: bool | None = False
     duplicate_of: int | None = None
     miss: Miss | None = None
+    assumed: Assumption | None = None
     recorded_as: ToolCall | None = None
     """The recorded call that it answered, which a loose field may have worded otherwise."""
 

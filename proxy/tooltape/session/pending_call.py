@@ -65,6 +65,8 @@ class PendingCall(Struct):
                 method=call.request.method,
                 url=call.request.url,
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
+                idempotent=(call.is_ledger_write and call.is_idempotent) or UNSET,
+                assumed=answer.assumed or UNSET,
                 miss=answer.miss or UNSET,
                 retry_after=float(wait) if wait.isdecimal() else UNSET,
                 parent=int(parent) if parent.isdecimal() else UNSET,

@@ -8,7 +8,12 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
-from tooltape.tools.conventions import DOUBTFUL_STATUSES, FAILURE_FLAGS, VALIDATORS
+from tooltape.tools.conventions import (
+    DOUBTFUL_STATUSES,
+    FAILURE_FLAGS,
+    IDEMPOTENT_METHODS,
+    VALIDATORS,
+)
 from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import Effect, Tool
 from tooltape.wire import events, jsontext
@@ -71,6 +76,13 @@ class ToolCall:
     @property
     def is_ledger_write(self) -> bool:
         return self.effect == "write" and self.type == "tool_call"
+
+    @property
+    def is_idempotent(self) -> bool:
+        """Whether making this write again does no more than making it once."""
+        if self.tool.idempotent is not None:
+            return self.tool.idempotent
+        return self.protocol == "rest" and self.address[0] in IDEMPOTENT_METHODS
 
     def recast(self, kind: Callable[..., C], **changes: Any) -> C:
         """As another protocol reads the same request. What is not given stays."""

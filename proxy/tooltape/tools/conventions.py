@@ -7,6 +7,7 @@ from tooltape.wire.fields import snake
 
 # Reads and writes
 SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
+IDEMPOTENT_METHODS = frozenset({"PUT", "DELETE"})
 METHOD_OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 ACTION_HEADERS = ("x-amz-target", "soapaction")
 ACTION_FIELDS = frozenset({"action", "cmd", "command", "do", "method", "op", "operation"})

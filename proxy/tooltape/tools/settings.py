@@ -26,6 +26,10 @@ class Tool(Settings):
     """Text arguments in which a rewording still matches, approximately. Never ids or amounts."""
     idempotency_key: str | None = None
     """The argument or header that carries the idempotency key, if it has an unusual name."""
+    deduplicates: bool | None = None
+    """Whether the API does a write only once when it is sent again with the same key."""
+    idempotent: bool | None = None
+    """Whether the same write twice does no more than once, as for PUT and DELETE."""
 
     @field_validator("route")
     @classmethod

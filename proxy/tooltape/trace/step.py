@@ -49,6 +49,14 @@ class Miss(Struct):
     nearest: list[NearMiss] = []
 
 
+class Assumption(Struct, frozen=True):
+    """Something about the API that an answer rests on, and that no evidence showed."""
+
+    text: str
+    setting: str
+    """The key and value of the tool's settings that would settle it."""
+
+
 class Step(Struct, kw_only=True):
     """One call or span of a run, and where its answer came from."""
 
@@ -72,6 +80,9 @@ class Step(Struct, kw_only=True):
     url: str = ""
     duplicate_of: int | UnsetType = UNSET
     """The step whose idempotency key this one repeats."""
+    idempotent: bool | UnsetType = UNSET
+    """Set for a write that does no more when it is made twice."""
+    assumed: Assumption | UnsetType = UNSET
     miss: Miss | UnsetType = UNSET
     retry_after: float | UnsetType = UNSET
     """The seconds that the answer's Retry-After header asked for."""
