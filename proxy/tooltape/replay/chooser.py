@@ -32,6 +32,7 @@ class Chooser:
         self._index, self._write_state = index, write_state
         self._positions: dict[Recorded, int] = {}
         """How far each sequence, known by its first recording, has been played."""
+        self.played: set[Recorded] = set()
 
     def choose(self, like: ToolCall, call: ToolCall, *, advance: bool) -> Choice | None:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
@@ -79,6 +80,7 @@ class Chooser:
             if call.accepts(exchange := sequence[position].exchange):
                 if advance and position >= played:
                     self._positions[sequence[0]] = position + 1
+                    self.played.add(sequence[position])
                 return Choice(sequence[position], exchange, position < played)
         return None
 
