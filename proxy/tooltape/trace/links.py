@@ -1,7 +1,7 @@
 from collections import deque
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import replace
@@ -15,9 +15,17 @@ _KEPT_VALUES = 64
 _VERBS = frozenset({"get", "post", "put", "patch", "delete", "list", "api"})
 
 
+class Requested(NamedTuple):
+    """Where in a trace a model asked for a tool."""
+
+    model_call: int
+    position: int
+    """In that step's `requested_tools`."""
+
+
 @dataclass(slots=True)
 class _OpenRequest:
-    step: int
+    place: Requested
     id: Any
     name: str
     values: frozenset[int]
@@ -34,18 +42,29 @@ class Linker:
         """Takes each step as it ends, and gives it back with its `parent`, if it has one."""
         if step.messages is not UNSET:
             self._note(step)
-        elif step.type == "tool_call" and step.parent is UNSET and (asked := self._best(step)):
-            asked.is_served = True
-            return replace(step, parent=asked.step)
+        elif step.type == "tool_call" and step.parent is UNSET and (asked := self.serve(step)):
+            return replace(step, parent=asked.model_call)
         return step
+
+    def serve(self, step: Step) -> Requested | None:
+        """The open request that this tool call fits best, which counts as served from now on."""
+        if (asked := self._best(step)) is None:
+            return None
+        asked.is_served = True
+        return asked.place
 
     def _note(self, step: Step) -> None:
         """A request stays open until a model is shown its result."""
         answered = {str(m["tool_call_id"]) for m in step.messages or () if m.get("tool_call_id")}
         self._open = deque((r for r in self._open if str(r.id) not in answered), KEPT_REQUESTS)
         self._open.extend(
-            _OpenRequest(step.index, tool["id"], snake(tool["name"]), _values(tool["arguments"]))
-            for tool in step.requested_tools or ()
+            _OpenRequest(
+                Requested(step.index, position),
+                tool["id"],
+                snake(tool["name"]),
+                _values(tool["arguments"]),
+            )
+            for position, tool in enumerate(step.requested_tools or ())
         )
 
     def _best(self, step: Step) -> _OpenRequest | None:
@@ -53,9 +72,9 @@ class Linker:
             return None
         name, values = snake(step.tool), _values(step.arguments)
         fits = [
-            ((fit, not request.is_served, request.step), request)
+            ((fit, not request.is_served, request.place.model_call), request)
             for request in self._open
-            if request.step < step.index and (fit := _fit(request, name, values))
+            if request.place.model_call < step.index and (fit := _fit(request, name, values))
         ]
         return max(fits, key=lambda pair: pair[0])[1] if fits else None
 

@@ -1,19 +1,12 @@
 """Which of a model's requests each tool call served. `parent` names only the model call."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from msgspec import UNSET
 from msgspec.structs import replace
 
-from tooltape.trace.links import Linker
+from tooltape.trace.links import Linker, Requested
 from tooltape.trace.step import Step
-
-
-class Requested(NamedTuple):
-    model_call: int
-    position: int
-    """In that step's `requested_tools`."""
 
 
 def requests_served(steps: Sequence[Step]) -> dict[int, Requested]:
