@@ -109,7 +109,7 @@ def test_a_write_repeated_beyond_the_recording_commits_again_and_is_late_only_on
         (response({}, 200), "reset", True),
         (response({"ok": False}), "complete", False),
         (response({}, 422), "complete", False),
-        (response({}, 500), "complete", False),
+        (response({}, 500), "complete", None),
         (None, "unreachable", False),
         (response({}, 502), "complete", None),
         (response({}, 504), "complete", None),
@@ -132,7 +132,7 @@ def test_an_idempotent_retry_after_a_reset_gets_the_answer_and_adds_nothing(offl
 
 
 def test_an_idempotent_retry_of_a_refused_write_is_a_new_try(offline):
-    offline.record(refund(response({}, 500)), refund({"id": "re_1"}))
+    offline.record(refund(response({}, 503)), refund({"id": "re_1"}))
     run = offline.replay()
     body = {**REFUND, "idempotency_key": "k1"}
     assert [run.call("POST /refunds", body).committed for _ in range(3)] == [False, True, False]

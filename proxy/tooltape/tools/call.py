@@ -1,20 +1,14 @@
 """The tool call, with the behaviour of plain HTTP. Other protocols override what differs."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
-from tooltape.tools.conventions import (
-    DOUBTFUL_STATUSES,
-    FAILURE_FLAGS,
-    IDEMPOTENT_METHODS,
-    VALIDATORS,
-)
-from tooltape.tools.schema.outline import as_dict
+from tooltape.tools.commits import MAY_REPORT_FAILURE, by_fields, by_status
+from tooltape.tools.conventions import IDEMPOTENT_METHODS, VALIDATORS
 from tooltape.tools.settings import Effect, Tool
 from tooltape.wire import events, jsontext
 from tooltape.wire.content import content_of
@@ -24,7 +18,6 @@ StepType = Literal["tool_call", "model_call", "auth", "housekeeping"]
 
 C = TypeVar("C", bound="ToolCall")
 UNDECLARED = Tool()
-_MAY_HAVE_FLAG = re.compile(f'"({"|".join(FAILURE_FLAGS)})"'.encode())
 
 
 @dataclass(kw_only=True)
@@ -105,18 +98,28 @@ class ToolCall:
         return response.with_json(edit(value))
 
     def succeeded(self, response: Response) -> bool:
-        if not (200 <= response.status < 300 or response.status == 303):
-            return False
-        body = as_dict(response.json()) if _MAY_HAVE_FLAG.search(response.body) else {}
-        return not any(body.get(name) is value for name, value in FAILURE_FLAGS.items())
+        """Whether the answer reports no failure. `committed` also weighs what it leaves open."""
+        return bool(by_status(self.request, response)) and self._by_result(response) is not False
 
     def committed(self, response: Response | None, ending: Ending) -> bool | None:
         """Whether a write that ended so took effect; None where nobody can tell."""
         if ending == "unreachable":
             return False
-        if response is None or response.status in DOUBTFUL_STATUSES:
+        if response is None:
             return None
-        return self.succeeded(response)
+        return by_status(self.request, response) and self._by_body(response)
+
+    def _by_body(self, response: Response) -> bool | None:
+        """Whether a write with a good status took effect, by the rules of its protocol."""
+        return self.succeeded(response) and self._by_result(response)
+
+    def _by_result(self, response: Response) -> bool | None:
+        """The same by its result alone: as the user declares, or else by custom."""
+        if response.status >= 300:
+            return True
+        if self.tool.failed_when:
+            return self.tool.accepts(self.result(response), response.status)
+        return not MAY_REPORT_FAILURE.search(response.body) or by_fields(self.result(response))
 
     def has_answer(self, response: Response) -> bool:
         """Whether a stream holds all that was asked for, so that a client may hang up on it."""

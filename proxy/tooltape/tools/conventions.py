@@ -33,9 +33,23 @@ WRITE_VERBS = re.compile(
 NOUNS_TOO = re.compile("block|book|charge|checkout|invite|post|refund|release|request|run|transfer")
 
 # Whether a write took effect
-FAILURE_FLAGS = {"ok": False}
-"""A field of a 2xx answer, and the value with which it says that nothing was done."""
-DOUBTFUL_STATUSES = frozenset({502, 504})
+SUCCESS_FLAGS = ("ok", "success", "Success")
+"""Fields of a 2xx answer, as they are spelled, that are false if nothing was done."""
+ERROR_CODES = ("errcode", "errCode", "err_code")
+NO_ERROR = re.compile(r"0+|200|ok|success", re.IGNORECASE)
+UNPROCESSED_STATUSES = frozenset({501, 503, 505, 511, 521, 523, 525, 526})
+"""The 5xx that turn a request away. Cloudflare's 522 can also follow one that was sent."""
+LOST_UPSTREAM = re.compile(
+    rb"\breset\b|time(d ?)?out|fetch failed|application.error", re.IGNORECASE
+)
+"""The words of a 503 from a proxy, such as Envoy or Varnish, that had passed the request on."""
+FORM_TYPES = frozenset({"application/x-www-form-urlencoded", "multipart/form-data"})
+LOGIN_PATH = re.compile(r"/(log[-_]?in|sign[-_]?in|sso|authorize)(\.\w+|/)?$", re.IGNORECASE)
+PAYLOAD_ERRORS = re.compile(r"errors|userErrors|user_errors|\w+UserErrors")
+"""The lists in which a GraphQL mutation's result gives its reasons to refuse."""
+PAYLOAD_EXTRAS = frozenset({"__typename", "clientMutationId"})
+SERVER_FAULTS = frozenset({"INTERNAL_SERVER_ERROR", "INTERNAL_ERROR", "INTERNAL", "TIMEOUT"})
+"""The codes of a GraphQL error that say no more than a 500 does."""
 OUTCOME_FIELDS = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
 
 # Headers and arguments that differ each time the same call is made

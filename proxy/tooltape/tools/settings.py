@@ -1,6 +1,6 @@
 """The `tools` and `match_headers` parts of tooltape.yaml."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import field_validator
 
@@ -30,12 +30,29 @@ class Tool(Settings):
     """Whether the API does a write only once when it is sent again with the same key."""
     idempotent: bool | None = None
     """Whether the same write twice does no more than once, as for PUT and DELETE."""
+    failed_when: str | None = None
+    """When a 2xx answer means that nothing was done: an expression such as `result.code != 0`."""
 
     @field_validator("route")
     @classmethod
     def _parses(cls, route: str) -> str:
         Route.parse(route)
         return route
+
+    @field_validator("failed_when")
+    @classmethod
+    def _compiles(cls, condition: str) -> str:
+        from tooltape.tools.expressions import compile_condition  # Jinja is slow to load
+
+        compile_condition(condition)
+        return condition
+
+    def accepts(self, result: Any, status: int) -> bool | None:
+        """Whether `failed_when` lets an answer pass; None if it cannot be evaluated on it."""
+        from tooltape.tools.expressions import holds
+
+        has_failed = holds(self.failed_when or "false", result, status)
+        return None if has_failed is None else not has_failed
 
 
 class ToolSettings(Settings):

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.commits import any_committed
 from tooltape.wire.message import Ending, Response, json_response
 
 
@@ -69,12 +70,11 @@ class Batch(ToolCall):
         answers: Sequence[tuple[ToolCall, Response | None]] = (
             self._answers(response) if response else []
         ) or [(member, response) for member in self.members]
-        verdicts = [
+        return any_committed(
             member.committed(part, ending)
             for member, part in answers
             if member.effect == self.effect
-        ]
-        return True if any(verdicts) else None if None in verdicts or not verdicts else False
+        )
 
     def has_answer(self, response: Response) -> bool:
         return bool(self._answers(response))

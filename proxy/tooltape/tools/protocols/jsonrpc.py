@@ -8,12 +8,14 @@ from msgspec.structs import replace
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.batch import Batch
+from tooltape.tools.schema.outline import as_dict
 from tooltape.wire import events, jsontext
-from tooltape.wire.message import Ending, Response, json_response
+from tooltape.wire.message import Response, json_response
 
 Message = dict[str, Any]
 
 METHOD_NOT_FOUND = -32601
+INTERNAL_ERROR = -32603
 SERVER_ERROR = -32000
 
 
@@ -89,12 +91,13 @@ class RpcCall(ToolCall):
     def succeeded(self, response: Response) -> bool:
         return super().succeeded(response) and not any(r.get("error") for r in replies_in(response))
 
-    def committed(self, response: Response | None, ending: Ending) -> bool | None:
-        verdict = super().committed(response, ending)
-        # A stream starts with 200 before the work is done: only the reply tells.
-        if verdict and response and self.is_request and not replies_in(response):
+    def _by_body(self, response: Response) -> bool | None:
+        replies = replies_in(response)
+        if any(as_dict(reply.get("error")).get("code") == INTERNAL_ERROR for reply in replies):
             return None
-        return verdict
+        verdict = super()._by_body(response)
+        # A stream starts with 200 before the work is done: only the reply tells.
+        return None if verdict and self.is_request and not replies else verdict
 
     def has_answer(self, response: Response) -> bool:
         return self.is_request and bool(replies_in(response))

@@ -7,9 +7,12 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.commits import any_committed
 from tooltape.tools.protocols.batch import Batch
+from tooltape.tools.protocols.graphql.commits import by_answer, by_payloads
 from tooltape.tools.schema.outline import as_dict
 from tooltape.wire import events
+from tooltape.wire.content import content_of
 from tooltape.wire.message import Response, json_response
 
 
@@ -35,9 +38,20 @@ class GraphqlCall(ToolCall):
         return response.with_json(edit_data(body)) if _has(body, "data") else response
 
     def succeeded(self, response: Response) -> bool:
-        content = super().result(response)
-        bodies = content if isinstance(content, list) else [content]
-        return super().succeeded(response) and not any(_has(body, "errors") for body in bodies)
+        has_errors = any(_has(body, "errors") for body in _bodies(response))
+        return not has_errors and super().succeeded(response)
+
+    def _by_body(self, response: Response) -> bool | None:
+        def by_data(data: dict[str, Any]) -> bool | None:
+            if self.tool.failed_when:
+                return self.tool.accepts(data, response.status)
+            return by_payloads(data) if self.effect == "write" else True
+
+        roots = sum(field[1] != "__typename" for field in _fields(self.selection))
+        return any_committed(by_answer(body, roots, by_data) for body in _bodies(response))
+
+    def _by_result(self, response: Response) -> bool | None:
+        return self._by_body(response)
 
     def answer_with(self, result: Any) -> Response:
         return json_response(200, {"data": self._under_root(result)})
@@ -92,6 +106,12 @@ def _selected(value: Any, selection: Sequence[Any], new_id: str) -> Any:
         alias: _selected(known.get(alias, known.get(name)), parts, new_id)
         for (alias, name), parts in inner.items()
     }
+
+
+def _bodies(response: Response) -> list[dict[str, Any]]:
+    """A stream has several."""
+    content = content_of(response)
+    return list(map(as_dict, content if isinstance(content, list) else [content]))
 
 
 def _has(body: Any, field: str) -> bool:

@@ -10,7 +10,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.jsonrpc import METHOD_NOT_FOUND, Message, RpcBatch, RpcCall
 from tooltape.tools.protocols.mcp import content
 from tooltape.tools.schema.outline import as_dict
-from tooltape.wire.message import Ending, Response
+from tooltape.wire.message import Response
 
 LAST_HANDSHAKE_VERSION = "2025-11-25"
 LISTS = {
@@ -88,11 +88,13 @@ class McpToolCall(McpCall):
     def succeeded(self, response: Response) -> bool:
         return super().succeeded(response) and not (self.outcome(response) or {}).get("isError")
 
-    def committed(self, response: Response | None, ending: Ending) -> bool | None:
-        outcome = self.outcome(response) if response else None
-        if outcome and outcome.get("resultType") == "input_required":
+    def _by_body(self, response: Response) -> bool | None:
+        outcome = self.outcome(response) or {}
+        if outcome.get("resultType") == "input_required":
             return False  # the client asks its user, and calls again
-        return super().committed(response, ending)
+        if outcome.get("resultType") == "task" or _part(outcome, "task"):
+            return None  # only a handle: the tool's own result comes to a later call
+        return super()._by_body(response)
 
     def answer_with(self, result: Any) -> Response:
         return self.reply(result=content.outcome_of(result, self.output_schema))
