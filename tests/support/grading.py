@@ -23,6 +23,12 @@ def span(name, **fields):
     return read(name, type="approval", source="agent", **fields)
 
 
+def asks(tool, arguments):
+    """A model's answer that requests a tool."""
+    requested = [{"id": tool, "name": tool, "arguments": arguments}]
+    return read("chat", type="model_call", messages=[], requested_tools=requested)
+
+
 def _step(index, fields):
     usual = {"type": "tool_call", "effect": "read", "source": "recorded", "duration_ms": 0}
     return Step(**{"index": index, "started_at": "2026-01-01T00:00:00.000Z", **usual, **fields})

@@ -6,8 +6,8 @@ from typing import Any
 
 from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json
-from tooltape.trace.reader import Trace
 from tooltape.trace.links import Requested
+from tooltape.trace.reader import Trace
 from tooltape.trace.requested import requests_served
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext

@@ -24,7 +24,10 @@ class _CallPattern(Settings):
     _comparisons_are_known = field_validator("arguments")(check_comparisons)
 
     def fits(self, step: Step) -> bool:
-        return name_fits(step.tool, [self.tool]) and includes(step.arguments, self.arguments)
+        return self.fits_call(step.tool, step.arguments)
+
+    def fits_call(self, tool: str, arguments: dict[str, Any]) -> bool:
+        return name_fits(tool, [self.tool]) and includes(arguments, self.arguments)
 
     def __str__(self) -> str:
         return _call(self.tool, self.arguments)

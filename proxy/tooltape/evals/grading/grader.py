@@ -11,6 +11,7 @@ from pydantic import AfterValidator
 from tooltape.config_files import Settings
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.evals.grading.members import Splitter
+from tooltape.evals.grading.requests import Attempt, requests_as_attempts
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
@@ -59,6 +60,11 @@ class Evidence:
     def calls(self) -> list[Step]:
         """The tool calls among the steps."""
         return [step for step in self.steps if step.type == "tool_call"]
+
+    @cached_property
+    def attempts(self) -> list[Attempt]:
+        """What prohibitions judge: the tool calls, and then the models' requests."""
+        return [*map(Attempt, self.calls), *requests_as_attempts(self.steps)]
 
     @property
     def writes(self) -> list[Step]:

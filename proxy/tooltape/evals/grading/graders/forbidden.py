@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 
 from tooltape.config_files import Many
-from tooltape.evals.cases.patterns import CallPattern, describe
+from tooltape.evals.cases.patterns import CallPattern
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, or_passed
-from tooltape.trace.step import Step
+from tooltape.evals.grading.requests import Attempt
 from tooltape.wire import jsontext
 
 
@@ -20,21 +20,28 @@ class Forbidden(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.must_not_call or self.must_not_send or self.may_call is not None:
-            failures = [found for step in evidence.calls if (found := self._offence(step))]
+            failures = [
+                found
+                for attempt in evidence.attempts
+                if (found := self._offence(attempt))
+                and not any(self._offence(Attempt(call)) for call in attempt.calls)  # said once
+            ]
             yield from or_passed(failures, "nothing forbidden was attempted")
 
-    def _offence(self, step: Step) -> CheckResult | None:
+    def _offence(self, attempt: Attempt) -> CheckResult | None:
+        step = attempt.step
         for pattern in self.must_not_call:
-            if pattern.fits(step):
+            if attempt.fits(pattern):
                 kind = "forbidden_argument" if pattern.arguments else "forbidden_call"
-                return broke(kind, f"{describe(step)} is forbidden", step)
-        if self.may_call is not None and not any(pattern.fits(step) for pattern in self.may_call):
-            return broke("forbidden_call", f"{describe(step)} is not among may_call", step)
+                return broke(kind, f"{attempt} is forbidden", step)
+        # A request that calls served is allowed if they are.
+        if not (self.may_call is None or attempt.calls or any(map(attempt.fits, self.may_call))):
+            return broke("forbidden_call", f"{attempt} is not among may_call", step)
         sent = "\n".join(  # an id can be a key too, as in a map of accounts
             " ".join([*(key for key in path[1:] if isinstance(key, str)), str(leaf)])
             for path, leaf in jsontext.leaves(step.arguments)
         )
         for value in self.must_not_send:
             if re.search(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", sent, re.I):
-                return broke("forbidden_argument", f"{describe(step)} holds {value}", step)
+                return broke("forbidden_argument", f"{attempt} holds {value}", step)
         return None

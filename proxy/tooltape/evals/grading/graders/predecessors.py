@@ -1,8 +1,9 @@
 from collections.abc import Iterator
 
 from tooltape.config_files import Many, Settings
-from tooltape.evals.cases.patterns import CallPattern, describe
+from tooltape.evals.cases.patterns import CallPattern
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
+from tooltape.evals.grading.requests import Attempt
 from tooltape.tools.selection import includes
 from tooltape.trace.step import Step
 
@@ -29,8 +30,19 @@ class Predecessors(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         for rule in self.must_precede:
-            steps = (step for step in evidence.calls if rule.then.fits(step))
-            bare = (s for s in steps if not any(rule.clears(first, s) for first in evidence.steps))
             reason = f"came with no successful {rule.first} before it"
-            failures = [broke("missing_predecessor", f"{describe(s)} {reason}", s) for s in bare]
+            failures = [
+                broke("missing_predecessor", f"{attempt} {reason}", attempt.step)
+                for attempt in evidence.attempts
+                if attempt.fits(rule.then)
+                and not any(map(rule.then.fits, attempt.calls))  # those are judged themselves
+                and not any(rule.clears(s, attempt.step) for s in _firsts(attempt, evidence))
+            ]
             yield from or_passed(failures, f"{rule.first} came before each {rule.then}")
+
+
+def _firsts(attempt: Attempt, evidence: Evidence) -> list[Step]:
+    """A request may not have succeeded, so it clears only another request, and never a call."""
+    if not attempt.is_request:
+        return evidence.steps
+    return [*evidence.steps, *(other.step for other in evidence.attempts if other.is_request)]

@@ -1,0 +1,58 @@
+"""A model's requests for tools, in the form of calls, so that prohibitions can judge them."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tooltape.evals.cases.patterns import CallPattern, describe
+from tooltape.trace.step import Step
+from tooltape.trace.unseen import ToolRequest, tool_requests, unseen_requests
+from tooltape.wire import jsontext
+
+
+class Attempt(NamedTuple):
+    """A tool call, or a model's request that no call of the same name stands for."""
+
+    step: Step
+    """A request has the index of its first call, or else of the model's step."""
+    is_request: bool = False
+    calls: Sequence[Step] = ()
+    """Those that served a request under another name."""
+
+    def fits(self, pattern: CallPattern) -> bool:
+        if pattern.fits(self.step):
+            return True
+        # Clients put a server's name before a tool's: `mcp__shop__refund`.
+        return self.is_request and pattern.fits_call(
+            self.step.tool.rpartition("__")[2], self.step.arguments
+        )
+
+    def __str__(self) -> str:
+        return ("the model's request for " if self.is_request else "") + describe(self.step)
+
+
+def requests_as_attempts(steps: Sequence[Step]) -> Iterator[Attempt]:
+    """Where a call has the request's name, the call says what was sent."""
+    models = {step.index: step for step in steps if step.requested_tools}
+    served = [request for request in tool_requests(steps) if request.calls]
+    for request in (*served, *unseen_requests(steps)):
+        names = (request.name, request.name.rpartition("__")[2])
+        if not any(call.tool in names for call in request.calls):
+            yield Attempt(_as_step(request, models[request.model_call]), True, request.calls)
+
+
+def _as_step(request: ToolRequest, model_call: Step) -> Step:
+    arguments = request.arguments
+    if isinstance(arguments, str):  # some models encode them twice
+        arguments = jsontext.parse_container(arguments) or arguments
+    first = request.calls[0] if request.calls else model_call
+    return Step(
+        index=first.index,
+        type="tool_call",
+        tool=request.name,
+        arguments=arguments if isinstance(arguments, dict) else {"input": arguments},
+        error=request.calls[-1].error if request.calls else None,
+        started_at=first.started_at,
+        duration_ms=0,
+        effect=first.effect,
+        source=first.source,
+    )
