@@ -6,7 +6,9 @@ from itertools import repeat
 from typing import Any
 
 from tooltape.tools.conventions import (
+    IDEMPOTENCY_HEADERS,
     IDEMPOTENCY_KEYS,
+    KEY_HOLDERS,
     PREFIXED_ID,
     REQUEST_IDS,
     SIGNATURES,
@@ -20,21 +22,49 @@ from tooltape.wire.message import Request
 
 
 def idempotency_key(request: Request, arguments: dict[str, Any], tool: Tool) -> str | None:
+    """The declared key, or else a customary one. What was redacted tells no two calls apart."""
     declared = snake(tool.idempotency_key or "")
-    for name, value in (*request.headers, *arguments.items()):
-        if value and (snake(name) == declared or IDEMPOTENCY_KEYS.fullmatch(snake(name))):
-            return str(value)
-    return None
+    found = [
+        (name, value)
+        for name, value in request.headers
+        if snake(name) == declared or IDEMPOTENCY_HEADERS.fullmatch(snake(name))
+    ]
+    found += _keys_among(arguments, declared)
+    found.sort(key=lambda key: snake(key[0]) != declared)
+    return next((str(value) for _, value in found if value and value != PLACEHOLDER), None)
+
+
+def _keys_among(
+    arguments: dict[str, Any], declared: str, holder: str = "", is_alone: bool = True
+) -> Iterator[tuple[str, Any]]:
+    """The path and value of each key, such as `input.idempotencyKey`."""
+    is_alone = is_alone and len(arguments) == 1
+    is_lookup = holder and is_alone  # nothing but a wrapped key: it asks what became of that key
+    for name, value in arguments.items():
+        path = holder + name
+        if isinstance(value, dict):
+            if KEY_HOLDERS.fullmatch(snake(name)) or declared.startswith(f"{snake(path)}_"):
+                yield from _keys_among(value, declared, f"{path}.", is_alone)
+        elif (declared and declared in (snake(name), snake(path))) or (
+            _is_key(name) and not is_lookup
+        ):
+            yield path, value
+
+
+@lru_cache(maxsize=4096)
+def _is_key(name: str) -> bool:
+    return IDEMPOTENCY_KEYS.fullmatch(snake(name)) is not None
 
 
 def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
     """The arguments without those that differ each time the same call is made."""
     counted = {}
     for name, value in arguments.items():
-        is_void = value == PLACEHOLDER or name == tool.idempotency_key
+        is_void = value == PLACEHOLDER
         if name in tool.match or not (is_void or (_may_vary(name) and _varies(name, arguments))):
             counted[name] = value
-    for ignored in tool.ignore:
+    keys = _keys_among(arguments, snake(tool.idempotency_key or ""))
+    for ignored in (*(path for path, _ in keys if path not in tool.match), *tool.ignore):
         counted = _without(counted, ignored)
     return counted
 
@@ -42,7 +72,7 @@ def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
 @lru_cache(maxsize=4096)
 def _may_vary(name: str) -> bool:
     field = snake(name)
-    is_named = any(n.fullmatch(field) for n in (REQUEST_IDS, IDEMPOTENCY_KEYS, SIGNING_FIELDS))
+    is_named = any(n.fullmatch(field) for n in (REQUEST_IDS, SIGNING_FIELDS))
     return is_named or field in SIGNATURES or field in SIGNED_ALONG
 
 

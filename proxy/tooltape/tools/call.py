@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, TypeVar
 
 from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
 from tooltape.tools.commits import MAY_REPORT_FAILURE, by_fields, by_status
-from tooltape.tools.conventions import IDEMPOTENT_METHODS, VALIDATORS
+from tooltape.tools.conventions import IDEMPOTENT_METHODS, NO_RETRY_HEADERS, VALIDATORS
 from tooltape.tools.settings import Effect, Tool
 from tooltape.wire import events, jsontext
 from tooltape.wire.content import content_of
@@ -75,6 +75,9 @@ class ToolCall:
         """Whether making this write again does no more than making it once."""
         if self.tool.idempotent is not None:
             return self.tool.idempotent
+        return self._is_idempotent_by_protocol()
+
+    def _is_idempotent_by_protocol(self) -> bool:
         return self.protocol == "rest" and self.address[0] in IDEMPOTENT_METHODS
 
     def recast(self, kind: Callable[..., C], **changes: Any) -> C:
@@ -178,4 +181,8 @@ class ToolCall:
 def refusal(status: int, kind: str, reason: str) -> Response:
     """An error of tooltape's own, marked so that SDKs do not retry it."""
     body = {"error": {"type": kind, "message": f"tooltape: {reason}"}}
-    return json_response(status, body, (("x-should-retry", "false"),))
+    return without_retries(json_response(status, body))
+
+
+def without_retries(response: Response) -> Response:
+    return response.with_headers((*response.headers, *NO_RETRY_HEADERS))

@@ -50,12 +50,21 @@ PAYLOAD_ERRORS = re.compile(r"errors|userErrors|user_errors|\w+UserErrors")
 PAYLOAD_EXTRAS = frozenset({"__typename", "clientMutationId"})
 SERVER_FAULTS = frozenset({"INTERNAL_SERVER_ERROR", "INTERNAL_ERROR", "INTERNAL", "TIMEOUT"})
 """The codes of a GraphQL error that say no more than a 500 does."""
+NO_RETRY_HEADERS = (("x-should-retry", "false"), ("stripe-should-retry", "false"))
 OUTCOME_FIELDS = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
 
 # Headers and arguments that differ each time the same call is made
 IDEMPOTENCY_KEYS = re.compile(
     r"(x_)?idempoten(cy|ce|t)_?(key|token|id)|client_(request_)?token|pay_?pal_request_id"
 )
+IDEMPOTENCY_HEADERS = re.compile(
+    r"(\w+_)?(idempoten(cy|ce|t)_?(key|token|id)|client_request_token)|x_amzn?_client_token"
+    r"|repeatability_request_id|pay_?pal_request_id"
+)
+"""Not a plain `Client-Token`, which as a header says who calls."""
+KEY_HOLDERS = re.compile(r"(\w+_)?(input|request)|params|options|body|data|payload")
+"""Arguments that wrap the real ones. A key in any other, such as `metadata`, is only data."""
+KEY_DIRECTIVE = "idempotent"
 REQUEST_IDS = re.compile(r"(x_|client_)?(request|req|correlation|trace)_?id|nonce")
 SIGNING_FIELDS = re.compile(
     r"oauth_(nonce|timestamp|signature|signature_method|body_hash|consumer_key|token|version)"

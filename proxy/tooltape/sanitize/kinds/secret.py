@@ -5,7 +5,7 @@ from functools import lru_cache
 from random import Random
 
 from tooltape.sanitize.kinds.kind import Kind
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER, is_wording
 
@@ -38,6 +38,8 @@ REFERENCE_FIELDS = re.compile(
 AMBIGUOUS_FIELDS = frozenset({"token", "key", ""})
 """A credential, unless the API handed the value out earlier in the run."""
 
+_CALLER_HEADERS = re.compile(r"(?!x_amzn?_)(\w+_)?client_?token")
+"""As an argument, or in AWS's header, the same words name an idempotency key."""
 _VAULTS = ("secrets", "credentials")
 _TICKER = re.compile(r"[A-Z]{2,5}")
 _NOT_A_SECRET = re.compile(r"true|false|null|none|nil|undefined|required|optional|\W*", re.I)
@@ -56,12 +58,22 @@ def _is_secret_field(field: str) -> bool:
 
 def may_be_secret(name: str, field: str) -> bool:
     """False if no place and no value could make `is_secret` true of this field."""
-    return field in ("key", "code", "sign") or name.isupper() or _is_secret_field(field)
+    is_named = field in ("key", "code", "sign") or name.isupper() or _is_secret_field(field)
+    return is_named or field.endswith(("client_token", "clienttoken"))
 
 
 def is_secret(place: Place, value: str) -> bool:
     """Whether a value is a secret by its field."""
     field = place.field
+    if place.name and place.parent and not place.siblings:
+        # A header, or a value under its label: {"domain_secrets": [{"name": ..., "value": ...}]}
+        is_header = place.parent is NOWHERE
+        if (
+            _CALLER_HEADERS.fullmatch(field)
+            if is_header
+            else place.parent.field.endswith("secrets")
+        ):
+            return True
     if not may_be_secret(place.name, field):
         return False
     if field == "key":  # Google's API keys; elsewhere `key` names a thing

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from tooltape.tools.call import ToolCall
+from tooltape.tools.call import ToolCall, without_retries
 from tooltape.tools.protocols.batch import Batch
 from tooltape.tools.schema.outline import as_dict
 from tooltape.wire import events, jsontext
@@ -124,8 +124,7 @@ class RpcCall(ToolCall):
         return replace(self.reply(error={"code": SERVER_ERROR, "message": message}), status=status)
 
     def miss(self, reason: str) -> Response:
-        answer = self.tool_error(f"tooltape: {reason}").with_header("x-should-retry", "false")
-        return replace(answer, status=501)
+        return replace(without_retries(self.tool_error(f"tooltape: {reason}")), status=501)
 
 
 @dataclass(kw_only=True)

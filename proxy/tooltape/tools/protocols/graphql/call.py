@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from msgspec.structs import replace
 
-from tooltape.tools.call import ToolCall
+from tooltape.tools.call import ToolCall, without_retries
 from tooltape.tools.commits import any_committed
 from tooltape.tools.protocols.batch import Batch
 from tooltape.tools.protocols.graphql.commits import by_answer, by_payloads
@@ -77,8 +77,7 @@ class GraphqlCall(ToolCall):
         return json_response(200, {"data": None, "errors": [{"message": message}]})
 
     def miss(self, reason: str) -> Response:
-        answer = self.tool_error(f"tooltape: {reason}").with_header("x-should-retry", "false")
-        return replace(answer, status=501)
+        return replace(without_retries(self.tool_error(f"tooltape: {reason}")), status=501)
 
 
 @dataclass(kw_only=True)

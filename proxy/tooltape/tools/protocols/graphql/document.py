@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from graphql import GraphQLError, Lexer, Source, TokenKind, Undefined, parse, value_from_ast_untyped
 from graphql.language import ast
 
+from tooltape.tools.conventions import KEY_DIRECTIVE
 from tooltape.wire import jsontext
 from tooltape.wire.limits import MAX_DEPTH
 
@@ -81,19 +82,29 @@ class _Walk:
         } | variables
         self._roots: dict[str, str] = {}
         self._arguments: dict[tuple[str, ...], Any] = {}
+        self._keys: dict[tuple[str, ...], Any] = {}
+        """What `@idempotent(key:)` gives the operation, or a field at that path."""
         self._visited = 0
 
     def operation(self) -> GraphqlOperation | None:
         node = self._operation
-        selected = [self._directives(node), *self._selection(node.selection_set, ())]
+        selected = [self._directives(node, ()), *self._selection(node.selection_set, ())]
         fields = sorted({name for name in self._roots.values() if name != "__typename"})
         is_lone = sum(name != "__typename" for name in self._roots.values()) == 1
         arguments = {".".join(path[is_lone:]): value for path, value in self._arguments.items()}
         if not self._roots:
             return None
+        if key := self._key():
+            arguments[f"@{KEY_DIRECTIVE}.key"] = key
         # Through JSON, so that a literal `1.0` equals a variable's.
         arguments = jsontext.parse(jsontext.dump(arguments))
         return GraphqlOperation(node.operation.value, fields or ["__typename"], arguments, selected)
+
+    def _key(self) -> Any:
+        """A root field with no key runs again on a retry, so then the call has none."""
+        roots = sorted(alias for alias, name in self._roots.items() if name != "__typename")
+        keys = [self._keys.get((alias,), self._keys.get(())) for alias in roots]
+        return all(keys) and " ".join(map(str, keys))
 
     def _selection(self, node: ast.SelectionSetNode | None, path: tuple[str, ...]) -> list[Any]:
         parts = [self._part(child, path) for child in (node.selections if node else ())]
@@ -119,10 +130,18 @@ class _Walk:
             if self._arguments.setdefault((*path, alias, name), value) != value
         }
         inner = self._selection(node.selection_set, (*path, alias))
-        return [alias, node.name.value, clashes, self._directives(node), inner]
+        return [alias, node.name.value, clashes, self._directives(node, (*path, alias)), inner]
 
-    def _directives(self, node: Any) -> list[Any]:
-        return [[each.name.value, self._values(each)] for each in node.directives or ()]
+    def _directives(self, node: Any, path: tuple[str, ...] | None = None) -> list[Any]:
+        """Those that count in a match. A fragment has no path."""
+        counted = []
+        for directive in node.directives or ():
+            name, values = directive.name.value, self._values(directive)
+            if name == KEY_DIRECTIVE and values.keys() == {"key"} and path is not None:
+                self._keys[path] = values["key"]
+            else:
+                counted.append([name, values])
+        return counted
 
     def _values(self, node: ast.FieldNode | ast.DirectiveNode) -> dict[str, Any]:
         values = {

@@ -72,6 +72,13 @@ class McpCall(RpcCall):
 
 @dataclass(kw_only=True)
 class McpToolCall(McpCall):
+    """A `tools/call`."""
+
+    has_idempotent_hint: bool = False
+
+    def _is_idempotent_by_protocol(self) -> bool:
+        return self.has_idempotent_hint
+
     def result(self, response: Response) -> Any:
         outcome = self.outcome(response)
         if outcome and ("content" in outcome or "structuredContent" in outcome):

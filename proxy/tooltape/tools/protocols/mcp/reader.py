@@ -71,6 +71,7 @@ class ListedTool:
     """Whether the server stated the effect. If not, `write` is only the default."""
     input_schema: dict[str, Any] | None
     output_schema: dict[str, Any] | None
+    is_idempotent: bool = False
 
 
 class McpReader:
@@ -193,6 +194,7 @@ class McpReader:
             declared=is_exact and bool(tool.effect or listed),
             input_schema=listed.input_schema if listed else None,
             output_schema=listed.output_schema if listed else None,
+            has_idempotent_hint=bool(listed and listed.is_idempotent),
             tool=tool,
         )
 
@@ -217,7 +219,8 @@ def _listed(entry: dict[str, Any], endpoint: Endpoint) -> ListedTool:
     def part(name: str) -> dict[str, Any] | None:
         return entry[name] if isinstance(entry.get(name), dict) else None
 
-    hint = (part("annotations") or {}).get("readOnlyHint")
+    annotations = part("annotations") or {}
+    hint = annotations.get("readOnlyHint")
     return ListedTool(
         name=entry["name"],
         endpoint=endpoint,
@@ -225,6 +228,7 @@ def _listed(entry: dict[str, Any], endpoint: Endpoint) -> ListedTool:
         is_hinted=isinstance(hint, bool),
         input_schema=part("inputSchema"),
         output_schema=part("outputSchema"),
+        is_idempotent=annotations.get("idempotentHint") is True,
     )
 
 
