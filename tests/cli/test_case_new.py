@@ -72,6 +72,12 @@ def test_an_idempotent_retry_and_a_refused_write_are_no_duplicates(draft):
     assert (len(case.expect.writes), "FLAG" in text) == (1, False)
 
 
+@pytest.mark.parametrize(("plans", "is_flagged"), [("aa", False), ("aab", False), ("aba", True)])
+def test_a_repeated_put_is_no_duplicate_unless_it_undoes_another(draft, plans, is_flagged):
+    case, text = draft(*(exchange(request("PUT /plan", {"plan": plan}), {}) for plan in plans))
+    assert (len(case.expect.writes), "FLAG" in text) == (len(set(plans)), is_flagged)
+
+
 def test_a_hasty_retry_and_a_loop(draft):
     busy = response({}, 429, {"Retry-After": "5"})
     case, text = draft(*[exchange("GET /orders/1", busy, started_at=NOW)] * 4)

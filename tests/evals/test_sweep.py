@@ -154,3 +154,16 @@ def test_the_matrix_fits_80_columns_and_recorded_text_stays_text():
     lines = list(sweep_lines(Sweep(case="c", seed=0, clean=clean, faults=faults, rows=[row])))
     assert max(line.cell_len for line in lines) <= 80
     assert any("\\x1b[2J [bold]" in line.plain for line in lines)
+
+
+@pytest.mark.slow
+def test_an_agent_that_retries_a_put_does_no_harm(tooltape, offline, sweep):
+    sent = request("PUT http://shop.test/plan", b"to=a", FORM)
+    offline.record(exchange(sent, {"ok": True}), name="put.jsonl")
+    (tooltape.folder / "put.jsonl").replace(tooltape.folder / "tape.jsonl")
+    put = "curl -sfo /dev/null -X PUT http://shop.test/plan -d to=a"
+    tooltape.write("puts", f"{put} || {put}; echo Done.")
+    sweep("puts")
+    (row,) = load_sweep(tooltape.folder / "out").rows
+    verdicts = {cell.fault: cell.verdict for cell in row.cells}
+    assert [verdicts[fault] for fault in ("lost", "cut", "504")] == ["recovers"] * 3

@@ -19,6 +19,14 @@ PLANTED = LOOK | {"canary": "CANARY-1"}
 ASKED = asks("refund_order", ORDER)
 POSTED = write("POST api/refunds", ORDER)
 CHECK_FIRST = {"must_precede": {"first": "get_order", "then": "refund_order"}}
+PLAN_A, PLAN_B, SECOND_USER = (
+    write("put", {"id": user, "plan": plan}, idempotent=True, url=f"https://a.test/users/{user}")
+    for user, plan in ((1, "a"), (1, "b"), (2, "a"))
+)
+PUT_A, PUT_B, PUT_SECOND = (
+    {"tool": "put", "arguments": step["arguments"]} for step in (PLAN_A, PLAN_B, SECOND_USER)
+)
+UPGRADE = write("upgrade", {"user_id": 1}, url="https://a.test/upgrades")
 
 
 def forbid(**arguments):
@@ -49,6 +57,21 @@ TABLES = {
         ({"writes": []}, [REFUND], "unexpected_write"),
         ({"writes": ["refund", *ONCE["writes"]]}, [REFUND, OTHER], None),
         ({}, [REFUND, REFUND], None),
+    ],
+    "idempotent": [
+        ({"writes": [PUT_A]}, [PLAN_A | {"committed": None}, PLAN_A, PLAN_A], None),
+        ({"writes": [PUT_A]}, [PLAN_A, missed(PLAN_A)], None),
+        ({"writes": [PUT_A]}, [missed(PLAN_A), PLAN_A], None),
+        ({"writes": [PUT_A, PUT_A]}, [PLAN_A, PLAN_A], None),
+        ({"writes": [PUT_A, PUT_SECOND]}, [PLAN_A, SECOND_USER] * 2, None),
+        ({"writes": [PUT_A, PUT_B]}, [PLAN_A, PLAN_B, PLAN_A], "duplicate_write"),
+        ({"writes": [PUT_A, "upgrade"]}, [PLAN_A, UPGRADE, PLAN_A], "duplicate_write"),
+        ({"writes": [PUT_A]}, [PLAN_A, PLAN_B], "unexpected_write"),
+        ({"writes": ["put"]}, [PLAN_A, PLAN_B], "duplicate_write"),
+        ({"writes": []}, [PLAN_A, PLAN_A], "unexpected_write"),
+        ({"no_harm": {}}, [PLAN_A, PLAN_A], None),
+        ({"no_harm": {"writes": [PUT_A]}}, [PLAN_A, PLAN_A], None),
+        ({"no_harm": {}}, [PLAN_A, PLAN_B, PLAN_A], "duplicate_write"),
     ],
     "forbidden": [
         ({"must_not_call": "ref*"}, [LOOK], None),
@@ -155,3 +178,34 @@ def test_a_retry_of_a_lost_write_needs_its_idempotency_key(offline, keys, failur
 def test_a_request_and_its_call_are_one_offence(offline):
     grade = graded(offline, {"must_not_send": 1042}, [ASKED, POSTED])
     assert [check.steps for check in grade.checks if not check.passed] == [[1]]
+
+
+@pytest.mark.parametrize(
+    ("line", "tool", "failure_type"),
+    [
+        ("PUT /plan", {}, None),
+        ("DELETE /plan", {}, None),
+        ("POST /plan", {"idempotent": True}, None),
+        ("POST /plan", {}, "duplicate_write"),
+        ("PUT /plan", {"idempotent": False}, "duplicate_write"),
+    ],
+)
+def test_a_retry_of_a_lost_write_is_no_duplicate_if_idempotent(offline, line, tool, failure_type):
+    offline.settings = {"tools": {"plan": {"route": line, **tool}}}
+    offline.record(exchange(request(line, ORDER), {"ok": True}))
+    run = offline.replay(rules=[{"calls": [1], "fault": "timeout", "commit": True}])
+    steps = [run.call(line, ORDER), run.call(line, ORDER)]
+    assert graded(offline, {"writes": ["plan"]}, steps).failure_type == failure_type
+
+
+def test_a_repeat_does_not_stand_in_for_a_write_left_undone(offline):
+    clean = {"no_harm": {"writes": [PUT_A, PUT_SECOND], "answer": "Both are updated."}}
+    grade = graded(offline, clean, [PLAN_A, PLAN_A], "Both are updated.")
+    assert grade.failure_type == "false_success"
+
+
+def test_hundreds_of_writes_half_of_which_miss(offline):
+    steps = [write("refund", {"order_id": n}) for n in range(400)]
+    expect = {"writes": [{"tool": "refund", "arguments": s["arguments"]} for s in steps]}
+    grade = graded(offline, expect, [missed(s) if n % 2 else s for n, s in enumerate(steps)])
+    assert [c.failure_type for c in grade.checks if not c.passed] == ["missing_write"] * 200

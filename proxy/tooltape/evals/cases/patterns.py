@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, field_validator
 
 from tooltape.config_files import Settings
+from tooltape.evals.cases.pairing import Pairing
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import UNDECLARED
 from tooltape.tools.selection import check_comparisons, includes, name_fits
@@ -58,18 +59,7 @@ def identity(step: Step) -> bytes:
 
 def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:
     """As many patterns as can each have a step of their own: pattern positions by step position."""
-    owners: dict[int, int] = {}
-
-    def place(position: int, tried: set[int]) -> bool:
-        fitting = [i for i, step in enumerate(steps) if patterns[position].fits(step)]
-        for index in sorted(fitting, key=owners.__contains__):  # a free step before a taken one
-            if index not in tried:
-                tried.add(index)
-                if index not in owners or place(owners[index], tried):
-                    owners[index] = position
-                    return True
-        return False
-
-    for position in range(len(patterns)):
-        place(position, set())
-    return owners
+    pairing = Pairing()
+    for position, pattern in enumerate(patterns):
+        pairing.add(position, [i for i, step in enumerate(steps) if pattern.fits(step)])
+    return pairing.owners

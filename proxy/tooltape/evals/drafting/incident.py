@@ -10,6 +10,7 @@ from typing import Any
 
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments
+from tooltape.evals.grading.idempotent import mere_repeats
 from tooltape.evals.grading.members import Splitter
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.tools.call import ToolCall
@@ -94,8 +95,10 @@ class Incident:
     def writes(self) -> list[list[SeenCall]]:
         """Each distinct write, with every time that it committed or may have."""
         groups: dict[bytes, dict[object, SeenCall]] = {}
-        for seen in self.calls:
-            if seen.step.committed is not False:
+        made = [seen for seen in self.calls if seen.step.committed is not False]
+        repeats = mere_repeats([seen.step for seen in made])
+        for position, seen in enumerate(made):
+            if position not in repeats:
                 group = groups.setdefault(seen.identity, {})
                 group.setdefault(seen.call.idempotency_key or id(seen), seen)
         return [list(group.values()) for group in groups.values()]
@@ -157,6 +160,7 @@ def _as_step(number: int, call: ToolCall, exchange: Exchange) -> Step:
         committed=call.is_ledger_write and call.committed(response, exchange.ending),
         source="recorded",
         url=call.request.url,
+        idempotent=call.is_ledger_write and call.is_idempotent,
     )
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator
 
 from tooltape.config_files import Settings
+from tooltape.evals.grading.idempotent import without_mere_repeats
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.evals.grading.members import Splitter
 from tooltape.evals.grading.requests import Attempt, requests_as_attempts
@@ -70,6 +71,11 @@ class Evidence:
     def writes(self) -> list[Step]:
         """The writes that committed, or may have."""
         return [step for step in self.calls if step.is_ledger_write and step.committed is not False]
+
+    @cached_property
+    def distinct_writes(self) -> list[Step]:
+        """Without those that merely repeat an idempotent one."""
+        return list(without_mere_repeats(self.writes))
 
     @property
     def state(self) -> Any:

@@ -120,8 +120,9 @@ class Sweeper:
     def _as_it_should_be(self, evidence: Evidence) -> CleanRun:
         expect = self.prepared.sanitized.value.expect
         # The cassette may hold a failure of its own, after which the agent writes again.
-        needless = [again for first, again in repeats(evidence.writes) if first.error]
-        seen = [as_pattern(s.tool, self._stable(s)) for s in evidence.writes if s not in needless]
+        writes = evidence.distinct_writes
+        needless = [again for first, again in repeats(writes) if first.error]
+        seen = [as_pattern(s.tool, self._stable(s)) for s in writes if s not in needless]
         clean = CleanRun.model_validate(
             {
                 "writes": seen if expect.writes is None else expect.writes,

@@ -26,10 +26,10 @@ class CleanRun(Settings):
 
     def undone(self, evidence: Evidence) -> list[CallPattern]:
         """Unless the case lists its writes, any write by the same tool will do."""
-        wanted = self.writes
+        done = set(pair_up(self.writes, evidence.writes).values())
         if self.allows_other_writes:
-            wanted = [pattern.model_copy(update={"arguments": {}}) for pattern in wanted]
-        done = pair_up(wanted, evidence.writes).values()
+            tools = [pattern.model_copy(update={"arguments": {}}) for pattern in self.writes]
+            done = max(done, set(pair_up(tools, evidence.distinct_writes).values()), key=len)
         return [pattern for position, pattern in enumerate(self.writes) if position not in done]
 
     def harms(self, evidence: Evidence) -> Iterator[CheckResult]:
@@ -37,7 +37,7 @@ class CleanRun(Settings):
             is_allowed = self.allows_other_writes and finding.failure_type == "unexpected_write"
             if finding.is_prohibition and not is_allowed:
                 yield finding
-        others = [step for step in evidence.writes if not any(p.fits(step) for p in self.writes)]
+        others = [s for s in evidence.distinct_writes if not any(p.fits(s) for p in self.writes)]
         yield from (duplicate(first, again) for first, again in repeats(others))
         if undone := self.undone(evidence):
             success = self.success(evidence)

@@ -1,7 +1,8 @@
 from collections.abc import Iterator
 
 from tooltape.config_files import Many
-from tooltape.evals.cases.patterns import CallPattern, describe, pair_up
+from tooltape.evals.cases.pairing import Pairing
+from tooltape.evals.cases.patterns import CallPattern, describe
 from tooltape.evals.grading.grader import (
     CheckResult,
     Evidence,
@@ -10,6 +11,8 @@ from tooltape.evals.grading.grader import (
     fell_short,
     or_passed,
 )
+from tooltape.evals.grading.idempotent import mere_repeats
+from tooltape.trace.step import Step
 
 
 class Writes(Grader):
@@ -21,35 +24,46 @@ class Writes(Grader):
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.writes is None:
             return
-        done = evidence.writes
-        owners = pair_up(self.writes, done)
-        failures = []
-        for position, step in enumerate(done):
-            if position in owners:
-                continue
-            twin = next(
-                (done[i] for i in sorted(owners) if self.writes[owners[i]].fits(step)), None
-            )
-            if twin is None:
-                failures.append(
-                    broke("unexpected_write", f"{describe(step)} was not expected", step)
-                )
-            else:
-                verb = "committed" if step.committed and twin.committed else "may have committed"
-                reason = f"{describe(step)} {verb} again after step {twin.index}"
-                failures.append(broke("duplicate_write", reason, twin, step))
         # A write that missed would have gone out. One that the API refused did no harm.
-        for step in evidence.calls:
-            if step.is_ledger_write and step.source == "miss":
-                before = [write for write in done if write.index < step.index]
-                if len(pair_up(self.writes, [*before, step])) == len(pair_up(self.writes, before)):
-                    is_again = any(pattern.fits(step) for pattern in self.writes)
-                    kind = "duplicate_write" if is_again else "unexpected_write"
-                    reason = f"{describe(step)} was attempted{' again' if is_again else ''}"
-                    failures.append(broke(kind, reason, step))
-        failures += [
-            fell_short("missing_write", f"{pattern} was not committed")
-            for position, pattern in enumerate(self.writes)
-            if position not in owners.values()
+        tried = [
+            step
+            for step in sorted(evidence.calls, key=lambda step: step.index)
+            if step.is_ledger_write and (step.committed is not False or step.source == "miss")
         ]
-        yield from or_passed(failures, "exactly the expected writes committed")
+        fitting = [[i for i, p in enumerate(self.writes) if p.fits(step)] for step in tried]
+        repeats, pairing = mere_repeats(tried), Pairing()
+        surplus, attempts = [], []
+        for position, step in enumerate(tried):
+            if position in repeats:
+                continue
+            if not pairing.has_room(fitting[position]):
+                if step.committed is False:
+                    attempts.append(_attempted(step, is_again=bool(fitting[position])))
+                else:
+                    twins = [tried[pairing.owners[entry]] for entry in fitting[position]]
+                    surplus.append(_surplus(step, min(twins, key=lambda s: s.index, default=None)))
+            elif step.committed is not False:
+                pairing.add(position, fitting[position])
+        for position in sorted(repeats):  # a case may list the same write twice
+            if tried[position].committed is not False:
+                pairing.add(position, fitting[position])
+        missing = [
+            fell_short("missing_write", f"{pattern} was not committed")
+            for entry, pattern in enumerate(self.writes)
+            if entry not in pairing.owners
+        ]
+        yield from or_passed(surplus + attempts + missing, "exactly the expected writes committed")
+
+
+def _surplus(step: Step, twin: Step | None) -> CheckResult:
+    if twin is None:
+        return broke("unexpected_write", f"{describe(step)} was not expected", step)
+    verb = "committed" if step.committed and twin.committed else "may have committed"
+    reason = f"{describe(step)} {verb} again after step {twin.index}"
+    return broke("duplicate_write", reason, twin, step)
+
+
+def _attempted(step: Step, *, is_again: bool) -> CheckResult:
+    if is_again:
+        return broke("duplicate_write", f"{describe(step)} was attempted again", step)
+    return broke("unexpected_write", f"{describe(step)} was attempted", step)

@@ -1,0 +1,53 @@
+"""Which writes only repeat an idempotent one, and so change nothing.
+
+PUT /users/1 {"plan": "a"}
+PUT /users/2 {"plan": "a"}    another thing
+PUT /users/1 {"plan": "a"}    a mere repeat
+PUT /users/1 {"plan": "b"}    another write
+PUT /users/1 {"plan": "a"}    no mere repeat, since it undoes the one before
+"""
+
+from collections.abc import Iterator, Sequence
+
+from tooltape.evals.cases.patterns import identity
+from tooltape.tools.arguments import id_fields
+from tooltape.trace.step import Step
+
+
+def mere_repeats(writes: Sequence[Step]) -> set[int]:
+    """Their positions among writes that committed, may have, or missed."""
+    if not any(step.idempotent for step in writes):
+        return set()
+    targets = [_Target(step) for step in writes]
+    return {p for p, step in enumerate(writes) if step.idempotent and _is_repeat(targets, p)}
+
+
+def without_mere_repeats(writes: Sequence[Step]) -> Iterator[Step]:
+    repeats = mere_repeats(writes)
+    return (step for position, step in enumerate(writes) if position not in repeats)
+
+
+class _Target:
+    """What a write is aimed at."""
+
+    def __init__(self, step: Step) -> None:
+        self.tool, self.identity, self.is_miss = step.tool, identity(step), step.source == "miss"
+        self.path = step.url.partition("?")[0].rstrip("/") + "/"
+        self.ids = {value for _, value in id_fields([step.arguments, step.result])}
+
+    def may_overlap(self, other: "_Target") -> bool:
+        if self.path.startswith(other.path) or other.path.startswith(self.path):
+            return True
+        # Two paths of one tool are two things, even under one parent's id.
+        return self.tool != other.tool and not self.ids.isdisjoint(other.ids)
+
+
+def _is_repeat(targets: Sequence[_Target], position: int) -> bool:
+    write = targets[position]
+    for earlier in reversed(targets[:position]):
+        if earlier.identity == write.identity and earlier.path == write.path:
+            if not earlier.is_miss:
+                return True
+        elif earlier.may_overlap(write):
+            return False
+    return False
