@@ -39,6 +39,9 @@ TWO = graphql("mutation { refund(id: 1) close(id: 2) }", refund=1, close=1)
 TWICE = graphql("mutation { a: refund(id: 1) b: refund(id: 1) }", a=1, b=1)
 ALIASED = graphql("mutation { a: refund(id: 1) b: close(id: 2) }", a=1, b=1)
 HALF = graphql("mutation { refund(id: 1) close(id: 2) }", [{"message": "no"}], refund=1, close=None)
+DEEP = [{"message": "no", "path": ["refund", "payer"]}]
+PAYER_FAILED = graphql("mutation { refund(id: 1) { payer } }", DEEP, refund={"payer": None})
+NULLED = graphql("mutation { refund(id: 1) { payer } close(id: 2) }", DEEP, refund=None, close=1)
 NESTED = graphql("{ me { a(x: 1) b(x: 2) } }", me={"a": 1, "b": 1})
 LOOKALIKE = "POST /jobs", {"calls": [{"tool": "refund", "arguments": {}}]}, {}
 DOTTED = "POST /transfers", {"from.id": 1, "to.id": 2}, {}
@@ -73,6 +76,8 @@ DOTTED = "POST /transfers", {"from.id": 1, "to.id": 2}, {}
         (batched(ONE, TWO), {"must_not_call": "close"}, "forbidden_call"),
         (batched(NESTED, HALF), {"must_not_call": "close"}, "forbidden_call"),
         (batched(HALF), {"writes": REFUND}, None),
+        (batched(PAYER_FAILED), {"writes": []}, "unexpected_write"),
+        (NULLED, {"writes": "close"}, "unexpected_write"),
         (NESTED, {"must_call": {"tool": "me", "arguments": {"a.x": 1}}, "max_calls": 1}, None),
         (LOOKALIKE, {"must_not_call": "refund", "writes": "*"}, None),
         (DOTTED, {"writes": "*"}, None),

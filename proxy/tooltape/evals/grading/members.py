@@ -11,6 +11,8 @@ from typing import Any, Self
 from msgspec.structs import replace
 
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.protocols.graphql.commits import by_answer, by_payloads
+from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.trace.step import Step
 from tooltape.wire import urls
 from tooltape.wire.message import Request
@@ -57,9 +59,12 @@ class Splitter:
         members = []
         for position, call in enumerate(calls):
             result = step.result[position] if is_paired else step.result
-            is_refused = step.error == "tool_error" and is_paired and _is_error(result)
+            has_failed = step.error == "tool_error" and is_paired and _is_error(result)
             if own[position]:
-                committed = False if is_refused else step.committed
+                committed = step.committed
+                if has_failed and committed:
+                    roots = len(call["tool"].split("+"))
+                    committed = "errors" in result and by_answer(result, roots, by_payloads)
                 members.append(self._member(step, **call, result=result, committed=committed))
         return members
 
@@ -84,14 +89,24 @@ class Splitter:
         members = []
         for alias, field in pairs:
             result = data.get(alias) if isinstance(data, dict) else None
-            # `errors` marks the whole step as refused, though a field with data has run.
-            has_run = step.is_ledger_write and step.error == "tool_error" and result is not None
             own = {
                 "arguments": shared | by_alias.get(alias, {}),
-                "committed": has_run or step.committed,
+                "committed": _field_committed(step, alias),
             }
             members.append(self._member(step, tool=field, result=result, **own))
         return members
+
+
+def _field_committed(step: Step, alias: str) -> bool | None:
+    """Beside `errors`, each root field is judged by its own data and the errors that name it."""
+    has_errors = step.error == "tool_error" and _is_error(step.result)
+    if not (step.is_ledger_write and has_errors and isinstance(step.result.get("data"), dict)):
+        return step.committed
+    errors = map(as_dict, as_list(step.result["errors"]))
+    own = [error for error in errors if as_list(error.get("path"))[:1] in ([], [alias])]
+    return by_answer(
+        {"data": {alias: step.result["data"].get(alias)}, "errors": own}, 1, by_payloads
+    )
 
 
 def _is_graphql(catalog: Catalog, url: str) -> bool:
