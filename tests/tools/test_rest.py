@@ -41,7 +41,12 @@ def upload(boundary, content):
         (request("POST /search", {"q": "mug"}), "search", {"q": "mug"}, "read"),
         (request("GET https://eu.chat.test/auth.revoke"), "revoke", {}, "write"),
         (request("POST /?Action=Describe"), "describe", {"Action": "Describe"}, "read"),
-        (request("POST /?Action=Delete"), "POST api.shop.test/", {"Action": "Delete"}, "write"),
+        (
+            request("POST /?Action=Delete"),
+            "POST api.shop.test/ Delete",
+            {"Action": "Delete"},
+            "write",
+        ),
         (
             request("DELETE /v1/users/7/cards/card_9x"),
             "DELETE api.shop.test/v1/users/{id}/cards/{id2}",

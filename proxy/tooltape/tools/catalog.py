@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Self
 
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import ACTION_HEADERS
 from tooltape.tools.models import read_model_call
 from tooltape.tools.protocols.graphql.reader import GraphqlReader
 from tooltape.tools.protocols.mcp.reader import ListedTool, McpReader
@@ -14,7 +15,7 @@ from tooltape.tools.schema.spec import load_spec
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Request, Response
 
-_DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)")
+_DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)(?: (\S+))?")
 _ID = re.compile(r"\{id\d*\}")
 
 
@@ -44,9 +45,12 @@ class Catalog:
         """The name that a route has given to a tool such as `POST api.shop.test/refunds`."""
         if not (parts := _DEFAULT_NAME.fullmatch(default_name)):
             return None
-        method, host, path = parts.groups()
+        method, host, path, action = parts.groups()
+        target, headers = _ID.sub("1042", path), ((ACTION_HEADERS[0], action),) if action else ()
         for scheme in ("https", "http"):
-            one = Request(method=method, origin=f"{scheme}://{host}", target=_ID.sub("1042", path))
+            one = Request(
+                method=method, origin=f"{scheme}://{host}", target=target, headers=headers
+            )
             if not _DEFAULT_NAME.fullmatch(name := self._rest.read(one).name):
                 return name
         return None

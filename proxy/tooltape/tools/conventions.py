@@ -10,6 +10,7 @@ SAFE_METHODS = frozenset({"GET", "HEAD", "OPTIONS"})
 IDEMPOTENT_METHODS = frozenset({"PUT", "DELETE"})
 METHOD_OVERRIDES = frozenset({"x-http-method-override", "x-http-method", "x-method-override"})
 ACTION_HEADERS = ("x-amz-target", "soapaction")
+ACTION_PARAMETER = "Action"
 ACTION_FIELDS = frozenset({"action", "cmd", "command", "do", "method", "op", "operation"})
 REROUTING_HEADERS = frozenset(
     {"x-original-url", "x-rewrite-url", "x-original-uri", "x-forwarded-host"}

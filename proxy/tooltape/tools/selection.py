@@ -9,10 +9,11 @@ from typing import Any
 
 from tooltape.config_files import check_regex
 from tooltape.tools.call import ToolCall
+from tooltape.tools.protocols.actions import spellings
 
 
 def name_fits(name: str, patterns: Sequence[str]) -> bool:
-    return any(name == pattern or fnmatchcase(name, pattern) for pattern in patterns)
+    return any(n == p or fnmatchcase(n, p) for n in spellings(name) for p in patterns)
 
 
 def is_named(call: ToolCall, patterns: Sequence[str]) -> bool:

@@ -7,18 +7,23 @@ from urllib.parse import unquote
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import (
     ACTION_HEADERS,
+    ACTION_PARAMETER,
     ID_IN_PATH,
     METHOD_OVERRIDES,
     SAFE_METHODS,
     VERSION_IN_PATH,
 )
+from tooltape.tools.protocols.actions import actions_of, body_agrees, short_name
 from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.schema.operation import Layout, Operation
 from tooltape.tools.schema.spec import Spec
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire import urls
 from tooltape.wire.content import content_of
+from tooltape.wire.fields import snake
 from tooltape.wire.message import Request
+
+_Listed = tuple[str, Route, re.Match[str]]
 
 
 class RestReader:
@@ -26,9 +31,12 @@ class RestReader:
 
     def __init__(self, settings: ToolSettings, specs: Sequence[Spec]) -> None:
         self._settings = settings
-        self._names = RouteTable(
-            (Route.parse(tool.route), name) for name, tool in settings.tools.items() if tool.route
-        )
+        routes = {n: Route.parse(tool.route) for n, tool in settings.tools.items() if tool.route}
+        self._names = RouteTable((route, name) for name, route in routes.items())
+        self._routes = {name: RouteTable([(route, name)]) for name, route in routes.items()}
+        self._by_spelling = {snake(name): name for name in settings.tools}
+        uses = Counter(tool.route for tool in settings.tools.values())
+        self._sharing = {name for name in routes if uses[settings.tools[name].route] > 1}
         operations = [operation for spec in specs for operation in spec.operations]
         self._operations = RouteTable(
             (route, operation) for operation in operations for route in operation.routes.values()
@@ -45,23 +53,27 @@ class RestReader:
         method = _effective_method(request, query, fields)
         path = normal_path(request.path)
 
-        listed = self._names.find(method, request.origin, path, query)
+        actions = actions_of(request, query, fields)
+        if actions:
+            name, listed = self._entry_for(actions, (method, request.origin, path), query)
+        else:
+            listed = self._names.find(method, request.origin, path, query)
+            name = listed[0] if listed else None
         published = self._operations.find(method, request.origin, path, query)
-        name, entry = None, None
-        if listed:
-            name, entry = listed[0], self._settings.tools[listed[0]]
-        elif published:
+        entry = None if name is None else self._settings.tools[name]
+        is_declared = entry is not None and _may_vouch(request, actions, name or "", listed)
+        if published and not entry:
             name = published[0].name
             # An entry with a route of its own speaks of that route alone.
             if (namesake := self._settings.tools.get(name)) and not namesake.route:
-                entry = namesake
+                entry, is_declared = namesake, True
         tool = entry or UNDECLARED
 
         found = listed or published
         template, parameters = _cut_parameters(*found[1:]) if found else (path, {})
         if not found or found[1].has_wildcard:
             template = _fold_ids(template, parameters)
-        actions = [(request.header(header) or "").strip('"') for header in ACTION_HEADERS]
+        in_headers = [(request.header(header) or "").strip('"') for header in ACTION_HEADERS]
         if name is None:
             place = request.origin.partition("://")[2] + template
             name = " ".join(" ".join([method, place, *actions]).split())
@@ -74,8 +86,8 @@ class RestReader:
             name=name,
             arguments=arguments,
             effect=tool.effect or ("read" if method in SAFE_METHODS else "write"),
-            address=(method, request.origin, template, *actions, request.header("range")),
-            declared=entry is not None,
+            address=(method, request.origin, template, *in_headers, request.header("range")),
+            declared=is_declared,
             tool=tool,
             path_ids=tuple(value for key, value in parameters.items() if key not in tool.ignore),
             resource=(request.origin, *filter(None, path.split("/"))),
@@ -86,6 +98,42 @@ class RestReader:
             call.input_schema = published[0].input_schema(layout)
             call.output_schema = published[0].output_schema()
         return call
+
+    def _entry_for(
+        self, actions: list[str], where: tuple[str, str, str], query: dict[str, Any]
+    ) -> tuple[str | None, _Listed | None]:
+        """The entry whose route or name has the call's action, or else one for its whole URL."""
+        query = {name: value for name, value in query.items() if name != ACTION_PARAMETER}
+        spellings = [actions[0], short_name(actions[0])] if len(actions) == 1 else []
+        for action in spellings:
+            listed = self._names.find(*where, query | {ACTION_PARAMETER: action})
+            if listed and ACTION_PARAMETER in listed[1].query:
+                return listed[0], listed
+        listed = self._names.find(*where, query)
+        # Entries that share a route each mean an action, and none of them means this one.
+        listed = None if listed and listed[0] in self._sharing else listed
+        method, origin, path = where
+        spellings += [f"{method} {origin.partition('://')[2]}{path} {a}" for a in spellings[:1]]
+        for name in filter(None, (self._by_spelling.get(snake(action)) for action in spellings)):
+            if name not in self._routes:
+                if method in ("GET", "POST"):  # any other says more than its action does
+                    return name, listed
+            elif own := self._routes[name].find(*where, query):
+                return name, own
+        return listed[0] if listed else None, listed
+
+
+def _may_vouch(request: Request, actions: list[str], name: str, listed: _Listed | None) -> bool:
+    """Any write can be sent with the action of a read, to a server that ignores actions."""
+    is_routed = listed is not None and listed[0] == name
+    if not actions or (listed and is_routed and not _names_action(name, listed[1], actions[0])):
+        return True
+    return (is_routed or request.path == "/") and body_agrees(request, actions[0])
+
+
+def _names_action(name: str, route: Route, action: str) -> bool:
+    names = (snake(action), snake(short_name(action)))
+    return ACTION_PARAMETER in route.query or snake(name) in names
 
 
 def _fields_of(request: Request) -> dict[str, Any]:

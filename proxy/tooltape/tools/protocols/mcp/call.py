@@ -7,8 +7,14 @@ from typing import Any, ClassVar
 from msgspec.structs import replace
 
 from tooltape.tools.call import ToolCall
-from tooltape.tools.protocols.jsonrpc import METHOD_NOT_FOUND, Message, RpcBatch, RpcCall
-from tooltape.tools.protocols.mcp import content
+from tooltape.tools.protocols.jsonrpc import (
+    METHOD_NOT_FOUND,
+    Message,
+    RpcBatch,
+    RpcCall,
+    replies_in,
+)
+from tooltape.tools.protocols.mcp import content, resumption
 from tooltape.tools.schema.outline import as_dict
 from tooltape.wire.message import Response
 
@@ -60,6 +66,11 @@ class McpCall(RpcCall):
                 usual |= {"ttlMs": 0, "cacheScope": "private"}
             return message | {"result": result | usual | result}
         return message
+
+    def adapt(self, response: Response) -> Response:
+        response = super().adapt(response)
+        is_unfinished = self.is_request and response.is_event_stream and not replies_in(response)
+        return resumption.marked(response, self.message["id"]) if is_unfinished else response
 
     def reply(self, **fields: Any) -> Response:
         return self.adapt(super().reply(**fields))
@@ -141,8 +152,8 @@ class McpHousekeeping(McpCall):
     def default_answer(self) -> Response | None:
         if self.type != "housekeeping":  # it only looks like MCP
             return None
-        if not self.is_request:
-            return Response(status=202)
+        if not self.is_request:  # what follows another answer of the user's was never seen
+            return None if "action" in self.arguments else Response(status=202)
         if self.method in ("server/discover", "subscriptions/listen"):
             # On this, a client falls back to `initialize`.
             return self.reply(error={"code": METHOD_NOT_FOUND, "message": "Method not found"})
@@ -167,7 +178,21 @@ class McpSessionCall(ToolCall):
 
     protocol: ClassVar[str] = "mcp"
 
+    awaited_id: str | int | None = None
+    """Of the request whose stream this GET resumes."""
+
+    def has_answer(self, response: Response) -> bool:
+        return bool(replies_in(response))
+
+    def adapt(self, response: Response) -> Response:
+        if self.awaited_id is None:
+            return response
+        awaiting = {"method": self.name, "id": self.awaited_id}
+        return self.recast(McpCall, effect="read", message=awaiting).adapt(response)
+
     def default_answer(self) -> Response | None:
+        if self.awaited_id is not None:
+            return None
         if self.request.method == "GET":  # "this server offers no such stream"
             return Response(status=405, headers=(("Allow", "POST, DELETE"),))
         return Response(status=200)

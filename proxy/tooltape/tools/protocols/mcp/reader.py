@@ -12,6 +12,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.endpoints import Endpoints, as_write, is_unambiguous, url_fields
 from tooltape.tools.protocols.jsonrpc import Message, RpcBatch, RpcCall, is_message
 from tooltape.tools.protocols.mcp import call as mcp
+from tooltape.tools.protocols.mcp.resumption import unmarked
 from tooltape.tools.routes import normal_path
 from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.tools.settings import Effect, ToolSettings
@@ -136,8 +137,15 @@ class McpReader:
         if not fits or not self._is_trusted(rest) or self._endpoints.yields_to_route(rest):
             return None
         name = "session/listen" if request.method == "GET" else "session/end"
+        event_id, awaited_id = unmarked(request.header("last-event-id") or "")
         return rest.recast(
-            mcp.McpSessionCall, name=name, effect="read", type="housekeeping", declared=True
+            mcp.McpSessionCall,
+            name=name,
+            effect="read",
+            type="housekeeping",
+            declared=True,
+            address=(*rest.address, event_id) if event_id else rest.address,
+            awaited_id=awaited_id,
         )
 
     def _mcp_call(self, request: Request, message: Message) -> mcp.McpCall | None:
@@ -170,9 +178,14 @@ class McpReader:
         )
         if not is_housekeeping:
             return None
-        page = {"cursor": params["cursor"]} if "cursor" in params else {}
+        counted = {"cursor": params["cursor"]} if "cursor" in params else {}
+        if "action" in (result := as_dict(message.get("result"))):
+            # The user's answer to an elicitation. Its id is the server's, and says to which.
+            counted = {k: result[k] for k in ("action", "content") if result.get(k)}
+            counted["elicitation"] = message["id"]
         common |= {"type": "housekeeping", "tool_names": self._tool_names}
-        return mcp.McpHousekeeping(**common, arguments=self._endpoints.with_headers(request, page))
+        arguments = self._endpoints.with_headers(request, counted)
+        return mcp.McpHousekeeping(**common, arguments=arguments)
 
     def _tool_call(
         self, request: Request, message: Message, params: dict[str, Any]
