@@ -10,6 +10,8 @@ from tooltape.errors import TooltapeError
 from tooltape.wire import urls
 
 LOOPBACK = "127.0.0.1"
+ROOT_PATH = "/_tooltape/root"
+"""Under `--reverse` with a path, this leads to the rest of that origin."""
 NOT_A_PROXY_REQUEST = (
     "this port is an HTTP proxy; set it as the client's proxy, "
     "or start tooltape with --reverse URL to use it as a base URL"
@@ -52,3 +54,10 @@ class Reverse:
         except ValueError as error:
             raise TooltapeError(f"--reverse: {error}, as in https://api.shop.test") from None
         return cls(origin, target.partition("?")[0].rstrip("/"))
+
+    def target_of(self, asked: str) -> str:
+        """The API's path and query, for those that the port was asked for."""
+        rest = asked.removeprefix(ROOT_PATH)
+        if rest != asked and rest[:1] in ("", "/", "?"):
+            return rest if rest.startswith("/") else f"/{rest}"
+        return self.prefix + asked

@@ -1,5 +1,6 @@
 """Turns a message as it travelled into the message that it carries."""
 
+import gzip
 import io
 import re
 import zlib
@@ -18,7 +19,7 @@ HOP_HEADERS = frozenset(
     | {"transfer-encoding", "upgrade", "expect"}
 )
 # Sanitizing changes bytes. A stale checksum would fail in the client and betray the original.
-_BODY_MEASURES = frozenset(
+BODY_MEASURES = frozenset(
     {"content-length", "content-md5", "digest", "content-digest", "repr-digest", "x-goog-hash"}
     | {"x-amz-crc32", "x-amz-content-sha256"}
     | {f"x-amz-checksum-{name}" for name in ("crc32", "crc32c", "crc64nvme", "sha1", "sha256")}
@@ -67,6 +68,13 @@ _DECODERS: dict[str, Callable[[bytes], Iterator[bytes]]] = {
     "br": _brotli,
     "zstd": _zstd,
 }
+_ENCODERS: dict[str, Callable[[bytes], bytes]] = {
+    "gzip": lambda data: gzip.compress(data, 1, mtime=0),
+    "x-gzip": lambda data: gzip.compress(data, 1, mtime=0),
+    "deflate": zlib.compress,
+    "br": lambda data: brotli.compress(data, quality=1),
+    "zstd": zstandard.compress,
+}
 
 
 def _is_plain_text(data: bytes) -> bool:
@@ -101,8 +109,24 @@ def unwrap(message: M) -> M:
         return message.without_headers(HOP_HEADERS)
     if len(message.body) > MAX_BODY_BYTES:
         raise BodyTooLargeError
-    message = _decoded(message.without_headers(HOP_HEADERS | _BODY_MEASURES))
+    message = _decoded(message.without_headers(HOP_HEADERS | BODY_MEASURES))
     return message.with_body(jsontext.without_lone_surrogates(message.body))
+
+
+def edited(message: M, edit: Callable[[bytes], bytes]) -> M:
+    """A travelling message after an edit of what it carries. Untouched if that changes nothing."""
+    coding = (message.header("content-encoding") or "").strip().lower()
+    try:
+        unpacked = _undo(coding, message.body) if message.body else None
+    except BodyTooLargeError:
+        return message
+    plain = message.body if unpacked is None else unpacked
+    if (body := edit(plain)) == plain:
+        return message
+    body = body if unpacked is None else _ENCODERS[coding](body)
+    new = message.without_headers(BODY_MEASURES).with_body(body)
+    has_length = message.header("content-length") is not None
+    return new.with_header("Content-Length", str(len(body))) if has_length else new
 
 
 def _decoded(message: M) -> M:

@@ -22,6 +22,10 @@ def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
     return tuple([(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in raw])
 
 
+def encode_headers(headers: Headers) -> tuple[tuple[bytes, bytes], ...]:
+    return tuple([(name.encode(), value.encode()) for name, value in headers])
+
+
 @lru_cache(maxsize=256)
 def _read_content_type(header: str | None) -> tuple[str, str, bool]:
     """The media type, the charset, and whether such a body is text."""

@@ -7,6 +7,7 @@ from mitmproxy import http
 
 from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
+from tooltape.transports.links import Links
 from tooltape.wire import events, urls
 from tooltape.wire.limits import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Exchange, Request, Response, decode_headers
@@ -23,6 +24,11 @@ def request_of(flow: http.HTTPFlow) -> Request:
     )
 
 
+def response_of(answer: http.Response) -> Response:
+    headers = decode_headers(answer.headers.fields)
+    return Response(status=answer.status_code, headers=headers, body=answer.raw_content or b"")
+
+
 def as_mitm(response: Response) -> http.Response:
     return http.Response.make(response.status, response.body, dict(response.headers))
 
@@ -35,6 +41,7 @@ class Capture:
         self.call: ToolCall | None = None
         """None until the request has been read as a tool call, and if it cannot be."""
         self.client_gave_up = False
+        self.links: Links | None = None
         self.settled = asyncio.Event()
         """Set once nothing is gained by waiting for more of the answer."""
         self._order = order
@@ -55,9 +62,7 @@ class Capture:
         return self._head and self._head.with_body(bytes(self._body))
 
     def begin_answer(self, response: http.Response) -> Response:
-        self._head = Response(
-            status=response.status_code, headers=decode_headers(response.headers.fields)
-        )
+        self._head = response_of(response)
         return self._head
 
     def add_chunk(self, chunk: bytes) -> int:

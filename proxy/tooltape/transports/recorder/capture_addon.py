@@ -7,18 +7,21 @@ from itertools import count
 
 from mitmproxy import connection, http, tcp, tls
 from mitmproxy.addons.proxyserver import Proxyserver
+from msgspec.structs import replace
 
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
+from tooltape.transports.links import Links
 from tooltape.transports.recorder import mitm_internals
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture import Capture, as_mitm, request_of
+from tooltape.transports.recorder.link_addon import links_of
 from tooltape.transports.recorder.oversize import is_oversized
 from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
 from tooltape.wire.limits import HEAD_TOO_LARGE, BodyTooLargeError, has_oversized_head
-from tooltape.wire.message import Ending, Response
+from tooltape.wire.message import Ending, Exchange, Response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
@@ -116,7 +119,7 @@ class CaptureAddon:
             raise BodyTooLargeError
         request = request_of(flow)
         capture = Capture(request, next(self._orders), run_of(flow))
-        capture.is_recorded = not is_excluded(flow)
+        capture.is_recorded, capture.links = not is_excluded(flow), links_of(flow)
         if self._runs.block_writes:
             call = capture.call = self._runs.read(request, capture.run_id)
             # After an upgrade, to a WebSocket say, writes would pass unseen.
@@ -220,11 +223,18 @@ class CaptureAddon:
             return
         exchange = capture.exchange(ending)
         size = sum(len(side.body) for side in (exchange.request, exchange.response) if side)
-        job = partial(self._runs.add, exchange, capture.run_id)
+        job = partial(self._add, exchange, capture.run_id, capture.links)
         if client and (holdable := mitm_internals.writer_of(self._server, client)):
             self._writer.submit(job, size, then=holdable.hold())
         else:
             self._writer.submit(job, size)
+
+    def _add(self, exchange: Exchange, run_id: str, links: Links | None) -> None:
+        if links:  # the port's URL also travels to other hosts, as in a model's prompt
+            answer = exchange.response and links.for_api(exchange.response)
+            request = links.request_for_api(exchange.request)
+            exchange = replace(exchange, request=request, response=answer)
+        self._runs.add(exchange, run_id)
 
 
 def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:

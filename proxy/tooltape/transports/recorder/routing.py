@@ -8,9 +8,11 @@ from mitmproxy.proxy import layer, layers
 
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
+from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse
 from tooltape.transports.recorder import auth_addon, oversize
 from tooltape.transports.recorder.capture import as_mitm
+from tooltape.transports.recorder.link_addon import restore_request
 from tooltape.transports.recorder.settings import HostSettings
 from tooltape.wire import urls
 
@@ -47,7 +49,12 @@ class RoutingAddon:
             for name in ("Upgrade", "Connection", "HTTP2-Settings"):
                 sent.headers.pop(name, None)
         origin = urls.origin_of(sent.scheme, sent.host, sent.port)
-        if origin in self.own_origins or auth_addon.is_direct(flow):
+        is_for_port = origin in self.own_origins or auth_addon.is_direct(flow)
+        if self._reverse:
+            host = sent.host_header if is_for_port else None
+            flow.metadata["links"] = links_for(self._reverse, self.own_origins, host)
+            flow.metadata["reversed"] = is_for_port
+        if is_for_port:
             if self._reverse is None:
                 flow.response = as_mitm(refusal(400, "tooltape_refused", NOT_A_PROXY_REQUEST))
                 self._dropped[NOT_A_PROXY_REQUEST] += 1
@@ -56,9 +63,12 @@ class RoutingAddon:
             sent.scheme, sent.host = api.scheme, api.hostname or ""
             sent.port = api.port or urls.DEFAULT_PORTS[api.scheme]
             sent.host_header = api.netloc
-            sent.data.path = self._reverse.prefix.encode() + sent.data.path
+            sent.data.path = self._reverse.target_of(sent.path).encode(errors="surrogateescape")
         if not self._settings.records(sent.host, sent.port):
             self.excluded += 1
             flow.metadata["excluded"] = True
         if not self._block_writes:
             oversize.allow_streaming(flow)
+
+    def request(self, flow: http.HTTPFlow) -> None:
+        restore_request(flow)

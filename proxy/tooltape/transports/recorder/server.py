@@ -24,6 +24,7 @@ from tooltape.transports.recorder import mitm_internals, oversize
 from tooltape.transports.recorder.auth_addon import AuthAddon, check_exposure
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture_addon import CaptureAddon
+from tooltape.transports.recorder.link_addon import LinkAddon
 from tooltape.transports.recorder.routing import RoutingAddon
 from tooltape.transports.recorder.run_id_addon import RunIdAddon
 from tooltape.transports.recorder.settings import HostSettings
@@ -71,9 +72,8 @@ class Recorder:
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
             # Each hook runs through the addons in this order.
-            own = filter(
-                None, [self.auth, RunIdAddon(), self.routing, self.capture_addon, options.upstream]
-            )
+            own = [self.auth, RunIdAddon(), self.routing, self.capture_addon]
+            own += filter(None, [options.reverse and LinkAddon(), options.upstream])
             master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
             mode = f"upstream:{options.upstream.origin}" if options.upstream else "regular"
             master.options.update(

@@ -10,10 +10,11 @@ from multidict import CIMultiDict
 
 from tooltape.faults.delivery import Delivery
 from tooltape.transports.gateway import Fetch
+from tooltape.transports.links import Links, LinkStream, may_link
 from tooltape.transports.replayer.aiohttp_internals import ExactResponse, ExactStream
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT
 from tooltape.wire import events
-from tooltape.wire.codings import HOP_HEADERS
+from tooltape.wire.codings import BODY_MEASURES, HOP_HEADERS
 from tooltape.wire.message import Response
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
@@ -28,6 +29,8 @@ class ResponseSender:
     def __init__(self, request: web.BaseRequest) -> None:
         self.began = False
         """Whether the client was still there when the answer, or its failure, was due."""
+        self.links: Links | None = None
+        """For a client that uses the port as its base URL."""
         self._request = request
 
     async def deliver(self, delivery: Delivery) -> web.StreamResponse:
@@ -38,6 +41,8 @@ class ResponseSender:
         response = delivery.response
         if response is None:
             return await self._fail(delivery)
+        if self.links:
+            response = self.links.for_client(response)
         has_no_body = self._request.method == "HEAD" or response.status in (204, 304)
         headers = _headers(response, keep_length=has_no_body)
         if has_no_body:
@@ -65,10 +70,18 @@ class ResponseSender:
         cut_off = Delivery(response=None, end="reset")
         if (head := fetch.head) is None:
             return await self._fail(cut_off)
+        rewriter = None
+        if self.links:
+            head = self.links.head_for_client(head)
+            if may_link(head) and self._request.method != "HEAD":
+                head = head.without_headers(BODY_MEASURES)
+                rewriter = LinkStream(head, self.links.text_for_client)
         stream = ExactStream(status=head.status, headers=_headers(head, keep_length=True))
         await stream.prepare(self._request)
         async for chunk in fetch.chunks():
-            await stream.write(chunk)
+            await stream.write(rewriter.feed(chunk) if rewriter else chunk)
+        if rewriter:
+            await stream.write(rewriter.feed(b""))
         return await self._end(
             stream, Delivery(response=None) if fetch.ending == "complete" else cut_off
         )

@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
+from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
 from tooltape.replay import spans
@@ -22,6 +23,7 @@ from tooltape.tools import prices
 from tooltape.tools.call import refusal
 from tooltape.transports import certificates
 from tooltape.transports.gateway import Fetch, Gateway
+from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT, ConnectProtocol
 from tooltape.transports.replayer.response_sender import ResponseSender
@@ -133,7 +135,7 @@ class Replayer:
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
         stopwatch, sender = Stopwatch(), ResponseSender(incoming)
         try:
-            request = await self._read(tunnel, incoming)
+            request = self._through_port(await self._read(tunnel, incoming), sender)
             if request.target == spans.PATH and request.origin in self._own_origins:
                 report = None if (body := request.json()) is jsontext.NOT_JSON else body
                 index = self.session.add_span(report, stopwatch.started_at)
@@ -150,6 +152,24 @@ class Replayer:
         # Waking a client costs more than answering it. So answers go out together.
         await asyncio.sleep(0)
         return answer
+
+    def _through_port(self, request: Request, sender: ResponseSender) -> Request:
+        """Under `--reverse`, the request with the API's URLs in place of the port's."""
+        is_for_port = request.origin in self._own_origins
+        if is_for_port and request.target == spans.PATH:
+            return request
+        if self._reverse is None:
+            if is_for_port:
+                raise RefusedError(400, NOT_A_PROXY_REQUEST)
+            return request
+        host = request.header("host") if is_for_port else None
+        links = links_for(self._reverse, self._own_origins, host)
+        if is_for_port:
+            sender.links, target = links, self._reverse.target_of(request.target)
+            request = replace(request, origin=self._reverse.origin, target=target)
+        elif request.origin in (*self.session.settings.live, *self.session.settings.sandbox):
+            return request  # it may be signed
+        return links.request_for_api(request)
 
     async def _carry_out(self, pending: PendingCall, sender: ResponseSender) -> web.StreamResponse:
         if pending.call.value.protocol == "model" and not prices.load_list.cache_info().currsize:
@@ -196,10 +216,4 @@ class Replayer:
             except ValueError:
                 raise RefusedError(400, "a request's target is no HTTP URL") from None
             origin = tunnel or named
-        if origin is not None and origin not in self._own_origins:
-            return origin, target
-        if target == spans.PATH:
-            return min(self._own_origins), target
-        if self._reverse is None:
-            raise RefusedError(400, NOT_A_PROXY_REQUEST)
-        return self._reverse.origin, self._reverse.prefix + target
+        return origin or min(self._own_origins), target
