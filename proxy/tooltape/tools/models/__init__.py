@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from urllib.parse import unquote
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.models import anthropic, bedrock, gemini, openai_chat, openai_responses
 from tooltape.tools.models.call import ModelCall
-from tooltape.tools.models.request_body import hands_over_remote_tools
+from tooltape.tools.models.hosted_tools import lets_provider_act, model_requests_in
 from tooltape.tools.prices import Price
 from tooltape.wire import urls
 
@@ -27,6 +28,16 @@ _DOT_SEGMENT = re.compile(r"/\.\.?(/|$)")
 
 
 def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | None:
+    if call := _read_by_path(rest, prices):
+        return call
+    # Whoever declared a batch a read did not vouch for the tools that its requests hand over.
+    may_go_out = rest.effect == "read" and rest.request.body
+    if may_go_out and any(map(lets_provider_act, model_requests_in(rest.arguments))):
+        return replace(rest, effect="write")
+    return None
+
+
+def _read_by_path(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | None:
     if not rest.request.method == rest.address[0] == "POST" or rest.tool.effect == "write":
         return None
     for api in APIS:
@@ -35,7 +46,7 @@ def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | N
             if not isinstance(body, dict):
                 return None
             parts = {name: unquote(text) for name, text in path.groupdict().items() if text}
-            is_write = hands_over_remote_tools(body)
+            is_write = lets_provider_act(body)
             call = rest.recast(
                 api,
                 effect="write" if is_write else "read",

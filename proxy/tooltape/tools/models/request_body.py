@@ -12,27 +12,12 @@ INCIDENTAL_FIELDS = frozenset(
 )
 _CACHE_MARKERS = frozenset({"cache_control", "cachePoint", "prompt_cache_breakpoint"})
 # An object under one of these is a schema or a tool's data, so its keys are not the provider's.
-_OWN_DATA = frozenset(
+OWN_DATA = frozenset(
     {"parameters", "parameters_json_schema", "input_schema", "schema", "response_schema"}
     | {"response_json_schema", "input", "args", "response", "json"}
 )
 _TOOL_RESULTS = frozenset({"tool", "function", "tool_result", "function_call_output"})
 _GEMINI_CALLS = frozenset({"function_call", "function_response"})
-_REMOTE_TYPES = frozenset({"mcp", "mcp_server", "mcp_toolset", "mcp_approval_response"})
-_REMOTE_FIELDS = frozenset({"mcp_servers", "connectors", "connector_id", "server_url"})
-
-
-def hands_over_remote_tools(value: Any) -> bool:
-    """Whether the provider itself is to call other services, where tooltape cannot see it."""
-    if isinstance(value, list):
-        return any(map(hands_over_remote_tools, value))
-    if not isinstance(value, dict):
-        return False
-    return text_at(value, "type") in _REMOTE_TYPES or any(
-        snake(key) in _REMOTE_FIELDS or hands_over_remote_tools(item)
-        for key, item in value.items()
-        if item and not (isinstance(item, dict) and snake(key) in _OWN_DATA)
-    )
 
 
 def essence(value: Any, field: str = "", in_result: bool = False) -> Any:
@@ -46,7 +31,7 @@ def essence(value: Any, field: str = "", in_result: bool = False) -> Any:
         return items[0]["text"] if is_lone_text else items
     if not isinstance(value, dict):
         return value
-    if field in _OWN_DATA:
+    if field in OWN_DATA:
         is_result = field == "response"
         return {k: _parsed(v) if is_result and isinstance(v, str) else v for k, v in value.items()}
     kind = text_at(value, "role") or text_at(value, "type")
