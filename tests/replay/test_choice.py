@@ -79,7 +79,7 @@ def test_posts_to_one_url_replayed_in_reverse_each_get_their_own_answer(offline)
     offline.record(exchange(notes[0], "A"), exchange(notes[1], "B"), exchange("GET /notes", 2))
     run = offline.replay()
     assert [run.call(note).result for note in reversed(notes)] == ["B", "A"]
-    assert seen(run.call("GET /notes")) == (2, "recorded")
+    assert seen(run.call("GET /notes")) == (2, "approximate")  # a list would be in another order
 
 
 def test_overwrites_in_another_order_do_not_pass_for_the_recorded_state(offline):
@@ -139,7 +139,7 @@ def test_an_idempotent_retry_of_a_refused_write_is_a_new_try(offline):
 
 
 def test_a_recorded_idempotent_retry_counts_as_one_write(offline):
-    offline.record(refund({}, headers=KEY), refund({}, headers=KEY), order("refunded"))
+    offline.record(*[refund({"id": "re_1"}, headers=KEY)] * 2, order("refunded"))
     run = offline.replay()
     run.call("POST /refunds", REFUND)
     assert run.call("GET /orders/1042").source == "recorded"

@@ -12,6 +12,7 @@ def keyed(key):
 
 
 def test_a_retry_gets_the_answer_of_the_try_whose_key_it_repeats(offline):
+    offline.settings["tools"] = {"refund": {"route": "POST /refunds", "deduplicates": True}}
     offline.record(exchange(keyed("a"), "re_1"), exchange(keyed("b"), "re_2"))
     run = offline.replay()
     steps = [run.call(keyed(key)) for key in "abba"]
@@ -32,7 +33,7 @@ def test_a_retry_after_a_doubtful_or_broken_answer_gets_a_whole_success(offline,
 
 
 @pytest.mark.parametrize(
-    ("simulate", "source", "error"), [(False, "recorded", "reset"), (True, "simulated", None)]
+    ("simulate", "source", "error"), [(False, "approximate", "reset"), (True, "simulated", None)]
 )
 def test_a_retry_with_no_recorded_success_fails_again_unless_it_is_simulated(
     offline, simulate, source, error
@@ -40,6 +41,7 @@ def test_a_retry_with_no_recorded_success_fails_again_unless_it_is_simulated(
     offline.record(exchange(keyed("a"), ending="reset"), exchange(keyed("a"), ending="reset"))
     run = offline.replay(simulate=simulate)
     assert run.call(keyed("a")).committed is None
+    assert run.call(keyed("a")).source == "recorded"
     retry = run.call(keyed("a"))
     assert (retry.source, retry.error, retry.duplicate_of) == (source, error, 0)
 
@@ -88,16 +90,19 @@ def test_a_retry_to_a_sandbox_goes_out_since_the_sandbox_keeps_its_own_keys(offl
 
 
 @pytest.mark.parametrize(
-    ("before", "source"), [([], "recorded"), (["POST /orders/7/cancel"], "approximate")]
+    ("before", "committed", "source"),
+    [([], False, "recorded"), (["POST /orders/7/cancel"], None, "approximate")],
 )
-def test_a_refusal_from_another_state_leaves_what_follows_in_doubt(offline, before, source):
+def test_a_refusal_from_another_state_leaves_what_follows_in_doubt(
+    offline, before, committed, source
+):
     offline.record(
         exchange("GET /orders/7", "paid"),
         *(exchange(write, {}) for write in before),
         exchange(REFUND, response({}, 422)),
     )
     run = offline.replay()
-    assert run.call(REFUND).committed is False
+    assert run.call(REFUND).committed is committed
     step = run.call("GET /orders/7")
     assert (step.result, step.source) == ("paid", source)
 

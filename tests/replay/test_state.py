@@ -43,17 +43,17 @@ def test_the_nearest_state_has_the_same_writes_rather_than_as_many(offline):
 def test_a_write_bears_on_a_search_that_lists_its_id(offline, listing, source):
     offline.settings["tools"] = {"findGiftCards": {"route": "GET /search"}}
     spend = request("POST /payments", {"card_id": "A17"})
-    offline.record(exchange("GET /search", listing), exchange(spend, {}))
+    offline.record(exchange("GET /search?owner_id=9", listing), exchange(spend, {}))
     run = offline.replay()
     run.call(spend)
-    assert run.call("GET /search").source == source
+    assert run.call("GET /search?owner_id=9").source == source
 
 
 def test_a_write_does_not_depend_on_the_ids_in_its_own_answer(offline):
-    offline.record(exchange("POST /quotes", {"id": 7}), exchange(REFUND, {}))
+    offline.record(exchange("POST /quotes?sku=mug", {"id": 7}), exchange(REFUND, {}))
     run = offline.replay()
     run.call(REFUND)
-    assert run.call("POST /quotes").source == "recorded"
+    assert run.call("POST /quotes?sku=mug").source == "recorded"
 
 
 @pytest.mark.parametrize(("is_in_doubt", "source"), [(False, "recorded"), (True, "approximate")])

@@ -3,8 +3,10 @@
 from itertools import chain
 from typing import NamedTuple
 
-from tooltape.replay.index import Index, Recorded, RecordingsByState
-from tooltape.replay.state import State, WriteState, differs_only_in_repeats, distance
+from tooltape.replay.history import Recorded
+from tooltape.replay.index import Index, RecordingsByState
+from tooltape.replay.keys import KeyUse
+from tooltape.replay.state import UNTOUCHED, State, WriteState, differs_only_in_repeats, distance
 from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
 
@@ -25,6 +27,10 @@ class Choice(NamedTuple):
         return f"{self.recorded} is the {place} that was recorded in {state}"
 
 
+def _use_of(recorded: Recorded) -> KeyUse:
+    return recorded.history.commits.key_uses.get(recorded.order, "new")
+
+
 class Chooser:
     """Plays the recordings of each call, and keeps one run's place among them."""
 
@@ -34,23 +40,30 @@ class Chooser:
         """How far each sequence, known by its first recording, has been played."""
         self.played: set[Recorded] = set()
 
-    def choose(self, like: ToolCall, call: ToolCall, *, advance: bool) -> Choice | None:
+    def choose(
+        self, like: ToolCall, call: ToolCall, use: KeyUse, *, advance: bool
+    ) -> Choice | None:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
         recordings = self._index.by_key.get(like.key, [])
         if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
             if only.order <= only.history.first_write:  # no write then or now: no state to compare
-                return self._next(call, recordings, advance)
+                return self._next(call, recordings, use, advance)
         grouped = self._index.recordings_of(like)
         if grouped is None:
             return None
         now = self._write_state.state(grouped.subjects)
+        if now not in grouped.by_state and self._write_state.calls <= grouped.harmless:
+            now = (UNTOUCHED,) * len(now)
         is_certain = self._write_state.is_certain(grouped.subjects)
-        if now in grouped.by_state and (found := self._next(call, grouped.by_state[now], advance)):
+        found = self._next(call, grouped.by_state.get(now, []), use, advance)
+        if use == "retry" and (not found or found.is_reused):  # the first try's answer fits better
+            return None
+        if found:
             return found._replace(is_exact=is_certain)
         for state in self._usable_states(call, grouped, now):
-            if found := self._next(call, grouped.by_state[state], advance):
-                is_new = is_certain and not found.is_reused
+            if found := self._next(call, grouped.by_state[state], None, advance):
+                is_new = is_certain and not found.is_reused and _use_of(found.recorded) == use
                 return found._replace(is_exact=is_new and self._is_reordered(like, grouped, state))
         return None
 
@@ -71,11 +84,21 @@ class Chooser:
             for state in grouped.by_state
             if call.effect == "write" or differs_only_in_repeats(state[:sure], now[:sure])
         ]
-        return sorted(states, key=lambda s: (distance(s[:sure], now[:sure]), distance(s, now)))
 
-    def _next(self, call: ToolCall, sequence: list[Recorded], advance: bool) -> Choice | None:
-        """In recorded order, then the last again."""
-        played = self._positions.get(sequence[0], 0)
+        def remoteness(state: State) -> tuple[object, ...]:
+            # Of two as near, the later: an agent that sees no effect of its write repeats it.
+            writes = sum(digest.writes for digest in state)
+            return distance(state[:sure], now[:sure]), distance(state, now), -writes
+
+        return sorted(states, key=remoteness)
+
+    def _next(
+        self, call: ToolCall, sequence: list[Recorded], use: KeyUse | None, advance: bool
+    ) -> Choice | None:
+        """In recorded order, then the last again. With `use`, only of those keyed likewise."""
+        if use and call.is_ledger_write:
+            sequence = [recorded for recorded in sequence if _use_of(recorded) == use]
+        played = min(self._positions.get(sequence[0], 0), len(sequence)) if sequence else 0
         for position in chain(range(played, len(sequence)), reversed(range(played))):
             if call.accepts(exchange := sequence[position].exchange):
                 if advance and position >= played:
@@ -86,10 +109,12 @@ class Chooser:
 
     def before_last_write(self, call: ToolCall) -> Response | None:
         grouped = self._index.recordings_of(call)
-        before = grouped and self._write_state.state_before_last_write(grouped.subjects)
-        if not grouped or not before or before not in grouped.by_state:
+        # An unrelated write may have come last. The last subject is the one that it touched.
+        before = grouped and self._write_state.state_before_last_write(grouped.subjects[:-1])
+        states = grouped.by_state.items() if grouped else ()
+        if not (earlier := [some for state, some in states if state[:-1] == before]):
             return None
-        exchange = grouped.by_state[before][-1].exchange
+        exchange = earlier[-1][-1].exchange
         response = call.whole_response(exchange)
         return call.adapt(response) if response and call.accepts(exchange) else None
 

@@ -1,107 +1,28 @@
 """The recordings of one or more cassettes, by key and state. Runs share it and never change it."""
 
-import math
 import re
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
-from operator import attrgetter, itemgetter
-from typing import NamedTuple
+from operator import attrgetter
 
-from msgspec import Struct
-
-from tooltape.cassette.format import decode_exchange
-from tooltape.cassette.overlap import Overlap
 from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
-from tooltape.replay.relations import Subject, maybe_related_to, related_to
-from tooltape.replay.state import UNTOUCHED, State, WriteDigest, WriteState
+from tooltape.replay.evidence import harmless_writes, tools_that_change
+from tooltape.replay.history import Recorded, WriteHistory
+from tooltape.replay.keys import keys_honoured
+from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
+from tooltape.replay.state import State
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.wire import jsontext
-from tooltape.wire.message import Exchange, Response
+from tooltape.wire.message import Response
 
 _RESULTS_READ_FOR_IDS = 20
 _FEATURES_PER_CALL = 16
 _KEYS_PER_FEATURE = 50
-
-
-class Recorded(Struct, frozen=True, eq=False, gc=False):
-    """An exchange, kept as its line: decoded, it would take several times the memory."""
-
-    history: "WriteHistory"
-    order: int
-    line: bytes
-
-    @property
-    def exchange(self) -> Exchange:
-        return decode_exchange(self.line)[0]
-
-    def __str__(self) -> str:
-        return f"order {self.order} of {self.history.name}"
-
-
-class Burst(NamedTuple):
-    """Writes that the agent sent in parallel, so that their order was chance."""
-
-    first_order: int
-    keys: set[bytes]
-
-
-class WriteHistory:
-    """One cassette's own order of writes."""
-
-    def __init__(self, name: str, catalog: Catalog) -> None:
-        self.name = name
-        self.writes: list[Recorded] = []
-        self.first_write = math.inf
-        """Its order."""
-        self.catalog = catalog
-
-    def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
-        digests = []
-        for subject in subjects:
-            changes = self._changes.get(subject, [])
-            position = bisect_left(changes, order, key=itemgetter(0))
-            digests.append(changes[position - 1][1] if position else UNTOUCHED)
-        return tuple(digests)
-
-    @cached_property
-    def bursts(self) -> dict[int, Burst]:
-        """By order, for each write that overlapped in time with another."""
-        overlap = Overlap()
-        groups: list[list[Recorded]] = []
-        for recorded in sorted(self.writes, key=attrgetter("order")):
-            if not overlap.joins(recorded.exchange):
-                groups.append([])
-            groups[-1].append(recorded)
-        bursts: dict[int, Burst] = {}
-        for group in (group for group in groups if len(group) > 1):
-            keys = {self.catalog.read(recorded.exchange.request).key for recorded in group}
-            bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
-        return bursts
-
-    @cached_property
-    def _changes(self) -> dict[Subject, list[tuple[int, WriteDigest]]]:
-        write_state, used_keys = WriteState(), set()
-        changes: dict[Subject, list[tuple[int, WriteDigest]]] = {}
-        for recorded in sorted(self.writes, key=attrgetter("order")):
-            exchange = recorded.exchange
-            call = self.catalog.read(exchange.request)
-            is_repeat = call.idempotency_key and (call.key, call.idempotency_key) in used_keys
-            # A later tool list may have shown it to be a read.
-            if not call.is_ledger_write:
-                continue
-            if is_repeat or call.committed(exchange.response, exchange.ending) is False:
-                continue
-            used_keys.add((call.key, call.idempotency_key))
-            result = exchange.response and call.result(exchange.response)
-            for subject, digest in write_state.commit(call, result):
-                changes.setdefault(subject, []).append((recorded.order, digest))
-        return changes
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,9 +30,12 @@ class RecordingsByState:
     """The recordings with one key, by the state in which they were made."""
 
     subjects: tuple[Subject, ...]
+    """From the most surely related to the one that is merely not ruled out."""
     sure: int
     """How many of the subjects, from the first, are surely related."""
     by_state: dict[State, list[Recorded]]
+    harmless: frozenset[bytes]
+    """The keys of the writes that were seen to leave the answer alone."""
 
 
 def features_of(call: ToolCall) -> list[int]:
@@ -132,11 +56,13 @@ class Index:
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self._grouped: dict[bytes, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
-        for history in list(map(self._load, cassettes)):
+        self._changed_by: dict[str, tuple[Subject, ...]] = {}
+        self._histories = list(map(self._load, cassettes))
+        for history in self._histories:
             history.catalog = self.catalog  # with the tool lists of all the cassettes
 
     def _load(self, cassette: Cassette) -> WriteHistory:
-        history = WriteHistory(str(shown(cassette.path)), self.catalog)
+        history = WriteHistory(str(shown(cassette.path)), self.catalog, self.deduplicates)
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
@@ -162,6 +88,27 @@ class Index:
     def call_of(self, key: bytes) -> ToolCall:
         return self.catalog.read(self.by_key[key][0].exchange.request)
 
+    def deduplicates(self, call: ToolCall) -> bool | None:
+        """Whether the API honours this tool's keys: as declared, else as recorded, else None."""
+        declared = call.tool.deduplicates
+        return self._keys_honoured.get(call.name) if declared is None else declared
+
+    @cached_property
+    def _keys_honoured(self) -> dict[str, bool]:
+        return keys_honoured(history.write_calls() for history in self._histories)
+
+    def _tools_that_change(self, call: ToolCall) -> tuple[Subject, ...]:
+        """What changed one call of a tool may change any other."""
+        if call.name not in self._changed_by:
+            tools: set[Subject] = set()
+            for key in self.keys_by_tool.get(call.name, ()):
+                recordings = self.by_key[key]
+                could_show = call.effect == "write" or len(recordings) > 1
+                if could_show and any(r.order > r.history.first_write for r in recordings):
+                    tools |= tools_that_change(self.call_of(key), recordings)
+            self._changed_by[call.name] = tuple(sorted(tools))
+        return self._changed_by[call.name]
+
     def success(self, call: ToolCall) -> Response | None:
         """The first whole, successful answer that a call was ever given."""
         for recorded in self.by_key.get(call.key, ()):
@@ -185,6 +132,7 @@ class Index:
             responses = (each.exchange.response for each in recordings[:_RESULTS_READ_FOR_IDS])
             sure = related_to(call)
             unsure = maybe_related_to(call, (call.result(r) for r in responses if r))
+            unsure += (*self._tools_that_change(call), not_ruled_out(call))
         by_state: dict[State, list[Recorded]] = {}
         for recorded in recordings:
             state = recorded.history.state_before(recorded.order, sure + unsure)
@@ -194,7 +142,9 @@ class Index:
                 sequence.append(recorded)
         for sequence in by_state.values():
             sequence.sort(key=attrgetter("order"))
-        return RecordingsByState(sure + unsure, len(sure), by_state)
+        could_show = call.effect == "read" and len(by_state) > 1
+        harmless = harmless_writes(call, recordings) if could_show else frozenset()
+        return RecordingsByState(sure + unsure, len(sure), by_state, harmless)
 
     def _holds(self, value: str) -> bool:
         """Whether a value already stands in a cassette, as a whole word."""

@@ -1,10 +1,11 @@
 """The ledger's rules, which hold whatever source answered a write."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 
 from tooltape.faults.delivery import Delivery
-from tooltape.replay.state import WriteState
+from tooltape.replay.keys import UsedKeys, digest_of_key
+from tooltape.replay.state import Burst, WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Assumption, Miss, Source
 from tooltape.wire.message import Response
@@ -24,6 +25,9 @@ class Answer:
     assumed: Assumption | None = None
     recorded_as: ToolCall | None = None
     """The recorded call that it answered, which a loose field may have worded otherwise."""
+    is_doubtful: bool = False
+    """Whether the API, in this run's state, might have done something else with the write."""
+    burst: Burst | None = None
 
 
 def missed(call: ToolCall, miss: Miss) -> Answer:
@@ -36,41 +40,44 @@ def given(call: ToolCall, response: Response, source: Source, why: str) -> Answe
     return Answer(Delivery(response=response), source, why, committed)
 
 
-def _try_of(key: bytes, idempotency_key: str) -> bytes:
-    return blake2b(key + idempotency_key.encode(errors="surrogatepass"), digest_size=12).digest()
-
-
 class Ledger:
     """The writes of one run that took effect, and the idempotency keys that they carried.
 
     `like` is the recorded call that a call rewords, or else the call itself.
     """
 
-    def __init__(self) -> None:
-        self.write_state = WriteState()
+    def __init__(self, deduplicates: Callable[[ToolCall], bool | None]) -> None:
+        self.write_state, self.used_keys = WriteState(), UsedKeys(deduplicates)
         self._first_tries: dict[bytes, tuple[int, Answer]] = {}
         self._last_kept: dict[bytes, Answer] = {}
         """By call, so that first tries with equal answers share one."""
 
     def first_try(self, call: ToolCall, like: ToolCall) -> tuple[int, Answer] | None:
         """The step and the answer of the write whose idempotency key this one repeats."""
-        if not (call.is_ledger_write and call.idempotency_key):
+        if self.used_keys.use(call, like) != "retry":
             return None
-        return self._first_tries.get(_try_of(like.key, call.idempotency_key))
+        return self._first_tries[digest_of_key(call, like.key)]
 
     def enter(self, call: ToolCall, like: ToolCall, answer: Answer, step: int) -> bool:
         """Whether it is a write that took effect, or may have."""
-        if not call.is_ledger_write or answer.miss or answer.duplicate_of is not None:
+        if not call.is_ledger_write:
+            return False
+        response = None if answer.miss else answer.delivery.response
+        result = response and call.result(response)
+        if answer.miss or answer.is_doubtful:
+            self.write_state.doubt(call, result)
+        if answer.duplicate_of is not None:
+            if answer.assumed and not answer.is_doubtful:  # so did the cassette's own retry
+                self.write_state.commit(like, result, answer.burst)
             return False
         if answer.committed is False:
-            if answer.source == "approximate":  # in this state the API might have agreed
-                self.write_state.doubt(call)
+            if answer.is_doubtful:  # it was refused in another state
+                answer.committed = None
             return False
-        response = answer.delivery.response
-        self.write_state.commit(answer.recorded_as or call, response and call.result(response))
+        self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
+            self.used_keys.add(call, like)
             if self._last_kept.get(like.key) != (kept := replace(answer, recorded_as=None)):
                 self._last_kept[like.key] = kept
-            first_try = step, self._last_kept[like.key]
-            self._first_tries[_try_of(like.key, call.idempotency_key)] = first_try
+            self._first_tries[digest_of_key(call, like.key)] = step, self._last_kept[like.key]
         return True

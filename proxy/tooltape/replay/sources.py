@@ -17,8 +17,12 @@ from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.simulation import Simulation
 from tooltape.replay.stubs import StubError, Stubs
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Miss
+from tooltape.trace.step import Assumption, Miss
 from tooltape.wire.message import Request
+
+_KEYS_HONOURED = Assumption(
+    "a retry with the same idempotency key was taken to write nothing", "deduplicates: true"
+)
 
 
 class Question(Struct):
@@ -39,7 +43,7 @@ class RunState:
 
     def __init__(self, index: Index, settings: ReplaySettings, options: RunOptions) -> None:
         self.index, self.options, self.catalog = index, options, index.catalog
-        self.guard, self.ledger = WriteGuard(settings), Ledger()
+        self.guard, self.ledger = WriteGuard(settings), Ledger(index.deduplicates)
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.near_misses = NearMisses(index)
@@ -56,11 +60,26 @@ class RunState:
 
 
 def _first_try(run: RunState, asked: Question) -> Answer | None:
-    """An idempotent retry gets the first try's answer, at once, and nothing more is done."""
+    """A retry with the same key gets the recorded retry's answer, or else the first try's."""
     call, like = asked.call, asked.like
     if not (first_try := run.ledger.first_try(call, like)):
         return None
     step, first = first_try
+    is_known = run.index.deduplicates(call)
+    answer = _cassette(run, asked) if first.source in ("recorded", "approximate") else None
+    is_refused = answer and answer.committed is False and not answer.is_doubtful
+    answer = answer or _first_answer_again(run, asked, first)
+    answer.is_doubtful = not is_known and answer.is_doubtful
+    if answer.is_doubtful and answer.source == "recorded":
+        answer.source = "approximate"
+    answer.assumed = None if is_known or is_refused else _KEYS_HONOURED
+    answer.why = f"it repeats the key of step {step}"
+    answer.committed, answer.duplicate_of = False, step
+    return answer
+
+
+def _first_answer_again(run: RunState, asked: Question, first: Answer) -> Answer:
+    call, like = asked.call, asked.like
     delivery, source = first.delivery, first.source
     if first.committed and delivery.end == "finish" and delivery.response:
         delivery = Delivery(response=call.adapt(delivery.response))
@@ -70,7 +89,7 @@ def _first_try(run: RunState, asked: Question) -> Answer | None:
         delivery, source = Delivery(response=made), "simulated"
     if source == "recorded" and like is not call:
         source = "approximate"
-    return Answer(delivery, source, f"it repeats the key of step {step}", duplicate_of=step)
+    return Answer(delivery, source, is_doubtful=True)
 
 
 def _stub(run: RunState, asked: Question) -> Answer | None:
@@ -88,19 +107,26 @@ def _live(run: RunState, asked: Question) -> Permit | None:
 
 def _cassette(run: RunState, asked: Question) -> Answer | None:
     call, like = asked.call, asked.like
-    if not (choice := run.chooser.choose(like, call, advance=asked.commit)):
+    use = run.ledger.used_keys.use(call, like)
+    if not (choice := run.chooser.choose(like, call, use, advance=asked.commit)):
         return None
     exchange = choice.exchange
     if exchange.response:
         ending = call.ending_of(exchange.response, exchange.ending)
         exchange = replace(exchange, response=call.adapt(exchange.response), ending=ending)
-    return Answer(
+    answer = Answer(
         as_recorded(exchange, paced=run.options.paced, late=not choice.is_reused),
         "recorded" if choice.is_exact and like is call else "approximate",
         choice.why,
-        call.is_ledger_write and call.committed(exchange.response, exchange.ending),
         recorded_as=like,
     )
+    if call.is_ledger_write:
+        answer.committed = call.committed(exchange.response, exchange.ending)
+        answer.is_doubtful = not choice.is_exact
+        answer.burst = choice.recorded.history.bursts.get(choice.recorded.order)
+        if use == "conflict" and answer.is_doubtful:  # an API that honours keys refuses it
+            answer.committed = None
+    return answer
 
 
 def _protocol(run: RunState, asked: Question) -> Answer | None:

@@ -15,6 +15,12 @@ digests of its subjects. Comparing two states costs the same after any number of
 A recording made in an equal state is `recorded`. If the agent refunds twice, `history` differs and
 `variety` does not: the read still says `refunded`, but is `approximate`. If it cancels order 7
 instead, `variety` differs too, and the read is a miss, since both answers would mislead.
+
+Some subjects only may bear on a call: all writes, for a call that names nothing, such as a total;
+or a tool that `evidence` saw change its answer. Where only those differ, it is `approximate`.
+
+A write that was not answered exactly leaves its subjects in doubt for the rest of the run. The API
+might have done otherwise, so no answer that depends on them is `recorded`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -27,6 +33,15 @@ _MODULUS = 2**127 - 1
 _MULTIPLIER = 0x9E3779B97F4A7C15
 _COLLECTIONS = ("below", "unnamed")
 """Subjects for all writes at or below a path, and for those of them that name no id."""
+_SHARED = (*_COLLECTIONS, "all", "nameless", "tool")
+"""Subjects that unrelated writes have in common."""
+
+
+class Burst(NamedTuple):
+    """Writes that the agent sent in parallel, so that their order was chance."""
+
+    first_order: int
+    keys: set[bytes]
 
 
 class WriteDigest(NamedTuple):
@@ -54,14 +69,18 @@ class WriteState:
         self._undo: dict[Subject, tuple[int, WriteDigest]] = {}
         """For each subject, the number of its last write and its digest before that."""
         self._doubted: set[Subject] = set()
+        self._bursts: dict[Subject, Burst | None] = {}
+        """For each subject, that of its last write."""
+        self.calls: set[bytes] = set()
+        """The keys of the writes so far."""
 
     @property
     def is_untouched(self) -> bool:
         return not self._commits and not self._doubted
 
-    def doubt(self, write: ToolCall) -> None:
-        """Nobody knows whether this write would have been refused here too."""
-        self._doubted.update(touched_by(write, None))
+    def doubt(self, write: ToolCall, result: Any) -> None:
+        """Nobody knows what the API would have done with this write."""
+        self._doubted.update(touched_by(write, result))
 
     def is_certain(self, subjects: Iterable[Subject]) -> bool:
         return self._doubted.isdisjoint(subjects)
@@ -86,16 +105,19 @@ class WriteState:
         for subject, now, then, first in zip(
             subjects, self.state(subjects), recorded, start, strict=True
         ):
-            made = sum(int.from_bytes(key) for key in others if (subject, key) in self._seen)
-            amid = subject[0] in _COLLECTIONS and (first.history + made) % _MODULUS == now.history
-            if now != then and not amid:
+            made = [int.from_bytes(key) for key in others if (subject, key) in self._seen]
+            amid = first.writes + len(made), (first.variety + sum(made)) % _MODULUS
+            if now != then and not (subject[0] in _SHARED and amid == (now.writes, now.variety)):
                 return False
         return True
 
-    def commit(self, write: ToolCall, result: Any) -> list[tuple[Subject, WriteDigest]]:
+    def commit(
+        self, write: ToolCall, result: Any, burst: Burst | None
+    ) -> list[tuple[Subject, WriteDigest]]:
         """Apply a write, and return the digests that it changed."""
         number = int.from_bytes(write.key)
         self._commits += 1
+        self.calls.add(write.key)
         changes = []
         for subject in touched_by(write, result):
             old = self._digests.get(subject, UNTOUCHED)
@@ -103,6 +125,11 @@ class WriteState:
             commutes = subject[0] in _COLLECTIONS and (
                 write.address[0] == "POST" or subject[1:] != write.resource
             )
+            if burst or subject in self._bursts:
+                commutes |= (
+                    bool(burst) and subject[0] in _SHARED and self._bursts.get(subject) is burst
+                )
+                self._bursts[subject] = burst
             history = old.history * (1 if commutes else _MULTIPLIER) + number
             variety = old.variety + (0 if (subject, write.key) in self._seen else number)
             tools = old.tools if write.name in old.tools else old.tools | {write.name}

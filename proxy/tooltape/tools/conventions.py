@@ -105,3 +105,23 @@ EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "
 @lru_cache(maxsize=8192)
 def is_id_field(name: str) -> bool:
     return ID_FIELDS.search(snake(name)) is not None
+
+
+# What relates a read to a write
+DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9@/])\S{2,200}|\d{5,200}")
+"""Text such as `C1`, an e-mail address or a file's path, which stands for one thing."""
+MOMENTS = re.compile(r"(19|20)\d\d(-\d\d.*|-?[QWH]\d+|[01]\d[0-3]\d(T.*)?)|1\d{9}(\d{3}|\.\d+)?")
+NAMELESS_FIELDS = re.compile(
+    r"(^|_)(cursor|page|token|after|before|since|until|offset|limit|version|sort|order_by|fields"
+    r"|select|expand|include|format|type|zone|timezone|tz|locale|period|interval|range|window|q"
+    r"|query|search|filter|amount|price|total|text|note|memo|message|reason|description)(_|$)"
+)
+"""Their values shape an answer or are wording. They do not say which thing a call is about."""
+ANSWER_NOISE = re.compile(
+    r"(x_)?(request|req|correlation|trace)_?id|timestamp|server_time|now|took|elapsed(_ms)?"
+)
+"""Fields that differ between two answers which say the same."""
+REPLAY_MARKS = re.compile(r"(x_)?(idempoten(t|cy)_)?(replay(ed)?|duplicate|deduplicated)")
+"""A header or a field with which an API says that it has seen a key before."""
+UNTELLING_STATUSES = frozenset({304, 401, 407, 408, 429})
+"""Like any 5xx, they say nothing of what the API holds."""

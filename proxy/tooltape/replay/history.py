@@ -1,0 +1,109 @@
+"""One cassette's recordings, and the state that its writes had made before each."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from operator import attrgetter, itemgetter
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from tooltape.cassette.format import decode_exchange
+from tooltape.cassette.overlap import Overlap
+from tooltape.replay.keys import KeyUse, UsedKeys
+from tooltape.replay.relations import Subject
+from tooltape.replay.state import UNTOUCHED, Burst, State, WriteDigest, WriteState
+from tooltape.tools.call import ToolCall
+from tooltape.tools.catalog import Catalog
+from tooltape.wire.message import Exchange
+
+
+class Recorded(Struct, frozen=True, eq=False, gc=False):
+    """An exchange, kept as its line: decoded, it would take several times the memory."""
+
+    history: "WriteHistory"
+    order: int
+    line: bytes
+
+    @property
+    def exchange(self) -> Exchange:
+        return decode_exchange(self.line)[0]
+
+    def __str__(self) -> str:
+        return f"order {self.order} of {self.history.name}"
+
+
+class Commits(NamedTuple):
+    """What a cassette's writes did."""
+
+    changes: dict[Subject, list[tuple[int, WriteDigest]]]
+    """For each subject, the order of each write on it and its digest after that."""
+    calls: list[bytes]
+    """The key of each write that moved the state."""
+    key_uses: dict[int, KeyUse]
+    """By order, for each write whose idempotency key had been used before."""
+
+
+class WriteHistory:
+    """One cassette's own order of writes."""
+
+    def __init__(
+        self, name: str, catalog: Catalog, deduplicates: Callable[[ToolCall], bool | None]
+    ) -> None:
+        self.name, self.catalog, self._deduplicates = name, catalog, deduplicates
+        self.writes: list[Recorded] = []
+        self.first_write = math.inf
+        """Its order."""
+
+    def state_before(self, order: int, subjects: Sequence[Subject]) -> State:
+        digests = []
+        for subject in subjects:
+            changes = self.commits.changes.get(subject, [])
+            position = bisect_left(changes, order, key=itemgetter(0))
+            digests.append(changes[position - 1][1] if position else UNTOUCHED)
+        return tuple(digests)
+
+    def write_calls(self) -> Iterator[tuple[ToolCall, Exchange]]:
+        for recorded in sorted(self.writes, key=attrgetter("order")):
+            call = self.catalog.read((exchange := recorded.exchange).request)
+            if call.is_ledger_write:  # a later tool list may have shown it to be a read
+                yield call, exchange
+
+    @cached_property
+    def bursts(self) -> dict[int, Burst]:
+        """By order, for each write that overlapped in time with another."""
+        overlap = Overlap()
+        groups: list[list[Recorded]] = []
+        for recorded in sorted(self.writes, key=attrgetter("order")):
+            if not overlap.joins(recorded.exchange):
+                groups.append([])
+            groups[-1].append(recorded)
+        bursts: dict[int, Burst] = {}
+        for group in (group for group in groups if len(group) > 1):
+            keys = {self.catalog.read(recorded.exchange.request).key for recorded in group}
+            bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
+        return bursts
+
+    @cached_property
+    def tools(self) -> list[Subject]:
+        return [subject for subject in self.commits.changes if subject[0] == "tool"]
+
+    @cached_property
+    def commits(self) -> Commits:
+        write_state, used_keys = WriteState(), UsedKeys(self._deduplicates)
+        commits = Commits({}, [], {})
+        for call, exchange in self.write_calls():
+            if (use := used_keys.use(call, call)) != "new":
+                commits.key_uses[exchange.order] = use
+            is_dropped = use == "retry" and self._deduplicates(call)
+            if is_dropped or call.committed(exchange.response, exchange.ending) is False:
+                continue
+            used_keys.add(call, call)
+            commits.calls.append(call.key)
+            result = exchange.response and call.result(exchange.response)
+            for subject, digest in write_state.commit(
+                call, result, self.bursts.get(exchange.order)
+            ):
+                commits.changes.setdefault(subject, []).append((exchange.order, digest))
+        return commits

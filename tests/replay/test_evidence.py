@@ -1,0 +1,201 @@
+"""What is learned from a recording: which writes change a read, and what keys do."""
+
+import pytest
+
+from tests.support.offline import exchange, request, response
+
+PAYOUT = request("POST /payouts", {"payee_id": 3, "amount": 300})
+NOTE = request("POST /notes", {"ticket_id": 5})
+
+
+def seen(step):
+    return step.result, step.source
+
+
+def refund(key="k", amount=42):
+    return request("POST /refunds", {"order_id": 7, "amount": amount}, {"Idempotency-Key": key})
+
+
+@pytest.mark.parametrize("read", ["GET /balance", "GET /accounts/9", "GET /days/2026-01-31"])
+def test_a_write_between_two_answers_is_what_changes_them(offline, read):
+    offline.record(exchange(read, 1000), exchange(PAYOUT, {}), exchange(read, 700))
+    run = offline.replay()
+    assert [seen(run.call(read)) for _ in range(2)] == [(1000, "recorded")] * 2
+    run = offline.replay()
+    run.call(PAYOUT)
+    assert seen(run.call(read)) == (700, "recorded")
+
+
+def test_what_changed_one_account_may_change_another(offline):
+    nine, eight = "GET /accounts/9", "GET /accounts/8"
+    offline.record(exchange(eight, 5), exchange(nine, 9), exchange(PAYOUT, {}), exchange(nine, 6))
+    run = offline.replay()
+    run.call(PAYOUT)
+    assert seen(run.call(eight)) == (5, "approximate")
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        (response({}, 429), {"n": 1}),
+        (response({}, 500), {"n": 1}),
+        ({"n": 1, "request_id": "a"}, {"n": 1, "request_id": "b"}),
+    ],
+)
+def test_a_hiccup_or_a_request_id_teaches_nothing(offline, answers):
+    before, after = (exchange("GET /accounts/9", answer) for answer in answers)
+    offline.record(exchange("GET /accounts/8", 5), before, exchange(PAYOUT, {}), after)
+    run = offline.replay()
+    run.call(PAYOUT)
+    assert run.call("GET /accounts/8").source == "recorded"
+
+
+@pytest.mark.parametrize(
+    ("read", "source"),
+    [
+        ("GET /balance", "approximate"),
+        ("GET /days/2026-01-31", "approximate"),
+        ("GET /events?cursor=abc123", "approximate"),
+        ("GET /accounts/9", "recorded"),
+        ("GET /history?channel=C2", "recorded"),
+    ],
+)
+def test_with_no_evidence_only_a_read_of_another_thing_stays_recorded(offline, read, source):
+    offline.record(exchange(read, 1000), exchange(PAYOUT, {}))
+    run = offline.replay()
+    run.call(PAYOUT)
+    assert run.call(read).source == source
+
+
+def test_a_write_that_names_nothing_may_change_anything(offline):
+    offline.record(exchange("GET /accounts/9", 1000), exchange("POST /close-day", {}))
+    run = offline.replay()
+    run.call("POST /close-day")
+    assert run.call("GET /accounts/9").source == "approximate"
+
+
+@pytest.mark.parametrize(("reads_between", "source"), [(1, "recorded"), (0, "approximate")])
+def test_writes_that_were_each_seen_to_leave_a_read_alone_do(offline, reads_between, source):
+    faq = exchange("GET /faq", "Ask us")
+    offline.record(faq, exchange(NOTE, {}), *[faq] * reads_between, exchange(PAYOUT, {}), faq)
+    run = offline.replay()
+    run.call(PAYOUT)
+    assert run.call("GET /faq").source == source
+
+
+def test_the_nearest_total_is_judged_by_the_writes_that_moved_it(offline):
+    total = "GET /balance"
+    payout, note = exchange(PAYOUT, {}), exchange(NOTE, {})
+    offline.record(exchange(total, 1000), payout, exchange(total, 700), note, exchange(total, 700))
+    run = offline.replay()
+    run.call(NOTE)
+    assert seen(run.call(total)) == (1000, "approximate")
+
+
+@pytest.mark.parametrize(
+    ("write", "read"),
+    [
+        (request("POST /chat.post", {"channel": "C1"}), "GET /chat.history?channel=C1"),
+        (request("POST /files.delete", {"path": "/a/b.txt"}), "GET /files.info?path=/a/b.txt"),
+        (request("POST /files.delete", {"path": "/a"}), "GET /files.info?path=/a/b.txt"),
+    ],
+)
+def test_a_shared_value_relates_a_read_to_a_write(offline, write, read):
+    offline.record(exchange(read, "earlier"), exchange(write, {}), exchange(read, "later"))
+    run = offline.replay()
+    run.call(write)
+    assert seen(run.call(read)) == ("later", "recorded")
+    offline.record(exchange(read, "earlier"), exchange(write, {}), name="short")
+    run = offline.replay("short")
+    run.call(write)
+    assert run.call(read).source != "recorded"
+
+
+def test_a_refusal_after_other_writes_may_have_been_their_doing(offline):
+    second = request("POST /payouts", {"payee_id": 4, "amount": 900})
+    offline.record(exchange(PAYOUT, {}), exchange(second, response({}, 402)))
+    step = offline.replay().call(second)
+    assert (step.source, step.committed) == ("approximate", None)
+
+
+def test_a_missed_write_leaves_what_it_names_in_doubt(offline):
+    offline.record(exchange("GET /payees/3", 0), exchange("GET /payees/4", 0))
+    run = offline.replay()
+    assert run.call(PAYOUT).source == "miss"
+    assert [run.call(f"GET /payees/{n}").source for n in (3, 4)] == ["approximate", "recorded"]
+
+
+def test_a_total_after_parallel_writes_is_recorded_in_any_order(offline):
+    at_once = {"started_at": "2026-01-01T00:00:00.000Z", "duration_ms": 30}
+    writes = (exchange(write, {}, **at_once) for write in (PAYOUT, NOTE))
+    offline.record(*writes, exchange("GET /balance", 700))
+    run = offline.replay()
+    assert {run.call(sent).source for sent in (NOTE, PAYOUT, "GET /balance")} == {"recorded"}
+
+
+def test_a_stale_total_skips_a_write_that_did_not_move_it(offline):
+    total = "GET /balance"
+    offline.record(
+        exchange(total, 1000), exchange(PAYOUT, {}), exchange(total, 700), exchange(NOTE, {})
+    )
+    run = offline.replay(rules=[{"fault": "stale"}])
+    run.call(PAYOUT)
+    run.call(NOTE)
+    assert run.call(total).result == 1000
+
+
+@pytest.mark.parametrize(
+    "answers", [({"id": "re_9001"}, {"id": "re_9002"}), ({"refunded": 42}, {"refunded": 84})]
+)
+def test_a_key_that_was_seen_ignored_commits_twice(offline, answers):
+    offline.record(*(exchange(refund(), answer) for answer in answers))
+    run = offline.replay()
+    steps = [run.call(refund()) for _ in answers]
+    assert [(*seen(s), s.committed) for s in steps] == [(a, "recorded", True) for a in answers]
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        ({"id": "re_1", "status": "pending"}, {"id": "re_1", "status": "done"}),
+        ({}, response({}, headers={"Idempotent-Replayed": "true"})),
+    ],
+)
+def test_a_key_that_was_seen_honoured_needs_no_assumption(offline, answers):
+    offline.record(*(exchange(refund(), answer) for answer in answers))
+    run = offline.replay()
+    run.call(refund())
+    for _ in range(2):
+        retry = run.call(refund())
+        assert (retry.source, retry.committed, retry.duplicate_of) == ("recorded", False, 0)
+        assert not retry.assumed
+    second = run.call(refund("another"))
+    assert (second.source, second.committed) == ("approximate", True)
+
+
+@pytest.mark.parametrize(("tries", "source"), [(1, "approximate"), (2, "recorded")])
+def test_a_key_of_which_nothing_was_seen_is_assumed_to_be_honoured(offline, tries, source):
+    offline.record(*[exchange(refund(), {"ok": True})] * tries, exchange("GET /orders/7", {}))
+    run = offline.replay()
+    run.call(refund())
+    retry = run.call(refund())
+    assert (retry.committed, retry.assumed.setting) == (False, "deduplicates: true")
+    assert (retry.source, run.call("GET /orders/7").source) == (source, source)
+
+
+@pytest.mark.parametrize("deduplicates", [True, False])
+def test_a_declaration_outweighs_the_recording(offline, deduplicates):
+    offline.settings["tools"] = {"refund": {"route": "POST /refunds", "deduplicates": deduplicates}}
+    offline.record(*(exchange(refund(), {"id": f"re_{n * deduplicates}"}) for n in (1, 2)))
+    run = offline.replay()
+    steps = [run.call(refund()) for _ in range(2)]
+    assert [step.committed for step in steps] == [True, not deduplicates]
+    assert not steps[1].assumed
+
+
+def test_a_key_sent_again_with_another_amount_is_never_recorded(offline):
+    offline.record(exchange(refund("a"), "re_1"), exchange(refund("b", 50), "re_2"))
+    run = offline.replay()
+    run.call(refund("a"))
+    step = run.call(refund("a", 50))
+    assert (step.source, step.committed) == ("approximate", None)
