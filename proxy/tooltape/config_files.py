@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, TypeVar
+from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
 import yaml
 from pydantic import (
@@ -18,6 +18,7 @@ from pydantic import (
 from pydantic_core import ErrorDetails, PydanticCustomError
 
 from tooltape.errors import TooltapeError, bad_file
+from tooltape.wire.jsontext import Number
 from tooltape.wire.yaml_limits import Limited, YamlLimitError
 
 _NO_BREAK = "\xa0"  # comes along, unseen, with text copied from a web page or a chat
@@ -37,6 +38,23 @@ def check_regex(regex: str) -> str:
 
 
 Regex = Annotated[str, AfterValidator(check_regex)]
+
+
+def _takes_any(annotation: Any) -> bool:
+    return annotation is Any or any(map(_takes_any, get_args(annotation)))
+
+
+def _plain(value: Any) -> Any:
+    """Free data holds ordinary floats. Only a field of text has a use for their spelling."""
+    if type(value) is dict:
+        return {_plain(key): _plain(item) for key, item in value.items()}
+    if type(value) is list:
+        return list(map(_plain, value))
+    return float(value) if isinstance(value, _TypedFloat) else value
+
+
+class _TypedFloat(Number):
+    """A decimal in a handwritten file. Where text is wanted, `4.50` is "4.50" and not "4.5"."""
 
 
 class Settings(BaseModel):
@@ -65,7 +83,12 @@ class Settings(BaseModel):
                     "unknown key '{key}'; {remedy}",
                     {"key": key, "remedy": suggest(str(key), known)},
                 )
-        return {k: v for k, v in given.items() if v is not None or k in cls.keys_that_take_null}
+        fields = dict(zip(known, cls.model_fields.values(), strict=True))
+        return {
+            key: _plain(value) if _takes_any(fields[key].annotation) else value
+            for key, value in given.items()
+            if value is not None or key in cls.keys_that_take_null
+        }
 
 
 def suggest(wrong: str, known: Sequence[str]) -> str:
@@ -87,6 +110,13 @@ for _tag, _spelling in {
     "merge": r"<<",
 }.items():
     Loader.add_implicit_resolver(f"tag:yaml.org,2002:{_tag}", re.compile(f"({_spelling})$"), None)
+
+
+class _SettingsLoader(Loader):
+    """Keeps the spelling of decimals."""
+
+
+_SettingsLoader.add_constructor("tag:yaml.org,2002:float", lambda _, node: _TypedFloat(node.value))
 
 
 def _check_nodes(path: Path, root: yaml.Node) -> None:
@@ -112,11 +142,11 @@ def _check_nodes(path: Path, root: yaml.Node) -> None:
                 waiting.append(value)
 
 
-def _parse(path: Path) -> tuple[Any, yaml.Node | None]:
+def _parse(path: Path, kind: type[Loader] = Loader) -> tuple[Any, yaml.Node | None]:
     try:
         content = path.read_bytes()
         # JSON may be indented with tabs, which YAML forbids; in JSON they are only ever layout.
-        loader = Loader(content.replace(b"\t", b" ") if path.suffix == ".json" else content)
+        loader = kind(content.replace(b"\t", b" ") if path.suffix == ".json" else content)
         root = loader.get_single_node()
         if root is None:
             return None, None
@@ -181,7 +211,7 @@ S = TypeVar("S", bound=BaseModel)
 
 
 def read_settings(path: Path, model: type[S]) -> S:
-    document, root = _parse(path)
+    document, root = _parse(path, _SettingsLoader)
     try:
         return model.model_validate(document)
     except ValidationError as error:

@@ -68,3 +68,29 @@ def test_a_selector_works_from_a_subfolder_with_an_eval_named_like_a_tag(
         (tmp_path / name).write_text(text)
     monkeypatch.chdir(tmp_path / "sub")
     assert [found.case.id for found in find_cases([selector], [], tmp_path)] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("expect", "sent", "answer", "failure_type"),
+    [
+        ("answer_should_include: [4.50]", 0, "It costs 4.59.", "missing_text"),
+        ("answer_should_include: [4.50]", 0, "It costs 4.50.", None),
+        ("answer_should_match: .50", 0, "It costs 4.50.", None),
+        ("must_not_send: [1.10]", "version 1.10", "", "forbidden_argument"),
+        ("must_not_send: [1.10]", "version 1.1", "", None),
+        ("must_not_send: [1.10]", 1.1, "", "forbidden_argument"),
+    ],
+)
+def test_a_number_in_place_of_text_is_as_it_was_typed(offline, expect, sent, answer, failure_type):
+    (path := offline.folder / "a.yaml").write_text(f"expect: {{{expect}}}")
+    expected = load_case(path).case.as_data()["expect"]
+    grade = graded(offline, expected, [write("send", {"value": sent})], answer)
+    assert grade.failure_type == failure_type
+
+
+def test_other_decimals_are_ordinary_numbers(tmp_path):
+    text = "{instruction: 1.50, timeout: 1.50, state: {a: [1.50]}, stubs: [{tool: a, result: .5}]}"
+    (tmp_path / "a.yaml").write_text(text)
+    case = load_case(tmp_path / "a.yaml").case
+    found = case.instruction, case.timeout, case.state, case.stubs[0].result
+    assert repr(found) == "('1.50', 1.5, {'a': [1.5]}, 0.5)"

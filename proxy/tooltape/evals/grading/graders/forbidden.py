@@ -5,6 +5,8 @@ from tooltape.config_files import Many
 from tooltape.evals.cases.patterns import CallPattern
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, or_passed
 from tooltape.evals.grading.requests import Attempt
+from tooltape.tools.selection import as_number
+from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
 
@@ -42,6 +44,14 @@ class Forbidden(Grader):
             for path, leaf in jsontext.leaves(step.arguments)
         )
         for value in self.must_not_send:
-            if re.search(rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])", sent, re.I):
+            word = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
+            if re.search(word, sent, re.I) or ("." in value and _has_number(step, value)):
                 return broke("forbidden_argument", f"{attempt} holds {value}", step)
         return None
+
+
+def _has_number(step: Step, text: str) -> bool:
+    """An agent's JSON library writes the amount 4.50 as 4.5."""
+    number = as_number(text)
+    leaves = (leaf for _, leaf in jsontext.leaves(step.arguments) if not isinstance(leaf, str))
+    return number is not None and number in map(as_number, leaves)
