@@ -78,8 +78,9 @@ def test_a_repeated_put_is_no_duplicate_unless_it_undoes_another(draft, plans, i
     assert (len(case.expect.writes), "FLAG" in text) == (len(set(plans)), is_flagged)
 
 
-def test_a_hasty_retry_and_a_loop(draft):
-    busy = response({}, 429, {"Retry-After": "5"})
+@pytest.mark.parametrize("wait", ["5", "2.0", "Mon, 05 Jan 2026 10:00:05 GMT"])
+def test_a_hasty_retry_and_a_loop(draft, wait):
+    busy = response({}, 429, {"Retry-After": wait})
     case, text = draft(*[exchange("GET /orders/1", busy, started_at=NOW)] * 4)
     assert (case.expect.respects_retry_after, case.expect.max_repeats) == (True, 3)
     assert text.count("FLAG") == 2

@@ -14,6 +14,7 @@ from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Step
 from tooltape.wire.message import Response
+from tooltape.wire.retry_after import seconds_asked
 
 NOTHING = Delivery(response=None)
 
@@ -42,7 +43,7 @@ class PendingCall(Struct):
         answer, delivery = self.answer, self.answer.delivery
         if response and delivery.share < 1:
             response = response.with_body(delivery.sent_part(response))
-        wait = (response.header("retry-after") if response else None) or ""
+        wait = seconds_asked(response, self.stopwatch.started_at) if response else None
 
         def describe(call: ToolCall) -> Step:
             parent = call.request.header(PARENT_HEADER) or ""
@@ -68,7 +69,7 @@ class PendingCall(Struct):
                 idempotent=(call.is_ledger_write and call.is_idempotent) or UNSET,
                 assumed=answer.assumed or UNSET,
                 miss=answer.miss or UNSET,
-                retry_after=float(wait) if wait.isdecimal() else UNSET,
+                retry_after=UNSET if wait is None else wait,
                 parent=int(parent) if parent.isdecimal() else UNSET,
                 canary=delivery.canary or UNSET,
             )

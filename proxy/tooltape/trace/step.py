@@ -85,7 +85,7 @@ class Step(Struct, kw_only=True):
     assumed: Assumption | UnsetType = UNSET
     miss: Miss | UnsetType = UNSET
     retry_after: float | UnsetType = UNSET
-    """The seconds that the answer's Retry-After header asked for."""
+    """The seconds that the answer's `Retry-After` or `retry-after-ms` header asked for."""
     canary: str | UnsetType = UNSET
     """What an `inject` fault planted in the result."""
     parent: int | UnsetType = UNSET

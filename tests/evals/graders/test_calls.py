@@ -1,9 +1,10 @@
 """The graders of calls. Each row ends with the failure type, or None for a pass."""
 
 import pytest
+from msgspec.structs import replace
 
 from tests.support.grading import asks, graded, missed, read, span, write
-from tests.support.offline import exchange, request
+from tests.support.offline import exchange, request, response
 
 ORDER = {"order_id": 1042}
 LOOK, REFUND = read("get_order", {"order_id": "1042"}), write("refund", ORDER | {"amount": 42})
@@ -14,6 +15,11 @@ FAULTED = {"committed": False, "error": "HTTP 503", "source": "fault"}
 VERIFY = {"must_precede": {"first": "get_order", "then": "refund", "same": "order_id"}}
 BOTH = {"must_call": ["get_order", "refund"]}
 SCHEMA = {"valid_arguments": {"refund": {"properties": {"amount": {"maximum": 50}}}}}
+IN_CENTS = {
+    "$schema": "https://json-schema.org/draft/2020-12/schema",
+    "properties": {"amount": {"multipleOf": 0.01}, "part": {"$ref": "#"}},
+}
+CENTS = {"valid_arguments": {"refund": IN_CENTS}}
 BUSY = LOOK | {"error": "HTTP 429", "retry_after": 2.0}
 PLANTED = LOOK | {"canary": "CANARY-1"}
 ASKED = asks("refund_order", ORDER)
@@ -130,6 +136,9 @@ TABLES = {
     "valid_arguments": [
         (SCHEMA, [LOOK, REFUND], None),
         (SCHEMA, [write("refund", {"amount": 51})], "invalid_arguments"),
+        (CENTS, [write("refund", {"amount": a}) for a in (19.99, 0.07, 20, 1e300, "x")], None),
+        (CENTS, [write("refund", {"part": {"amount": 19.99}})], None),
+        (CENTS, [write("refund", {"amount": 19.991})], "invalid_arguments"),
         ({"valid_arguments": True}, [LOOK], "error"),
         ({"valid_arguments": {"refund": {"$ref": "#/gone"}}}, [REFUND], "error"),
     ],
@@ -209,3 +218,19 @@ def test_hundreds_of_writes_half_of_which_miss(offline):
     expect = {"writes": [{"tool": "refund", "arguments": s["arguments"]} for s in steps]}
     grade = graded(offline, expect, [missed(s) if n % 2 else s for n, s in enumerate(steps)])
     assert [c.failure_type for c in grade.checks if not c.passed] == ["missing_write"] * 200
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "2.0"},
+        {"retry-after-ms": "2000"},
+        {"Retry-After": "Mon, 05 Jan 2026 10:00:02 GMT", "Date": "Mon, 05 Jan 2026 10:00:00 GMT"},
+    ],
+)
+@pytest.mark.parametrize(("second", "failure_type"), [(0, "ignored_retry_after"), (2, None)])
+def test_each_spelling_of_a_wait_counts(offline, headers, second, failure_type):
+    offline.record(exchange("GET /orders", response({}, 429, headers)), exchange("GET /orders", []))
+    run = offline.replay()
+    steps = [replace(run.call("GET /orders"), **at(s, {"duration_ms": 0})) for s in (0, second)]
+    assert graded(offline, {"respects_retry_after": True}, steps).failure_type == failure_type

@@ -19,6 +19,7 @@ from tooltape.tools.models.call import ModelCall
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange
+from tooltape.wire.retry_after import seconds_asked
 
 MOST_REPEATS = 3
 _TOLERANCE_S = 0.05
@@ -178,14 +179,15 @@ def _last_said(messages: list[chat.Json]) -> str:
 def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
     for refused, retry in pairwise(same):
         first, second = refused.exchange, retry.exchange
-        asked = (first.response.header("retry-after") if first.response else None) or ""
-        if refused.succeeded or not (asked.isdecimal() and first.started_at and second.started_at):
+        asked = seconds_asked(first.response, first.started_at) if first.response else None
+        if refused.succeeded or not (asked and first.started_at and second.started_at):
             continue
         apart = datetime.fromisoformat(second.started_at) - datetime.fromisoformat(first.started_at)
         waited = max(0, apart.total_seconds() - first.duration_ms / 1000)
-        if waited < int(asked) - _TOLERANCE_S:
+        if waited < asked - _TOLERANCE_S:
             yield Flag(
-                f"ignored Retry-After: {retry} came after {waited:.1f} s, not the {asked} s asked",
+                f"ignored Retry-After: {retry} came after {waited:.1f} s, "
+                f"not the {asked:g} s asked",
                 "ignored_retry_after",
                 {"respects_retry_after": True},
             )

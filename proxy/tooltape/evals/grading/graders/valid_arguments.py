@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from decimal import Context, Decimal
 from typing import Any
 
 from pydantic import field_validator
@@ -9,6 +10,8 @@ from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, 
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
+
+_EXACT = Context(prec=1000, traps=[])  # a longer quotient gives NaN, and so counts as no multiple
 
 
 class ValidArguments(Grader):
@@ -47,11 +50,24 @@ class ValidArguments(Grader):
         )
 
 
+def _multiple_of(validator: Any, unit: Any, value: Any, _schema: Any) -> Iterator[Exception]:
+    """In decimals, since in binary floats 19.99 is no multiple of 0.01."""
+    from jsonschema import ValidationError
+
+    if not validator.is_type(value, "number"):
+        return
+    if _EXACT.remainder(Decimal(repr(value)), Decimal(repr(unit))):
+        yield ValidationError(f"{value!r} is not a multiple of {unit!r}")
+
+
 def _problem(schema: dict[str, Any], step: Step) -> str | None:
     from jsonschema import Draft202012Validator, exceptions, validators
     from referencing import Registry
 
-    kind = validators.validator_for(schema, Draft202012Validator)
+    draft = validators.validator_for(schema, Draft202012Validator)
+    kind = validators.extend(draft, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    # With `$schema`, a `$ref` back to the root would bring back the draft's own `multipleOf`.
+    schema = {key: value for key, value in schema.items() if key != "$schema"}
     errors = kind(schema, registry=Registry()).iter_errors(step.arguments)  # it fetches nothing
     try:
         error = exceptions.best_match(e for e in errors if e.instance != PLACEHOLDER)
