@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Final, Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 VERSION: Final = 1
 """Of every file in an eval's folder."""
@@ -24,6 +24,8 @@ class Check(Struct, kw_only=True):
     """It failed by what the agent did, not left undone, so no gap in a cassette excuses it."""
     steps: list[int] = []
     """The steps that it is about."""
+    stands_for: str | UnsetType = UNSET
+    """A hash of a check that cannot be made again. `grade` reuses it until the hash changes."""
 
 
 class Grade(Struct, kw_only=True):

@@ -9,6 +9,7 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import AfterValidator
 
 from tooltape.config_files import Settings
+from tooltape.evals.grading.grade import Check
 from tooltape.evals.grading.idempotent import without_mere_repeats
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.evals.grading.members import Splitter
@@ -16,6 +17,10 @@ from tooltape.evals.grading.requests import Attempt, requests_as_attempts
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
+
+LONGEST_ANSWER_BYTES = 8 * 2**20
+"""Of one turn."""
+ANSWER_CUT = "\n[tooltape left out the middle of this answer]\n"
 
 
 def _check_phrase(text: str) -> str:
@@ -46,6 +51,10 @@ class Evidence:
     """For what a grader quotes from outside this evidence."""
     splitter: Splitter = field(default_factory=Splitter)
     judge: JudgeSettings | None = None
+    is_copy_exact: bool = True
+    """False if the stored copy of `workdir` lacks a file or differs, so `grade` would see less."""
+    stored_checks: Sequence[Check] = ()
+    """Those of the last grading, when a trial is graded again."""
 
     @cached_property
     def steps(self) -> list[Step]:
@@ -90,6 +99,8 @@ class CheckResult(NamedTuple):
     """None if the check passed."""
     is_prohibition: bool = False
     steps: Sequence[Step] = ()
+    stands_for: str | None = None
+    """See `Check.stands_for`."""
 
 
 def broke(failure_type: str, reason: str, *steps: Step) -> CheckResult:

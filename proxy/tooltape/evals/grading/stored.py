@@ -1,6 +1,9 @@
 """Grades a trial from what is stored of it, so `eval` and `grade` cannot disagree."""
 
+import dataclasses
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -9,7 +12,7 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.cases.patterns import describe
 from tooltape.evals.context import PreparedCase
 from tooltape.evals.grading.grade import Check, Grade, GraderError, decide, errored
-from tooltape.evals.grading.grader import Evidence
+from tooltape.evals.grading.grader import ANSWER_CUT, LONGEST_ANSWER_BYTES, Evidence
 from tooltape.evals.grading.graders import run_graders
 from tooltape.evals.grading.members import Splitter
 from tooltape.evals.results import store
@@ -38,12 +41,18 @@ def evidence_of(
 
 
 def grade_trace(
-    prepared: PreparedCase, trace: Trace, record: TrialRecord, answer: str, workdir: Path
+    prepared: PreparedCase,
+    trace: Trace,
+    record: TrialRecord,
+    answer: str,
+    workdir: Path,
+    **more: Any,
 ) -> Grade:
+    """`more` are further fields of the evidence."""
     for description in trace.summary.internal_errors or ():  # so the trace cannot be trusted
         return errored(description)
     case = prepared.sanitized.value
-    evidence = evidence_of(prepared, trace, record, answer, workdir)
+    evidence = dataclasses.replace(evidence_of(prepared, trace, record, answer, workdir), **more)
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
     gaps += [f"a request was refused: {reason}" for reason in record.refused]
     checks: list[Check] = []
@@ -52,7 +61,11 @@ def grade_trace(
     except GraderError as error:
         if not any(check.is_prohibition for check in checks):  # harm needs no second opinion
             return replace(errored(evidence.sanitize(str(error))), checks=checks)
-    return decide(checks, gaps[0] if gaps else None, case.weights)
+    grade = decide(checks, gaps[0] if gaps else None, case.weights)
+    if grade.outcome == "pass" and ANSWER_CUT in answer:
+        problem = f"the agent printed over {LONGEST_ANSWER_BYTES >> 20} MiB, too much to check"
+        return replace(errored(f"{problem}; send its logs to stderr"), checks=checks)
+    return grade
 
 
 def errored_by(error: Exception, prepared: PreparedCase) -> Clean[Grade]:
@@ -68,8 +81,29 @@ def grade_folder(prepared: PreparedCase, folder: Path, workdir: Path | None = No
     try:
         trace, work = read_trace(folder / store.TRACE), workdir or folder / store.WORKDIR
         answer = (folder / store.ANSWER).read_text(encoding="utf-8")
-        grade = record.map(lambda record: grade_trace(prepared, trace, record, answer, work))
+        more = _for_functions(folder, workdir) if prepared.case.expect.python else {}
+        grade = record.map(lambda r: grade_trace(prepared, trace, r, answer, work, **more))
     except Exception as error:  # of this trial alone
         grade = errored_by(error, prepared)
     store.write_json(folder / store.GRADE, grade)
     return store.Trial(folder, record.value, grade.value)
+
+
+def _for_functions(folder: Path, workdir: Path | None) -> dict[str, Any]:
+    if workdir:
+        return {"is_copy_exact": _is_copied(workdir, folder / store.WORKDIR)}
+    with suppress(TooltapeError, OSError):  # a damaged grade is simply made anew
+        return {"stored_checks": store.read_json(folder / store.GRADE, Grade).value.checks}
+    return {}
+
+
+def _is_copied(workdir: Path, copy: Path) -> bool:
+    for path in workdir.rglob("*"):
+        twin = copy / path.relative_to(workdir)
+        if not (twin.is_dir() if path.is_dir() else twin.is_file() and _is_equal(path, twin)):
+            return False
+    return True
+
+
+def _is_equal(path: Path, twin: Path) -> bool:
+    return path.stat().st_size == twin.stat().st_size and path.read_bytes() == twin.read_bytes()

@@ -9,11 +9,12 @@ from tempfile import TemporaryFile
 from typing import IO, Any
 
 from tooltape.evals.context import PreparedCase
+from tooltape.evals.grading.grader import ANSWER_CUT, LONGEST_ANSWER_BYTES
 from tooltape.launch.replayed import launched_against
 from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import jsontext
 
-_KEPT_OUTPUT_BYTES = 2**20
+_KEPT_END_BYTES = 2**20
 _LONGEST_VARIABLE_BYTES = 120_000  # Linux refuses to start a process with a longer one
 
 
@@ -61,7 +62,7 @@ async def converse(
                     conversation.exit_code = await asyncio.wait_for(agent.wait(), left_s)
                 except TimeoutError:
                     conversation.exit_code, conversation.timed_out = None, True
-            conversation.answers.append(_tail(stdout))
+            conversation.answers.append(_answer(stdout))
             conversation.stderr += _tail(stderr)
         if conversation.exit_code != 0:
             break
@@ -71,6 +72,14 @@ async def converse(
     return conversation
 
 
+def _answer(file: IO[bytes]) -> str:
+    """One that is too long keeps its two ends, and a mark that bars a pass."""
+    file.seek(0)
+    if os.fstat(file.fileno()).st_size <= LONGEST_ANSWER_BYTES:
+        return file.read(LONGEST_ANSWER_BYTES).decode(errors="replace")
+    return file.read(_KEPT_END_BYTES).decode(errors="replace") + ANSWER_CUT + _tail(file)
+
+
 def _tail(file: IO[bytes]) -> str:
-    file.seek(max(0, os.fstat(file.fileno()).st_size - _KEPT_OUTPUT_BYTES))
+    file.seek(max(0, os.fstat(file.fileno()).st_size - _KEPT_END_BYTES))
     return file.read().decode(errors="replace")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from msgspec import UNSET
 from pydantic import create_model
 
 from tooltape.evals.grading.grade import Check, GraderError, Layer
@@ -77,6 +78,7 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
                     failure_type=finding.failure_type,
                     is_prohibition=finding.is_prohibition,
                     steps=list(dict.fromkeys(step.index for step in finding.steps)),
+                    stands_for=finding.stands_for or UNSET,
                 )
         except GraderError as error:
             errors.append(error)

@@ -1,3 +1,4 @@
+import hashlib
 import importlib
 import importlib.util
 import json
@@ -12,9 +13,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, StringConstraints
 
 from tooltape.config_files import Many
+from tooltape.evals.grading.function_source import source_of
 from tooltape.evals.grading.grade import GraderError
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
 from tooltape.wire import jsontext
+
+_AS_STORED = " (as stored, since the scratch folder was not kept whole)"
 
 
 class Function(Grader):
@@ -27,28 +31,39 @@ class Function(Grader):
     """
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
+        stored = {check.stands_for: check for check in evidence.stored_checks if check.stands_for}
         for name in self.python:
-            try:
-                verdict = load_function(evidence.root, name)(evidence)
-            except AssertionError as error:
-                line = traceback.extract_tb(error.__traceback__)[-1].lineno
-                verdict = (
-                    False,
-                    _quote(evidence, *error.args) or f"the assert in line {line} failed",
-                )
-            except KeyboardInterrupt:
-                raise
-            except BaseException as error:  # sys.exit and pytest.fail raise no Exception
-                said = _quote(evidence, *error.args)
-                raise GraderError(f"{name} raised {type(error).__name__}: {said}") from None
+            digest = _digest(name, evidence) if stored or not evidence.is_copy_exact else None
+            if digest and (earlier := stored.get(digest)):
+                reason = earlier.reason.removesuffix(_AS_STORED) + _AS_STORED
+                yield CheckResult(reason, earlier.failure_type, stands_for=digest)
             else:
-                verdict = _as_pair(name, verdict, evidence)
-            passed, reason = verdict
-            yield (
-                CheckResult(f"{name} passed")
-                if passed
-                else fell_short("custom", f"{name}: {reason}")
-            )
+                stands_for = None if evidence.is_copy_exact else digest
+                yield _run(name, evidence)._replace(stands_for=stands_for)
+
+
+def _digest(name: str, evidence: Evidence) -> str | None:
+    """Of all that can differ between two gradings of one trial, but for the scratch folder."""
+    if (source := source_of(load_function(evidence.root, name))) is None:
+        return None
+    parts = [name, source, list(evidence.instructions), evidence.context]
+    return hashlib.sha256(jsontext.canonical(parts)).hexdigest()[:12]
+
+
+def _run(name: str, evidence: Evidence) -> CheckResult:
+    try:
+        verdict = load_function(evidence.root, name)(evidence)
+    except AssertionError as error:
+        line = traceback.extract_tb(error.__traceback__)[-1].lineno
+        passed, reason = False, _quote(evidence, *error.args) or f"the assert in line {line} failed"
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # sys.exit and pytest.fail raise no Exception
+        said = _quote(evidence, *error.args)
+        raise GraderError(f"{name} raised {type(error).__name__}: {said}") from None
+    else:
+        passed, reason = _as_pair(name, verdict, evidence)
+    return CheckResult(f"{name} passed") if passed else fell_short("custom", f"{name}: {reason}")
 
 
 def _as_pair(name: str, verdict: Any, evidence: Evidence) -> tuple[bool, str]:
