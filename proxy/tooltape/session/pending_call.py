@@ -11,10 +11,10 @@ from tooltape.replay.sources import Question
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
 from tooltape.session.clock import Stopwatch
+from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Step
 from tooltape.wire.message import Response
-from tooltape.wire.retry_after import seconds_asked
 
 NOTHING = Delivery(response=None)
 

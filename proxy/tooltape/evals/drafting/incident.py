@@ -13,13 +13,13 @@ from tooltape.evals.drafting.stable_arguments import stable_arguments
 from tooltape.evals.grading.idempotent import mere_repeats
 from tooltape.evals.grading.members import Splitter
 from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange
-from tooltape.wire.retry_after import seconds_asked
 
 MOST_REPEATS = 3
 _TOLERANCE_S = 0.05

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.offline import response
-from tooltape.wire.retry_after import seconds_asked
+from tooltape.session.retry_after import seconds_asked
 
 START = "2026-01-05T10:00:00.000Z"
 
