@@ -9,7 +9,13 @@ import sys
 from pathlib import Path
 from random import Random
 
-from tests.support.made_evals import block_rate, difficulties, drawn_report, made_report
+from tests.support.made_evals import (
+    block_rate,
+    collapse_block_rate,
+    difficulties,
+    drawn_report,
+    made_report,
+)
 
 ROUNDS = 1000
 
@@ -29,15 +35,26 @@ def print_published(path):
     print(*(f"pass^{k} {p:.3f}" for k, p in made_report(marks).summary.pass_hat_k.items()))
 
 
+def print_row(cases, kind, rates):
+    print(f"| {cases} | {kind} | {' | '.join(f'{rate:.1%}' for rate in rates)} |", flush=True)
+
+
 def main():
     for name in sys.argv[1:]:
         print_published(Path(name))
-    print("| cases | difficulty | unchanged | 0.8 to 0.7 | 0.8 to 0.6 | interval holds 0.8 |")
+    print("| cases | difficulty | unchanged | one collapses | the same two with no extra trials |")
+    for cases in (50, 10):
+        for kind in ("equal", "varied", "mixed"):
+            rates = []
+            for more in (True, False):
+                rates.append(block_rate(Random(0), kind, 1, ROUNDS, cases, can_run_more=more))
+                rates.append(collapse_block_rate(Random(0), kind, ROUNDS, cases, can_run_more=more))
+            print_row(cases, kind, rates)
+    print("| cases | difficulty | 0.8 to 0.7 | 0.8 to 0.6 | interval holds 0.8 |")
     for cases in (50, 10):
         for kind in ("equal", "varied"):
-            rates = [block_rate(Random(0), kind, f, ROUNDS, cases) for f in (1, 0.875, 0.75)]
-            cells = " | ".join(f"{rate:.1%}" for rate in (*rates, coverage(kind, cases)))
-            print(f"| {cases} | {kind} | {cells} |", flush=True)
+            rates = [block_rate(Random(0), kind, f, ROUNDS, cases) for f in (0.875, 0.75)]
+            print_row(cases, kind, [*rates, coverage(kind, cases)])
 
 
 if __name__ == "__main__":

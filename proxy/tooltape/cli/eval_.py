@@ -79,6 +79,8 @@ def eval_(
     else:
         planned = folder.open_folder(out, plan)
     is_whole = evaluation.run_trials(prepared, planned, jobs, on_ray=on_ray)
+    if is_whole and baseline:
+        is_whole = evaluation.confirm_collapses(prepared, out, reporter.gated, jobs, on_ray=on_ray)
     code = reporter.deliver(out, as_json=as_json)
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])

@@ -2,7 +2,7 @@
 
 import shlex
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -13,10 +13,12 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case, CaseFile, load_case
 from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.executors import cluster, local
+from tooltape.evals.gate.collapse import more_trials
 from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.grading.stored import grade_folder
 from tooltape.evals.results import store
-from tooltape.evals.results.folder import new_id
+from tooltape.evals.results.folder import add_trials, new_id
+from tooltape.evals.results.report import Report
 from tooltape.sanitize.clean import Clean
 from tooltape.session import clock
 from tooltape.text import counted, say
@@ -63,6 +65,32 @@ def run_trials(
         say(["the git checkout has changed since the eval began; the report names each version"])
     if done := sum(map(len, planned.trials.values())):
         say([f"resuming {planned.folder}, which has {counted(done, 'finished trial')}"])
+    return _run_unfinished(cases, planned, jobs, on_ray)
+
+
+def confirm_collapses(
+    cases: Sequence[PreparedCase],
+    folder: Path,
+    gated: Callable[[Path], Clean[Report]],
+    jobs: int | None,
+    *,
+    on_ray: bool = False,
+) -> bool:
+    """Runs more trials while the verdict hangs on them. False if a signal stopped it."""
+    while more := more_trials(gated(folder).value):
+        say(
+            f"{name} stopped passing; running {counted(n, 'more trial')}"
+            for name, n in more.items()
+        )
+        if not _run_unfinished(cases, add_trials(folder, more), jobs, on_ray):
+            return False
+    return True
+
+
+def _run_unfinished(
+    cases: Sequence[PreparedCase], planned: store.Eval, jobs: int | None, on_ray: bool
+) -> bool:
+    done = sum(map(len, planned.trials.values()))
     wanted, waiting = jobs or cases[0].context.settings.eval.jobs, len(planned.unfinished)
     if not (on_ray and waiting):
         return local.run_jobs(local.jobs_for(cases, planned), wanted, done)

@@ -14,6 +14,7 @@ from tooltape.report.junit import render_junit
 from tooltape.report.markdown import render_markdown
 from tooltape.report.tables import console
 from tooltape.report.terminal import print_report
+from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 from tooltape.text import say
 
@@ -33,9 +34,12 @@ class EvalReporter:
         self._baseline_path = baseline
         self._baseline = load_report(baseline).value if baseline else None
 
+    def gated(self, folder: Path) -> Clean[Report]:
+        return load_eval(folder).map(lambda it: build_report(it, self._baseline, self._settings))
+
     def deliver(self, folder: Path, *, as_json: bool) -> int:
         """Gives the exit code."""
-        report = load_eval(folder).map(lambda it: build_report(it, self._baseline, self._settings))
+        report = self.gated(folder)
         write_json(folder / JSON, report)
         write_file(folder / MARKDOWN, report.map(render_markdown))
         write_file(folder / JUNIT, report.map(render_junit))

@@ -6,7 +6,7 @@ from statistics import fmean
 from msgspec.structs import asdict
 
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.gate.statistics import PassCount, detectable_drop, p_worse
+from tooltape.evals.gate.statistics import PassCount, detectable_drop, p_worse, pooled
 from tooltape.evals.results.report import (
     CaseChange,
     CaseResult,
@@ -17,26 +17,36 @@ from tooltape.evals.results.report import (
     TrialResult,
 )
 
+COLLAPSE_SHARE = 0.2
+"""Of `alpha`, for the tests of single cases. The paired test of them all has the rest."""
 _Paired = Sequence[tuple[CaseResult, CaseResult]]
 
 
-def _graded(case: CaseResult) -> list[TrialResult]:
+def _graded(trials: Sequence[TrialResult]) -> list[TrialResult]:
     """An `error` is tooltape's own, and says nothing of the agent."""
-    return [trial for trial in case.trials if trial.outcome != "error"]
+    return [trial for trial in trials if trial.outcome != "error"]
 
 
-def task_success(case: CaseResult) -> PassCount:
-    trials = _graded(case)
+def task_success(trials: Sequence[TrialResult]) -> PassCount:
+    trials = _graded(trials)
     return PassCount(sum(t.outcome == "pass" or t.wording_only for t in trials), len(trials))
 
 
+def paired_cases(baseline: Report, candidate: Report) -> _Paired:
+    earlier = {case.id: case for case in baseline.cases if _graded(case.trials)}
+    return [(earlier[c.id], c) for c in candidate.cases if c.id in earlier and _graded(c.trials)]
+
+
 def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comparison:
-    earlier = {case.id: case for case in baseline.cases if _graded(case)}
-    paired = [(earlier[c.id], c) for c in candidate.cases if c.id in earlier and _graded(c)]
-    tallies = {new.id: (task_success(old), task_success(new)) for old, new in paired}
+    earlier = {case.id for case in baseline.cases if _graded(case.trials)}
+    paired = paired_cases(baseline, candidate)
+    tallies = {new.id: (task_success(old.trials), task_success(new.trials)) for old, new in paired}
     pairs = list(tallies.values())
-    p_value, drop = p_worse(pairs), detectable_drop(pairs, settings.alpha)
-    is_worse = p_value <= settings.alpha
+    # With one case that varies, the two tests are one, and there is nothing to share.
+    varying = sum(0 < pooled(pair).rate < 1 for pair in pairs)
+    level = settings.alpha * (1 - COLLAPSE_SHARE if varying > 1 else 1)
+    p_value, drop = p_worse(pairs), detectable_drop(pairs, level)
+    is_worse = p_value <= level
 
     def moved(sign: int) -> list[CaseChange]:
         """The largest move first."""
@@ -67,7 +77,7 @@ def compare(baseline: Report, candidate: Report, settings: GateSettings) -> Comp
 
 def _change(paired: _Paired, measure: Callable[[TrialResult], float]) -> Change | None:
     def mean(case: CaseResult) -> float:
-        return fmean(map(measure, _graded(case)))
+        return fmean(map(measure, _graded(case.trials)))
 
     return _mean_change([(mean(old), mean(new)) for old, new in paired])
 

@@ -5,7 +5,9 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from tooltape.evals.gate.collapse import find_collapses
 from tooltape.evals.gate.comparison import compare
+from tooltape.evals.gate.prohibitions import new_breaches
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.results.report import (
     CaseResult,
@@ -26,7 +28,10 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
     comparison = compare(baseline, report, settings) if baseline else None
     found = [*_always(report), *_floor(report, comparison, settings)]
     if baseline and comparison:
+        comparison.collapses = find_collapses(baseline, report, settings)
+        found += _prohibitions(baseline, report, settings)
         found += _task_success(comparison, settings)
+        found += _collapses(comparison)
         found += _spending(comparison, settings)
         found += _caveats(baseline, comparison)
 
@@ -77,7 +82,7 @@ _TRIAL_RULES: dict[str, tuple[Level, Callable[[TrialResult], bool], str]] = {
 
 def _if_any(rule: str, cases: Iterable[CaseResult]) -> _Findings:
     level, matches, predicate = _TRIAL_RULES[rule]
-    counts = {case.id: count for case in cases if (count := sum(map(matches, case.trials)))}
+    counts = {case.id: count for case in cases if (count := sum(map(matches, case.all_trials)))}
     if counts:
         yield _say(level, rule, f"{counted(sum(counts.values()), 'trial')} {predicate}", counts)
 
@@ -120,13 +125,35 @@ def _task_success(comparison: Comparison, settings: GateSettings) -> _Findings:
         yield _say("block", "success", f"task success is significantly worse ({move})", worse)
         return
     yield _say("pass", "success", f"task success is not significantly worse ({move})")
-    if worse:
+    collapsed = {case.id for case in comparison.collapses}
+    if worse := [name for name in worse if name not in collapsed]:
         yield _say("warn", "worse", "some cases got worse, but the total is within chance", worse)
     if comparison.too_small:
         drop = comparison.detectable_drop
         reach = f"any fall under {drop * 100:.0f} points" if drop else "even a large fall"
         message = f"the sample is too small to tell: it may miss {reach}; add cases or trials"
         yield _say("warn", "too_small", message)
+
+
+def _prohibitions(baseline: Report, report: Report, settings: GateSettings) -> _Findings:
+    for failure_type, cases in new_breaches(baseline, report).items():
+        message = f"a prohibition is broken ({failure_type}) that never was in the baseline"
+        yield _say(settings.new_prohibition, "new_prohibition", message, cases)
+
+
+def _collapses(comparison: Comparison) -> _Findings:
+    if comparison.significantly_worse:  # which names these cases too
+        return
+    for case in comparison.collapses:
+        message = (
+            f"a case fell from {case.baseline_passed} of {case.baseline_trials} "
+            f"to {case.passed} of {case.trials}"
+        )
+        if case.blocks:
+            yield _say("block", "collapse", message, [case.id])
+        else:
+            remedy = "'tooltape eval --resume' with --baseline runs the trials that can tell"
+            yield _say("warn", "collapse", f"{message}, which may be luck; {remedy}", [case.id])
 
 
 def _spending(comparison: Comparison, settings: GateSettings) -> _Findings:

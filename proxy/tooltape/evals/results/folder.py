@@ -2,6 +2,8 @@
 
 import secrets
 import shutil
+from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -44,6 +46,14 @@ def resume_folder(folder: Path, plan: store.Manifest, *, is_declared: bool) -> s
     if version and version not in (old.agent_version, *old.later_versions):
         noted = partial(replace, later_versions=[*old.later_versions, version])
         store.write_json(folder / store.MANIFEST, stored.map(noted))
+    return store.load_eval(folder).value
+
+
+def add_trials(folder: Path, more: Mapping[str, int]) -> store.Eval:
+    """They join the plan, so they are resumed, graded again and replaced with the rest."""
+    stored = store.read_json(folder / store.MANIFEST, store.Manifest)
+    extra = dict(Counter(stored.value.extra_trials) + Counter(more))
+    store.write_json(folder / store.MANIFEST, stored.map(partial(replace, extra_trials=extra)))
     return store.load_eval(folder).value
 
 

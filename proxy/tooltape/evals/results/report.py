@@ -12,6 +12,14 @@ from tooltape.evals.grading.grade import Check, Outcome
 JSON, MARKDOWN, JUNIT, HTML = "report.json", "report.md", "junit.xml", "report.html"
 
 
+class Breach(Struct, frozen=True):
+    """A prohibition that a trial broke."""
+
+    failure_type: str
+    tool: str | None = None
+    """Null if it is about no call."""
+
+
 class TrialResult(Struct, kw_only=True):
     trial: int
     """Its files are in `<case id>/<trial>/`."""
@@ -20,6 +28,7 @@ class TrialResult(Struct, kw_only=True):
     failure_type: str | None = None
     reason: str
     failed_checks: list[Check] = []
+    breaches: list[Breach] = []
     wording_only: bool = False
     """It failed no check but the judge's."""
     scores: dict[str, float] = {}
@@ -43,6 +52,12 @@ class CaseResult(Struct, kw_only=True):
     unfinished: int = 0
     """Planned trials that have no result."""
     trials: list[TrialResult]
+    extra_trials: list[TrialResult] = []
+    """Run because the case stopped passing. They would skew a rate, so they count in none."""
+
+    @property
+    def all_trials(self) -> list[TrialResult]:
+        return self.trials + self.extra_trials
 
     @property
     def is_policy(self) -> bool:
@@ -123,6 +138,15 @@ class CaseChange(Struct):
     trials: int
 
 
+class Collapse(CaseChange):
+    """A case that fell far on its own evidence. Its counts include its extra trials."""
+
+    lacking_trials: int
+    """How many more must fail to confirm it."""
+    blocks: bool
+    """It is confirmed, or too few cases are flaky for luck to explain it."""
+
+
 class StampChange(Struct):
     stamp: str
     """A field of `Stamps`."""
@@ -147,6 +171,7 @@ class Comparison(Struct, kw_only=True):
     cost_usd: Change | None
     worse: list[CaseChange]
     better: list[CaseChange]
+    collapses: list[Collapse] = []
     new_cases: list[str]
     removed_cases: list[str]
     edited_cases: list[str]

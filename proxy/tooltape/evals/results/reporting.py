@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import get_args
@@ -13,11 +14,12 @@ from tooltape.evals.context import digest
 from tooltape.evals.gate import statistics
 from tooltape.evals.gate.rules import apply_gate
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.grading.grade import VERSION, Outcome
+from tooltape.evals.grading.grade import VERSION, Check, Outcome
 from tooltape.evals.results import store
 from tooltape.evals.results.leaks import leaked_cases
 from tooltape.evals.results.report import (
     JSON,
+    Breach,
     CaseResult,
     EvalSummary,
     Gate,
@@ -27,13 +29,14 @@ from tooltape.evals.results.report import (
     TrialResult,
 )
 from tooltape.sanitize.clean import Clean
+from tooltape.trace.step import Step
 
 
 def build_report(finished: store.Eval, baseline: Report | None, settings: GateSettings) -> Report:
     manifest = finished.manifest
     unfinished = Counter(case_id for case_id, _ in finished.unfinished)
     cases = [
-        _case_result(case, finished.trials.get(case.id, []), unfinished[case.id])
+        _case_result(case, finished.trials.get(case.id, []), manifest.trials, unfinished[case.id])
         for case in manifest.cases
     ]
     records = [trial.record for some in finished.trials.values() for trial in some]
@@ -99,8 +102,9 @@ def _hash_of(texts: Iterable[str | None]) -> str | None:
 
 
 def _case_result(
-    case: store.PlannedCase, trials: Sequence[store.Trial], unfinished: int
+    case: store.PlannedCase, finished: Sequence[store.Trial], per_case: int, unfinished: int
 ) -> CaseResult:
+    trials = [trial for trial in finished if trial.record.trial < per_case]
     return CaseResult(
         id=case.id,
         path=case.path,
@@ -111,7 +115,25 @@ def _case_result(
         passed=sum(trial.grade.outcome == "pass" for trial in trials),
         unfinished=unfinished,
         trials=[_trial_result(trial) for trial in trials],
+        extra_trials=[_trial_result(t) for t in finished if t.record.trial >= per_case],
     )
+
+
+def _steps(trial: store.Trial) -> Sequence[Step]:
+    with suppress(TooltapeError):  # a damaged trace is no reason to have no report
+        if trace := trial.trace():
+            return trace.steps
+    return ()
+
+
+def _breaches(trial: store.Trial, failed: Sequence[Check]) -> list[Breach]:
+    broken = [check for check in failed if check.is_prohibition]
+    tools = {step.index: step.tool for step in _steps(trial)} if broken else {}
+    found = (
+        Breach(check.failure_type or check.grader, tools.get(max(check.steps, default=-1)))
+        for check in broken
+    )
+    return list(dict.fromkeys(found))
 
 
 def _trial_result(trial: store.Trial) -> TrialResult:
@@ -119,6 +141,7 @@ def _trial_result(trial: store.Trial) -> TrialResult:
     failed = [check for check in grade.checks if not check.passed]
     return TrialResult(
         failed_checks=failed,
+        breaches=_breaches(trial, failed),
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},
     )

@@ -48,6 +48,8 @@ class Manifest(Struct, kw_only=True):
     seed: int
     trials: int
     """For each case."""
+    extra_trials: dict[str, int] = {}
+    """By case id, those that were added to judge a case that stopped passing."""
     agent_command: str
     agent_version: str | None = None
     later_versions: list[str] = []
@@ -93,6 +95,8 @@ def planned_trials(manifest: Manifest) -> list[tuple[str, int]]:
     """Each case's first trial comes before any second, so an interrupted eval has some of all."""
     ids = sorted(case.id for case in manifest.cases)
     slots = [(case_id, number) for number in range(manifest.trials) for case_id in ids]
+    for case_id, extra in manifest.extra_trials.items():
+        slots += [(case_id, manifest.trials + number) for number in range(extra)]
     return slots[manifest.shard[0] - 1 :: manifest.shard[1]] if manifest.shard else slots
 
 
