@@ -67,7 +67,7 @@ def made_report(marks, baseline=None, gate=None, **options):
 
 
 def drawn_report(random, rates, baseline=None, trials=3, *, can_run_more=True):
-    """Of an agent that passes each case at its rate, with the extra trials that the gate asks for."""
+    """Of an agent that passes each case at its rate, and runs the gate's extra trials."""
     marks = {str(name): "" for name in range(len(rates))}
     more = dict.fromkeys(marks, trials)
     while more:

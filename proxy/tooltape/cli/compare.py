@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Config, Json, Threshold, flag, option
+from tooltape.cli.options import Config, Json, Strict, Threshold, flag, option
 from tooltape.errors import TooltapeError
 
 
@@ -11,14 +11,14 @@ def compare(
     baseline: Annotated[Path, typer.Argument(help="An eval's folder, or its report.json.")],
     candidate: Annotated[Path, typer.Argument(help="Likewise.")],
     threshold: Threshold = None,
+    strict: Strict = False,
     as_json: Json = False,
     markdown: Annotated[bool, flag("--markdown", "Print the result for a pull request.")] = False,
     html: Annotated[Path | None, option("FILE", "Write the page here.")] = None,
     config: Config = None,
 ) -> None:
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
-    from tooltape.evals.gate.rules import apply_gate
-    from tooltape.evals.results.reporting import load_report
+    from tooltape.evals.results.reporting import judge_report, load_report
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import announce
     from tooltape.report.html.eval_page import write_eval_page
@@ -26,9 +26,9 @@ def compare(
 
     if as_json and markdown:
         raise TooltapeError("--json and --markdown both print the result; choose one")
-    settings = load_project(config).settings.gate.with_threshold(threshold)
+    settings = load_project(config).settings.gate.with_threshold(threshold).with_strict(strict)
     earlier = load_report(baseline).value
-    report = load_report(candidate).map(lambda report: apply_gate(report, earlier, settings))
+    report = load_report(candidate).map(lambda report: judge_report(report, earlier, settings))
     if html:
         write_eval_page(html, report, candidate, baseline)
     if markdown:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import case_ids, case_tags
-from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Threshold, option
+from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Strict, Threshold, option
 from tooltape.errors import INTERRUPTED
 from tooltape.layout import RUNS
 from tooltape.text import say
@@ -37,6 +37,7 @@ def eval_(
     ] = None,
     baseline: Baseline = None,
     threshold: Threshold = None,
+    strict: Strict = False,
     out: Annotated[Path | None, option("DIR", "Default: runs/EVAL_ID.")] = None,
     resume: Annotated[Path | None, option("EVAL", "Finish an interrupted eval.")] = None,
     shard: Annotated[str | None, option("I/N", "Run one part of N, for 'tooltape merge'.")] = None,
@@ -65,7 +66,7 @@ def eval_(
         cluster.require_ray()
     earlier = store.load_eval(resume).value.manifest if resume else None
     part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None
-    reporter = EvalReporter(settings.gate, baseline, threshold, part)
+    reporter = EvalReporter(settings.gate.with_strict(strict), baseline, threshold, part)
     selectors = cases or [str(root / case.path) for case in (earlier.cases if earlier else ())]
     prepared = [context.prepare(file) for file in find_cases(selectors, tag or [], root)]
     trials = trials or (earlier or settings.eval).trials

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Baseline, Config, Json, Threshold
+from tooltape.cli.options import Baseline, Config, Json, Strict, Threshold
 from tooltape.layout import nearest_config
 
 
@@ -11,6 +11,7 @@ def grade(
     folder: Annotated[Path, typer.Argument(metavar="EVAL")],
     baseline: Baseline = None,
     threshold: Threshold = None,
+    strict: Strict = False,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
@@ -22,6 +23,7 @@ def grade(
 
     project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
     stored = load_eval(folder)
-    reporter = EvalReporter(project.settings.gate, baseline, threshold, stored.value.manifest.shard)
+    gate = project.settings.gate.with_strict(strict)
+    reporter = EvalReporter(gate, baseline, threshold, stored.value.manifest.shard)
     regrade(project.eval_context(), stored)
     raise typer.Exit(reporter.deliver(folder, as_json=as_json))

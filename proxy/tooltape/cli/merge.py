@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tooltape.cli.options import Baseline, Config, Json, Threshold, option
+from tooltape.cli.options import Baseline, Config, Json, Strict, Threshold, option
 
 
 def merge(
@@ -13,6 +13,7 @@ def merge(
     out: Annotated[Path, option("DIR", "The folder of the whole eval.")],
     baseline: Baseline = None,
     threshold: Threshold = None,
+    strict: Strict = False,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
@@ -22,7 +23,8 @@ def merge(
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import EvalReporter
 
-    reporter = EvalReporter(load_project(config).settings.gate, baseline, threshold, None)
+    gate = load_project(config).settings.gate.with_strict(strict)
+    reporter = EvalReporter(gate, baseline, threshold, None)
     spare_baseline(baseline, out)
     merge_shards(shards, out)
     raise typer.Exit(reporter.deliver(out, as_json=as_json))

@@ -42,6 +42,10 @@ Threshold = Annotated[
     float | None,
     option("RATE", "The lowest success rate that passes, as 0.9.", min=0, max=1),
 ]
+Strict = Annotated[
+    bool,
+    flag("--strict", "A pass that rests on a miss, a guess or an unseen tool is inconclusive."),
+]
 Append = Annotated[bool, flag("--append", "Add to an existing cassette.")]
 
 

@@ -1,10 +1,11 @@
 """An eval as JUnit XML: a suite for each case, a test for each trial, and one for the gate."""
 
 import re
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tooltape.evals.results.report import CaseResult, Report
-from tooltape.report.outline import sentence
+from tooltape.report.outline import advice, declared, sentence
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
@@ -19,14 +20,23 @@ def render_junit(report: Report) -> bytes:
         reasons = [sentence(reason) for reason in report.gate.reasons]
         failure = SubElement(gate, "failure", type="gate", message="; ".join(reasons))
         failure.text = "\n".join(reasons)
-    if report.warnings:
-        SubElement(gate, "system-out").text = "\n".join(map(sentence, report.warnings))
+    if notes := "\n".join(_notes(report)):
+        SubElement(gate, "system-out").text = notes
     for element in (root, *root):
         _add_totals(element)
     indent(root)
     # ElementTree escapes markup, but passes the characters that XML has no way to write.
     text = _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], tostring(root, encoding="unicode"))
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+
+
+def _notes(report: Report) -> Iterator[str]:
+    for warning in report.warnings:
+        yield sentence(warning)
+        if warning.setting:
+            yield from (f"  {advice(warning)}", f"  {warning.setting}")
+    if report.summary.declared:
+        yield declared(report.summary)
 
 
 def _add_case(root: Element, case: CaseResult) -> None:

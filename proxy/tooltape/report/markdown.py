@@ -7,7 +7,7 @@ from tooltape.report import outline
 from tooltape.text import clipped, counted, printable
 
 # With these, the text fits in a GitHub comment.
-_MOST_CASES, _LONGEST_REASON = 50, 300
+_MOST_CASES, _LONGEST_REASON, _LONGEST_SETTING = 50, 300, 4000
 
 
 def render_markdown(report: Report) -> str:
@@ -33,7 +33,11 @@ def render_markdown(report: Report) -> str:
 
 
 def _bullet(finding: GateMessage) -> str:
-    return f"- {outline.sentence(finding, _code)}"
+    bullet = f"- {outline.sentence(finding, _code)}"
+    if finding.setting:
+        setting = _code(clipped(finding.setting, _LONGEST_SETTING))
+        bullet += f"\n  - {outline.advice(finding, _code)} {setting}"
+    return bullet
 
 
 def _code(text: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from tooltape.evals.results.report import Comparison, EvalSummary, GateMessage, Report
 from tooltape.text import breakdown, counted
+from tooltape.trace.caveats import counted_kind
 
 VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
 _STAMPS = {
@@ -15,6 +16,14 @@ _STAMPS = {
     "prompt_hash": "prompt",
     "tool_schema_hash": "tool schemas",
     "case_set_hash": "case set",
+}
+_REMEDIES = {
+    "miss": "Record these calls, or fill in their results in tooltape.yaml:",
+    "approximate": "Record this path through the case, or accept them in tooltape.yaml:",
+    "simulated": "Record these calls, or accept them in tooltape.yaml:",
+    "unseen_tool": "No check sees what these tools did. To accept that, in tooltape.yaml:",
+    "assumption": "If that is true of the API, declare it in tooltape.yaml:",
+    "unknown_commit": "Record a clear answer, or accept the doubt in tooltape.yaml:",
 }
 _MOST_NAMED = 6
 
@@ -59,6 +68,12 @@ def headline(summary: EvalSummary) -> str:
     )
 
 
+def declared(summary: EvalSummary) -> str:
+    """What passes rest on by the user's own word. It is told, and is no warning."""
+    counts = ", ".join(counted_kind(kind, count) for kind, count in summary.declared.items())
+    return counts and f"the passes rest on {counts}"
+
+
 def figures(report: Report) -> list[tuple[str, str]]:
     summary = report.summary
     ks = [k for k in summary.pass_at_k if k <= 4 or k == len(summary.pass_at_k)]
@@ -69,6 +84,7 @@ def figures(report: Report) -> list[tuple[str, str]]:
     stamps = ((label, getattr(report.stamps, name)) for name, label in _STAMPS.items())
     rows = [
         ("Failures", breakdown(report.failures_by_type)),
+        ("Declared", declared(summary)),
         ("pass@k", ", ".join(f"k={k} {summary.pass_at_k[k]:.3f}" for k in ks)),
         ("pass^k", ", ".join(f"k={k} {summary.pass_hat_k[k]:.3f}" for k in ks)),
         ("Effort", spent if summary.trials else ""),
@@ -92,6 +108,17 @@ def _against(comparison: Comparison) -> list[tuple[str, str]]:
     paired = f"{comparison.baseline_id}; {counted(comparison.paired_cases, 'case')} paired: {moves}"
     moved = ", ".join(f"{n} {say(c.baseline)} to {say(c.candidate)}" for n, c, say in means if c)
     return [("Baseline", paired), ("Means", moved), ("Changed", ", ".join(changed) or "no stamp")]
+
+
+def advice(finding: GateMessage, quote: Callable[[str], str] = str) -> str:
+    """The tools of a warning and what to do. Its `setting` is to follow."""
+    parts = [
+        f"{c.count:,} of {quote(c.tool)}" + (f" ({quote(c.assumed)})" if c.assumed else "")
+        for c in finding.caveats[:_MOST_NAMED]
+    ]
+    if (more := len(finding.caveats) - _MOST_NAMED) > 0:
+        parts.append(f"and {counted(more, 'more tool')}")
+    return f"{', '.join(parts)}. {_REMEDIES.get(finding.rule, '')}"
 
 
 def sentence(finding: GateMessage, quote: Callable[[str], str] = str) -> str:

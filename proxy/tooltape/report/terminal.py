@@ -37,6 +37,10 @@ def print_report(console: Console, report: Report, page: Path | None) -> None:
         console.print()
     for warning in report.warnings:
         put("Warning   ", outline.sentence(warning), "yellow")
+        if warning.setting:
+            put(" " * 10, outline.advice(warning))
+            # Never folded, so that it can be copied.
+            console.print(Text(printable(" " * 12 + warning.setting)), soft_wrap=True)
     console.print()
     colour = "green" if report.gate.verdict == "pass" else "red"
     put("", outline.VERDICTS[report.gate.verdict], f"bold {colour}")

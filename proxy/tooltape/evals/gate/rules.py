@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tooltape.evals.gate.collapse import find_collapses
 from tooltape.evals.gate.comparison import compare
+from tooltape.evals.gate.grounds import STRICT, caveat_warnings, settled_counts
 from tooltape.evals.gate.prohibitions import new_breaches
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.results.report import (
@@ -27,6 +28,7 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
     """Whatever an earlier gate made of the report is replaced."""
     comparison = compare(baseline, report, settings) if baseline else None
     found = [*_always(report), *_floor(report, comparison, settings)]
+    found += [("warn", warning) for warning in caveat_warnings(report, settings)]
     if baseline and comparison:
         comparison.collapses = find_collapses(baseline, report, settings)
         found += _prohibitions(baseline, report, settings)
@@ -42,7 +44,9 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
     leaks = [warning for warning in report.warnings if warning.rule == "leak"]
     gate = Gate(verdict="block" if at("block") else "pass", reasons=at("block") or at("pass"))
     report = replace(report, gate=gate, warnings=at("warn") + leaks, comparison=comparison)
-    summary = replace(report.summary, regressions=regressions)
+    summary = replace(
+        report.summary, regressions=regressions, declared=settled_counts(report, settings)
+    )
     return replace(report, regressions=regressions, summary=summary)
 
 
@@ -68,14 +72,10 @@ _TRIAL_RULES: dict[str, tuple[Level, Callable[[TrialResult], bool], str]] = {
     "every_trial": ("block", _did_not_pass, "did not pass, and there is no baseline or threshold"),
     "inconclusive": (
         "warn",
-        lambda t: t.outcome == "inconclusive",
+        lambda t: t.outcome == "inconclusive" and t.failure_type != STRICT,
         "fell short after a miss; record or stub the missing calls",
     ),
-    "simulated": (
-        "warn",
-        lambda t: t.outcome == "pass" and t.simulated > 0,
-        "passed on simulated answers",
-    ),
+    "strict": ("block", lambda t: t.failure_type == STRICT, "passed only with a warning"),
     "wording": ("warn", lambda t: t.wording_only, "failed only on judged wording"),
 }
 
@@ -93,7 +93,7 @@ def _always(report: Report) -> _Findings:
     if left := report.summary.unfinished:
         message = f"the eval is unfinished, with {counted(left, 'trial')} to go"
         yield _say("block", "unfinished", message, (c.id for c in report.cases if c.unfinished))
-    for rule in ("inconclusive", "simulated", "wording"):
+    for rule in ("inconclusive", "wording"):
         yield from _if_any(rule, report.cases)
 
 
@@ -109,6 +109,7 @@ def _floor(report: Report, comparison: Comparison | None, settings: GateSettings
         yield _say("pass" if is_met else "block", "threshold", message)
     elif comparison:
         yield from _if_any("new_case", (c for c in ordinary if c.id in comparison.new_cases))
+        yield from _if_any("strict", ordinary)
     else:
         yield from _if_any("every_trial", ordinary)
     if summary.outcomes["pass"] == summary.trials:

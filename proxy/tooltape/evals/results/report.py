@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from tooltape.evals.grading.grade import Check, Outcome
+from tooltape.trace.caveats import Caveat, Kind
 
 JSON, MARKDOWN, JUNIT, HTML = "report.json", "report.md", "junit.xml", "report.html"
 
@@ -37,6 +38,8 @@ class TrialResult(Struct, kw_only=True):
     calls: int = 0
     misses: int = 0
     simulated: int = 0
+    caveats: list[Caveat] = []
+    """What it rests on, if it passed its checks."""
     tokens: int | None = None
     cost_usd: float | None = None
 
@@ -94,6 +97,8 @@ class EvalSummary(Struct, kw_only=True):
     pass_hat_k: dict[int, float]
     simulated_passes: int
     """Of the passes, those that rest on a simulated answer."""
+    declared: dict[Kind, int] = {}
+    """What else the passes rest on by the user's word: stubs, live answers and `gate.accept`."""
     wording_failures: int
     """Trials that failed no check but the judge's."""
     mean_calls: float
@@ -111,6 +116,12 @@ class GateMessage(Struct, kw_only=True):
     message: str
     """One sentence. It does not name the cases."""
     cases: list[str] = []
+    count: int | None = None
+    """This field and the next two are set in a warning of what passes rest on."""
+    caveats: list[Caveat] = []
+    """The count by tool."""
+    setting: str | None = None
+    """A line for tooltape.yaml that would settle it."""
 
 
 class Gate(Struct, kw_only=True):

@@ -7,14 +7,16 @@ from pathlib import Path
 from statistics import fmean
 from typing import get_args
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.context import digest
 from tooltape.evals.gate import statistics
+from tooltape.evals.gate.grounds import strictly
 from tooltape.evals.gate.rules import apply_gate
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grading.grade import VERSION, Check, Outcome
+from tooltape.evals.grading.members import Splitter
 from tooltape.evals.results import store
 from tooltape.evals.results.leaks import leaked_cases
 from tooltape.evals.results.report import (
@@ -29,6 +31,7 @@ from tooltape.evals.results.report import (
     TrialResult,
 )
 from tooltape.sanitize.clean import Clean
+from tooltape.trace.caveats import Caveat, caveats_of
 from tooltape.trace.step import Step
 
 
@@ -45,7 +48,6 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         for tool, schema in record.schemas.items():
             schemas.setdefault(tool, set()).add(digest(schema))
     tool_schemas = {tool: digest(sorted(schemas[tool])) for tool in sorted(schemas)}
-    failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
     versions = filter(None, [manifest.agent_version, *manifest.later_versions])
     leaked = leaked_cases(finished)
     leak = "a case's text stands in the agent's system prompt, so its passes prove little"
@@ -68,10 +70,29 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
             case_set_hash=digest({case.id: case.digest for case in cases}),
         ),
         tool_schemas=tool_schemas,
-        failures_by_type=dict(failures.most_common()),
+        failures_by_type=_failures(cases),
         cases=cases,
     )
+    return judge_report(report, baseline, settings)
+
+
+def judge_report(report: Report, baseline: Report | None, settings: GateSettings) -> Report:
+    """Applies the gate. Under `strict`, the baseline is held to the same standard."""
+    if settings.strict:
+        report, baseline = _strict(report, settings), baseline and _strict(baseline, settings)
     return apply_gate(report, baseline, settings)
+
+
+def _strict(report: Report, settings: GateSettings) -> Report:
+    cases = [strictly(case, settings) for case in report.cases]
+    return replace(
+        report, cases=cases, summary=_summarize(cases), failures_by_type=_failures(cases)
+    )
+
+
+def _failures(cases: Sequence[CaseResult]) -> dict[str, int]:
+    failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
+    return dict(failures.most_common())
 
 
 def load_report(path: Path) -> Clean[Report]:
@@ -126,6 +147,17 @@ def _steps(trial: store.Trial) -> Sequence[Step]:
     return ()
 
 
+def _caveats(trial: store.Trial) -> list[Caveat]:
+    """From the trace, so that a trial of any age has them."""
+    if trial.grade.outcome != "pass":
+        return []
+    # A request that was refused got no answer either, but it left no step and has no tool.
+    caveats = [Caveat("miss", "", 1) for _ in trial.record.refused]
+    if steps := _steps(trial):
+        caveats += caveats_of(steps, [one for step in steps for one in Splitter().members(step)])
+    return caveats
+
+
 def _breaches(trial: store.Trial, failed: Sequence[Check]) -> list[Breach]:
     broken = [check for check in failed if check.is_prohibition]
     tools = {step.index: step.tool for step in _steps(trial)} if broken else {}
@@ -141,6 +173,7 @@ def _trial_result(trial: store.Trial) -> TrialResult:
     failed = [check for check in grade.checks if not check.passed]
     return TrialResult(
         failed_checks=failed,
+        caveats=_caveats(trial),
         breaches=_breaches(trial, failed),
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},

@@ -32,6 +32,8 @@ def _render(report: Report, source: Path, baseline: Path | None) -> str:
         "eval.html",
         report=report,
         verdict=outline.VERDICTS[report.gate.verdict],
+        advice=outline.advice,
+        declared=outline.declared(report.summary),
         cases=cases,
         anchors=anchors,
         troubles=troubles,

@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from tooltape.text import printable
+from tooltape.trace.caveats import counted_kind
 from tooltape.wire import jsontext
 
 _BETWEEN_LAYOUT = re.compile(r"[^\n\t]+")
@@ -45,4 +46,4 @@ def dollars(amount: float) -> str:
     return f"${amount:,.2f}" if amount >= 1 else f"${amount:.4f}"
 
 
-FILTERS = {each.__name__: each for each in (clip, dollars, duration, percent, pretty)}
+FILTERS = {each.__name__: each for each in (clip, counted_kind, dollars, duration, percent, pretty)}

@@ -1,0 +1,140 @@
+"""What a run rests on besides its recordings, in groups, and the settings that would settle it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal, get_args
+
+from msgspec import UNSET, Struct
+from msgspec.structs import replace
+
+from tooltape.text import counted
+from tooltape.trace.step import Step
+from tooltape.trace.unseen import unseen_requests
+from tooltape.wire import jsontext
+
+Kind = Literal[
+    "miss",
+    "approximate",
+    "simulated",
+    "unseen_tool",
+    "assumption",
+    "unknown_commit",
+    "stub",
+    "live",
+]
+DECLARED: tuple[Kind, ...] = ("stub", "live")
+"""Answers that the user asked for. They are counted, and leave nothing to settle."""
+
+_NOUNS: dict[Kind, tuple[str, str]] = {
+    "miss": ("miss", "misses"),
+    "approximate": ("approximate answer", "approximate answers"),
+    "simulated": ("simulated answer", "simulated answers"),
+    "unseen_tool": (
+        "tool request that tooltape never saw run",
+        "tool requests that tooltape never saw run",
+    ),
+    "assumption": ("assumption", "assumptions"),
+    "unknown_commit": ("write that may have committed", "writes that may have committed"),
+    "stub": ("stub answer", "stub answers"),
+    "live": ("live answer", "live answers"),
+}
+_DEFAULT_NAME = re.compile(r"([A-Z]+) (\S+/\S*)")
+_BARE = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z_][A-Za-z0-9_]*")
+_MOST_ARGUMENTS, _LONGEST_ARGUMENT = 4, 40
+
+
+class Caveat(Struct, omit_defaults=True):
+    """The calls of one tool that rest on one kind of thing."""
+
+    kind: Kind
+    tool: str
+    count: int
+    assumed: str = ""
+    """For an assumption, its text."""
+    declaration: str = ""
+    """And the tool's settings that would settle it."""
+    arguments: dict[str, Any] = {}
+    """For a miss, the short arguments that all these calls share."""
+
+
+def caveats_of(steps: Sequence[Step], members: Sequence[Step] | None = None) -> list[Caveat]:
+    """`members` are the steps with each batch taken apart, if the caller can do that."""
+    unseen = (Caveat("unseen_tool", asked.name, 1) for asked in unseen_requests(members or steps))
+    return merged([*(caveat for step in steps for caveat in _of_step(step)), *unseen])
+
+
+def _of_step(step: Step) -> Iterator[Caveat]:
+    match step.source:
+        case "miss":
+            short = {name: value for name, value in step.arguments.items() if _is_short(value)}
+            yield Caveat("miss", step.tool, 1, arguments=short)
+        case "simulated" if step.type != "tool_call":
+            pass  # a protocol's housekeeping, which has only one right answer
+        case "approximate" | "simulated" | "stub" | "live" as source:
+            yield Caveat(source, step.tool, 1)
+    if step.assumed is not UNSET:
+        declaration = ", ".join([*_route(step), step.assumed.setting])
+        yield Caveat("assumption", step.tool, 1, step.assumed.text, declaration)
+    if step.is_ledger_write and step.committed is None and not step.fault:
+        yield Caveat("unknown_commit", step.tool, 1)
+
+
+def _is_short(value: Any) -> bool:
+    return isinstance(value, str | int) and len(str(value)) <= _LONGEST_ARGUMENT
+
+
+def _route(step: Step) -> Iterator[str]:
+    """A REST tool is declared by its route. It keeps the name by which cases know it."""
+    if parts := _DEFAULT_NAME.fullmatch(step.tool):
+        route = f"{parts[1]} {step.url.partition('://')[0]}://{parts[2]}"
+        yield f"route: {as_yaml(route)}"
+
+
+def merged(caveats: Iterable[Caveat]) -> list[Caveat]:
+    """One for each kind and tool: by kind, and then the commonest first."""
+    groups: dict[tuple[str, ...], Caveat] = {}
+    for caveat in caveats:
+        key = caveat.kind, caveat.tool, caveat.assumed, caveat.declaration
+        if old := groups.get(key):
+            shared = {k: v for k, v in old.arguments.items() if caveat.arguments.get(k) == v}
+            groups[key] = replace(old, count=old.count + caveat.count, arguments=shared)
+        else:
+            groups[key] = caveat
+    return sorted(groups.values(), key=lambda c: (get_args(Kind).index(c.kind), -c.count, c.tool))
+
+
+def by_kind(caveats: Iterable[Caveat]) -> dict[Kind, list[Caveat]]:
+    groups: dict[Kind, list[Caveat]] = {}
+    for caveat in merged(caveats):
+        groups.setdefault(caveat.kind, []).append(caveat)
+    return groups
+
+
+def counted_kind(kind: Kind, count: int) -> str:
+    return counted(count, *_NOUNS[kind])
+
+
+def settings_line(caveats: Sequence[Caveat]) -> str | None:
+    """For tooltape.yaml, if a declaration can settle these, which are of one kind."""
+    declared: dict[str, dict[str, None]] = {}
+    stubs = []
+    for caveat in caveats:
+        if caveat.declaration:
+            declared.setdefault(caveat.tool, {})[caveat.declaration] = None
+        elif caveat.kind == "miss":
+            arguments = dict(list(caveat.arguments.items())[:_MOST_ARGUMENTS])
+            narrowed = {"arguments": arguments} if arguments else {}
+            stubs.append({"tool": caveat.tool, **narrowed, "result": {}})
+    if declared:
+        entries = (f"{as_yaml(tool)}: {{{', '.join(keys)}}}" for tool, keys in declared.items())
+        return f"tools: {{{', '.join(entries)}}}"
+    return f"stubs: {as_yaml(stubs)}" if stubs else None
+
+
+def as_yaml(value: Any) -> str:
+    """On one line, with quotes only where they are needed."""
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{as_yaml(k)}: {as_yaml(v)}" for k, v in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(as_yaml, value))}]"
+    return value if isinstance(value, str) and _BARE.fullmatch(value) else jsontext.dump(value)
