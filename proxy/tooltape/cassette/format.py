@@ -37,6 +37,7 @@ class _Body(Struct, kw_only=True, omit_defaults=True):
 class _Request(_Body, kw_only=False):
     method: str
     url: str
+    caller: Headers = ()
 
 
 class _Response(_Body, kw_only=False):
@@ -55,7 +56,16 @@ class _Line(Struct, kw_only=True, omit_defaults=True, tag="exchange", tag_field=
     """In a partial cassette: the pairs that this exchange taught."""
 
 
+class _CallerOnly(Struct):
+    caller: Headers = ()
+
+
+class _RequestOnly(Struct):
+    request: _CallerOnly
+
+
 _line_decoder = msgspec.json.Decoder(_Line)
+_caller_decoder = msgspec.json.Decoder(_RequestOnly)
 
 
 def encode_header(header: Header) -> bytes:
@@ -69,7 +79,9 @@ def encode_exchange(exchange: Exchange, stand_ins: list[Pair] | None = None) -> 
         started_at=exchange.started_at,
         duration_ms=exchange.duration_ms,
         ending=exchange.ending,
-        request=_Request(request.method, request.url, headers=request.headers),
+        request=_Request(
+            request.method, request.url, request.caller, headers=request.headers
+        ),
         response=_Response(response.status, headers=response.headers) if response else None,
         event_ms=exchange.event_ms,
         stand_ins=stand_ins or [],
@@ -110,6 +122,7 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
             method=request.method,
             origin=origin,
             target=target,
+            caller=request.caller,
             headers=request.headers,
             body=_load_body(request),
         ),
@@ -121,6 +134,11 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
         event_ms=stored.event_ms,
     )
     return exchange, stored.stand_ins
+
+
+def decode_caller(line: bytes) -> list[str]:
+    """The marks of a line's credentials, for much less work than its whole exchange."""
+    return [mark for _, mark in _caller_decoder.decode(line).request.caller]
 
 
 def _load_response(stored: _Response) -> Response:

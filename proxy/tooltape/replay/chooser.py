@@ -7,6 +7,7 @@ from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index, RecordingsByState
 from tooltape.replay.keys import KeyUse
 from tooltape.replay.state import UNTOUCHED, State, WriteState, differs_only_in_repeats, distance
+from tooltape.replay.variants import Variant
 from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
 
@@ -17,11 +18,18 @@ class Choice(NamedTuple):
     recorded: Recorded
     exchange: Exchange
     is_reused: bool
+    first: Recorded
+    """The start of its sequence."""
+    position: int
     is_exact: bool = True
-    """Whether it was recorded in this very state."""
+    """Whether it was recorded in this very state, for this caller and these headers."""
+    other: str = ""
+    """The trait in which its request differs, if that counts."""
 
     @property
     def why(self) -> str:
+        if self.other:
+            return f"{self.recorded} may be for another {self.other}"
         state = "this state" if self.is_exact else "the nearest state, or in a doubtful one"
         place = "last" if self.is_reused else "next"
         return f"{self.recorded} is the {place} that was recorded in {state}"
@@ -36,7 +44,7 @@ class Chooser:
 
     def __init__(self, index: Index, write_state: WriteState) -> None:
         self._index, self._write_state = index, write_state
-        self._positions: dict[Recorded, int] = {}
+        self._positions: dict[Variant, dict[Recorded, int]] = {}
         """How far each sequence, known by its first recording, has been played."""
         self.played: set[Recorded] = set()
 
@@ -44,25 +52,48 @@ class Chooser:
         self, like: ToolCall, call: ToolCall, use: KeyUse, *, advance: bool
     ) -> Choice | None:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
-        recordings = self._index.by_key.get(like.key, [])
+        if like.key not in self._index.by_key:
+            return None
+        best: tuple[Choice, dict[Recorded, int]] | None = None
+        for variant, doubt in self._index.variants.fitting(like, call):
+            if best and doubt:
+                break
+            positions = self._positions.setdefault(variant, {})
+            found = self._in_state(like, call, use, variant)
+            if found and doubt:
+                found = found._replace(is_exact=False, other=doubt)
+            if found and (found.is_exact or not best):
+                best = found, positions
+            if found and found.is_exact:
+                break
+        if best is None:
+            return None
+        choice, positions = best
+        if advance and not choice.is_reused:
+            positions[choice.first] = choice.position + 1
+            self.played.add(choice.recorded)
+        return choice
+
+    def _in_state(
+        self, like: ToolCall, call: ToolCall, use: KeyUse, variant: Variant
+    ) -> Choice | None:
+        recordings, positions = variant.recordings, self._positions[variant]
         if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
             if only.order <= only.history.first_write:  # no write then or now: no state to compare
-                return self._next(call, recordings, use, advance)
-        grouped = self._index.recordings_of(like)
-        if grouped is None:
-            return None
+                return self._next(call, recordings, use, positions)
+        grouped = self._index.by_state(like, variant)
         now = self._write_state.state(grouped.subjects)
         if now not in grouped.by_state and self._write_state.calls <= grouped.harmless:
             now = (UNTOUCHED,) * len(now)
         is_certain = self._write_state.is_certain(grouped.subjects)
-        found = self._next(call, grouped.by_state.get(now, []), use, advance)
+        found = self._next(call, grouped.by_state.get(now, []), use, positions)
         if use == "retry" and (not found or found.is_reused):  # the first try's answer fits better
             return None
         if found:
             return found._replace(is_exact=is_certain)
         for state in self._usable_states(call, grouped, now):
-            if found := self._next(call, grouped.by_state[state], None, advance):
+            if found := self._next(call, grouped.by_state[state], None, positions):
                 is_new = is_certain and not found.is_reused and _use_of(found.recorded) == use
                 return found._replace(is_exact=is_new and self._is_reordered(like, grouped, state))
         return None
@@ -93,18 +124,21 @@ class Chooser:
         return sorted(states, key=remoteness)
 
     def _next(
-        self, call: ToolCall, sequence: list[Recorded], use: KeyUse | None, advance: bool
+        self,
+        call: ToolCall,
+        sequence: list[Recorded],
+        use: KeyUse | None,
+        positions: dict[Recorded, int],
     ) -> Choice | None:
         """In recorded order, then the last again. With `use`, only of those keyed likewise."""
         if use and call.is_ledger_write:
             sequence = [recorded for recorded in sequence if _use_of(recorded) == use]
-        played = min(self._positions.get(sequence[0], 0), len(sequence)) if sequence else 0
+        played = min(positions.get(sequence[0], 0), len(sequence)) if sequence else 0
         for position in chain(range(played, len(sequence)), reversed(range(played))):
             if call.accepts(exchange := sequence[position].exchange):
-                if advance and position >= played:
-                    self._positions[sequence[0]] = position + 1
-                    self.played.add(sequence[position])
-                return Choice(sequence[position], exchange, position < played)
+                return Choice(
+                    sequence[position], exchange, position < played, sequence[0], position
+                )
         return None
 
     def before_last_write(self, call: ToolCall) -> Response | None:

@@ -16,7 +16,7 @@ from tooltape.replay.relations import Subject
 from tooltape.replay.state import UNTOUCHED, Burst, State, WriteDigest, WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
-from tooltape.wire.message import Exchange
+from tooltape.wire.message import Exchange, Request
 
 
 class Recorded(Struct, frozen=True, eq=False, gc=False):
@@ -49,9 +49,14 @@ class WriteHistory:
     """One cassette's own order of writes."""
 
     def __init__(
-        self, name: str, catalog: Catalog, deduplicates: Callable[[ToolCall], bool | None]
+        self,
+        name: str,
+        catalog: Catalog,
+        deduplicates: Callable[[ToolCall], bool | None],
+        as_made: Callable[[ToolCall, Request], ToolCall],
     ) -> None:
         self.name, self.catalog, self._deduplicates = name, catalog, deduplicates
+        self._as_made = as_made
         self.writes: list[Recorded] = []
         self.first_write = math.inf
         """Its order."""
@@ -81,7 +86,8 @@ class WriteHistory:
             groups[-1].append(recorded)
         bursts: dict[int, Burst] = {}
         for group in (group for group in groups if len(group) > 1):
-            keys = {self.catalog.read(recorded.exchange.request).key for recorded in group}
+            requests = (recorded.exchange.request for recorded in group)
+            keys = {self._as_made(self.catalog.read(each), each).key for each in requests}
             bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
         return bursts
 
@@ -100,10 +106,11 @@ class WriteHistory:
             if is_dropped or call.committed(exchange.response, exchange.ending) is False:
                 continue
             used_keys.add(call, call)
-            commits.calls.append(call.key)
+            made = self._as_made(call, exchange.request)
+            commits.calls.append(made.key)
             result = exchange.response and call.result(exchange.response)
             for subject, digest in write_state.commit(
-                call, result, self.bursts.get(exchange.order)
+                made, result, self.bursts.get(exchange.order)
             ):
                 commits.changes.setdefault(subject, []).append((exchange.order, digest))
         return commits

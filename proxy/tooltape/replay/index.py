@@ -14,11 +14,12 @@ from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import keys_honoured
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State
+from tooltape.replay.variants import Variant, Variants
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.wire import jsontext
-from tooltape.wire.message import Response
+from tooltape.wire.message import Request, Response
 
 _RESULTS_READ_FOR_IDS = 20
 _FEATURES_PER_CALL = 16
@@ -54,7 +55,8 @@ class Index:
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
-        self._grouped: dict[bytes, tuple[object, RecordingsByState]] = {}
+        self.variants = Variants(self.by_key, self._read)
+        self._grouped: dict[Variant, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
         self._changed_by: dict[str, tuple[Subject, ...]] = {}
         self._histories = list(map(self._load, cassettes))
@@ -62,7 +64,9 @@ class Index:
             history.catalog = self.catalog  # with the tool lists of all the cassettes
 
     def _load(self, cassette: Cassette) -> WriteHistory:
-        history = WriteHistory(str(shown(cassette.path)), self.catalog, self.deduplicates)
+        history = WriteHistory(
+            str(shown(cassette.path)), self.catalog, self.deduplicates, self.variants.as_made
+        )
         for pair in cassette.pairs():
             self.pairs.add(pair)
         for line, exchange, _ in cassette.entries():
@@ -85,8 +89,11 @@ class Index:
                 history.first_write = min(history.first_write, recorded.order)
         return history
 
+    def _read(self, request: Request) -> ToolCall:
+        return self.catalog.read(request)
+
     def call_of(self, key: bytes) -> ToolCall:
-        return self.catalog.read(self.by_key[key][0].exchange.request)
+        return self._read(self.by_key[key][0].exchange.request)
 
     def deduplicates(self, call: ToolCall) -> bool | None:
         """Whether the API honours this tool's keys: as declared, else as recorded, else None."""
@@ -105,24 +112,30 @@ class Index:
                 recordings = self.by_key[key]
                 could_show = call.effect == "write" or len(recordings) > 1
                 if could_show and any(r.order > r.history.first_write for r in recordings):
-                    tools |= tools_that_change(self.call_of(key), recordings)
+                    for some in self.variants.comparable(recorded := self.call_of(key)):
+                        tools |= tools_that_change(recorded, some)
             self._changed_by[call.name] = tuple(sorted(tools))
         return self._changed_by[call.name]
 
     def success(self, call: ToolCall) -> Response | None:
         """The first whole, successful answer that a call was ever given."""
-        for recorded in self.by_key.get(call.key, ()):
+        fits = self.variants.fitting(call, call) if call.key in self.by_key else ()
+        for recorded in (recorded for fit in fits for recorded in fit.variant.recordings):
             if (response := call.whole_response(recorded.exchange)) and call.succeeded(response):
                 return response
         return None
 
     def recordings_of(self, call: ToolCall) -> RecordingsByState | None:
+        """Those that best fit its caller and headers."""
         if call.key not in self.by_key:
             return None
+        return self.by_state(call, self.variants.fitting(call, call)[0].variant)
+
+    def by_state(self, call: ToolCall, variant: Variant) -> RecordingsByState:
         # Calls with one key can differ in these, and one caller must not decide for the next.
         reading = call.type, call.effect, call.resource
-        if (known := self._grouped.get(call.key)) is None or known[0] != reading:
-            known = self._grouped[call.key] = reading, self._group(call, self.by_key[call.key])
+        if (known := self._grouped.get(variant)) is None or known[0] != reading:
+            known = self._grouped[variant] = reading, self._group(call, variant.recordings)
         return known[1]
 
     def _group(self, call: ToolCall, recordings: list[Recorded]) -> RecordingsByState:

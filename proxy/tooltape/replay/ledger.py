@@ -68,7 +68,7 @@ class Ledger:
             self.write_state.doubt(call, result)
         if answer.duplicate_of is not None:
             if answer.assumed and not answer.is_doubtful:  # so did the cassette's own retry
-                self.write_state.commit(like, result, answer.burst)
+                self.write_state.commit(answer.recorded_as or like, result, answer.burst)
             return False
         if answer.committed is False:
             if answer.is_doubtful:  # it was refused in another state

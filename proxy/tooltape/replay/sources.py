@@ -122,6 +122,7 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
     )
     if call.is_ledger_write:
         answer.committed = call.committed(exchange.response, exchange.ending)
+        answer.recorded_as = run.index.variants.as_made(like, exchange.request)
         answer.is_doubtful = not choice.is_exact
         answer.burst = choice.recorded.history.bursts.get(choice.recorded.order)
         if use == "conflict" and answer.is_doubtful:  # an API that honours keys refuses it

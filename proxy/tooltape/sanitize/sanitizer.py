@@ -3,6 +3,7 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from tooltape.sanitize.callers import caller_of
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.formats.graphql import answer_to
@@ -67,7 +68,9 @@ class Sanitizer:
 
     def _request(self, request: Request) -> Request:
         self._redactor.turn_to(from_agent=True)
-        return self._redactor.request(request)
+        clean = self._redactor.request(request)
+        caller = request.caller or caller_of(request, clean, self.stand_ins)
+        return replace(clean, caller=caller) if caller else clean
 
     def _response(self, response: Response, to: Request) -> Response:
         self._redactor.turn_to(from_agent=False)

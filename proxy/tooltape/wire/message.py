@@ -102,6 +102,8 @@ class Request(Message, frozen=True, kw_only=True):
     """As `urls.origin_of` spells it."""
     target: str
     """Path and query, escaped as they were sent."""
+    caller: Headers = ()
+    """Once sanitized: the place of each credential that it had, and a mark to tell it by."""
 
     @property
     def url(self) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tooltape import jsonlines
+from tooltape.sanitize.callers import MARK
 from tooltape.sanitize.formats import graphql, streams
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
@@ -108,6 +109,9 @@ class FileScan:
             # Replay reads one form of a body, but the file may show several.
             shown = [key for key in ("base64", "json", "text", "events") if key in stored]
             record[side] = {k: v for k, v in stored.items() if k not in _BODY_KEYS - {*shown[1:]}}
+        record["request"]["caller"] = [  # without the marks, which are hashes too
+            text for pair in exchange.request.caller for text in pair if not MARK.fullmatch(text)
+        ]
         self.document(record)
 
     def _trace_line(self, record: dict[str, Any]) -> None:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import ACTION_HEADERS, METHOD_OVERRIDES
+from tooltape.tools.matched_headers import matched_headers
 from tooltape.tools.routes import Route
 from tooltape.tools.settings import Tool, ToolSettings
 from tooltape.wire import jsontext, urls
@@ -63,8 +64,7 @@ class Endpoints:
         """The arguments together with the headers that count."""
         return arguments | {
             f"header.{name}" if name in arguments else name: value
-            for name in self._settings.match_headers
-            if (value := request.header(name.lower())) is not None
+            for name, value in matched_headers(request, self._settings.match_headers).items()
         }
 
 

@@ -13,6 +13,7 @@ from tooltape.tools.conventions import (
     SAFE_METHODS,
     VERSION_IN_PATH,
 )
+from tooltape.tools.matched_headers import matched_headers
 from tooltape.tools.protocols.actions import actions_of, body_agrees, short_name
 from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.schema.operation import Layout, Operation
@@ -78,7 +79,7 @@ class RestReader:
             place = request.origin.partition("://")[2] + template
             name = " ".join(" ".join([method, place, *actions]).split())
         counted = self._settings.match_headers
-        headers = {n: value for n in counted if (value := request.header(n.lower())) is not None}
+        headers = matched_headers(request, counted)
         arguments, clashes = _merge({"path": parameters, "query": query, "header": headers}, fields)
 
         call = ToolCall(
