@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.cli import refusal
+from tests.support.grading import graded
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.run_names import cassette_of_run, is_run_cassette
@@ -70,6 +71,16 @@ def test_an_idempotent_retry_and_a_refused_write_are_no_duplicates(draft):
     key = {"Idempotency-Key": "k"}
     case, text = draft(refund(response({}, 400)), refund({"id": 1}, key), refund({"id": 1}, key))
     assert (len(case.expect.writes), "FLAG" in text) == (1, False)
+
+
+def test_two_commits_under_one_key_are_a_duplicate(draft, offline):
+    key = {"Idempotency-Key": "k"}
+    case, text = draft(refund({"id": "re_9001"}, key), refund({"id": "re_9002"}, key))
+    assert "FLAG duplicate write: refund committed 2 times" in text
+    assert "despite one idempotency key" in " ".join(text.replace("#", "").split())
+    run = offline.replay()
+    steps = [run.call("POST /refunds", {"order_id": 1042}, key) for _ in range(2)]
+    assert graded(offline, case.as_data()["expect"], steps).failure_type == "duplicate_write"
 
 
 @pytest.mark.parametrize(("plans", "is_flagged"), [("aa", False), ("aab", False), ("aba", True)])

@@ -66,6 +66,7 @@ class Incident:
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
         self._declared = declared = cassette_set.settings.tools
+        self._deduplicates = cassette_set.index.deduplicates
         splitter = Splitter.of(catalog)
         self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
@@ -101,7 +102,9 @@ class Incident:
         for position, seen in enumerate(made):
             if position not in repeats:
                 group = groups.setdefault(seen.identity, {})
-                group.setdefault(seen.call.idempotency_key or id(seen), seen)
+                key = seen.call.idempotency_key
+                is_honoured = key and self._deduplicates(seen.call) is not False
+                group.setdefault(key if is_honoured else id(seen), seen)
         return [list(group.values()) for group in groups.values()]
 
     @cached_property
@@ -117,9 +120,11 @@ class Incident:
             if len(same) > 1:
                 verb = "committed" if all(s.step.committed for s in same) else "may have committed"
                 numbers = ", ".join(str(seen.step.index) for seen in same)
+                keys = {seen.call.idempotency_key for seen in same}
+                despite = ", despite one idempotency key" if len(keys) == 1 and all(keys) else ""
                 yield Flag(
                     f"duplicate write: {same[0].step.tool} {verb} {len(same)} times with the same "
-                    f"arguments (calls {numbers}); the case expects it once",
+                    f"arguments (calls {numbers}){despite}; the case expects it once",
                     "duplicate_write",
                 )
             for seen in same:
