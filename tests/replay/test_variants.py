@@ -258,3 +258,11 @@ def test_a_header_does_not_count_for_what_the_caller_explains(offline):
         seen("GET /me", bearer(BEN) | {"X-Flavour": "b"}, {"id": 2}),
     )
     assert ask(offline.replay(), "GET /me", bearer(BEN)) == ({"id": 2}, "recorded")
+
+
+def test_no_header_of_a_model_call_counts(offline):
+    line = "POST https://api.anthropic.com/v1/messages"
+    body = {"model": "m", "max_tokens": 9, "messages": [{"role": "user", "content": "hi"}]}
+    offline.record(seen(line, {"anthropic-version": "2023-01-01"}, {"content": []}, body))
+    step = offline.replay().call(line, body, {"anthropic-version": "2023-06-01"})
+    assert (step.type, step.source) == ("model_call", "recorded")

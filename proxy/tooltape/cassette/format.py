@@ -79,9 +79,7 @@ def encode_exchange(exchange: Exchange, stand_ins: list[Pair] | None = None) -> 
         started_at=exchange.started_at,
         duration_ms=exchange.duration_ms,
         ending=exchange.ending,
-        request=_Request(
-            request.method, request.url, request.caller, headers=request.headers
-        ),
+        request=_Request(request.method, request.url, request.caller, headers=request.headers),
         response=_Response(response.status, headers=response.headers) if response else None,
         event_ms=exchange.event_ms,
         stand_ins=stand_ins or [],
