@@ -91,7 +91,7 @@ class Replay(Proxy):
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
             listener = stack.enter_context(listen(0))
-            self.url = url_of(listener.getsockname()[1])
+            self._open_at(url_of(listener.getsockname()[1]), stack)
             path = self._options.trace or scratch / "trace.jsonl"
             self._session = ReplaySession(self._cassette_set, replace(self._options, trace=path))
             self._start = time.monotonic()

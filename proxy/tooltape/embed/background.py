@@ -7,6 +7,7 @@ from typing import TypeVar
 import uvloop
 
 T = TypeVar("T")
+THREAD_NAME = "tooltape"
 
 
 class BackgroundLoop:
@@ -14,7 +15,7 @@ class BackgroundLoop:
 
     def __init__(self) -> None:
         self._loop = uvloop.new_event_loop()
-        self._thread = Thread(target=self._loop.run_forever, name="tooltape", daemon=True)
+        self._thread = Thread(target=self._loop.run_forever, name=THREAD_NAME, daemon=True)
         self._thread.start()
 
     def call(self, function: Callable[[], T]) -> T:

@@ -1,6 +1,8 @@
 import os
 import ssl
+from contextlib import ExitStack
 from pathlib import Path
+from typing import ClassVar
 
 from tooltape.launch.environment import proxied
 from tooltape.trace.reader import Trace
@@ -13,6 +15,13 @@ class Proxy:
 
     url: str
     """The proxy's URL, once it has started."""
+    open_urls: ClassVar[set[str]] = set()
+    """Those of all the proxies that this process has open."""
+
+    def _open_at(self, url: str, until: ExitStack) -> None:
+        self.url = url
+        self.open_urls.add(url)
+        until.callback(self.open_urls.discard, url)
 
     @property
     def ca_file(self) -> Path:

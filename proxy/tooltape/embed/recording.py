@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -7,7 +8,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
-from tooltape.cassette.reader import Cassette
+from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.writer import name_beside
 from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
@@ -23,20 +24,31 @@ class Record(Proxy):
     """A recorder for one `with` block, in a child process, since mitmproxy's state is global."""
 
     def __init__(
-        self, cassette: Path, *, reverse: str | None = None, config: Path | None = None
+        self,
+        cassette: Path,
+        *,
+        append: bool,
+        protect: bool,
+        reverse: str | None = None,
+        config: Path | None = None,
     ) -> None:
-        self.failed = False
-        """Set it before the block ends, and an old cassette stays as it was."""
-        self._cassette = cassette
-        self._current = cassette.with_name(f".{os.getpid()}-{cassette.name}")
+        """With `protect`, the cassette stays as it was unless `passed` is set inside the block."""
+        self.passed = False
+        self.saved: Path | None = None
+        self._cassette, self._protects = cassette, protect
+        self._current = cassette.with_name(f".recording-{os.getpid()}.jsonl")
+        self._earlier = len(Cassette(cassette).exchanges()) if append else 0
         self._config = config
         self._options = [
+            "--append" if self._earlier else "--overwrite",
             *(["--reverse", reverse] if reverse else []),
             *(["--config", str(config)] if config else []),
         ]
 
     def __enter__(self) -> Self:
         command = [sys.executable, "-m", "tooltape", "record", str(self._current), *self._options]
+        if self._earlier:
+            shutil.copy(self._cassette, self._current)
         with ExitStack() as stack:
             process = stack.enter_context(
                 subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
@@ -46,7 +58,7 @@ class Record(Proxy):
             for line in process.stderr or ():
                 said += line
                 if address := re.search(r"listening on (\S+);", line):
-                    self.url = address[1]
+                    self._open_at(address[1], stack)
                     break
             else:
                 raise TooltapeError(said.removeprefix("tooltape: ").strip())
@@ -61,20 +73,22 @@ class Record(Proxy):
         process.terminate()
         said = process.communicate()[1]
         if self._current.exists():
-            keeps_old = self.failed and self._cassette.exists()
+            keeps_old = self._protects and not self.passed
             destination = name_beside(self._cassette, "failed") if keeps_old else self._cassette
             said = said.replace(str(self._current), str(destination))
-            self._current = self._current.replace(destination)
+            self.saved = self._current = self._current.replace(destination)
         print(said, end="", file=sys.stderr)
 
     @property
     def trace(self) -> Trace:
         """What a replay of the calls so far would show, so a test asserts the same either way."""
-        cassette_set = load_project(self._config).cassette_set([self._current])
+        unfinished = partial_path(self._current)
+        cassette = unfinished if unfinished.exists() else self._current
+        cassette_set = load_project(self._config).cassette_set([cassette])
         with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
             path = Path(scratch, "trace.jsonl")
             session = ReplaySession(cassette_set, RunOptions(trace=path))
-            for exchange in Cassette(self._current).exchanges():
+            for exchange in Cassette(cassette).exchanges()[self._earlier :]:
                 stopwatch = Stopwatch(exchange.started_at or "", 0.0, exchange.duration_ms)
                 with session.answer(exchange.request, stopwatch) as pending:
                     pending.agent_waited = exchange.ending != "late"
