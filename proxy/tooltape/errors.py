@@ -1,11 +1,15 @@
 """The one error that users see without a traceback."""
 
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 INTERRUPTED = 130
 """The exit code of an eval or a sweep that a signal stopped."""
+
+_LFS_POINTER = "a Git LFS pointer stands in for the file; run 'git lfs pull'"
+_MERGE_MARKER = "a marker of an unresolved merge; resolve it, or keep one side's file whole"
 
 
 class TooltapeError(Exception):
@@ -13,7 +17,22 @@ class TooltapeError(Exception):
 
 
 def bad_file(path: Path, problem: str, line: int | None = None) -> TooltapeError:
+    """A bad `line` may be only a symptom of what git left in the file, which is then named."""
+    if line:
+        line, problem = _left_by_git(path) or (line, problem)
     return TooltapeError(f"{path}:{line}: {problem}" if line else f"{path}: {problem}")
+
+
+def _left_by_git(path: Path) -> tuple[int, str] | None:
+    if not os.path.isfile(path):  # a pipe would block
+        return None
+    with suppress(OSError), open(path, "rb") as file:
+        for number, line in enumerate(file, 1):
+            if number == 1 and line.startswith(b"version https://git-lfs"):
+                return number, _LFS_POINTER
+            if line.startswith((b"<<<<<<< ", b">>>>>>> ")):
+                return number, _MERGE_MARKER
+    return None
 
 
 @contextmanager

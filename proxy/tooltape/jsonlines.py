@@ -11,7 +11,7 @@ from tooltape.wire import jsontext
 
 def numbered_lines(path: Path) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their line ends."""
-    with reading(path), path.open("rb") as file:
+    with reading(path), open(path, "rb") as file:
         for number, line in enumerate(file, 1):
             if (content := line.removeprefix(codecs.BOM_UTF8)).strip():
                 yield number, content

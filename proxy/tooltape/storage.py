@@ -11,12 +11,28 @@ from typing import IO
 
 import platformdirs
 
+from tooltape.errors import TooltapeError
+
 
 def home() -> Path:
     """The folder, outside any project, that holds the user's key and certificate authority."""
-    folder = Path(os.environ.get("TOOLTAPE_HOME") or platformdirs.user_data_dir("tooltape"))
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return folder
+    remedy = "set TOOLTAPE_HOME to a private folder for tooltape's key and certificates"
+    if not (name := os.environ.get("TOOLTAPE_HOME") or _user_folder()):
+        raise TooltapeError(f"HOME is not set, and this user has no home folder; {remedy}")
+    try:
+        Path(name).mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise TooltapeError(f"{name}: cannot make it: {error.strerror}; {remedy}") from error
+    return Path(name)
+
+
+def _user_folder() -> str | None:
+    """With no home, platformdirs raises or leaves the `~` in, by its version."""
+    try:
+        folder = platformdirs.user_data_dir("tooltape")
+    except RuntimeError:
+        return None
+    return folder if os.path.isabs(folder) else None
 
 
 @contextmanager

@@ -27,7 +27,7 @@ Port = Annotated[
     option("N", "Default: any free port.", min=0, max=65535, show_default=False),
 ]
 ReverseUrl = Annotated[
-    str | None,
+    list[str] | None,  # or else the last would win with no word
     option("URL", "Let the port stand for this API, as a base URL.", "--reverse"),
 ]
 UpstreamCa = Annotated[Path | None, option("FILE", "Also trust this authority for APIs.")]
@@ -47,6 +47,13 @@ Strict = Annotated[
     flag("--strict", "A pass that rests on a miss, a guess or an unseen tool is inconclusive."),
 ]
 Append = Annotated[bool, flag("--append", "Add to an existing cassette.")]
+
+
+def one_url(reverse: list[str] | None) -> str | None:
+    if len(set(reverse or ())) > 1:
+        problem = "--reverse is given more than once, but a port can stand for only one API"
+        raise TooltapeError(f"{problem}; reach the others through the proxy, at $TOOLTAPE_URL")
+    return reverse[0] if reverse else None
 
 
 def if_exists(append: bool, overwrite: bool) -> Literal["refuse", "append", "overwrite"]:

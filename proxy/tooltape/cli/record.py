@@ -13,6 +13,7 @@ from tooltape.cli.options import (
     UpstreamCa,
     flag,
     if_exists,
+    one_url,
     option,
 )
 from tooltape.errors import TooltapeError
@@ -73,6 +74,7 @@ def record(
     from tooltape.production.recording import open_store, record_in_foreground
     from tooltape.project import load_project
     from tooltape.report.record_summary import describe_recording
+    from tooltape.session.record import RecordSession
     from tooltape.transports.listening import Reverse
     from tooltape.transports.recorder.auth_addon import given_token
     from tooltape.transports.recorder.server import Recorder, RecorderOptions
@@ -94,7 +96,7 @@ def record(
     via = upstream_proxy or os.environ.get(UPSTREAM_VARIABLE) or settings.upstream_proxy
     options = RecorderOptions(
         hosts=settings,
-        reverse=Reverse.parse(reverse),
+        reverse=Reverse.parse(one_url(reverse)),
         block_writes=block_writes,
         upstream_ca=upstream_ca,
         upstream=UpstreamProxy(via) if via else None,
@@ -104,6 +106,8 @@ def record(
     check_command(context.obj)
     sanitize = project.settings.sanitize
     store = open_store(Path(cassette), sanitize, options, settings if is_folder else how)
+    if isinstance(store, RecordSession):
+        store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
     recorder = Recorder(store, catalog, options)
     code = record_in_foreground(store, recorder, context.obj, port)
     say(describe_recording(store, recorder, code))

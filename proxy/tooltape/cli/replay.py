@@ -5,7 +5,16 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import fault_profiles
-from tooltape.cli.options import Config, NoIsolate, Port, ReverseUrl, UpstreamCa, flag, option
+from tooltape.cli.options import (
+    Config,
+    NoIsolate,
+    Port,
+    ReverseUrl,
+    UpstreamCa,
+    flag,
+    one_url,
+    option,
+)
 from tooltape.text import say
 
 
@@ -50,7 +59,7 @@ def replay(
     from tooltape.report.replay_summary import describe_replay
     from tooltape.transports.listening import Reverse
 
-    project, command, base_url = load_project(config), context.obj, Reverse.parse(reverse)
+    project, command, base_url = load_project(config), context.obj, Reverse.parse(one_url(reverse))
     root, settings = project.root, project.settings
     options = RunOptions(
         rules=load_profile(faults, root).rules if faults else [],

@@ -14,6 +14,7 @@ def show(
     """Print a cassette or a trace as a table of tool calls."""
     from tooltape.cassette.reader import Cassette
     from tooltape.project import load_project
+    from tooltape.replay.index import Index
     from tooltape.report.as_json import cassette_as_json, print_json, trace_as_json
     from tooltape.report.tables import show_cassette, show_trace
     from tooltape.trace.reader import is_trace, read_trace
@@ -25,7 +26,8 @@ def show(
         else:
             show_trace(trace)
     else:
-        cassette, catalog = Cassette(file), load_project(config).catalog()
+        cassette = Cassette(file)
+        catalog = Index([cassette], load_project(config).catalog()).catalog  # with its tool lists
         if as_json:
             print_json(cassette_as_json(cassette, catalog))
         else:

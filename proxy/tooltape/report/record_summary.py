@@ -72,7 +72,9 @@ def _of_cassette(session: RecordSession, code: int | None) -> Iterator[str]:
     if session.saved:
         yield f"recorded {counted(session.tally.endings.total(), 'exchange')} in {session.saved}"
     yield from describe_counts(session.tally)
-    if session.saved != session.path:
+    if session.unfinished:
+        yield str(session.unfinished)
+    elif session.saved != session.path:
         cause = f"the command exited with {code}" if code else "this recording is incomplete"
         cause = cause if session.saved else "nothing was recorded"
         yield f"{cause}, so {session.path} stays as it was"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from tooltape.report import summary
 from tooltape.report.record_summary import describe_counts
+from tooltape.report.unused_recordings import describe_unused
 from tooltape.text import counted
 from tooltape.transports.replayer.server import Replayer
 
@@ -13,6 +14,7 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
     if trace.summary.calls or session.internal_errors:
         yield from summary.describe_run(trace.summary)
         yield from session.schedule.idle_rules(session.cassette_set.known_tools)
+        yield from describe_unused(session.cassette_set.index, session.run.chooser.played)
     elif not session.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))

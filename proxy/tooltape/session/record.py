@@ -12,7 +12,7 @@ from tooltape.cassette.format import Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.diagnostics import InternalErrors
-from tooltape.errors import bad_file, writing
+from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -73,6 +73,10 @@ class RecordSession:
         self.path, self.tally = path, RecordCounts()
         self.saved: Path | None = None
         """Where `finish` put the cassette."""
+        self.may_stay_partial = False
+        """Whether `finish` takes a full disk for no error, and gives the partial file."""
+        self.unfinished: TooltapeError | None = None
+        """Why it stayed partial."""
         self._has_gaps, self._log = False, decision_log.DecisionLog()
         self._replaces_old = exists and if_exists == "overwrite"
         if is_run:  # the folder may have been deleted under a recorder that stays up
@@ -140,7 +144,10 @@ class RecordSession:
             self._writer.finish(destination)
         except OSError as error:
             problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
-            raise bad_file(self._writer.partial, problem) from error
+            destination = self._writer.partial
+            self.unfinished = bad_file(destination, problem)
+            if not self.may_stay_partial:
+                raise self.unfinished from error
         self.saved = destination
         return destination
 

@@ -15,6 +15,7 @@ from tooltape.evals.grading.stored import errored_by, grade_folder
 from tooltape.evals.results import store
 from tooltape.evals.trials import scratch
 from tooltape.evals.trials.conversation import Conversation, converse
+from tooltape.evals.trials.crash_line import crash_line
 from tooltape.evals.trials.measures import observed
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.sanitize.clean import Clean
@@ -83,7 +84,7 @@ def _keep_output(
         write_file(folder / store.STDERR, stderr)
     code = record.exit_code = conversation.exit_code
     record.timed_out, record.duration_s = conversation.timed_out, conversation.duration_s
-    last_line = stderr.map(lambda text: text.strip().rpartition("\n")[2][:300] if code else "")
+    last_line = stderr.map(lambda text: crash_line(text)[:300] if code else "")
     return last_line.map(lambda line: replace(record, last_error=line))
 
 
