@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import tomllib
 import zipfile
 
 import pytest
@@ -102,3 +103,26 @@ def test_an_install_records_and_replays(source, request, scripts, tooltape, api)
     assert tooltape.summary()["sources"]["recorded"] == ORDERS
     assert tooltape.summary()["faults"]["status"] > 0
     assert api.connections == connections
+
+
+def test_the_oldest_dependencies_that_it_allows_work(wheel, tooltape, plain_api, tmp_path_factory):
+    wanted = tomllib.loads((REPOSITORY / "pyproject.toml").read_text())["project"]["dependencies"]
+    oldest = [requirement.replace(">=", "==") for requirement in wanted]
+    run(sys.executable, "-m", "venv", folder := tmp_path_factory.mktemp("oldest"))
+    run(folder / "bin/python", "-m", "pip", "--quiet", "install", "--no-compile", wheel, *oldest)
+
+    def output(*arguments):
+        return run(folder / "bin/tooltape", *arguments, cwd=tooltape.folder, env=tooltape.env)
+
+    plain_api.routes["*"] = {"email": "dana@customer-mail.com", "phone": "+1 415 867 5309"}
+    agent = "--", "curl", "-sf", f"{plain_api.url}/me"
+    tooltape.write(
+        "cases/a.yaml", "{instruction: x, cassettes: [tape.jsonl], expect: {writes: []}}"
+    )
+    assert "--reverse" in output("replay", "--help")
+    assert "dana@" in output("record", "tape.jsonl", *agent)
+    assert "dana@" not in output("replay", "tape.jsonl", *agent)
+    assert "read" in output("show", "tape.jsonl")
+    assert "properties" in output("schema", "case")
+    output("eval", "--trials", "1", *agent)
+    assert len(plain_api.seen) == 1
