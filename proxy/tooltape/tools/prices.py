@@ -11,6 +11,9 @@ from pydantic import NonNegativeFloat
 
 from tooltape.config_files import Settings
 
+# Anthropic adds 25% to the price of input for five minutes in its cache, and 100% for an hour.
+_HOUR_TO_LISTED_SURCHARGE = 4
+
 
 class Usage(NamedTuple):
     """The tokens that one model call used."""
@@ -21,6 +24,8 @@ class Usage(NamedTuple):
     """With reasoning."""
     cached: int = 0
     cache_written: int = 0
+    cache_written_1h: int = 0
+    """The part of `cache_written` that is kept for an hour."""
 
 
 class Price(Settings):
@@ -30,11 +35,19 @@ class Price(Settings):
     output: NonNegativeFloat = 0
     cached: NonNegativeFloat | None = None
     """For input that is read from the provider's cache; the default is the price of input."""
+    cache_written: NonNegativeFloat | None = None
+    """For input that is written to that cache; the default is the price of input."""
+    cache_written_1h: NonNegativeFloat | None = None
+    """For input that is written to it for an hour; the default is `cache_written`."""
 
     def of(self, usage: Usage) -> float:
         cached = self.input if self.cached is None else self.cached
-        fresh = max(usage.input - usage.cached, 0)
+        written = self.input if self.cache_written is None else self.cache_written
+        for_an_hour = written if self.cache_written_1h is None else self.cache_written_1h
+        fresh = max(usage.input - usage.cached - usage.cache_written, 0)
         total = fresh * self.input + usage.cached * cached + usage.output * self.output
+        total += (usage.cache_written - usage.cache_written_1h) * written
+        total += usage.cache_written_1h * for_an_hour
         return round(total / 1e6, 12)
 
 
@@ -56,6 +69,18 @@ def listed_cost(
     usage: Usage, model: str, url: str, seller: str | None, http_date: str | None
 ) -> float | None:
     """At the host's list price on that date; for an unknown host, the seller's or the maker's."""
+    listed = _listed(usage, model, url, seller, http_date)
+    if listed is None or not usage.cache_written_1h:
+        return listed
+    as_input = usage._replace(cache_written=usage.cache_written - usage.cache_written_1h)
+    plain = _listed(as_input, model, url, seller, http_date) or 0.0
+    return round(plain + _HOUR_TO_LISTED_SURCHARGE * (listed - plain), 12)
+
+
+def _listed(
+    usage: Usage, model: str, url: str, seller: str | None, http_date: str | None
+) -> float | None:
+    """With every write to the cache at the rate for five minutes."""
     import genai_prices  # slow to import, and many runs call no model
 
     when = None

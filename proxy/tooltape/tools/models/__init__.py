@@ -6,7 +6,7 @@ from dataclasses import replace
 from urllib.parse import unquote
 
 from tooltape.tools.call import ToolCall
-from tooltape.tools.models import anthropic, bedrock, gemini, openai_chat, openai_responses
+from tooltape.tools.models import anthropic, bedrock, gemini, ollama, openai_chat, openai_responses
 from tooltape.tools.models.call import ModelCall
 from tooltape.tools.models.hosted_tools import lets_provider_act, model_requests_in
 from tooltape.tools.prices import Price
@@ -16,14 +16,17 @@ APIS: tuple[type[ModelCall], ...] = (
     openai_chat.Chat,
     openai_chat.Embeddings,
     openai_responses.Responses,
+    openai_responses.ResponsePoll,
     anthropic.Messages,
     gemini.GenerateContent,
     gemini.EmbedContent,
     bedrock.Converse,
     bedrock.TitanEmbeddings,
+    ollama.OllamaChat,
+    ollama.OllamaGenerate,
+    ollama.OllamaEmbed,
 )
 
-_QUERY_FIELDS = frozenset({"api-version", "beta", "alt", "$alt", "key", "api-key", "api_key"})
 _DOT_SEGMENT = re.compile(r"/\.\.?(/|$)")
 
 
@@ -38,11 +41,12 @@ def read_model_call(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | N
 
 
 def _read_by_path(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | None:
-    if not rest.request.method == rest.address[0] == "POST" or rest.tool.effect == "write":
+    method = rest.request.method
+    if method != rest.address[0] or rest.tool.effect == "write":
         return None
     for api in APIS:
-        if path := api.path.fullmatch(rest.request.path):
-            body = rest.request.json()
+        if method == api.method and (path := api.path.fullmatch(rest.request.path)):
+            body = rest.request.json() if rest.request.body else {}
             if not isinstance(body, dict):
                 return None
             parts = {name: unquote(text) for name, text in path.groupdict().items() if text}
@@ -58,17 +62,17 @@ def _read_by_path(rest: ToolCall, prices: Mapping[str, Price]) -> ToolCall | Non
                 prices=prices,
             )
             # A write needs no shape: as plain REST, a route of the user's could make it a read.
-            return call if is_write or (call.has_shape() and _says_nothing_else(rest)) else None
+            return call if is_write or (call.has_shape() and _says_nothing_else(call)) else None
     return None
 
 
-def _says_nothing_else(rest: ToolCall) -> bool:
+def _says_nothing_else(call: ModelCall) -> bool:
     """Some servers take the action from the query, a header or a form, whatever the path."""
-    request = rest.request
+    request = call.request
     is_unlabelled = "/" not in request.media_type  # some recorders redact every header
     return (
         (request.media_type == "application/json" or is_unlabelled)
-        and urls.parse_form(request.query).keys() <= _QUERY_FIELDS
+        and urls.parse_form(request.query).keys() <= call.query_fields
         and not (request.header("x-amz-target") or request.header("soapaction"))
         and not _DOT_SEGMENT.search(unquote(request.path))
     )

@@ -43,12 +43,12 @@ class Messages(ModelCall):
         said = chat.message("assistant", text or None, _calls(blocks))
         # The counts in a stream are running totals, and an event may leave some out.
         counts = objects([at(start, "usage"), *(record.get("usage") for record in records)])
-        fresh, output, cached, written = (
-            count_at({name: last(counts, f"{name}_tokens")}, name)
-            for name in ("input", "output", "cache_read_input", "cache_creation_input")
-        )
-        usage = Usage(fresh + cached + written, output, cached, written) if counts else None
-        return Reply(said if at(start, "role") else None, usage, text_at(start, "model"))
+        # The outer counts leave out a compaction, an advisor and a model that declined.
+        iterations = objects(last(counts, "iterations"))
+        passes = tuple(Reply(None, _usage([one]), text_at(one, "model")) for one in iterations)
+        each = [one.usage for one in passes if one.usage] or [_usage(counts)]
+        usage = Usage(*map(sum, zip(*each, strict=True))) if counts else None
+        return Reply(said if at(start, "role") else None, usage, text_at(start, "model"), passes)
 
     def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.anthropic(said, stream=bool(self.body.get("stream")))
@@ -59,6 +59,15 @@ class Messages(ModelCall):
 
     def error(self, status: int, kind: str, message: str) -> Response:
         return json_response(status, {"type": "error", "error": {"type": kind, "message": message}})
+
+
+def _usage(counts: list[Json]) -> Usage:
+    fresh, output, cached, written = (
+        count_at({name: last(counts, f"{name}_tokens")}, name)
+        for name in ("input", "output", "cache_read_input", "cache_creation_input")
+    )
+    for_an_hour = count_at(last(counts, "cache_creation"), "ephemeral_1h_input_tokens")
+    return Usage(fresh + cached + written, output, cached, written, min(for_an_hour, written))
 
 
 def _blocks(content: Any) -> list[Json]:

@@ -58,7 +58,9 @@ class Converse(_Bedrock):
             count_at(counts, f"{name}Tokens")
             for name in ("input", "output", "cacheReadInput", "cacheWriteInput")
         )
-        usage = Usage(fresh + cached + written, output, cached, written)
+        writes = objects(at(counts, "cacheDetails"))
+        for_an_hour = sum(count_at(one, "inputTokens") for one in writes if one.get("ttl") == "1h")
+        usage = Usage(fresh + cached + written, output, cached, written, min(for_an_hour, written))
         return Reply(said, usage if counts else None)
 
     def saying(self, said: stub_responses.StubReply) -> Response:

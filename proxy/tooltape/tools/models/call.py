@@ -37,6 +37,10 @@ class ModelCall(ToolCall):
     protocol: ClassVar[str] = "model"
     path: ClassVar[re.Pattern[str]]
     """It may have a group `model`, and a group `count` for the path that only counts tokens."""
+    method: ClassVar[str] = "POST"
+    query_fields: ClassVar[frozenset[str]] = frozenset(
+        {"api-version", "beta", "alt", "$alt", "key", "api-key", "api_key"}
+    )
     prompt_fields: ClassVar[tuple[str, ...]]
     """The fields of the body that `messages` stands for."""
     seller: ClassVar[str | None] = None
@@ -131,7 +135,7 @@ class ModelCall(ToolCall):
             "requested_tools": chat.requested_tools(reply.message),
             "tokens": usage
             and {"input": usage.input, "output": usage.output, "cached": usage.cached},
-            "cost_usd": response and usage and self._cost(usage, reply.model, response),
+            "cost_usd": response and usage and self._total_cost(reply, response),
         }
 
     def has_answer(self, response: Response) -> bool:
@@ -160,16 +164,26 @@ class ModelCall(ToolCall):
             return Reply()
         return Reply(usage=Usage()) if self.only_counts else self.reply(records)
 
-    def _cost(self, usage: Usage, answering_model: str, response: Response) -> float | None:
+    def _total_cost(self, reply: Reply, response: Response) -> float | None:
+        costs = []
+        for one in [one for one in reply.passes if any(one.usage or ())] or [reply]:
+            is_another = one.model not in ("", reply.model)
+            asked, answering = one.model if is_another else self.model, one.model or reply.model
+            if (cost := self._cost(one.usage or Usage(), asked, answering, response)) is None:
+                return None
+            costs.append(cost)
+        return round(sum(costs), 12)
+
+    def _cost(self, usage: Usage, asked: str, answering: str, response: Response) -> float | None:
         if not any(usage):
             return 0.0 if self.only_counts else None
-        for name in (self.model, answering_model):
+        for name in (asked, answering):
             if price := own_price(self.prices, name):
                 return price.of(usage)
         # The answer names the model behind an alias or an Azure deployment.
         costs = (
             listed_cost(usage, name, self.request.url, self.seller, response.header("date"))
-            for name in (answering_model, self.model)
+            for name in (answering, asked)
             if name
         )
         return next((cost for cost in costs if cost is not None), None)

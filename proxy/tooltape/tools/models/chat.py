@@ -15,6 +15,8 @@ class Reply(NamedTuple):
     message: Json | None = None
     usage: Usage | None = None
     model: str = ""
+    passes: tuple["Reply", ...] = ()
+    """Where the provider ran several for one call: each is billed by itself, as its own model."""
 
 
 def at(value: Any, *keys: str) -> Any:
@@ -34,6 +36,14 @@ def text_at(value: Any, *keys: str) -> str:
 
 def count_at(value: Any, *keys: str) -> int:
     return found if isinstance(found := at(value, *keys), int) and 0 < found < 2**53 else 0
+
+
+def output_tokens(usage: Any, input_name: str, output_name: str) -> int:
+    """With reasoning. OpenAI counts it within the output and xAI beside it, as the total shows."""
+    output = count_at(usage, output_name)
+    reasoning = count_at(usage, f"{output_name}_details", "reasoning_tokens")
+    is_beside = count_at(usage, "total_tokens") == count_at(usage, input_name) + output + reasoning
+    return output + reasoning if is_beside else output
 
 
 def last(records: Iterable[Json], *keys: str) -> Any:

@@ -93,4 +93,5 @@ def _usage(records: list[Json]) -> Usage | None:
     if not (usage := last(records, "usage")):
         return None
     cached = count_at(usage, "prompt_tokens_details", "cached_tokens")
-    return Usage(count_at(usage, "prompt_tokens"), count_at(usage, "completion_tokens"), cached)
+    output = chat.output_tokens(usage, "prompt_tokens", "completion_tokens")
+    return Usage(count_at(usage, "prompt_tokens"), output, cached)

@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from functools import cached_property
 
 from tooltape.tools.models import chat, stub_responses
 from tooltape.tools.models.call import ModelCall, Text
@@ -40,7 +41,7 @@ class Responses(ModelCall):
         counts = at(whole, "usage")
         usage = Usage(
             count_at(counts, "input_tokens"),
-            count_at(counts, "output_tokens"),
+            chat.output_tokens(counts, "input_tokens", "output_tokens"),
             count_at(counts, "input_tokens_details", "cached_tokens"),
         )
         said = chat.message("assistant", text or None, calls) if items else None
@@ -58,6 +59,36 @@ class Responses(ModelCall):
         for part in (*parts, *objects(record.get("part"))):
             if part.get("type") == "output_text":
                 yield Text(part, "text", kind)
+
+
+class ResponsePoll(Responses):
+    """Asks for a response that was made earlier, most often in the background."""
+
+    path = re.compile(rf"{BASE}/responses/resp_[\w=-]+")
+    method = "GET"
+    query_fields = Responses.query_fields | {
+        "stream",
+        "starting_after",
+        "include",
+        "include[]",
+        "include_obfuscation",
+    }
+
+    def has_shape(self) -> bool:
+        return not self.body
+
+    @cached_property
+    def ids(self) -> tuple[str, ...]:
+        """A write can cancel or delete it."""
+        return (self.request.path.rpartition("/")[2],)
+
+    def reply(self, records: list[Json]) -> Reply:
+        """Any other response was counted when it was made."""
+        reply, whole = super().reply(records), last(records, "response") or records[-1]
+        return reply if at(whole, "background") else reply._replace(usage=None)
+
+    def saying(self, said: stub_responses.StubReply) -> Response:
+        return stub_responses.openai_responses(said, stream=self.arguments.get("stream") == "true")
 
 
 def _call(item: Json) -> Json:

@@ -7,6 +7,8 @@ from tooltape.tools.models.chat import Json, objects
 from tooltape.wire import aws_frames, events, jsontext
 from tooltape.wire.message import Response
 
+JSON_LINES = "application/x-ndjson"
+
 
 def records_of(response: Response) -> list[Json]:
     """An AWS event stands under its type, as boto3 shows it."""
@@ -14,6 +16,8 @@ def records_of(response: Response) -> list[Json]:
         return [_record(frame) for frame in aws_frames.split_frames(response.body)]
     if response.is_event_stream:
         return objects(events.event_values(response.text() or ""))
+    if response.media_type == JSON_LINES:
+        return objects([jsontext.parse(line) for line in (response.text() or "").split("\n")])
     return objects(response.json())
 
 
@@ -33,6 +37,9 @@ def edit_each(response: Response, edit: Callable[[Json], None]) -> Response:
         return response.with_body(aws_frames.join_frames(frames))
     if response.is_event_stream:
         return response.with_text(events.edit_json_events(response.text() or "", edited))
+    if response.media_type == JSON_LINES:
+        lines = (jsontext.dump(edited(record)) + "\n" for record in records_of(response))
+        return response.with_text("".join(lines))
     return response.with_json(edited(response.json()))
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from tooltape.tools.models.chat import Json, objects, text_at, tool_call
+from tooltape.tools.models.records import JSON_LINES
 from tooltape.wire import aws_frames, jsontext
 from tooltape.wire.aws_frames import STRING, Frame, FrameHeader
 from tooltape.wire.message import Response, json_response
@@ -143,6 +144,14 @@ def gemini(reply: StubReply, *, stream: bool, as_events: bool) -> Response:
     if stream and as_events:
         return _events([whole])
     return json_response(200, [whole] if stream else whole)
+
+
+def ollama(reply: StubReply, said: Json, *, stream: bool) -> Response:
+    head = {"model": reply.model, "created_at": "1970-01-01T00:00:00Z"}
+    whole = json_response(200, head | said | {"done": True, "done_reason": "stop"})
+    if stream:
+        return whole.with_header("Content-Type", JSON_LINES).with_body(whole.body + b"\n")
+    return whole
 
 
 def bedrock(reply: StubReply, *, stream: bool) -> Response:
