@@ -142,7 +142,7 @@ class Rig:
         self.session = self.offline.replay(
             self.cassette.name, rules=rules, trace=self.trace
         ).session
-        self.replayer = Replayer(self.session, Reverse.parse(reverse))
+        self.replayer = Replayer(self.session, Reverse.parse(reverse), self.upstream_ca)
 
         @asynccontextmanager
         async def serving():

@@ -3,8 +3,9 @@
 import inspect
 
 import pytest
-from aiohttp import web
+from aiohttp import http_writer, web
 from mitmproxy.proxy.layers.http import _http1
+from mitmproxy.proxy.layers.tls import TLSLayer
 from mitmproxy.proxy.server import ConnectionHandler
 
 
@@ -19,6 +20,8 @@ from mitmproxy.proxy.server import ConnectionHandler
         (_http1, "def read_headers("),
         (_http1, "self.buf.maybe_extract_lines()"),
         (web.StreamResponse, "await self._prepare_headers()"),
+        (http_writer.StreamWriter, "= _serialize_headers(status_line, headers)"),
+        (TLSLayer.receive_data, 'commands.Log(f"TLS Error: {e}"'),
     ],
 )
 def test_the_library_still_goes_through_what_is_wrapped(owner, use):

@@ -99,6 +99,7 @@ def record(
         reverse=Reverse.parse(one_url(reverse)),
         block_writes=block_writes,
         upstream_ca=upstream_ca,
+        client_certificates={h: project.root / f for h, f in settings.client_certificates.items()},
         upstream=UpstreamProxy(via) if via else None,
         host=host,
         token=given_token(),

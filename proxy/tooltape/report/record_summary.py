@@ -61,6 +61,9 @@ def describe_recording(
         yield f"the upstream proxy refused {tunnels}; check the login in TOOLTAPE_UPSTREAM_PROXY"
     for origin in capture.unverified:
         yield f"the certificate of {origin} failed verification; see --upstream-ca FILE"
+    for host in capture.wanting_certificates:
+        setting = "give one that it accepts in record.client_certificates"
+        yield f"{host} broke off TLS as if it wants a client certificate; {setting}"
     yield from summary.describe_handshakes(capture.failed_handshakes)
     seen = tally.endings or tally.blocked or tally.dropped or capture.failed_handshakes
     unsampled = not isinstance(store, RecordSession) and store.runs["unsampled"]

@@ -2,6 +2,7 @@
 
 import ipaddress
 import os
+import re
 import ssl
 import tempfile
 from functools import cache, lru_cache
@@ -18,6 +19,10 @@ if TYPE_CHECKING:
 
 _BASENAME = "mitmproxy"  # the recorder looks for its files under this name
 _KEY_SIZE = 2048
+# TLS 1.2 has no alert of its own for a missing certificate, and sends "handshake failure".
+_CLIENT_ALERT = re.compile(
+    r"alert.(certificate|(bad|unsupported).certificate|unknown.ca|handshake.failure)", re.IGNORECASE
+)
 
 
 def authority_folder() -> Path:
@@ -71,6 +76,11 @@ def check_certificates(path: Path | None) -> None:
         raise bad_file(path, f"cannot read it: {error.strerror}; check the path") from error
 
 
+def is_refusal_of_client(error: str) -> bool:
+    """Whether OpenSSL's message says that a server wants a client certificate, or another one."""
+    return _CLIENT_ALERT.search(error) is not None
+
+
 @cache
 def _store(folder: Path) -> "CertStore":
     from mitmproxy.certs import CertStore
@@ -93,7 +103,7 @@ def context_for(folder: Path, host: str) -> ssl.SSLContext:
         serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
     )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.set_alpn_protocols(["http/1.1"])
+    context.set_alpn_protocols(["http/1.1", "h2"])  # h2 only to name a client with no other
     with tempfile.NamedTemporaryFile(dir=folder) as chain:  # ssl reads only from files
         chain.write(entry.cert.to_pem() + key)
         chain.flush()

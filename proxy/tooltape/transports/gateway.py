@@ -67,6 +67,11 @@ async def _only_once(
         raise aiohttp.ClientError from error
 
 
+def _alert_in(error: Exception) -> str | None:
+    is_refusal = certificates.is_refusal_of_client(f"{error} {error.__cause__}")
+    return "it seems to want a client certificate, and replay sends none" if is_refusal else None
+
+
 class Gateway:
     """Fetches the answers that the write guard permits, from the real APIs."""
 
@@ -117,10 +122,12 @@ class Gateway:
             fetch.ending = "unreachable"
             is_untrusted = isinstance(error, aiohttp.ClientConnectorCertificateError)
             untrusted = "its certificate failed verification; see --upstream-ca"
-            cause = untrusted if is_untrusted else "no connection"
+            cause = untrusted if is_untrusted else _alert_in(error) or "no connection"
             self.failures[f"{request.origin} could not be reached: {cause}"] += 1
-        except (aiohttp.ClientError, OSError, ValueError):
+        except (aiohttp.ClientError, OSError, ValueError) as error:
             fetch.ending = "reset"
+            if alert := _alert_in(error):
+                self.failures[f"{request.origin} could not be reached: {alert}"] += 1
         else:
             fetch.head = Response(
                 status=fetch.upstream.status, headers=decode_headers(fetch.upstream.raw_headers)

@@ -60,4 +60,4 @@ class Reverse:
         rest = asked.removeprefix(ROOT_PATH)
         if rest != asked and rest[:1] in ("", "/", "?"):
             return rest if rest.startswith("/") else f"/{rest}"
-        return self.prefix + asked
+        return asked if asked in ("*", "/*") else self.prefix + asked  # `*` is the whole server

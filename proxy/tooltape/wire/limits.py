@@ -14,6 +14,7 @@ HEAD_TOO_LARGE = (
     f"a request is over the limit of {MAX_HEADERS:,} headers, "
     f"or of {MAX_HEADER_BYTES // 2**10} KiB for one header or its URL"
 )
+ONLY_HTTP2 = "the client speaks only HTTP/2, as gRPC does, and replay serves only HTTP/1.1"
 
 
 class BodyTooLargeError(ValueError):

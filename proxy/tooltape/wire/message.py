@@ -16,14 +16,29 @@ Headers = tuple[tuple[str, str], ...]
 
 _CHARSET = re.compile(r"""charset=["']?([\w.:-]+)""", re.IGNORECASE)
 _TEXT_MEDIA = re.compile(r"^text/|json|xml|yaml|javascript|graphql|x-www-form-urlencoded")
+# JSON cannot hold the lone surrogates that Python has for stray bytes.
+_RESTORE = {0xEF00 + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
+_KEEP = {stray: chr(kept) for kept, stray in _RESTORE.items()} | {
+    kept: "".join(chr(0xEF00 + byte) for byte in chr(kept).encode()) for kept in _RESTORE
+}
 
 
 def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
-    return tuple([(k.decode(errors="replace"), v.decode(errors="replace")) for k, v in raw])
+    """As UTF-8. Any other byte, as in a GBK file name, gets a private-use character of its own."""
+    return tuple([(_header_text(name), _header_text(value)) for name, value in raw])
+
+
+def _header_text(raw: bytes) -> str:
+    return raw.decode() if raw.isascii() else raw.decode(errors="surrogateescape").translate(_KEEP)
+
+
+def header_bytes(text: str) -> bytes:
+    """The bytes that `decode_headers` made this text of."""
+    return text.translate(_RESTORE).encode(errors="surrogateescape")
 
 
 def encode_headers(headers: Headers) -> tuple[tuple[bytes, bytes], ...]:
-    return tuple([(name.encode(), value.encode()) for name, value in headers])
+    return tuple([(header_bytes(name), header_bytes(value)) for name, value in headers])
 
 
 @lru_cache(maxsize=256)

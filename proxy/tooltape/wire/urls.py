@@ -14,7 +14,7 @@ FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
 
 def origin_of(scheme: str, host: str, port: int | None) -> str:
     """The one spelling of an origin: lower case, ASCII, and no default port."""
-    host = host.lower() if host.isascii() else host.encode("idna").decode()
+    host = (host if host.isascii() else host.encode("idna").decode()).lower()
     if ":" in host:
         host = f"[{host}]"
     return f"{scheme}://{host}" + ("" if port in (None, DEFAULT_PORTS[scheme]) else f":{port}")
@@ -36,7 +36,11 @@ def _origin_in(start: str) -> str:
 
 
 def escape_target(raw: bytes) -> str:
-    """A target as it was sent, but for bytes beyond ASCII, which curl sends unescaped."""
+    """A target as it was sent, but for bytes beyond ASCII, which curl sends unescaped.
+
+    One that is no path, as in `OPTIONS *`, gets a slash, or it would run into its origin.
+    """
+    raw = raw if raw.startswith(b"/") else b"/" + raw
     return raw.decode() if raw.isascii() else quote(raw, string.punctuation)
 
 

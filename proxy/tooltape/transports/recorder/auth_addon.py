@@ -77,7 +77,8 @@ class AuthAddon:
 
     def next_layer(self, data: layer.NextLayer) -> None:
         is_outside_tunnel = data.context.server.address is None
-        if is_outside_tunnel and data.data_client()[:32].partition(b" ")[2].startswith(b"/"):
+        target = data.data_client()[:32].partition(b" ")[2]
+        if is_outside_tunnel and target.startswith((b"/", b"* ")):
             self._direct_clients.add(data.context.client.id)
 
     def client_disconnected(self, client: connection.Client) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 from bisect import bisect_left
+from contextlib import suppress
 
 from mitmproxy import http
 
@@ -9,7 +10,7 @@ from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
 from tooltape.transports.links import Links
 from tooltape.wire import events, urls
-from tooltape.wire.limits import MAX_BODY_BYTES
+from tooltape.wire.limits import HEAD_TOO_LARGE, MAX_BODY_BYTES, has_oversized_head
 from tooltape.wire.message import Ending, Exchange, Request, Response, decode_headers
 
 
@@ -27,6 +28,19 @@ def request_of(flow: http.HTTPFlow) -> Request:
 def response_of(answer: http.Response) -> Response:
     headers = decode_headers(answer.headers.fields)
     return Response(status=answer.status_code, headers=headers, body=answer.raw_content or b"")
+
+
+def why_unreplayable(exchange: Exchange) -> str | None:
+    """mitmproxy passes on more than replay would serve, or than a cassette could be read with."""
+    request, response = exchange.request, exchange.response
+    if has_oversized_head(request):
+        return HEAD_TOO_LARGE
+    if response and not 100 <= response.status <= 999:
+        return "its status is no HTTP status"
+    with suppress(ValueError):
+        if urls.split_url(request.url)[0] == request.origin:
+            return None
+    return "its URL is no HTTP URL"
 
 
 def as_mitm(response: Response) -> http.Response:

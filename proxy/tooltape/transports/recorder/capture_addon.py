@@ -11,16 +11,17 @@ from msgspec.structs import replace
 
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
+from tooltape.transports import certificates
 from tooltape.transports.links import Links
 from tooltape.transports.recorder import mitm_internals
 from tooltape.transports.recorder.background_writer import BackgroundWriter
-from tooltape.transports.recorder.capture import Capture, as_mitm, request_of
+from tooltape.transports.recorder.capture import Capture, as_mitm, request_of, why_unreplayable
 from tooltape.transports.recorder.link_addon import links_of
 from tooltape.transports.recorder.oversize import is_oversized
 from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
-from tooltape.wire.limits import HEAD_TOO_LARGE, BodyTooLargeError, has_oversized_head
+from tooltape.wire.limits import BodyTooLargeError
 from tooltape.wire.message import Ending, Exchange, Response
 
 LATE_ANSWER_WAIT_S = 120.0
@@ -40,6 +41,8 @@ class CaptureAddon:
         self.failed_handshakes: Counter[str] = Counter()
         self.unverified: Counter[str] = Counter()
         """APIs whose certificate failed verification, by origin."""
+        self.wanting_certificates: Counter[str] = Counter()
+        """Hosts that turned the recorder away for want of a client certificate that they accept."""
         self.refused_tunnels = 0
         """By the upstream proxy."""
         self._server, self._runs, self._writer = server, runs, writer
@@ -92,7 +95,8 @@ class CaptureAddon:
             self.failed_handshakes[urls.origin_of("https", *address[:2])] += 1
 
     def tls_failed_server(self, data: tls.TlsData) -> None:
-        if isinstance(data.conn, connection.Server) and "ertificate" in (data.conn.error or ""):
+        is_untrusted = "ertificate" in (data.conn.error or "") and not _refused_client(data.conn)
+        if isinstance(data.conn, connection.Server) and is_untrusted:
             self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
 
     def request(self, flow: http.HTTPFlow) -> None:
@@ -190,6 +194,8 @@ class CaptureAddon:
 
     def error(self, flow: http.HTTPFlow) -> None:
         self.refused_tunnels += bool(flow.error and "refused HTTP CONNECT" in flow.error.msg)
+        if flow.error and _refused_client(flow.server_conn, flow.error.msg):
+            self.wanting_certificates[flow.request.host] += 1
         if capture := self._captures.get(flow.id):
             self._store(flow.id, _ending_of(flow, capture), flow.client_conn)
         elif is_oversized(flow) and not (flow.request.timestamp_end or is_excluded(flow)):
@@ -218,10 +224,10 @@ class CaptureAddon:
         self._learn(capture)
         if not capture.is_recorded:
             return
-        if has_oversized_head(capture.request):  # replay would refuse it
-            self._dropped[HEAD_TOO_LARGE] += 1
-            return
         exchange = capture.exchange(ending)
+        if reason := why_unreplayable(exchange):
+            self._dropped[reason] += 1
+            return
         size = sum(len(side.body) for side in (exchange.request, exchange.response) if side)
         job = partial(self._add, exchange, capture.run_id, capture.links)
         if client and (holdable := mitm_internals.writer_of(self._server, client)):
@@ -237,7 +243,13 @@ class CaptureAddon:
         self._runs.add(exchange, run_id)
 
 
+def _refused_client(api: connection.Connection, error: str = "") -> bool:
+    return certificates.is_refusal_of_client(f"{api.error} {error}")
+
+
 def _ending_of(flow: http.HTTPFlow, capture: Capture) -> Ending:
+    if _refused_client(flow.server_conn) and not capture.has_answer:
+        return "unreachable"
     client_left = not flow.client_conn.state & connection.ConnectionState.CAN_READ
     # While a late answer is awaited mitmproxy has not been told, so a failure is the API's.
     if client_left and not (capture.client_gave_up and not capture.settled.is_set()):

@@ -17,7 +17,7 @@ def links_of(flow: http.HTTPFlow) -> Links | None:
 
 def restore_request(flow: http.HTTPFlow) -> None:
     """A link that the client sends back reaches the API as the API wrote it."""
-    if (links := _port_links(flow)) and not is_oversized(flow):
+    if (links := _port_links(flow)) and not (flow.request.stream or is_oversized(flow)):
         sent = request_of(flow)
         flow.request.data.path = links.text_for_api(flow.request.data.path)
         _update(flow.request, sent, links.for_api(sent))

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import suppress
 from inspect import CORO_CLOSED, getcoroutinestate
 from typing import Any
@@ -11,7 +11,7 @@ import h11
 from h11._readers import ChunkedReader
 from mitmproxy import connection
 from mitmproxy.addons.proxyserver import Proxyserver
-from mitmproxy.proxy import events
+from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _http1
 
@@ -102,9 +102,26 @@ def _send_unless_broken(layer: Any, data: bytes) -> Iterator[Any]:
         yield from tls.TLSLayer.send_data(layer, data)
 
 
+def _close_on_alert(layer: Any, data: bytes) -> Generator[Any, Any, None]:
+    """In TLS 1.3 an API refuses a client after the handshake, and mitmproxy only logs that."""
+    steps, reply, alert = tls.TLSLayer.receive_data(layer, data), None, None
+    with suppress(StopIteration):
+        while True:
+            command = steps.send(reply)
+            if isinstance(command, commands.Log) and command.message.startswith("TLS Error"):
+                alert = command.message
+            reply = yield command
+    # With this flag set, mitmproxy believes that it has already reported the connection's end.
+    if alert and layer.tls.get_shutdown() & vars(tls)["SSL"].RECEIVED_SHUTDOWN:
+        layer.conn.error = alert
+        layer.conn.state &= ~connection.ConnectionState.CAN_READ
+        yield from layer.event_to_child(events.ConnectionClosed(layer.conn))
+
+
 def mend_layers() -> None:
     """mitmproxy leaves the client hanging on HTTP/1.1 trailers, and takes a 103 for the answer."""
     module = vars(_http1)
     module["ChunkedReader"] = _ReaderWithoutTrailers
     module["Http1Client"].read_headers = _read_final_response_head
     vars(tls)["ClientTLSLayer"].send_data = _send_unless_broken
+    vars(tls)["ServerTLSLayer"].receive_data = _close_on_alert

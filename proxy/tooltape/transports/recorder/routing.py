@@ -15,6 +15,9 @@ from tooltape.transports.recorder.capture import as_mitm
 from tooltape.transports.recorder.link_addon import restore_request
 from tooltape.transports.recorder.settings import HostSettings
 from tooltape.wire import urls
+from tooltape.wire.limits import ONLY_HTTP2
+
+_HTTP2_PREFACE = b"PRI * HTTP/2"
 
 
 def is_excluded(flow: http.HTTPFlow) -> bool:
@@ -40,6 +43,13 @@ class RoutingAddon:
         if address and is_tls and not self._settings.records(*address[:2]):
             self.excluded += 1
             data.layer = layers.TCPLayer(data.context, ignore=True)
+        elif data.data_client().startswith(_HTTP2_PREFACE) and not data.context.client.tls:
+            self._count_http2(urls.origin_of("http", *address[:2]) if address else "this port")
+            if address and not self._block_writes:  # mitmproxy reads HTTP/2 only inside TLS
+                data.layer = layers.TCPLayer(data.context, ignore=True)
+
+    def _count_http2(self, origin: str) -> None:
+        self._dropped[f"for {origin}, {ONLY_HTTP2}"] += 1
 
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if flow.response:
@@ -67,6 +77,10 @@ class RoutingAddon:
         if not self._settings.records(sent.host, sent.port):
             self.excluded += 1
             flow.metadata["excluded"] = True
+        elif sent.is_http2 and sent.headers.get("Content-Type", "").startswith("application/grpc"):
+            self._count_http2(urls.origin_of(sent.scheme, sent.host, sent.port))
+            flow.metadata["excluded"] = True
+            sent.stream = not self._block_writes  # both sides may speak before either has finished
         if not self._block_writes:
             oversize.allow_streaming(flow)
 

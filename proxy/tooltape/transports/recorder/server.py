@@ -2,7 +2,7 @@
 
 import logging
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -24,6 +24,7 @@ from tooltape.transports.recorder import mitm_internals, oversize
 from tooltape.transports.recorder.auth_addon import AuthAddon, check_exposure
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture_addon import CaptureAddon
+from tooltape.transports.recorder.client_certificates import check_client_certificates, link_by_host
 from tooltape.transports.recorder.link_addon import LinkAddon
 from tooltape.transports.recorder.routing import RoutingAddon
 from tooltape.transports.recorder.run_id_addon import RunIdAddon
@@ -40,6 +41,7 @@ class RecorderOptions:
     reverse: Reverse | None = None
     block_writes: bool = False
     upstream_ca: Path | None = None
+    client_certificates: Mapping[str, Path] = field(default_factory=dict)
     upstream: UpstreamProxy | None = None
     host: str = LOOPBACK
     token: str | None = None
@@ -47,6 +49,7 @@ class RecorderOptions:
     def __post_init__(self) -> None:
         check_exposure(self.host, self.token)
         certificates.check_certificates(self.upstream_ca)
+        check_client_certificates(self.client_certificates)
 
 
 class Recorder:
@@ -81,6 +84,7 @@ class Recorder:
                 connection_strategy="lazy",
                 rawtcp=not options.block_writes,  # what is not HTTP could be a write
                 ssl_verify_upstream_trusted_ca=str(trusted),
+                client_certs=str(link_by_host(options.client_certificates, Path(scratch, "own"))),
             )
             try:
                 if not await self._server.setup_servers():

@@ -21,6 +21,12 @@ def _without_login(url: str) -> str:
     return url
 
 
+def _host(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise ValueError("expected one host with no port, such as api.shop.test")
+    return _host_pattern(text)
+
+
 HostPattern = Annotated[str, AfterValidator(_host_pattern)]
 
 
@@ -33,6 +39,8 @@ class HostSettings(Settings):
     """Hosts that pass unrecorded."""
     upstream_proxy: Annotated[str, AfterValidator(_without_login)] | None = None
     """The URL of a proxy through which the APIs are reached."""
+    client_certificates: dict[Annotated[str, AfterValidator(_host)], str] = {}
+    """For each host that wants one, a PEM file with a client certificate and its key."""
 
     def records(self, host: str, port: int) -> bool:
         if not (self.only_hosts or self.exclude_hosts):

@@ -1,8 +1,21 @@
 """Every use of a private name of aiohttp. A test fails when an upgrade moves one."""
 
-from aiohttp import web
+from aiohttp import http_writer, web
+
+from tooltape.wire.message import header_bytes
 
 _INVENTED = ("Content-Type", "Date", "Server")
+_serialize_as_utf8 = vars(http_writer)["_serialize_headers"]
+
+
+def _serialize_as_sent(first_line: str, headers: object) -> bytes:
+    head: bytes = _serialize_as_utf8(first_line, headers)
+    return head if head.isascii() else header_bytes(head.decode())
+
+
+def keep_header_bytes() -> None:
+    """aiohttp's server and client can write a header only as UTF-8."""
+    vars(http_writer)["_serialize_headers"] = _serialize_as_sent
 
 
 class ExactStream(web.StreamResponse):

@@ -17,7 +17,7 @@ CLOSED_TRANSPORT = OSError, AttributeError, ValueError, RuntimeError  # each loo
 
 _CONNECT = b"CONNECT "
 _TLS = 0x16
-_HTTP = re.compile(rb"(?!PRI |SSH-|EHLO |HELO )[A-Z-]+( |\Z)")
+_HTTP = re.compile(rb"(?!SSH-|EHLO |HELO )[A-Z-]+( |\Z)")
 _FIRST_BYTE_WAIT_S = 10  # in SMTP or MySQL, the client waits for the server to speak
 _HEAD_END = re.compile(rb"\r?\n\r?\n")
 _ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
@@ -80,6 +80,9 @@ class ConnectProtocol(asyncio.Protocol):
     async def _enter_tunnel(self, host: str, port: int) -> None:
         # Node's fetch tunnels plain HTTP too, so the first byte decides.
         first = await _peek(self._transport)
+        if first and first.startswith(b"PRI "):
+            self._refuse_http2(urls.origin_of("http", host, port), self._transport)
+            return
         if first is None or (first and first[0] != _TLS and not _HTTP.match(first)):
             self._refused[
                 f"the tunnel to {host}:{port} carried no HTTP/1.1, and replay passes nothing else"
@@ -99,8 +102,15 @@ class ConnectProtocol(asyncio.Protocol):
             self._failed_handshakes[origin] += 1
             self._transport.close()
             return
+        if secure and secure.get_extra_info("ssl_object").selected_alpn_protocol() == "h2":
+            self._refuse_http2(origin, secure)
+            return
         # None if the client has already left, perhaps with a request in the buffer.
         self._hand_over(secure or self._transport, origin)
+
+    def _refuse_http2(self, origin: str, transport: asyncio.Transport) -> None:
+        self._refused[f"for {origin}, {limits.ONLY_HTTP2}"] += 1
+        transport.close()
 
     def _hand_over(self, transport: asyncio.Transport, origin: str | None) -> None:
         protocol = self._handlers(origin)

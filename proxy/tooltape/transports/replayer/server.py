@@ -25,6 +25,7 @@ from tooltape.transports import certificates
 from tooltape.transports.gateway import Fetch, Gateway
 from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
+from tooltape.transports.replayer.aiohttp_internals import keep_header_bytes
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT, ConnectProtocol
 from tooltape.transports.replayer.response_sender import ResponseSender
 from tooltape.wire import jsontext, limits, urls
@@ -58,6 +59,8 @@ class _Connection(web.RequestHandler):
         reason = "a request is not valid HTTP/1.1"
         if isinstance(exc, LineTooLong) or exc.message.startswith("Too many headers"):
             status, reason = 431, limits.HEAD_TOO_LARGE
+        elif "PRI" in exc.message:
+            reason = limits.ONLY_HTTP2
         self.session.refused[reason] += 1
         told = refusal(status, "tooltape_refused", reason)
         answer = web.Response(status=status, headers=told.headers, body=told.body)
@@ -90,6 +93,7 @@ class Replayer:
 
     @asynccontextmanager
     async def serving(self, listener: socket.socket) -> AsyncIterator[None]:
+        keep_header_bytes()
         self._own_origins = own_origins(listener.getsockname()[1])
         shared = certificates.authority_folder(), self.failed_handshakes, self.session.refused
         entering: WeakSet[ConnectProtocol] = WeakSet()
@@ -210,7 +214,7 @@ class Replayer:
     def _locate(self, tunnel: str | None, target: str) -> tuple[str, str]:
         """Inside a tunnel only its own address counts, whatever a Host header says."""
         origin = tunnel
-        if not target.startswith("/"):
+        if not target.startswith("/") and target != "*":
             try:
                 named, target = urls.split_url(target)
             except ValueError:
