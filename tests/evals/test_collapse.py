@@ -111,7 +111,8 @@ def test_eval_runs_the_extra_trials_and_a_later_eval_replaces_them(tooltape):
         tooltape.write(f"cases/{name}.yaml", f"instruction: {script}")
     tooltape.run("eval", "--trials", 1, "--out", "old")
     tooltape.write("new", "")
-    done = tooltape.run("eval", "--trials", 1, "--out", "out", "--baseline", "old", "--json")
+    tooltape.run("eval", "--trials", 1, "--out", "out")
+    done = tooltape.run("eval", "--resume", "out", "--baseline", "old", "--json")
     report = json.loads(done.stdout)
     extra = {case["id"]: len(case["extra_trials"]) for case in report["cases"]}
     assert (done.returncode, extra) == (1, {"fell": 3, "rose": 0, "unlucky": 1})

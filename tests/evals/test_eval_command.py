@@ -145,6 +145,27 @@ def test_ctrl_c_keeps_finished_trials_and_the_eval_resumes(tooltape, project):
     assert tooltape.read("log").split() == ["0", "1", "1", "2"]
 
 
+def test_a_folder_is_refused_while_another_eval_writes_there(tooltape, project):
+    project("slow", "touch waiting; until [ -e go ]; do sleep 0.05; done")
+    project("quick", "true")
+    with tooltape.start("eval", "slow", "--trials", 1, "--out", "out") as first:
+        try:
+            while not (tooltape.folder / "waiting").exists():
+                assert first.poll() is None
+                time.sleep(0.02)
+            refused = [tooltape.run("eval", "quick", "--out", "out"), tooltape.run("grade", "out")]
+            beside = tooltape.run("eval", "quick", "--shard", "1/3", "--out", "shards/1")
+        finally:
+            tooltape.write("go", "")
+        assert (first.wait(), beside.returncode) == (0, 0)
+    for done in refused:
+        assert (done.returncode, "another eval is writing here" in done.stderr) == (2, True)
+    assert [case["id"] for case in json.loads(tooltape.read("out/report.json"))["cases"]] == [
+        "slow"
+    ]
+    assert tooltape.run("grade", "out").returncode == 0
+
+
 def test_a_new_git_stamp_is_noted_on_resuming_and_a_new_seed_is_refused(tooltape, project):
     def commit(tag):
         git = ["git", "-C", tooltape.folder, "-c", "user.name=a", "-c", "user.email=a@a.test"]

@@ -75,14 +75,19 @@ def eval_(
     plan = evaluation.plan(prepared, trials, seed, isolated=isolated, shard=part)
     out = resume or out or root / RUNS / plan.value.id
     folder.spare_baseline(baseline, out)
-    if resume:
-        planned = folder.resume_folder(out, plan.value, is_declared=bool(settings.agent.version))
-    else:
-        planned = folder.open_folder(out, plan)
-    is_whole = evaluation.run_trials(prepared, planned, jobs, on_ray=on_ray)
-    if is_whole and baseline:
-        is_whole = evaluation.confirm_collapses(prepared, out, reporter.gated, jobs, on_ray=on_ray)
-    code = reporter.deliver(out, as_json=as_json)
+    with folder.claimed(out):
+        if resume:
+            planned = folder.resume_folder(
+                out, plan.value, is_declared=bool(settings.agent.version)
+            )
+        else:
+            planned = folder.open_folder(out, plan)
+        is_whole = evaluation.run_trials(prepared, planned, jobs, on_ray=on_ray)
+        if is_whole and baseline:
+            is_whole = evaluation.confirm_collapses(
+                prepared, out, reporter.gated, jobs, on_ray=on_ray
+            )
+        code = reporter.deliver(out, as_json=as_json)
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
     raise typer.Exit(code if is_whole else INTERRUPTED)

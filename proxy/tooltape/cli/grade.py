@@ -17,6 +17,7 @@ def grade(
 ) -> None:
     """Grade a stored eval again, by today's cases, without running the agent."""
     from tooltape.evals.evaluation import regrade
+    from tooltape.evals.results.folder import claimed
     from tooltape.evals.results.store import load_eval
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import EvalReporter
@@ -25,5 +26,6 @@ def grade(
     stored = load_eval(folder)
     gate = project.settings.gate.with_strict(strict)
     reporter = EvalReporter(gate, baseline, threshold, stored.value.manifest.shard)
-    regrade(project.eval_context(), stored)
-    raise typer.Exit(reporter.deliver(folder, as_json=as_json))
+    with claimed(folder):
+        regrade(project.eval_context(), stored)
+        raise typer.Exit(reporter.deliver(folder, as_json=as_json))

@@ -18,7 +18,7 @@ def merge(
     config: Config = None,
 ) -> None:
     """Join the shards of an eval, and apply the gate. Exits 1 if it blocks."""
-    from tooltape.evals.results.folder import spare_baseline
+    from tooltape.evals.results.folder import claimed, spare_baseline
     from tooltape.evals.results.shards import merge as merge_shards
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import EvalReporter
@@ -26,5 +26,6 @@ def merge(
     gate = load_project(config).settings.gate.with_strict(strict)
     reporter = EvalReporter(gate, baseline, threshold, None)
     spare_baseline(baseline, out)
-    merge_shards(shards, out)
-    raise typer.Exit(reporter.deliver(out, as_json=as_json))
+    with claimed(out):
+        merge_shards(shards, out)
+        raise typer.Exit(reporter.deliver(out, as_json=as_json))

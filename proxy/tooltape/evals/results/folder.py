@@ -1,10 +1,12 @@
 """Which eval a folder is for: starting one there, or going on with the one that it holds."""
 
+import fcntl
+import os
 import secrets
 import shutil
 from collections import Counter
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -25,6 +27,35 @@ def spare_baseline(baseline: Path | None, folder: Path) -> None:
     if is_there and (folder / store.MANIFEST).exists():
         problem = "this is the baseline, which the eval would replace; choose another --out"
         raise bad_file(folder, problem)
+
+
+@contextmanager
+def claimed(folder: Path) -> Iterator[None]:
+    """Keeps other commands from writing there. It leaves no file, and ends with its process."""
+    is_new = not folder.exists()
+    with writing(folder):
+        folder.mkdir(exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        _lock(descriptor, folder)
+        try:
+            yield
+        finally:
+            if is_new:
+                with suppress(OSError):  # it goes only if nothing was written
+                    folder.rmdir()
+    finally:
+        os.close(descriptor)
+
+
+def _lock(descriptor: int, folder: Path) -> None:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        problem = "another eval is writing here; wait for it to end, or choose another --out"
+        raise bad_file(folder, problem) from None
+    except OSError:
+        pass  # some network file systems cannot lock a folder, which is no reason to run nothing
 
 
 def open_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:
