@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Set
 from itertools import chain, islice
 
-from tooltape.replay.index import Index, Recorded
+from tooltape.replay.history import Recorded
+from tooltape.replay.index import Index
 from tooltape.report.brief import brief_arguments
 from tooltape.text import counted
 
