@@ -58,6 +58,7 @@ def test_customary_keys(offline, place):
     ("declared", "body"),
     [
         ("order.reference", lambda key: {"order": ORDER | {"reference": key}}),
+        ("ProvisionToken", lambda key: ORDER | {"ProvisionToken": key}),
         ("caller_reference", lambda key: ORDER | {"CallerReference": key}),
     ],
 )

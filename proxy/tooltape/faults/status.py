@@ -6,6 +6,7 @@ from pydantic import Field, NonNegativeInt
 
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule
+from tooltape.tools.conventions import NO_RETRY_HEADERS
 from tooltape.wire.message import Response, json_response, text_response
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -17,7 +18,7 @@ def error_response(context: FaultContext, status: int) -> Response:
     model = context.others.recorded_error(context.call, status)
     if model is None:
         return context.call.http_error(status, phrase)
-    return replace(model.without_headers({"retry-after", "x-should-retry"}), status=status)
+    return replace(model.without_headers({"retry-after", *dict(NO_RETRY_HEADERS)}), status=status)
 
 
 class Status(Rule):

@@ -5,39 +5,12 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
-from jinja2 import StrictUndefined, TemplateError, Undefined
-from jinja2.exceptions import SecurityError
-from jinja2.sandbox import ImmutableSandboxedEnvironment
+from jinja2 import TemplateError, Undefined
+
+from tooltape.tools.expressions import SANDBOX
 
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}|\{\{).)*)\}\}", re.DOTALL)
 _PATH_STEP = re.compile(r"(?:\{\{.*?\}\}|[^.])+")
-_LONGEST_REPETITION = 1_000_000
-
-
-class _Sandbox(ImmutableSandboxedEnvironment):
-    intercepted_binops = frozenset({"*", "**"})
-
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        if isinstance(obj, dict) and attribute in obj:  # `order.items` is the order's, not dict's
-            return obj[attribute]
-        return super().getattr(obj, attribute)
-
-    def getitem(self, obj: Any, argument: Any) -> Any:
-        if isinstance(obj, dict):  # JSON's keys are text, and an argument never names a method
-            return obj.get(str(argument), self.undefined(obj=obj, name=argument))
-        if isinstance(argument, str):
-            return self.undefined(obj=obj, name=argument)
-        return super().getitem(obj, argument)
-
-    def call_binop(self, context: Any, operator: str, left: Any, right: Any) -> Any:
-        repeats = isinstance(left, str | list) or isinstance(right, str | list)
-        count = max((side for side in (left, right) if isinstance(side, int)), default=0)
-        if (repeats and count > _LONGEST_REPETITION) or (operator == "**" and right > 100):
-            raise SecurityError("the result would be too large")
-        return super().call_binop(context, operator, left, right)
-
-
-_sandbox = _Sandbox(undefined=StrictUndefined, keep_trailing_newline=True)
 
 
 @cache
@@ -45,8 +18,8 @@ def compile_template(text: str) -> Callable[..., Any]:
     """A lone `{{ expression }}` keeps its type; anything else gives text. Raises ValueError."""
     try:
         if alone := _ONE_EXPRESSION.fullmatch(text):
-            return _sandbox.compile_expression(alone[1], undefined_to_none=False)
-        return _sandbox.from_string(text).render
+            return SANDBOX.compile_expression(alone[1], undefined_to_none=False)
+        return SANDBOX.from_string(text).render
     except TemplateError as error:
         raise ValueError(f"bad template ({error.message})") from error
 

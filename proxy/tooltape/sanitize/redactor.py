@@ -61,6 +61,7 @@ class Redactor(KnownValueReplacer):
     ) -> None:
         super().__init__(settings.rules(), stand_ins)
         self.secret_replacer = SecretReplacer(stand_ins, partial(self.json, NOWHERE))
+        self.secret_replacer.key_fields = settings.key_fields
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets

@@ -21,6 +21,8 @@ class SecretReplacer:
     def __init__(self, stand_ins: StandIns, sanitize_claims: Callable[[Any], Any]) -> None:
         self.from_agent = True
         """Whose message is being walked: the agent's or the API's."""
+        self.key_fields: frozenset[str] = frozenset()
+        """Declared idempotency keys. One that looks secret gets a stand-in, so two stay two."""
         self._stand_ins, self._sanitize_claims = stand_ins, sanitize_claims
         self._handouts: dict[str, None] = {}
 
@@ -51,7 +53,8 @@ class SecretReplacer:
 
     def replace(self, place: Place, value: str) -> str:
         stand_ins = self._stand_ins
-        if not self.from_agent or secret.REFERENCE_FIELDS.search(place.field):
+        is_key = place.field in self.key_fields
+        if not self.from_agent or is_key or secret.REFERENCE_FIELDS.search(place.field):
             return self._issued(value)
         if place.field in secret.AMBIGUOUS_FIELDS and not place.rule:
             is_cursor = place.field and value in self._handouts

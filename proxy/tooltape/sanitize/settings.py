@@ -56,6 +56,17 @@ class SanitizeSettings(Settings):
     binary: Literal["keep", "drop"] = "keep"
     """What becomes of bodies that cannot be inspected."""
     _routes: RouteTable[None] | None = None
+    _key_fields: frozenset[str] = frozenset()
+
+    @property
+    def key_fields(self) -> frozenset[str]:
+        """The fields that tools declare as their idempotency keys."""
+        return self._key_fields
+
+    def with_keys(self, paths: Iterable[str]) -> Self:
+        settings = self.model_copy()
+        settings._key_fields = frozenset(snake(path.rpartition(".")[2]) for path in paths)
+        return settings
 
     @property
     def routes(self) -> RouteTable[None] | None:

@@ -36,4 +36,5 @@ class SessionSettings(ToolSettings, ReplaySettings):
     @classmethod
     def _with_routes(cls, sanitize: SanitizeSettings, given: ValidationInfo) -> SanitizeSettings:
         tools = given.data.get("tools", {}).values()
+        sanitize = sanitize.with_keys(t.idempotency_key for t in tools if t.idempotency_key)
         return sanitize.with_routes(tool.route for tool in tools if tool.route)
