@@ -169,4 +169,54 @@ class Workspace(Api):
         return response({"ok": True})
 
 
-APIS = [Bank, TerseBank, KeyedBank, Shop, Workspace]
+class CachingShop(Shop):
+    """Orders have an ETag, heed preconditions, and come in the language that is asked for."""
+
+    VERSIONS = ['"paid"', '"refunded"']
+    calls = st.one_of(
+        calls("GET /orders/1", headers=of([{}, *({"If-None-Match": tag} for tag in VERSIONS)])),
+        calls("GET /orders/1", headers=fields(**{"Accept-Language": ["en", "de"]})),
+        calls("DELETE /orders/1", headers=of([{}, *({"If-Match": tag} for tag in VERSIONS)])),
+        calls("POST /refunds", fields(order_id=[1, 2])),
+    )
+
+    def on_order(self, method, order, arguments, header):
+        tag = f'"{order["status"]}"'
+        if header("if-match") not in (None, tag):
+            return response({"error": "stale"}, 412)
+        if method != "GET":
+            return super().on_order(method, order, arguments, header)
+        headers = {"ETag": tag}
+        if header("if-none-match") == tag:
+            return response(None, 304, headers)
+        return response(order | {"language": header("accept-language")}, 200, headers)
+
+    def answer(self, line, arguments, header):
+        return super().answer(line, arguments, header).with_header("Vary", "Accept-Language")
+
+
+class Wallets(Api):
+    """A bank for each of several callers, who may choose the same key."""
+
+    CALLERS = [{"Authorization": "Bearer " + name * 6} for name in ("ana1", "ben2")]
+    opening = [request("GET /fees", None, caller) for caller in CALLERS]
+    calls = st.builds(
+        lambda sent, caller: sent.with_headers((*sent.headers, *caller.items())),
+        calls("GET /balance")
+        | calls("POST /payouts", fields(amount=[300, 600]), of([{}, {"Idempotency-Key": "first"}])),
+        of(CALLERS),
+    )
+
+    def __init__(self):
+        self.banks = {caller["Authorization"]: KeyedBank() for caller in self.CALLERS}
+        next(iter(self.banks.values())).balance = 700
+
+    @property
+    def commits(self):
+        return sum(bank.commits for bank in self.banks.values())
+
+    def answer(self, line, arguments, header):
+        return self.banks[header("authorization")].answer(line, arguments, header)
+
+
+APIS = [Bank, TerseBank, KeyedBank, Shop, Workspace, CachingShop, Wallets]

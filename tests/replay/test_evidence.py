@@ -193,6 +193,18 @@ def test_a_declaration_outweighs_the_recording(offline, deduplicates):
     assert not steps[1].assumed
 
 
+def test_a_retry_after_an_unknown_fate_may_be_the_write_that_takes_effect(offline):
+    offline.settings["tools"] = {"refund": {"route": "POST /refunds", "deduplicates": True}}
+    tries = exchange(refund(), response({}, 500)), exchange(refund(), {"id": "re_1"})
+    offline.record(*tries, exchange("GET /orders/7", "refunded"))
+    run = offline.replay()
+    assert run.call(refund()).committed is None
+    assert run.call("GET /orders/7").source == "approximate"
+    retry = run.call(refund())
+    assert (retry.source, retry.duplicate_of) == ("recorded", 0)
+    assert run.call("GET /orders/7").source == "recorded"
+
+
 def test_a_key_sent_again_with_another_amount_is_never_recorded(offline):
     offline.record(exchange(refund("a"), "re_1"), exchange(refund("b", 50), "re_2"))
     run = offline.replay()

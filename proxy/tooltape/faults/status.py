@@ -18,7 +18,10 @@ def error_response(context: FaultContext, status: int) -> Response:
     model = context.others.recorded_error(context.call, status)
     if model is None:
         return context.call.http_error(status, phrase)
-    return replace(model.without_headers({"retry-after", *dict(NO_RETRY_HEADERS)}), status=status)
+    return replace(
+        model.without_headers({"retry-after", "retry-after-ms", *dict(NO_RETRY_HEADERS)}),
+        status=status,
+    )
 
 
 class Status(Rule):

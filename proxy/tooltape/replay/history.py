@@ -102,10 +102,10 @@ class WriteHistory:
         for call, exchange in self.write_calls():
             if (use := used_keys.use(call, call)) != "new":
                 commits.key_uses[exchange.order] = use
-            is_dropped = use == "retry" and self._deduplicates(call)
-            if is_dropped or call.committed(exchange.response, exchange.ending) is False:
+            committed = call.committed(exchange.response, exchange.ending)
+            if committed is False or (use == "retry" and used_keys.is_dropped(call, call)):
                 continue
-            used_keys.add(call, call)
+            used_keys.add(call, call, committed)
             made = self._as_made(call, exchange.request)
             commits.calls.append(made.key)
             result = exchange.response and call.result(exchange.response)

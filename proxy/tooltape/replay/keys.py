@@ -20,6 +20,10 @@ def digest_of_key(call: ToolCall, scope: bytes) -> bytes:
     return blake2b(scope + key, digest_size=12).digest()
 
 
+def _own_try(call: ToolCall, like: ToolCall) -> bytes:
+    return digest_of_key(call, like.key + ascii(call.request.caller).encode())
+
+
 class UsedKeys:
     """The keys of the writes that took effect, or may have, in one run or one cassette.
 
@@ -29,6 +33,7 @@ class UsedKeys:
     def __init__(self, deduplicates: Callable[[ToolCall], bool | None]) -> None:
         self._deduplicates = deduplicates
         self._used: set[bytes] = set()
+        self._done: set[bytes] = set()
 
     def use(self, call: ToolCall, like: ToolCall) -> KeyUse:
         if not (call.is_ledger_write and call.idempotency_key):
@@ -38,11 +43,15 @@ class UsedKeys:
             return "new"
         return "retry" if digest_of_key(call, like.key) in self._used else "conflict"
 
-    def add(self, call: ToolCall, like: ToolCall) -> None:
+    def is_dropped(self, call: ToolCall, like: ToolCall) -> bool:
+        """Whether the API surely does nothing: it honours keys, and has done this caller's write."""
+        return _own_try(call, like) in self._done and self._deduplicates(call) is True
+
+    def add(self, call: ToolCall, like: ToolCall, committed: bool | None) -> None:
         if call.idempotency_key:
-            self._used.update(
-                digest_of_key(call, s) for s in (call.request.origin.encode(), like.key)
-            )
+            scopes = call.request.origin.encode(), like.key
+            self._used.update(digest_of_key(call, scope) for scope in scopes)
+            self._done.update([_own_try(call, like)] if committed else ())
 
 
 def keys_honoured(cassettes: Iterable[Iterable[tuple[ToolCall, Exchange]]]) -> dict[str, bool]:

@@ -67,8 +67,11 @@ class Ledger:
         if answer.miss or answer.is_doubtful:
             self.write_state.doubt(call, result)
         if answer.duplicate_of is not None:
-            if answer.assumed and not answer.is_doubtful:  # so did the cassette's own retry
+            fate = call.committed(response, "complete")
+            if not (answer.is_doubtful or fate is False or self.used_keys.is_dropped(call, like)):
+                # It may have done something, so the cassette's own retry moved the state too.
                 self.write_state.commit(answer.recorded_as or like, result, answer.burst)
+                self.used_keys.add(call, like, fate)
             return False
         if answer.committed is False:
             if answer.is_doubtful:  # it was refused in another state
@@ -76,7 +79,7 @@ class Ledger:
             return False
         self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
-            self.used_keys.add(call, like)
+            self.used_keys.add(call, like, answer.committed)
             if self._last_kept.get(like.key) != (kept := replace(answer, recorded_as=None)):
                 self._last_kept[like.key] = kept
             self._first_tries[digest_of_key(call, like.key)] = step, self._last_kept[like.key]

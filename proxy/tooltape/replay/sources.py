@@ -69,7 +69,7 @@ def _first_try(run: RunState, asked: Question) -> Answer | None:
     answer = _cassette(run, asked) if first.source in ("recorded", "approximate") else None
     is_refused = answer and answer.committed is False and not answer.is_doubtful
     answer = answer or _first_answer_again(run, asked, first)
-    answer.is_doubtful = not is_known and answer.is_doubtful
+    answer.is_doubtful &= not run.ledger.used_keys.is_dropped(call, like)
     if answer.is_doubtful and answer.source == "recorded":
         answer.source = "approximate"
     answer.assumed = None if is_known or is_refused else _KEYS_HONOURED
@@ -87,7 +87,7 @@ def _first_answer_again(run: RunState, asked: Question, first: Answer) -> Answer
         delivery, source = Delivery(response=call.adapt(success)), "approximate"
     elif run.simulation and (made := run.simulation.answer(like, call, 1)):
         delivery, source = Delivery(response=made), "simulated"
-    if source == "recorded" and like is not call:
+    if source == "recorded" and (like is not call or delivery is first.delivery):
         source = "approximate"
     return Answer(delivery, source, is_doubtful=True)
 
