@@ -14,6 +14,7 @@ from tests.support.offline import exchange, request
 from tooltape import storage
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError
+from tooltape.evals.cases.case import load_case
 from tooltape.evals.trials.crash_line import crash_line
 from tooltape.project import load_project
 from tooltape.report.unused_recordings import describe_unused
@@ -151,3 +152,16 @@ def test_read_trace_takes_a_path_as_text(offline, tmp_path):
     assert len(package.read_trace(str(tmp_path / "t.jsonl")).steps) == 1
     with pytest.raises(TooltapeError, match=r"gone\.jsonl: cannot read it"):
         package.read_trace(str(tmp_path / "gone.jsonl"))
+
+
+def test_crlf_line_ends_edit_no_case(tooltape, offline):
+    tape = offline.record(exchange("GET /orders/1", {}))
+    case = tooltape.write("a.yaml", "instruction: |\n  one\n  two\ncassettes: [tape.jsonl]\n")
+
+    def digest():
+        return offline.project.eval_context().prepare(load_case(case)).planned().digest
+
+    before = digest()
+    for path in (tape, case):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert digest() == before

@@ -63,8 +63,11 @@ class PreparedCase:
         data = self.sanitized.value.as_data()
         parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in self.rules]]
         for cassette in self.cassette_set.index.cassettes:
+            content = hashlib.sha256()
             with cassette.path.open("rb") as file:
-                parts.append(hashlib.file_digest(file, "sha256").hexdigest())
+                for line in file:  # git may have changed the line ends
+                    content.update(line.replace(b"\r\n", b"\n"))
+            parts.append(content.hexdigest())
         path = str(shown(self.path.absolute(), self.context.root))
         return PlannedCase(id=self.case.id, path=path, digest=digest(parts), case=data)
 

@@ -1,5 +1,6 @@
 """Opens traces."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,8 +55,9 @@ def _records(path: Path) -> Iterator[RunInfo | Step | RunSummary]:
             raise bad_file(path, f"corrupt line ({error}); run the replay again", number) from None
 
 
-def read_trace(path: Path) -> Trace:
+def read_trace(path: str | os.PathLike[str]) -> Trace:
     """A trace whose replay was killed has no summary line; one is counted from its steps."""
+    path = Path(path)
     header = jsonlines.first_record(path)
     if header.get("type") != "run":
         raise bad_file(path, "not a trace; give a file that 'tooltape replay --trace' wrote", 1)
