@@ -11,9 +11,10 @@ from hypothesis import strategies as st
 from tests.support.offline import request, response
 
 of = st.sampled_from
+NO_BODY, NO_HEADERS = st.none(), st.just(())
 
 
-def calls(line, body=st.none(), headers=st.just(())):
+def calls(line, body=NO_BODY, headers=NO_HEADERS):
     return st.builds(request, of([line] if isinstance(line, str) else line), body, headers)
 
 

@@ -205,6 +205,23 @@ def test_a_retry_after_an_unknown_fate_may_be_the_write_that_takes_effect(offlin
     assert run.call("GET /orders/7").source == "recorded"
 
 
+def test_each_caller_has_keys_of_their_own(offline):
+    sent = [
+        refund().with_header("Authorization", f"Bearer {name * 6}") for name in ("ana1", "ben2")
+    ]
+    offline.record(*(exchange(one, {"id": "re_1"}) for one in sent))
+    run = offline.replay()
+    assert [run.call(one).committed for one in sent] == [True, True]
+
+
+def test_a_retry_never_gets_the_retry_of_another_first_try(offline):
+    plain = request("POST /refunds", {"order_id": 7, "amount": 42})
+    offline.record(exchange(plain, {"id": "re_1"}), *[exchange(refund(), {"id": "re_2"})] * 2)
+    run = offline.replay()
+    results = [run.call(sent).result["id"] for sent in (refund(), plain, refund())]
+    assert results == ["re_1", "re_2", "re_1"]
+
+
 def test_a_key_sent_again_with_another_amount_is_never_recorded(offline):
     offline.record(exchange(refund("a"), "re_1"), exchange(refund("b", 50), "re_2"))
     run = offline.replay()

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from tooltape.cassette.format import decode_exchange
 from tooltape.cassette.overlap import Overlap
-from tooltape.replay.keys import KeyUse, UsedKeys
+from tooltape.replay.keys import KeyRules, KeyUse, UsedKeys
 from tooltape.replay.relations import Subject
 from tooltape.replay.state import UNTOUCHED, Burst, State, WriteDigest, WriteState
 from tooltape.tools.call import ToolCall
@@ -30,6 +30,10 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     def exchange(self) -> Exchange:
         return decode_exchange(self.line)[0]
 
+    def is_retry_of(self, first: "Recorded") -> bool:
+        first_tries = self.history.commits.first_tries
+        return self.history is first.history and first_tries.get(self.order) == first.order
+
     def __str__(self) -> str:
         return f"order {self.order} of {self.history.name}"
 
@@ -43,6 +47,8 @@ class Commits(NamedTuple):
     """The key of each write that moved the state."""
     key_uses: dict[int, KeyUse]
     """By order, for each write whose idempotency key had been used before."""
+    first_tries: dict[int, int]
+    """For the order of each retry, that of its first try."""
 
 
 class WriteHistory:
@@ -52,10 +58,10 @@ class WriteHistory:
         self,
         name: str,
         catalog: Catalog,
-        deduplicates: Callable[[ToolCall], bool | None],
+        key_rules: KeyRules,
         as_made: Callable[[ToolCall, Request], ToolCall],
     ) -> None:
-        self.name, self.catalog, self._deduplicates = name, catalog, deduplicates
+        self.name, self.catalog, self._key_rules = name, catalog, key_rules
         self._as_made = as_made
         self.writes: list[Recorded] = []
         self.first_write = math.inf
@@ -97,15 +103,17 @@ class WriteHistory:
 
     @cached_property
     def commits(self) -> Commits:
-        write_state, used_keys = WriteState(), UsedKeys(self._deduplicates)
-        commits = Commits({}, [], {})
+        write_state, used_keys = WriteState(), UsedKeys[int](self._key_rules)
+        commits = Commits({}, [], {}, {})
         for call, exchange in self.write_calls():
             if (use := used_keys.use(call, call)) != "new":
                 commits.key_uses[exchange.order] = use
+            if use == "retry":
+                commits.first_tries[exchange.order] = used_keys.first_try(call, call)
             committed = call.committed(exchange.response, exchange.ending)
             if committed is False or (use == "retry" and used_keys.is_dropped(call, call)):
                 continue
-            used_keys.add(call, call, committed)
+            used_keys.add(call, call, exchange.order, committed)
             made = self._as_made(call, exchange.request)
             commits.calls.append(made.key)
             result = exchange.response and call.result(exchange.response)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice
 from operator import attrgetter
 
@@ -11,7 +11,7 @@ from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
 from tooltape.replay.evidence import harmless_writes, tools_that_change
 from tooltape.replay.history import Recorded, WriteHistory
-from tooltape.replay.keys import keys_honoured
+from tooltape.replay.keys import KeyRules
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State
 from tooltape.replay.variants import Variant, Variants
@@ -56,16 +56,19 @@ class Index:
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self.variants = Variants(self.by_key, self._read)
+        self.key_rules = KeyRules(
+            lambda: map(WriteHistory.write_calls, self._histories), self.variants.callers.owner
+        )
         self._grouped: dict[Variant, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
         self._changed_by: dict[str, tuple[Subject, ...]] = {}
-        self._histories = list(map(self._load, cassettes))
+        self._histories: list[WriteHistory] = list(map(self._load, cassettes))
         for history in self._histories:
             history.catalog = self.catalog  # with the tool lists of all the cassettes
 
     def _load(self, cassette: Cassette) -> WriteHistory:
         history = WriteHistory(
-            str(shown(cassette.path)), self.catalog, self.deduplicates, self.variants.as_made
+            str(shown(cassette.path)), self.catalog, self.key_rules, self.variants.as_made
         )
         for pair in cassette.pairs():
             self.pairs.add(pair)
@@ -94,15 +97,6 @@ class Index:
 
     def call_of(self, key: bytes) -> ToolCall:
         return self._read(self.by_key[key][0].exchange.request)
-
-    def deduplicates(self, call: ToolCall) -> bool | None:
-        """Whether the API honours this tool's keys: as declared, else as recorded, else None."""
-        declared = call.tool.deduplicates
-        return self._keys_honoured.get(call.name) if declared is None else declared
-
-    @cached_property
-    def _keys_honoured(self) -> dict[str, bool]:
-        return keys_honoured(history.write_calls() for history in self._histories)
 
     def _tools_that_change(self, call: ToolCall) -> tuple[Subject, ...]:
         """What changed one call of a tool may change any other."""

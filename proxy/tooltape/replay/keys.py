@@ -1,8 +1,9 @@
 """Idempotency keys: which have been used, and what recordings show an API to do with them."""
 
 from collections.abc import Callable, Iterable
+from functools import cached_property
 from hashlib import blake2b
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from tooltape.replay.gist import gist_of
 from tooltape.tools.arguments import id_fields
@@ -11,62 +12,86 @@ from tooltape.tools.conventions import ANSWER_NOISE, OUTCOME_FIELDS, REPLAY_MARK
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Exchange, Response
 
+T = TypeVar("T")
 KeyUse = Literal["new", "retry", "conflict"]
 """A retry sends a key with the same write again. A conflict sends it with another write."""
 
 
-def digest_of_key(call: ToolCall, scope: bytes) -> bytes:
-    key = (call.idempotency_key or "").encode(errors="surrogatepass")
-    return blake2b(scope + key, digest_size=12).digest()
+class KeyRules:
+    """What a set of cassettes shows of keys. Runs share it."""
+
+    def __init__(
+        self,
+        writes_by_cassette: Callable[[], Iterable[Iterable[tuple[ToolCall, Exchange]]]],
+        owner: Callable[[str], str],
+    ) -> None:
+        self._writes_by_cassette, self._owner = writes_by_cassette, owner
+
+    def deduplicates(self, call: ToolCall) -> bool | None:
+        """Whether the API honours this tool's keys: as declared, else as recorded, else None."""
+        declared = call.tool.deduplicates
+        return self._honoured.get(call.name) if declared is None else declared
+
+    def digest(self, call: ToolCall, scope: bytes) -> bytes:
+        """Of its key within a scope. Each caller has keys of their own."""
+        owners = set(filter(None, (self._owner(mark) for _, mark in call.request.caller)))
+        key = ascii([call.idempotency_key, *sorted(owners)]).encode()
+        return blake2b(scope + key, digest_size=12).digest()
+
+    @cached_property
+    def _honoured(self) -> dict[str, bool]:
+        """By tool, where a recorded retry shows it. One ignored key outweighs all others."""
+        honoured: dict[str, bool] = {}
+        for writes in self._writes_by_cassette():
+            firsts: dict[bytes, Response] = {}
+            for call, exchange in writes:
+                answer = call.idempotency_key and call.whole_response(exchange)
+                if not answer or not call.committed(answer, "complete"):
+                    continue
+                first = firsts.setdefault(self.digest(call, call.key), answer)
+                if first is not answer and (shown := _is_echo(call, first, answer)) is not None:
+                    honoured[call.name] = shown and honoured.get(call.name, True)
+        return honoured
 
 
-def _own_try(call: ToolCall, like: ToolCall) -> bytes:
-    return digest_of_key(call, like.key + ascii(call.request.caller).encode())
-
-
-class UsedKeys:
+class UsedKeys(Generic[T]):
     """The keys of the writes that took effect, or may have, in one run or one cassette.
 
     `like` is the recorded call that a call rewords, or else the call itself.
     """
 
-    def __init__(self, deduplicates: Callable[[ToolCall], bool | None]) -> None:
-        self._deduplicates = deduplicates
+    def __init__(self, rules: KeyRules) -> None:
+        self._rules = rules
         self._used: set[bytes] = set()
-        self._done: set[bytes] = set()
+        self._first_tries: dict[bytes, T] = {}
+        self._unsettled: set[bytes] = set()
+        """Those of the tries that are not known to have taken effect."""
 
     def use(self, call: ToolCall, like: ToolCall) -> KeyUse:
         if not (call.is_ledger_write and call.idempotency_key):
             return "new"
-        is_used = digest_of_key(call, call.request.origin.encode()) in self._used
-        if not is_used or self._deduplicates(call) is False:
+        is_used = self._rules.digest(call, call.request.origin.encode()) in self._used
+        if not is_used or self._rules.deduplicates(call) is False:
             return "new"
-        return "retry" if digest_of_key(call, like.key) in self._used else "conflict"
+        return "retry" if self._rules.digest(call, like.key) in self._first_tries else "conflict"
 
-    def is_dropped(self, call: ToolCall, like: ToolCall) -> bool:
-        """Whether the API surely does nothing: it honours keys, and has done this caller's write."""
-        return _own_try(call, like) in self._done and self._deduplicates(call) is True
+    def first_try(self, retry: ToolCall, like: ToolCall) -> T:
+        return self._first_tries[self._rules.digest(retry, like.key)]
 
-    def add(self, call: ToolCall, like: ToolCall, committed: bool | None) -> None:
-        if call.idempotency_key:
-            scopes = call.request.origin.encode(), like.key
-            self._used.update(digest_of_key(call, scope) for scope in scopes)
-            self._done.update([_own_try(call, like)] if committed else ())
+    def is_dropped(self, retry: ToolCall, like: ToolCall) -> bool:
+        """Whether the API surely does nothing: it honours keys, and has done this write."""
+        is_done = self._rules.digest(retry, like.key) not in self._unsettled
+        return is_done and self._rules.deduplicates(retry) is True
 
-
-def keys_honoured(cassettes: Iterable[Iterable[tuple[ToolCall, Exchange]]]) -> dict[str, bool]:
-    """By tool, where a recorded retry shows it. One key that was ignored outweighs all others."""
-    honoured: dict[str, bool] = {}
-    for writes in cassettes:
-        firsts: dict[bytes, Response] = {}
-        for call, exchange in writes:
-            response = call.idempotency_key and call.whole_response(exchange)
-            if not response or not call.committed(response, "complete"):
-                continue
-            first = firsts.setdefault(digest_of_key(call, call.key), response)
-            if first is not response and (shown := _is_echo(call, first, response)) is not None:
-                honoured[call.name] = shown and honoured.get(call.name, True)
-    return honoured
+    def add(self, call: ToolCall, like: ToolCall, this_try: T, committed: bool | None) -> None:
+        if not call.idempotency_key:
+            return
+        self._used.add(self._rules.digest(call, call.request.origin.encode()))
+        if (digest := self._rules.digest(call, like.key)) not in self._first_tries:
+            self._first_tries[digest] = this_try
+            self._unsettled.add(digest)
+        if committed:
+            self._unsettled.discard(digest)
 
 
 def _is_echo(call: ToolCall, first: Response, again: Response) -> bool | None:

@@ -1,10 +1,10 @@
 """The ledger's rules, which hold whatever source answered a write."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from tooltape.faults.delivery import Delivery
-from tooltape.replay.keys import UsedKeys, digest_of_key
+from tooltape.replay.history import Recorded
+from tooltape.replay.keys import KeyRules, UsedKeys
 from tooltape.replay.state import Burst, WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Assumption, Miss, Source
@@ -27,7 +27,12 @@ class Answer:
     """The recorded call that it answered, which a loose field may have worded otherwise."""
     is_doubtful: bool = False
     """Whether the API, in this run's state, might have done something else with the write."""
-    burst: Burst | None = None
+    recorded: Recorded | None = None
+    """Of a write: the recording that answered it."""
+
+    @property
+    def burst(self) -> Burst | None:
+        return self.recorded.history.bursts.get(self.recorded.order) if self.recorded else None
 
 
 def missed(call: ToolCall, miss: Miss) -> Answer:
@@ -46,17 +51,15 @@ class Ledger:
     `like` is the recorded call that a call rewords, or else the call itself.
     """
 
-    def __init__(self, deduplicates: Callable[[ToolCall], bool | None]) -> None:
-        self.write_state, self.used_keys = WriteState(), UsedKeys(deduplicates)
-        self._first_tries: dict[bytes, tuple[int, Answer]] = {}
+    def __init__(self, key_rules: KeyRules) -> None:
+        self.write_state, self.used_keys = WriteState(), UsedKeys[tuple[int, Answer]](key_rules)
         self._last_kept: dict[bytes, Answer] = {}
         """By call, so that first tries with equal answers share one."""
 
     def first_try(self, call: ToolCall, like: ToolCall) -> tuple[int, Answer] | None:
         """The step and the answer of the write whose idempotency key this one repeats."""
-        if self.used_keys.use(call, like) != "retry":
-            return None
-        return self._first_tries[digest_of_key(call, like.key)]
+        is_retry = self.used_keys.use(call, like) == "retry"
+        return self.used_keys.first_try(call, like) if is_retry else None
 
     def enter(self, call: ToolCall, like: ToolCall, answer: Answer, step: int) -> bool:
         """Whether it is a write that took effect, or may have."""
@@ -71,7 +74,7 @@ class Ledger:
             if not (answer.is_doubtful or fate is False or self.used_keys.is_dropped(call, like)):
                 # It may have done something, so the cassette's own retry moved the state too.
                 self.write_state.commit(answer.recorded_as or like, result, answer.burst)
-                self.used_keys.add(call, like, fate)
+                self.used_keys.add(call, like, (step, answer), fate)
             return False
         if answer.committed is False:
             if answer.is_doubtful:  # it was refused in another state
@@ -79,8 +82,7 @@ class Ledger:
             return False
         self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
-            self.used_keys.add(call, like, answer.committed)
             if self._last_kept.get(like.key) != (kept := replace(answer, recorded_as=None)):
                 self._last_kept[like.key] = kept
-            self._first_tries[digest_of_key(call, like.key)] = step, self._last_kept[like.key]
+            self.used_keys.add(call, like, (step, self._last_kept[like.key]), answer.committed)
         return True

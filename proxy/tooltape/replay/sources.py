@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.replay.chooser import Chooser
 from tooltape.replay.guard import Permit, WriteGuard
+from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.near_misses import NearMisses
@@ -43,7 +44,7 @@ class RunState:
 
     def __init__(self, index: Index, settings: ReplaySettings, options: RunOptions) -> None:
         self.index, self.options, self.catalog = index, options, index.catalog
-        self.guard, self.ledger = WriteGuard(settings), Ledger(index.deduplicates)
+        self.guard, self.ledger = WriteGuard(settings), Ledger(index.key_rules)
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.near_misses = NearMisses(index)
@@ -65,8 +66,8 @@ def _first_try(run: RunState, asked: Question) -> Answer | None:
     if not (first_try := run.ledger.first_try(call, like)):
         return None
     step, first = first_try
-    is_known = run.index.deduplicates(call)
-    answer = _cassette(run, asked) if first.source in ("recorded", "approximate") else None
+    is_known = run.index.key_rules.deduplicates(call)
+    answer = _recorded_retry(run, asked, first.recorded) if first.recorded else None
     is_refused = answer and answer.committed is False and not answer.is_doubtful
     answer = answer or _first_answer_again(run, asked, first)
     answer.is_doubtful &= not run.ledger.used_keys.is_dropped(call, like)
@@ -76,6 +77,11 @@ def _first_try(run: RunState, asked: Question) -> Answer | None:
     answer.why = f"it repeats the key of step {step}"
     answer.committed, answer.duplicate_of = False, step
     return answer
+
+
+def _recorded_retry(run: RunState, asked: Question, first: Recorded) -> Answer | None:
+    answer = _cassette(run, asked)
+    return answer if answer and answer.recorded and answer.recorded.is_retry_of(first) else None
 
 
 def _first_answer_again(run: RunState, asked: Question, first: Answer) -> Answer:
@@ -124,7 +130,7 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
         answer.committed = call.committed(exchange.response, exchange.ending)
         answer.recorded_as = run.index.variants.as_made(like, exchange.request)
         answer.is_doubtful = not choice.is_exact
-        answer.burst = choice.recorded.history.bursts.get(choice.recorded.order)
+        answer.recorded = choice.recorded
         if use == "conflict" and answer.is_doubtful:  # an API that honours keys refuses it
             answer.committed = None
     return answer

@@ -190,7 +190,7 @@ class Variants:
         self, by_key: Mapping[bytes, Sequence[Recorded]], read: Callable[[Request], ToolCall]
     ) -> None:
         self._by_key, self._read = by_key, read
-        self._callers = Callers(by_key.values(), read)
+        self.callers = Callers(by_key.values(), read)
         self._calls: dict[bytes, _Call] = {}
 
     def fitting(self, like: ToolCall, call: ToolCall) -> list[Fit]:
@@ -226,7 +226,7 @@ class Variants:
         return made
 
     def _sure_values(self, known: _Call, traits: Traits) -> tuple[str, ...]:
-        return tuple(self._callers.owner(traits.get(name, _ABSENT)) for name in known.sure)
+        return tuple(self.callers.owner(traits.get(name, _ABSENT)) for name in known.sure)
 
     def _known(self, call: ToolCall) -> _Call:
         return self._calls.get(call.key) or self._calls.setdefault(call.key, self._study(call))
@@ -248,7 +248,7 @@ class Variants:
         return Fit(variant, doubt)
 
     def _by_caller(self, variant: Variant, name: str, mark: str) -> tuple[Variant, bool]:
-        callers = self._callers
+        callers = self.callers
         owner, parts = callers.owner(mark), variant.parts(name, callers.owner)
         if owner in parts:
             return parts[owner], True

@@ -66,7 +66,7 @@ class Incident:
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
         self._declared = declared = cassette_set.settings.tools
-        self._deduplicates = cassette_set.index.deduplicates
+        self._deduplicates = cassette_set.index.key_rules.deduplicates
         splitter = Splitter.of(catalog)
         self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
