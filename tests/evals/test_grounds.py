@@ -6,7 +6,6 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
-from msgspec.structs import replace
 
 from tests.support.grading import asks
 from tests.support.made_evals import made_eval, made_report
@@ -91,13 +90,15 @@ def test_a_refused_request_and_the_bare_count_of_an_older_report_are_misses():
         assert (warning.rule, warning.count, warning.setting) == ("miss", count, None)
 
 
-def test_the_line_for_an_assumption_declares_an_unnamed_tool_and_keeps_its_name(offline):
-    refund = request("POST /orders/1042/refunds", {"amount": 5})
+def test_the_line_for_an_assumption_settles_it_and_an_unnamed_tool_keeps_its_name(offline):
+    refund = request("POST /orders/1042/refunds", {"amount": 5}, {"Idempotency-Key": "k1"})
     offline.record(exchange(refund, response({"id": "re_1"}, 201)))
-    made = offline.replay().call(refund)
-    offline.settings = yaml.safe_load(settings_line(caveats_of([replace(made, assumed=KEYS)])))
-    call = offline.replay().session.run.catalog.read(refund)
-    assert (call.name, call.tool.deduplicates) == (made.tool, True)
+    before = list(map(offline.replay().call, [refund, refund]))
+    (caveat,) = (caveat for caveat in caveats_of(before) if caveat.kind == "assumption")
+    assert caveat.count == 1
+    offline.settings = yaml.safe_load(settings_line([caveat]))
+    after = list(map(offline.replay().call, [refund, refund]))
+    assert (caveats_of(after), after[1].tool, after[1].duplicate_of) == ([], before[1].tool, 0)
 
 
 def test_the_line_for_misses_answers_them_and_spares_other_calls(offline):
