@@ -43,6 +43,21 @@ def test_the_summary_names_a_skipped_refund_first(tooltape, offline):
     assert (lines[5], proxy.code) == ("  and 3 more", 0)
 
 
+def test_the_summary_names_an_assumption_and_the_line_that_settles_it(tooltape, offline):
+    offline.record(exchange("POST /refunds", {"id": "re_1"}))
+
+    def summary_of_a_retry():
+        with tooltape.replay() as proxy:
+            for _ in range(2):
+                proxy.http.post("https://api.shop.test/refunds", headers={"Idempotency-Key": "k"})
+        return proxy.stderr
+
+    line = summary_of_a_retry().partition("say so in tooltape.yaml: ")[2].splitlines()[0]
+    assert "deduplicates: true" in line
+    (offline.folder / "tooltape.yaml").write_text(line)
+    assert "assumed" not in summary_of_a_retry()
+
+
 def test_a_run_that_plays_everything_lists_nothing(offline):
     offline.record(exchange("GET /orders/1", {}))
     run = offline.replay()

@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support.offline import exchange, request, response
+from tooltape.evals.cases.patterns import identity
 
 PAYOUT = request("POST /payouts", {"payee_id": 3, "amount": 300})
 NOTE = request("POST /notes", {"ticket_id": 5})
@@ -228,3 +229,11 @@ def test_a_key_sent_again_with_another_amount_is_never_recorded(offline):
     run.call(refund("a"))
     step = run.call(refund("a", 50))
     assert (step.source, step.committed) == ("approximate", None)
+
+
+def test_a_fresh_declared_key_does_not_make_a_repeat_another_call(offline):
+    offline.settings["tools"] = {"pay": {"route": "POST /pay", "idempotency_key": "reference"}}
+    sent = [request("POST /pay", {"amount": 5, "reference": key}) for key in "ab"]
+    offline.record(exchange(sent[0], {}))
+    run = offline.replay()
+    assert identity(run.call(sent[0])) == identity(run.call(sent[1]))

@@ -17,16 +17,13 @@ from tooltape.replay.history import Recorded
 from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.kinds.secret import TOKEN_PREFIX
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import LOGIN_PATH, RENEWAL
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Request, Response
 
 NOBODY = ""
-_LOGIN_PATH = re.compile(
-    r"log[_-]?[io]n|sign[_-]?in|authenticat|impersonat|(session|token|auth|switch)s?(\b|_)", re.I
-)
 _PASSWORD = re.compile(rf"(pass|pwd)[\w\]\"]*\W{{1,4}}{PLACEHOLDER}".encode(), re.IGNORECASE)
-_RENEWAL = re.compile(r"refresh|renew", re.IGNORECASE)
 
 
 class Callers:
@@ -91,14 +88,14 @@ def _issued_by(response: Response) -> Iterable[tuple[str, str]]:
 
 def _is_login(call: ToolCall) -> bool:
     path, body = call.request.path, call.request.body
-    return bool(call.type == "auth" or _LOGIN_PATH.search(path) or _PASSWORD.search(body))
+    return bool(call.type == "auth" or LOGIN_PATH.search(path) or _PASSWORD.search(body))
 
 
 def _login(call: ToolCall, carried: dict[str, str]) -> str | None:
     """The caller whom a login or a renewal proves, if the call is one."""
     request = call.request
-    if _RENEWAL.search(f"{request.path} {call.arguments.get('grant_type')}") and carried:
-        return carried[min(carried, key=lambda p: (not _RENEWAL.search(p), p.startswith("cookie")))]
+    if RENEWAL.search(f"{request.path} {call.arguments.get('grant_type')}") and carried:
+        return carried[min(carried, key=lambda p: (not RENEWAL.search(p), p.startswith("cookie")))]
     proof = {place: owner for place, owner in carried.items() if not place.startswith("cookie ")}
     if not _is_login(call) or not (proof or PLACEHOLDER.encode() in request.body):
         return None

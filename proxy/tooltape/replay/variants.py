@@ -12,96 +12,20 @@ import copy
 import hashlib
 import re
 from collections.abc import Callable, Mapping, Sequence
-from enum import IntEnum, auto
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 from tooltape.replay.callers import NOBODY, Callers
 from tooltape.replay.history import Recorded
+from tooltape.replay.traits import ABSENT, Traits, Weight, traits_of, weight_of
 from tooltape.sanitize.callers import is_issued
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import METHOD_OVERRIDES, VALIDATORS
-from tooltape.wire.fields import PLACEHOLDER, snake
-from tooltape.wire.message import Headers, Request
+from tooltape.tools.conventions import PRECONDITIONS
+from tooltape.wire.fields import PLACEHOLDER
+from tooltape.wire.message import Request
 
-# Names of headers, in snake case
-TRANSPORT_HEADERS = re.compile(
-    r"host|connection|keep_alive|te|expect|upgrade.*|(accept|transfer)_encoding|content_.*|digest"
-    r"|cookie|proxy_.*|mcp_.*|last_event_id|(x_)?tooltape.*"
-)
-"""These never count: tooltape undoes them, or the call's own arguments hold what they say."""
-NOISY_HEADERS = re.compile(
-    r"(^|_)(date|time|timestamp|timeout|deadline|nonce|signature|sign|sha256|md5|checksum|agent"
-    r"|retry|retries|attempts?|telemetry|sdk|stainless|datadog|newrelic|sentry|b3|forwarded|sec"
-    r"|trace[a-z]*|span[a-z]*|baggage|correlation|invocation|idempoten[a-z]+|repeatability"
-    r"|[cx]srf[a-z]*|referer|via|priority|pragma)(_|$)|(req|request)_?id$|^cache_control$"
-    r"|(client|app|lib|library|package|runtime|lang|os|platform)_(version|info|token)$|api_client$"
-)
-VERSION_HEADERS = re.compile(r"(^|_)(api)?(version|revision)$")
-TENANT_HEADERS = re.compile(
-    r"(^|_)(tenant|account|org|organi[sz]ation|workspace|project|team|shop|store|company|merchant"
-    r"|customer|user|realm)(_?(id|slug|name|domain))?$|^stripe_context$|on_behalf_of|impersonat"
-    r"|(^|_)(sudo|act_as|run_as)$"
-)
-PRECONDITIONS = frozenset({*VALIDATORS, "if-match", "if-unmodified-since", "if-range"})
 _PRECONDITION_STATUSES = (304, 412)
-_LOGIN_FIELDS = ("client_id", "username")
 _FRESH_VALUE = re.compile(r"[0-9a-f-]{16,}|\d{10}|\d\d:\d\d:\d\d", re.IGNORECASE)
-_ABSENT = ""
-
-
-class Weight(IntEnum):
-    """When a trait counts. Recordings are narrowed in this order."""
-
-    LOGIN = auto()
-    """Whom a token request names: where the answers differ."""
-    CREDENTIAL = auto()
-    """Where there are several callers."""
-    ALWAYS = auto()
-    PRECONDITION = auto()
-    """Always, but a request without one may have any answer that it did not decide."""
-    LEARNED = auto()
-    """Where the answers differ."""
-    NOISE = auto()
-    """Where the answers differ and name it in `Vary`."""
-
-
-Traits = dict[str, str]
-"""By a header's name in lower case, or by `caller` and a credential's place."""
-
-
-@lru_cache(maxsize=4096)
-def _weight(name: str) -> Weight | None:
-    field = snake(name)
-    if " " in name:
-        return Weight.CREDENTIAL if name.startswith("caller ") else Weight.LOGIN
-    if TRANSPORT_HEADERS.fullmatch(field) or name in METHOD_OVERRIDES:
-        return None
-    if name in PRECONDITIONS:
-        return Weight.PRECONDITION
-    if NOISY_HEADERS.search(field):
-        return Weight.NOISE
-    is_named = VERSION_HEADERS.search(field) or TENANT_HEADERS.search(field)
-    return Weight.ALWAYS if is_named else Weight.LEARNED
-
-
-def _traits(request: Request, login: ToolCall | None) -> Traits:
-    traits = _traits_of(request.headers, request.caller)
-    if login:
-        return traits | {f"login {n}": str(login.arguments.get(n, _ABSENT)) for n in _LOGIN_FIELDS}
-    return traits
-
-
-@lru_cache(maxsize=256)
-def _traits_of(headers: Headers, caller: Headers) -> Traits:
-    """Equal requests share the result, so nothing may change it."""
-    traits = {f"caller {place}": mark for place, mark in caller}
-    for name, value in ((name.lower(), value) for name, value in headers):
-        if _weight(name) and PLACEHOLDER not in value:
-            traits[name] = f"{traits[name]}, {value}" if name in traits else value
-    if (accept := traits.pop("accept", "*/*").replace(" ", "").lower()) != "*/*":
-        traits["accept"] = accept
-    return traits
 
 
 class _Sample(NamedTuple):
@@ -148,7 +72,7 @@ class Variant:
         if name not in self._parts:
             groups: dict[str, list[_Sample]] = {}
             for sample in self.samples:
-                groups.setdefault(read(sample.traits.get(name, _ABSENT)), []).append(sample)
+                groups.setdefault(read(sample.traits.get(name, ABSENT)), []).append(sample)
             self._parts[name] = {value: self._of(some) for value, some in groups.items()}
         return self._parts[name]
 
@@ -198,11 +122,11 @@ class Variants:
         known = self._known(like)
         if call.type == "model_call":  # its headers follow the SDK's version
             return [Fit(known.whole)]
-        traits = _traits(call.request, call if call.type == "auth" else None)
+        traits = traits_of(call.request, call if call.type == "auth" else None)
         if not known.differing and traits == known.common:
             return [Fit(known.whole)]
         changed = {name for name, _ in traits.items() ^ known.common.items()}
-        names = sorted(changed | known.differing, key=lambda name: (_weight(name), name))
+        names = sorted(changed | known.differing, key=lambda name: (weight_of(name), name))
         fits = [self._narrow(known, names, traits, is_lenient=False)]
         if fits[0].variant is not known.whole:
             if not PRECONDITIONS.isdisjoint(known.differing):
@@ -221,12 +145,12 @@ class Variants:
         """The write as it enters the state, where Ana's payout must not pass for Ben's."""
         if len(self._by_key.get(write.key, ())) < 2 or not (known := self._known(write)).sure:
             return write
-        made, values = copy.copy(write), self._sure_values(known, _traits(recorded, None))
+        made, values = copy.copy(write), self._sure_values(known, traits_of(recorded, None))
         made.key = hashlib.blake2b(write.key + ascii(values).encode(), digest_size=16).digest()
         return made
 
     def _sure_values(self, known: _Call, traits: Traits) -> tuple[str, ...]:
-        return tuple(self.callers.owner(traits.get(name, _ABSENT)) for name in known.sure)
+        return tuple(self.callers.owner(traits.get(name, ABSENT)) for name in known.sure)
 
     def _known(self, call: ToolCall) -> _Call:
         return self._calls.get(call.key) or self._calls.setdefault(call.key, self._study(call))
@@ -234,7 +158,7 @@ class Variants:
     def _narrow(self, known: _Call, names: list[str], traits: Traits, *, is_lenient: bool) -> Fit:
         variant, doubt = known.whole, ""
         for name in names:
-            value, weight = traits.get(name, _ABSENT), _weight(name)
+            value, weight = traits.get(name, ABSENT), weight_of(name)
             if weight is Weight.CREDENTIAL:
                 is_exact = True
                 if known.has_marks:
@@ -256,7 +180,7 @@ class Variants:
             return variant, owner == NOBODY or not callers.is_known(owner, variant.histories)
 
         def has_any(sample: _Sample) -> bool:
-            return callers.owner(sample.traits.get(name, _ABSENT)) != NOBODY
+            return callers.owner(sample.traits.get(name, ABSENT)) != NOBODY
 
         def has_own(sample: _Sample) -> bool:
             return name in sample.traits and not is_issued(sample.traits[name])
@@ -279,14 +203,14 @@ class Variants:
         sure = (
             name
             for name in differing
-            if _always_counts(name, whole) or (has_marks and _weight(name) is Weight.CREDENTIAL)
+            if _always_counts(name, whole) or (has_marks and weight_of(name) is Weight.CREDENTIAL)
         )
         return _Call(whole, common, differing, tuple(sorted(sure)), has_marks)
 
     def _sample(self, call: ToolCall, recorded: Recorded, has_rivals: bool) -> _Sample:
         exchange = recorded.exchange
         request, response = exchange.request, exchange.response
-        traits = _traits(request, self._read(request) if call.type == "auth" else None)
+        traits = traits_of(request, self._read(request) if call.type == "auth" else None)
         has_marks = bool(request.caller) or not _has_credentials(request)
         if response is None:
             return _Sample(recorded, traits, 0, "", 0, (), has_marks)
@@ -302,7 +226,7 @@ def _has_credentials(request: Request) -> bool:
 
 
 def _always_counts(name: str, variant: Variant) -> bool:
-    weight = _weight(name)
+    weight = weight_of(name)
     return weight is Weight.ALWAYS or (weight is Weight.LEARNED and name in variant.vary)
 
 
@@ -310,20 +234,20 @@ def _unconditional(variant: Variant, name: str, *, is_lenient: bool) -> tuple[Va
     def is_undecided(sample: _Sample) -> bool:
         return name not in sample.traits or sample.status not in _PRECONDITION_STATUSES
 
-    found = None if is_lenient else variant.parts(name).get(_ABSENT)
+    found = None if is_lenient else variant.parts(name).get(ABSENT)
     found = found or variant.those(name, "undecided", is_undecided)
     return found or variant, found is not None
 
 
 def _by_header(variant: Variant, name: str, value: str) -> tuple[Variant, bool]:
-    if _weight(name) is Weight.NOISE and name not in variant.vary:
+    if weight_of(name) is Weight.NOISE and name not in variant.vary:
         return variant, True
     parts, is_sure = variant.parts(name), name in PRECONDITIONS or _always_counts(name, variant)
     if not is_sure and not (len(parts) > 1 and variant.answers > 1):
         return variant, name != "accept" or value in parts or _is_acceptable(variant, value)
     if value in parts:
         return parts[value], True
-    if name == "accept" and (free := parts.get(_ABSENT)) and free.media_types == {value}:
+    if name == "accept" and (free := parts.get(ABSENT)) and free.media_types == {value}:
         return free, True  # it asks for just what the API gives when it has the choice
     # An id or a time that was new on each request, even where the answer was not, is noise.
     is_fresh = len(parts) == len(variant.recordings) > variant.answers

@@ -6,6 +6,7 @@ from tooltape.report import summary
 from tooltape.report.record_summary import describe_counts
 from tooltape.report.unused_recordings import describe_unused
 from tooltape.text import counted
+from tooltape.trace.caveats import by_kind, caveats_of, settings_line
 from tooltape.transports.replayer.server import Replayer
 
 
@@ -18,6 +19,11 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
     elif not session.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))
+    assumptions = by_kind(caveats_of(list(trace.assumed.values()))).get("assumption", [])
+    for caveat in assumptions:
+        yield f"assumed of {caveat.tool}: {caveat.assumed}"
+    if assumptions:
+        yield f"if that holds, say so in tooltape.yaml: {settings_line(assumptions)}"
     for reason, number in session.refused.items():
         yield f"{counted(number, 'request')} refused: {reason}"
     yield from replayer.gateway.failures

@@ -66,6 +66,7 @@ class PendingCall(Struct):
                 method=call.request.method,
                 url=call.request.url,
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
+                key_field=call.tool.idempotency_key or UNSET,
                 idempotent=(call.is_ledger_write and call.is_idempotent) or UNSET,
                 assumed=answer.assumed or UNSET,
                 miss=answer.miss or UNSET,

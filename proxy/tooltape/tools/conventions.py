@@ -96,15 +96,36 @@ NEXT_PAGE = re.compile(
 )
 FIELD_CHOOSERS = frozenset({"fields", "select", "expand", "include", "embed", "part", "view"})
 
-# Token requests
+# Which headers can change an answer
+TRANSPORT_HEADERS = re.compile(
+    r"host|connection|keep_alive|te|expect|upgrade.*|(accept|transfer)_encoding|content_.*|digest"
+    r"|cookie|proxy_.*|mcp_.*|last_event_id|(x_)?tooltape.*"
+)
+"""These never count: tooltape undoes them, or the call's own arguments hold what they say."""
+NOISY_HEADERS = re.compile(
+    r"(^|_)(date|time|timestamp|timeout|deadline|nonce|signature|sign|sha256|md5|checksum|agent"
+    r"|retry|retries|attempts?|telemetry|sdk|stainless|datadog|newrelic|sentry|b3|forwarded|sec"
+    r"|trace[a-z]*|span[a-z]*|baggage|correlation|invocation|idempoten[a-z]+|repeatability"
+    r"|[cx]srf[a-z]*|referer|via|priority|pragma)(_|$)|(req|request)_?id$|^cache_control$"
+    r"|(client|app|lib|library|package|runtime|lang|os|platform)_(version|info|token)$|api_client$"
+)
+VERSION_HEADERS = re.compile(r"(^|_)(api)?(version|revision)$")
+TENANT_HEADERS = re.compile(
+    r"(^|_)(tenant|account|org|organi[sz]ation|workspace|project|team|shop|store|company|merchant"
+    r"|customer|user|realm)(_?(id|slug|name|domain))?$|^stripe_context$|on_behalf_of|impersonat"
+    r"|(^|_)(sudo|act_as|run_as)$"
+)
+PRECONDITIONS = frozenset({*VALIDATORS, "if-match", "if-unmodified-since", "if-range"})
+
+# Token requests and logins
+LOGIN_PATH = re.compile(
+    r"log[_-]?[io]n|sign[_-]?in|authenticat|impersonat|(session|token|auth|switch)s?(\b|_)", re.I
+)
+RENEWAL = re.compile(r"refresh|renew", re.IGNORECASE)
+LOGIN_FIELDS = ("client_id", "username")
 TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
 GRANTS = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
 EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "expiry_date"})
-
-
-@lru_cache(maxsize=8192)
-def is_id_field(name: str) -> bool:
-    return ID_FIELDS.search(snake(name)) is not None
 
 
 # What relates a read to a write
@@ -125,3 +146,8 @@ REPLAY_MARKS = re.compile(r"(x_)?(idempoten(t|cy)_)?(replay(ed)?|duplicate|dedup
 """A header or a field with which an API says that it has seen a key before."""
 UNTELLING_STATUSES = frozenset({304, 401, 407, 408, 429})
 """Like any 5xx, they say nothing of what the API holds."""
+
+
+@lru_cache(maxsize=8192)
+def is_id_field(name: str) -> bool:
+    return ID_FIELDS.search(snake(name)) is not None

@@ -80,6 +80,8 @@ class Step(Struct, kw_only=True):
     url: str = ""
     duplicate_of: int | UnsetType = UNSET
     """The step whose idempotency key this one repeats."""
+    key_field: str | UnsetType = UNSET
+    """Where the tool declares its idempotency key to be, so that graders leave that out."""
     idempotent: bool | UnsetType = UNSET
     """Set for a write that does no more when it is made twice."""
     assumed: Assumption | UnsetType = UNSET

@@ -46,6 +46,8 @@ class TraceWriter:
     def __init__(self, path: Path | None, run: RunInfo) -> None:
         self.summary = RunSummary()
         self.misses: list[Step] = []
+        self.assumed: dict[str, Step] = {}
+        """For some tools, the first step that rests on an assumption."""
         self.path, self._run = path, run
         self._file = _open(path) if path else None
         self._error: OSError | None = None
@@ -58,6 +60,8 @@ class TraceWriter:
         self.summary.count(step)
         if step.source == "miss" and len(self.misses) < KEPT_MISSES:
             self.misses.append(step)
+        if step.assumed and len(self.assumed) < KEPT_MISSES:
+            self.assumed.setdefault(step.tool, step)
         self._is_in_order &= step.index > self._latest_index
         self._latest_index = step.index
         self._write(step)
@@ -75,6 +79,7 @@ class TraceWriter:
         self.summary.exit_code = exit_code
         late = scrubber if scrubber and scrubber.has_learned else None
         self.misses = [_scrubbed(step, late) for step in self.misses]
+        self.assumed = {tool: _scrubbed(step, late) for tool, step in self.assumed.items()}
         if not (self._file and self.path):
             return
         try:

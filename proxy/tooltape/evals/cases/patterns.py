@@ -10,6 +10,7 @@ from tooltape.evals.cases.pairing import Pairing
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import UNDECLARED
 from tooltape.tools.selection import check_comparisons, includes, name_fits
+from tooltape.tools.settings import Tool
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
@@ -54,7 +55,8 @@ def describe(step: Step) -> str:
 
 def identity(step: Step) -> bytes:
     """Equal for a call and its repeats, whatever their request ids and idempotency keys."""
-    return jsontext.canonical([step.tool, counted_arguments(step.arguments, UNDECLARED)])
+    tool = Tool(idempotency_key=step.key_field) if step.key_field else UNDECLARED
+    return jsontext.canonical([step.tool, counted_arguments(step.arguments, tool)])
 
 
 def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:
