@@ -28,9 +28,9 @@ def names_in(call: ToolCall) -> list[str]:
     return sorted(names)
 
 
-def names_nothing(call: ToolCall) -> bool:
+def _are_no_things(names: list[str]) -> bool:
     """A day, as in `/reports/2026-01-31`, is no thing: any write may fall on it."""
-    return all(map(MOMENTS.fullmatch, names_in(call)))
+    return all(map(MOMENTS.fullmatch, names))
 
 
 def _values_in(call: ToolCall) -> set[str]:
@@ -45,7 +45,7 @@ def _values_in(call: ToolCall) -> set[str]:
 def touched_by(write: ToolCall, result: Any) -> Iterator[Subject]:
     names = names_in(write)
     yield from (ALL_WRITES, ("tool", write.name))
-    if names_nothing(write):
+    if _are_no_things(names):
         yield NAMELESS_WRITES
     yield from (("id", value) for value in names)
     yield from (("value", value) for value in _values_in(write))
@@ -92,4 +92,4 @@ def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, .
 
 def not_ruled_out(call: ToolCall) -> Subject:
     """Only when both name things, and different ones, is a write taken to leave a call alone."""
-    return ALL_WRITES if names_nothing(call) else NAMELESS_WRITES
+    return ALL_WRITES if _are_no_things(names_in(call)) else NAMELESS_WRITES
