@@ -80,3 +80,15 @@ def test_match_headers_counts_a_credential(offline, header, form):
     own, other = (run.call("GET /me", headers={header: form.format(s)}) for s in (ANA, BEN))
     assert (own.source, other.source) == ("recorded", "miss")
     assert not any(secret in repr([own, other]) for secret in (ANA, BEN))
+
+
+def test_a_cookie_header_that_is_declared_secret_leaves_no_names(offline):
+    offline.settings = {"sanitize": {"secret": ["cookie"]}}
+    ana, ben = (
+        request("GET /me", headers={"Cookie": f"pool.{name}@mail.test.idToken={token}"})
+        for name, token in (("ana", ANA), ("ben", BEN))
+    )
+    path = offline.record(exchange(ana, {"id": 1}), exchange(ben, {"id": 2}))
+    assert "mail.test" not in path.read_text()
+    step = offline.replay().call(ben)
+    assert (step.source, step.result) == ("recorded", {"id": 2})

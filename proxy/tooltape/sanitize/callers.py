@@ -99,9 +99,11 @@ def _credentials(sent: Request, clean: Request) -> Iterator[tuple[str, str]]:
 
 def _in_header(name: str, value: str, left: str) -> Iterator[tuple[str, str]]:
     if name == "cookie" and "=" in value:
-        for cookie, _, content in (each.strip().partition("=") for each in value.split(";")):
-            if not _CHANGING_COOKIES.match(cookie):
-                yield f"cookie {cookie}", content.strip('"')
+        cookies = (each.strip().partition("=") for each in value.split(";"))
+        lasting = (cookie for cookie in cookies if not _CHANGING_COOKIES.match(cookie[0]))
+        for number, (cookie, _, content) in enumerate(lasting, 1):
+            # A name can hold an e-mail address, so one that the header has lost stays lost.
+            yield f"cookie {cookie if f'{cookie}=' in left else number}", content.strip('"')
     elif not _is_changing(name):
         scheme, _, rest = left.partition(" ")
         if left == PLACEHOLDER:
