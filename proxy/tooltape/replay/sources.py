@@ -48,6 +48,7 @@ class RunState:
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.near_misses = NearMisses(index)
+        self._parties: dict[frozenset[str], int] = {}
         simulation = Simulation(index, self.near_misses, self.ledger.write_state, options.seed)
         self.simulation = simulation if options.simulate else None
 
@@ -58,6 +59,10 @@ class RunState:
             self.simulation.note(call, result, is_simulated=answer.source == "simulated")
         elif self.simulation and response and call.type == "tool_call" and call.effect == "read":
             self.simulation.saw(call.result(response) if call.succeeded(response) else None)
+
+    def party_of(self, call: ToolCall) -> int:
+        """Callers and tenants are numbered from 0, as they first show up."""
+        return self._parties.setdefault(self.index.variants.party(call.request), len(self._parties))
 
 
 def _first_try(run: RunState, asked: Question) -> Answer | None:

@@ -149,6 +149,12 @@ class Variants:
         made.key = hashlib.blake2b(write.key + ascii(values).encode(), digest_size=16).digest()
         return made
 
+    def party(self, request: Request) -> frozenset[str]:
+        """For whom it is made: its callers, and the tenants that its headers name."""
+        owners = filter(None, (self.callers.owner(mark) for _, mark in request.caller))
+        tenants = (f"{snake(n)}: {v}" for n, v in request.headers if _names_tenant(n))
+        return frozenset([*owners, *tenants])
+
     def _sure_values(self, known: _Call, traits: Traits) -> tuple[str, ...]:
         return tuple(self.callers.owner(traits.get(name, ABSENT)) for name in known.sure)
 
@@ -219,6 +225,10 @@ class Variants:
         vary = tuple(name.strip().lower() for value in named for name in value.split(","))
         media_type = response.media_type
         return _Sample(recorded, traits, response.status, media_type, answer, vary, has_marks)
+
+
+def _names_tenant(header: str) -> bool:
+    return _weight(header.lower()) is Weight.ALWAYS and bool(TENANT_HEADERS.search(snake(header)))
 
 
 def _has_credentials(request: Request) -> bool:

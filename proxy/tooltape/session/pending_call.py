@@ -29,6 +29,8 @@ class PendingCall(Struct):
     answer: Answer
     picked: tuple[Rule, FaultContext] | None = None
     fault: str | None = None
+    party: int = 0
+    """See `Step.party`."""
     permit: Permit | None = None
     """If there is one, the answer has yet to be fetched and given to `ReplaySession.settle`."""
     delivery: Delivery = NOTHING
@@ -68,6 +70,7 @@ class PendingCall(Struct):
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 key_field=call.tool.idempotency_key or UNSET,
                 idempotent=(call.is_ledger_write and call.is_idempotent) or UNSET,
+                party=self.party or UNSET,
                 assumed=answer.assumed or UNSET,
                 miss=answer.miss or UNSET,
                 retry_after=UNSET if wait is None else wait,

@@ -84,6 +84,8 @@ class Step(Struct, kw_only=True):
     """Where the tool declares its idempotency key to be, so that graders leave that out."""
     idempotent: bool | UnsetType = UNSET
     """Set for a write that does no more when it is made twice."""
+    party: int | UnsetType = UNSET
+    """Set for such a write by another caller or tenant than the run's first: their number."""
     assumed: Assumption | UnsetType = UNSET
     miss: Miss | UnsetType = UNSET
     retry_after: float | UnsetType = UNSET

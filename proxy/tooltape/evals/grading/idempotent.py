@@ -19,7 +19,9 @@ def mere_repeats(writes: Sequence[Step]) -> set[int]:
     if not any(step.idempotent for step in writes):
         return set()
     targets = [_Target(step) for step in writes]
-    return {p for p, step in enumerate(writes) if step.idempotent and _is_repeat(targets, p)}
+    firsts: dict[object, int] = {}
+    again = (p for p, target in enumerate(targets) if firsts.setdefault(target.whole, p) != p)
+    return {p for p in again if writes[p].idempotent and _is_repeat(targets, p)}
 
 
 def without_mere_repeats(writes: Sequence[Step]) -> Iterator[Step]:
@@ -31,8 +33,9 @@ class _Target:
     """What a write is aimed at."""
 
     def __init__(self, step: Step) -> None:
-        self.tool, self.identity, self.is_miss = step.tool, identity(step), step.source == "miss"
+        self.tool, self.is_miss = step.tool, step.source == "miss"
         self.path = step.url.partition("?")[0].rstrip("/") + "/"
+        self.whole = identity(step), self.path, step.party
         self.ids = {value for _, value in id_fields([step.arguments, step.result])}
 
     def may_overlap(self, other: "_Target") -> bool:
@@ -44,8 +47,8 @@ class _Target:
 
 def _is_repeat(targets: Sequence[_Target], position: int) -> bool:
     write = targets[position]
-    for earlier in reversed(targets[:position]):
-        if earlier.identity == write.identity and earlier.path == write.path:
+    for earlier in (targets[p] for p in reversed(range(position))):
+        if earlier.whole == write.whole:
             if not earlier.is_miss:
                 return True
         elif earlier.may_overlap(write):
