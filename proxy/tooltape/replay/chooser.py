@@ -1,15 +1,19 @@
 """Chooses among the recordings of one call, by the writes that the run has committed."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index, RecordingsByState
 from tooltape.replay.keys import KeyUse
-from tooltape.replay.state import UNTOUCHED, State, WriteState, differs_only_in_repeats, distance
+from tooltape.replay.state import UNTOUCHED, State, WriteState, distance, variety
 from tooltape.replay.variants import Variant
 from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
+
+_NEIGHBOURS = 16
 
 
 class Choice(NamedTuple):
@@ -107,21 +111,26 @@ class Chooser:
         start = recorded.history.state_before(burst.first_order, grouped.subjects)
         return self._write_state.is_amid(grouped.subjects, state, start, burst.keys - {call.key})
 
-    def _usable_states(self, call: ToolCall, grouped: RecordingsByState, now: State) -> list[State]:
+    def _usable_states(
+        self, call: ToolCall, grouped: RecordingsByState, now: State
+    ) -> Iterator[State]:
         """Nearest first. An order that still read `paid` after its refund would mislead."""
         sure = grouped.sure
-        states = [
-            state
-            for state in grouped.by_state
-            if call.effect == "write" or differs_only_in_repeats(state[:sure], now[:sure])
-        ]
 
         def remoteness(state: State) -> tuple[object, ...]:
             # Of two as near, the later: an agent that sees no effect of its write repeats it.
             writes = sum(digest.writes for digest in state)
             return distance(state[:sure], now[:sure]), distance(state, now), -writes
 
-        return sorted(states, key=remoteness)
+        if call.effect == "write":
+            yield from sorted(grouped.by_state, key=remoteness)
+            return
+        states = grouped.by_variety.get(variety(now[:sure]), [])
+        if len(states) > 2 * _NEIGHBOURS:  # a total has a state for each write of its cassette
+            middle = bisect_left(states, grouped.progress(now), key=grouped.progress)
+            near = states[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
+            yield from sorted(near, key=remoteness)
+        yield from sorted(states, key=remoteness)
 
     def _next(
         self,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import islice
 from operator import attrgetter
 
@@ -13,7 +13,7 @@ from tooltape.replay.evidence import harmless_writes, tools_that_change
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import KeyRules
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
-from tooltape.replay.state import State
+from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
 from tooltape.sanitize.pairs import Pairs
 from tooltape.tools.call import ToolCall
@@ -26,7 +26,7 @@ _FEATURES_PER_CALL = 16
 _KEYS_PER_FEATURE = 50
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class RecordingsByState:
     """The recordings with one key, by the state in which they were made."""
 
@@ -37,6 +37,19 @@ class RecordingsByState:
     by_state: dict[State, list[Recorded]]
     harmless: frozenset[bytes]
     """The keys of the writes that were seen to leave the answer alone."""
+
+    def progress(self, state: State) -> tuple[int, int]:
+        """How many writes it has had on the sure subjects, and on all."""
+        writes = [digest.writes for digest in state]
+        return sum(writes[: self.sure]), sum(writes)
+
+    @cached_property
+    def by_variety(self) -> dict[tuple[int, ...], list[State]]:
+        """By the variety of their sure subjects, and in order of progress."""
+        states: dict[tuple[int, ...], list[State]] = {}
+        for state in sorted(self.by_state, key=self.progress):
+            states.setdefault(variety(state[: self.sure]), []).append(state)
+        return states
 
 
 def features_of(call: ToolCall) -> list[int]:

@@ -142,8 +142,9 @@ class WriteState:
         return changes
 
 
-def differs_only_in_repeats(one: State, other: State) -> bool:
-    return all(a.variety == b.variety for a, b in zip(one, other, strict=True))
+def variety(state: State) -> tuple[int, ...]:
+    """Equal for states that differ only in repeats."""
+    return tuple(digest.variety for digest in state)
 
 
 def distance(one: State, other: State) -> tuple[int, int]:
