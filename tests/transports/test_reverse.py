@@ -146,3 +146,13 @@ def test_a_stream_is_rewritten_wherever_it_is_cut(given, sent):
     for cut in range(1, len(body)):
         stream = LinkStream(Response(status=200), links.text_for_client)
         assert stream.feed(body[:cut]) + stream.feed(body[cut:]) == expected
+
+
+def test_an_xml_namespace_is_no_link():
+    links = links_for(Reverse.parse("https://api.shop.test"), own_origins(8080), "api.shop.test")
+    xml = b'<a xmlns="https://api.shop.test/a" xmlns:b="https://api.shop.test/b" href="%s/c"/>'
+    body, expected = xml % b"https://api.shop.test", xml % b"http://127.0.0.1:8080"
+    head = Response(status=200, headers=(("Content-Type", "text/xml"),))
+    for cut in range(1, len(body)):
+        stream = LinkStream(head, links.text_for_client)
+        assert stream.feed(body[:cut]) + stream.feed(body[cut:]) == expected

@@ -29,8 +29,11 @@ _HOST_ENDS = r"(?![\w@:-]|\.\w)"
 _SEGMENT_ENDS = r"(?![\w.~%:@+-])"
 # A URL inside a sentence is no link that a client follows.
 _VALUE_STARTS = r"""(?:(?<=["'<>])|(?<=data:)|(?<=data: ))"""
+# Nor is the name of an XML namespace, by which a client finds its elements.
+_NAMESPACE = r"""(?:xmlns(?::[\w.-]+)?|[nN]amespace)=["'][^\s"'<>]*"""
 _CONTEXT_BYTES = len("data: ")
 _UNFINISHED_LINK = re.compile(rb"""h(?:t(?:t(?:p[^\s"'<>]*)?)?)?\Z""", re.IGNORECASE)
+_UNFINISHED_XML = re.compile(rb"<[^<>]*\Z|" + _UNFINISHED_LINK.pattern, re.IGNORECASE)
 _LONGEST_BASE_BYTES = 2048
 _LOCAL_LINK = re.compile(r"(?:^|(?<=<))/(?!/)")
 _LINK_HEADERS = frozenset({"location", "content-location", "link"})
@@ -49,7 +52,7 @@ class Links:
             + (rf"(?P<prefix>{prefix}{_SEGMENT_ENDS})?" if prefix else "(?P<prefix>)")
         )
         self._in_header = re.compile(rf"(?:^|{_VALUE_STARTS}){outward}".encode())
-        self._in_body = re.compile(f"{_VALUE_STARTS}(?=[hH]){outward}".encode())
+        self._in_body = re.compile(f"{_NAMESPACE}|{_VALUE_STARTS}(?=[hH]){outward}".encode())
         own = (re.escape(urlsplit(o).netloc).replace(":", _COLON) for o in {base, *own_origins})
         self._inward = re.compile(
             rf"http{_COLON}(?P<slash>{_SLASH}){_SLASH}(?:{'|'.join(own)}){_HOST_ENDS}"
@@ -88,6 +91,8 @@ class Links:
         return self.text_for_api(text.encode()).decode()
 
     def _to_port(self, link: re.Match[bytes]) -> bytes:
+        if link["slash"] is None:  # a namespace
+            return link[0]
         return _spelled(self._base + (ROOT_PATH if link["prefix"] is None else ""), link["slash"])
 
     def _to_api(self, link: re.Match[bytes]) -> bytes:
@@ -134,7 +139,8 @@ class LinkStream:
                 return b""
             return codings.edited(self._head.with_body(self._take(None)), self._edit).body
         start = max(len(self._held) - _LONGEST_BASE_BYTES, 0)
-        unfinished = _UNFINISHED_LINK.search(self._held, start) if chunk else None
+        ending = _UNFINISHED_XML if "xml" in self._head.media_type else _UNFINISHED_LINK
+        unfinished = ending.search(self._held, start) if chunk else None
         before = self._sent
         text = before + self._take(unfinished.start() if unfinished else None)
         self._sent = text[-_CONTEXT_BYTES:]
