@@ -17,7 +17,7 @@ from tooltape.replay.history import Recorded
 from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.kinds.secret import TOKEN_PREFIX
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import LOGIN_PATH, RENEWAL
+from tooltape.tools.conventions import LOGIN_REQUESTS, RENEWAL
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Request, Response
@@ -88,7 +88,7 @@ def _issued_by(response: Response) -> Iterable[tuple[str, str]]:
 
 def _is_login(call: ToolCall) -> bool:
     path, body = call.request.path, call.request.body
-    return bool(call.type == "auth" or LOGIN_PATH.search(path) or _PASSWORD.search(body))
+    return bool(call.type == "auth" or LOGIN_REQUESTS.search(path) or _PASSWORD.search(body))
 
 
 def _login(call: ToolCall, carried: dict[str, str]) -> str | None:

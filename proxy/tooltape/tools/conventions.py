@@ -118,7 +118,7 @@ TENANT_HEADERS = re.compile(
 PRECONDITIONS = frozenset({*VALIDATORS, "if-match", "if-unmodified-since", "if-range"})
 
 # Token requests and logins
-LOGIN_PATH = re.compile(
+LOGIN_REQUESTS = re.compile(
     r"log[_-]?[io]n|sign[_-]?in|authenticat|impersonat|(session|token|auth|switch)s?(\b|_)", re.I
 )
 RENEWAL = re.compile(r"refresh|renew", re.IGNORECASE)
