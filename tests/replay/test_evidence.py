@@ -57,6 +57,7 @@ def test_a_hiccup_or_a_request_id_teaches_nothing(offline, answers):
         ("GET /balance", "approximate"),
         ("GET /days/2026-01-31", "approximate"),
         ("GET /events?cursor=abc123", "approximate"),
+        ("GET /report?plan=tier2", "approximate"),
         ("GET /accounts/9", "recorded"),
         ("GET /history?channel=C2", "recorded"),
     ],
@@ -237,3 +238,52 @@ def test_a_fresh_declared_key_does_not_make_a_repeat_another_call(offline):
     offline.record(exchange(sent[0], {}))
     run = offline.replay()
     assert identity(run.call(sent[0])) == identity(run.call(sent[1]))
+
+
+@pytest.mark.parametrize(
+    ("declared", "committed"), [({}, False), ({"idempotency_key": "Idempotency-Key"}, True)]
+)
+def test_what_one_header_was_seen_to_do_says_nothing_of_another(offline, declared, committed):
+    offline.settings["tools"] = {"refund": {"route": "POST /refunds", **declared}}
+    offline.record(*[exchange(refund(), {"id": "re_1"})] * 2)
+    misnamed = request("POST /refunds", {"order_id": 7, "amount": 42}, {"X-Idempotency-Key": "k"})
+    run = offline.replay()
+    run.call(misnamed)
+    retry = run.call(misnamed)
+    assert (retry.source, retry.committed) == ("approximate", committed)
+    assert bool(retry.assumed) is not committed
+
+
+def test_the_id_of_something_else_shows_no_key_honoured(offline):
+    offline.record(*[exchange(refund(), {"wallet_id": "wal_7"})] * 2)
+    run = offline.replay()
+    run.call(refund())
+    assert run.call(refund()).assumed
+
+
+@pytest.mark.parametrize(("last", "committed"), [(110, True), (105, False)])
+def test_a_read_that_moved_across_a_retry_shows_its_key_ignored(offline, last, committed):
+    write = exchange(refund(), {"id": "wal_7"})
+    offline.record(write, exchange("GET /credit", 105), write, exchange("GET /credit", last))
+    run = offline.replay()
+    assert [run.call(refund()).committed for _ in range(2)] == [True, committed]
+
+
+@pytest.mark.parametrize(("second", "is_idempotent"), [("in_1", True), ("in_2", False)])
+def test_a_put_that_was_seen_to_make_two_things_is_not_idempotent(offline, second, is_idempotent):
+    renew = "PUT /plans/1/renew"
+    offline.record(*(exchange(renew, {"invoice": number}) for number in ("in_1", second)))
+    assert bool(offline.replay().call(renew).idempotent) is is_idempotent
+
+
+@pytest.mark.parametrize(
+    ("answer", "committed"),
+    [
+        ({"error": {"code": "limit"}}, None),
+        ({"error": None}, True),
+        ({"error": 1, "ok": True}, True),
+    ],
+)
+def test_an_error_inside_a_200_leaves_doubt(offline, answer, committed):
+    offline.record(exchange(PAYOUT, answer))
+    assert offline.replay().call(PAYOUT).committed is committed

@@ -36,7 +36,7 @@ def test_the_nearest_state_has_the_same_writes_rather_than_as_many(offline):
         ([{"id": "A17"}], "approximate"),
         ([{"giftCardId": "A17"}], "approximate"),
         ({"cards": [0, "A17"]}, "approximate"),
-        ([{"shopId": "A17"}], "recorded"),
+        ([{"shopId": "A17"}], "approximate"),
         ([{"label": "A17"}], "recorded"),
     ],
 )

@@ -1,13 +1,15 @@
 """What recordings show of which writes change a call's answer, whatever their ids."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from tooltape.replay.gist import gist_of
+from tooltape.replay.gist import gist_of, settled_gist_of
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.relations import ALL_WRITES, Subject, maybe_related_to, related_to
+from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import UNTELLING_STATUSES
 
@@ -75,3 +77,25 @@ def harmless_writes(read: ToolCall, recordings: Sequence[Recorded]) -> frozenset
             harmless.update(history.commits.calls[passed:writes])
             passed = writes
     return frozenset(harmless)
+
+
+def lone_changers(
+    read: ToolCall, recordings: Sequence[Recorded]
+) -> Iterator[tuple[WriteHistory, int]]:
+    """The order of each write that stands alone between two different answers."""
+    for history, seen in _sightings(read, recordings):
+        for before, after in pairwise(seen):
+            first, end = (bisect_left(history.write_orders, s.order) for s in (before, after))
+            if end == first + 1 and settled_gist_of(before.result) != settled_gist_of(after.result):
+                yield history, history.write_orders[first]
+
+
+def tools_whose_repeats_add(history: WriteHistory) -> Iterator[str]:
+    """Those that answered the same write twice in a row with different ids."""
+    for (one, first), (other, again) in pairwise(history.write_calls()):
+        answers = [one.whole_response(exchange) for exchange in (first, again)]
+        if one.key == other.key and one.request.caller == other.request.caller:
+            results = [one.result(answer) for answer in answers if answer and one.succeeded(answer)]
+            ids = [set(id_fields(gist_of(result))) for result in results]
+            if len(ids) == 2 and ids[0] - ids[1] and ids[1] - ids[0]:
+                yield one.name

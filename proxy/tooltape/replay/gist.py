@@ -1,21 +1,30 @@
 """What an answer says, without what differs each time that it is said."""
 
-from collections.abc import Callable
 from typing import Any
 
-from tooltape.tools.conventions import ANSWER_NOISE
+from tooltape.tools.conventions import ANSWER_NOISE, OUTCOME_FIELDS, REPLAY_MARKS
 from tooltape.wire.fields import snake
 
 
-def gist_of(result: Any, is_left_out: Callable[[str], bool] | None = None) -> Any:
+def gist_of(result: Any) -> Any:
     """Noise is looked for at the top alone: deeper down, a `timestamp` is some record's."""
     if not isinstance(result, dict):
         return result
-    kept = {k: v for k, v in result.items() if not ANSWER_NOISE.fullmatch(snake(k))}
-    return _without(kept, is_left_out) if is_left_out else kept
+    return {k: v for k, v in result.items() if not ANSWER_NOISE.fullmatch(snake(k))}
 
 
-def _without(value: Any, is_left_out: Callable[[str], bool]) -> Any:
+def settled_gist_of(result: Any) -> Any:
+    """Also without what may move on by itself, such as a status."""
+    return _settled(gist_of(result))
+
+
+def _settled(value: Any) -> Any:
+    if isinstance(value, list):
+        return list(map(_settled, value))
     if not isinstance(value, dict):
         return value
-    return {k: _without(v, is_left_out) for k, v in value.items() if not is_left_out(snake(k))}
+    return {
+        name: _settled(item)
+        for name, item in value.items()
+        if not (OUTCOME_FIELDS.search(snake(name)) or REPLAY_MARKS.fullmatch(snake(name)))
+    }

@@ -98,6 +98,10 @@ class WriteHistory:
         return bursts
 
     @cached_property
+    def write_orders(self) -> list[int]:
+        return sorted(recorded.order for recorded in self.writes)
+
+    @cached_property
     def tools(self) -> list[Subject]:
         return [subject for subject in self.commits.changes if subject[0] == "tool"]
 

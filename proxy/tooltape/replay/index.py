@@ -9,7 +9,12 @@ from operator import attrgetter
 
 from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
-from tooltape.replay.evidence import harmless_writes, tools_that_change
+from tooltape.replay.evidence import (
+    harmless_writes,
+    lone_changers,
+    tools_that_change,
+    tools_whose_repeats_add,
+)
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import KeyRules
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
@@ -70,7 +75,9 @@ class Index:
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self.variants = Variants(self.by_key, self._read)
         self.key_rules = KeyRules(
-            lambda: map(WriteHistory.write_calls, self._histories), self.variants.callers.owner
+            lambda: map(WriteHistory.write_calls, self._histories),
+            self.variants.callers.owner,
+            lambda cassette, order: (self._histories[cassette], order) in self._lone_changers,
         )
         self._grouped: dict[Variant, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
@@ -110,6 +117,21 @@ class Index:
 
     def call_of(self, key: bytes) -> ToolCall:
         return self._read(self.by_key[key][0].exchange.request)
+
+    def is_idempotent(self, write: ToolCall) -> bool:
+        """As declared, else by its protocol, unless a recorded repeat made something new."""
+        return write.is_idempotent and (write.tool.idempotent or write.name not in self._adding)
+
+    @cached_property
+    def _adding(self) -> set[str]:
+        return {tool for history in self._histories for tool in tools_whose_repeats_add(history)}
+
+    @cached_property
+    def _lone_changers(self) -> set[tuple[WriteHistory, int]]:
+        calls = (self.call_of(key) for key, recordings in self.by_key.items() if recordings[1:])
+        reads = (call for call in calls if call.type == "tool_call" and call.effect == "read")
+        groups = ((read, some) for read in reads for some in self.variants.comparable(read))
+        return {found for read, some in groups for found in lone_changers(read, some)}
 
     def _tools_that_change(self, call: ToolCall) -> tuple[Subject, ...]:
         """What changed one call of a tool may change any other."""

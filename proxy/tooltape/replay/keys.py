@@ -5,16 +5,21 @@ from functools import cached_property
 from hashlib import blake2b
 from typing import Generic, Literal, TypeVar
 
-from tooltape.replay.gist import gist_of
+from tooltape.replay.gist import settled_gist_of
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import ANSWER_NOISE, OUTCOME_FIELDS, REPLAY_MARKS
+from tooltape.tools.conventions import REPLAY_MARKS
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Exchange, Response
 
 T = TypeVar("T")
 KeyUse = Literal["new", "retry", "conflict"]
 """A retry sends a key with the same write again. A conflict sends it with another write."""
+
+
+def place_of(call: ToolCall) -> str:
+    """An API that honours `Idempotency-Key` may well ignore `X-Idempotency-Key`."""
+    return call.found_key.place if call.found_key else ""
 
 
 class KeyRules:
@@ -24,33 +29,44 @@ class KeyRules:
         self,
         writes_by_cassette: Callable[[], Iterable[Iterable[tuple[ToolCall, Exchange]]]],
         owner: Callable[[str], str],
+        changed_a_read: Callable[[int, int], bool],
     ) -> None:
+        """`changed_a_read` is asked of a cassette's position and a write's order."""
+        self._changed_a_read = changed_a_read
         self._writes_by_cassette, self._owner = writes_by_cassette, owner
 
     def deduplicates(self, call: ToolCall) -> bool | None:
         """Whether the API honours this tool's keys: as declared, else as recorded, else None."""
+        if call.found_key and call.found_key.is_misplaced:
+            return False
         declared = call.tool.deduplicates
-        return self._honoured.get(call.name) if declared is None else declared
+        return self._honoured.get((call.name, place_of(call))) if declared is None else declared
 
     def digest(self, call: ToolCall, scope: bytes) -> bytes:
         """Of its key within a scope. Each caller has keys of their own."""
         owners = set(filter(None, (self._owner(mark) for _, mark in call.request.caller)))
-        key = ascii([call.idempotency_key, *sorted(owners)]).encode()
+        key = ascii([call.idempotency_key, place_of(call), *sorted(owners)]).encode()
         return blake2b(scope + key, digest_size=12).digest()
 
     @cached_property
-    def _honoured(self) -> dict[str, bool]:
-        """By tool, where a recorded retry shows it. One ignored key outweighs all others."""
-        honoured: dict[str, bool] = {}
-        for writes in self._writes_by_cassette():
+    def _honoured(self) -> dict[tuple[str, str], bool]:
+        """By tool and place, where a recorded retry shows it. One ignored key outweighs all."""
+        honoured: dict[tuple[str, str], bool] = {}
+        for cassette, writes in enumerate(self._writes_by_cassette()):
             firsts: dict[bytes, Response] = {}
             for call, exchange in writes:
                 answer = call.idempotency_key and call.whole_response(exchange)
                 if not answer or not call.committed(answer, "complete"):
                     continue
-                first = firsts.setdefault(self.digest(call, call.key), answer)
-                if first is not answer and (shown := _is_echo(call, first, answer)) is not None:
-                    honoured[call.name] = shown and honoured.get(call.name, True)
+                if (first := firsts.setdefault(self.digest(call, call.key), answer)) is answer:
+                    continue
+                shown = _is_marked_as_echo(answer) or (
+                    not self._changed_a_read(cassette, exchange.order)
+                    and _is_echo(call, first, answer)
+                )
+                if shown is not None:
+                    kind = call.name, place_of(call)
+                    honoured[kind] = shown and honoured.get(kind, True)
         return honoured
 
 
@@ -94,21 +110,18 @@ class UsedKeys(Generic[T]):
             self._unsettled.discard(digest)
 
 
+def _is_marked_as_echo(answer: Response) -> bool:
+    marks = (value for name, value in answer.headers if REPLAY_MARKS.fullmatch(snake(name)))
+    return any(value.lower() == "true" for value in marks)
+
+
 def _is_echo(call: ToolCall, first: Response, again: Response) -> bool | None:
     """None where two writes would have been answered alike too, as with `{"ok": true}`."""
-    marks = (value for name, value in again.headers if REPLAY_MARKS.fullmatch(snake(name)))
-    if any(value.lower() == "true" for value in marks):
-        return True
-
-    def may_move_on(field: str) -> bool:
-        return bool(OUTCOME_FIELDS.search(field) or REPLAY_MARKS.fullmatch(field))
-
-    places = first.header("location"), again.header("location")
-    gists = [gist_of(call.result(answer), may_move_on) for answer in (first, again)]
-    if gists[0] != gists[1] or places[0] != places[1]:
+    gists = [settled_gist_of(call.result(answer)) for answer in (first, again)]
+    if gists[0] != gists[1] or first.header("location") != again.header("location"):
         return False
-    ids = id_fields(call.result(again))
-    new_ids = [
-        v for name, v in ids if v not in call.ids and not ANSWER_NOISE.fullmatch(snake(name))
-    ]
-    return True if new_ids else None
+    # Only the id of what the tool makes: a top-up's `wallet_id` is the same each time.
+    own = (
+        v for name, v in id_fields(gists[1]) if snake(name).rpartition("_")[0] in snake(call.name)
+    )
+    return any(value not in call.ids for value in own) or None

@@ -74,10 +74,10 @@ def related_to(call: ToolCall) -> tuple[Subject, ...]:
 
 def maybe_related_to(call: ToolCall, results: Iterable[Any]) -> tuple[Subject, ...]:
     """The subjects that a plain value or an answer links to it, as a search lists orders."""
-    about, names = snake(call.name), names_in(call)
+    names = names_in(call)
     listed: set[str] = set()
     for result in results if call.effect == "read" else ():
-        listed.update(v for k, v in id_fields(result) if snake(k).rpartition("_")[0] in about)
+        listed.update(value for _, value in id_fields(result))
         # A bare list such as `"orders": ["A17"]`.
         in_lists = (v for path, v in leaves(result) if path and isinstance(path[-1], int))
         listed.update(value for value in in_lists if isinstance(value, str))

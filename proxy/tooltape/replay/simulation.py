@@ -88,7 +88,10 @@ class Simulation:
             return None
         now = self._write_state.state(grouped.subjects)
         writes = [w for w in self._writes if not w.subjects.isdisjoint(grouped.subjects)]
-        for state in sorted(grouped.by_state, key=lambda state: _unlikeness(state, now)):
+        sure = grouped.sure
+        for state in sorted(
+            grouped.by_state, key=lambda s: (_unlikeness(s[:sure], now[:sure]), _unlikeness(s, now))
+        ):
             exchange = grouped.by_state[state][-1].exchange
             if (whole := call.whole_response(exchange)) and call.accepts(exchange):
                 response = call.adapt(whole).without_headers({"etag"})

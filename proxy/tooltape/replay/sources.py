@@ -10,6 +10,7 @@ from tooltape.replay.chooser import Chooser
 from tooltape.replay.guard import Permit, WriteGuard
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
+from tooltape.replay.keys import place_of
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
@@ -86,7 +87,10 @@ def _first_try(run: RunState, asked: Question) -> Answer | None:
 
 def _recorded_retry(run: RunState, asked: Question, first: Recorded) -> Answer | None:
     answer = _cassette(run, asked)
-    return answer if answer and answer.recorded and answer.recorded.is_retry_of(first) else None
+    if not (answer and answer.recorded and answer.recorded.is_retry_of(first)):
+        return None
+    recorded = run.catalog.read(answer.recorded.exchange.request)
+    return answer if place_of(recorded) == place_of(asked.call) else None
 
 
 def _first_answer_again(run: RunState, asked: Question, first: Answer) -> Answer:

@@ -20,8 +20,8 @@ from tooltape.replay.history import Recorded
 from tooltape.replay.traits import ABSENT, Traits, Weight, traits_of, weight_of
 from tooltape.sanitize.callers import is_issued
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import PRECONDITIONS
-from tooltape.wire.fields import PLACEHOLDER
+from tooltape.tools.conventions import PRECONDITIONS, TENANT_HEADERS
+from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.message import Request
 
 _PRECONDITION_STATUSES = (304, 412)
@@ -228,7 +228,7 @@ class Variants:
 
 
 def _names_tenant(header: str) -> bool:
-    return _weight(header.lower()) is Weight.ALWAYS and bool(TENANT_HEADERS.search(snake(header)))
+    return weight_of(header.lower()) is Weight.ALWAYS and bool(TENANT_HEADERS.search(snake(header)))
 
 
 def _has_credentials(request: Request) -> bool:

@@ -29,6 +29,7 @@ class PendingCall(Struct):
     answer: Answer
     picked: tuple[Rule, FaultContext] | None = None
     fault: str | None = None
+    is_idempotent: bool = False
     party: int = 0
     """See `Step.party`."""
     permit: Permit | None = None
@@ -69,7 +70,7 @@ class PendingCall(Struct):
                 url=call.request.url,
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 key_field=call.tool.idempotency_key or UNSET,
-                idempotent=(call.is_ledger_write and call.is_idempotent) or UNSET,
+                idempotent=self.is_idempotent or UNSET,
                 party=self.party or UNSET,
                 assumed=answer.assumed or UNSET,
                 miss=answer.miss or UNSET,

@@ -173,7 +173,8 @@ class ReplaySession:
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked = Question(call, self.cassette_set.loose.nearest(call), sent, attempt)
         pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
-        if call.is_ledger_write and call.is_idempotent:
+        if call.is_ledger_write and self.run.index.is_idempotent(call):
+            pending.is_idempotent = True
             pending.party = self.run.party_of(call)
         if self._log.is_on:
             self._note(pending, clean.map(decision_log.reading))

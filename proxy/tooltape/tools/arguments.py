@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
-from typing import Any
+from typing import Any, NamedTuple
 
 from tooltape.tools.conventions import (
     IDEMPOTENCY_HEADERS,
@@ -21,17 +21,30 @@ from tooltape.wire.fields import PLACEHOLDER, is_wording, snake
 from tooltape.wire.message import Request
 
 
-def idempotency_key(request: Request, arguments: dict[str, Any], tool: Tool) -> str | None:
+class FoundKey(NamedTuple):
+    """An idempotency key, and where it stood."""
+
+    place: str
+    value: str
+    is_misplaced: bool
+    """Whether the tool declares another place."""
+
+
+def idempotency_key(request: Request, arguments: dict[str, Any], tool: Tool) -> FoundKey | None:
     """The declared key, or else a customary one. What was redacted tells no two calls apart."""
     declared = snake(tool.idempotency_key or "")
     found = [
-        (name, value)
+        (name.lower(), value)
         for name, value in request.headers
         if snake(name) == declared or IDEMPOTENCY_HEADERS.fullmatch(snake(name))
     ]
     found += _keys_among(arguments, declared)
     found.sort(key=lambda key: snake(key[0]) != declared)
-    return next((str(value) for _, value in found if value and value != PLACEHOLDER), None)
+    for place, value in found:
+        if value and value != PLACEHOLDER:
+            names = "", snake(place), snake(place.rpartition(".")[2])
+            return FoundKey(place, str(value), declared not in names)
+    return None
 
 
 def _keys_among(

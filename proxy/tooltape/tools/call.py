@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
-from tooltape.tools.arguments import counted_arguments, id_fields, idempotency_key
+from tooltape.tools.arguments import FoundKey, counted_arguments, id_fields, idempotency_key
 from tooltape.tools.commits import MAY_REPORT_FAILURE, by_fields, by_status
 from tooltape.tools.conventions import IDEMPOTENT_METHODS, NO_RETRY_HEADERS, VALIDATORS
 from tooltape.tools.settings import Effect, Tool
@@ -63,8 +63,12 @@ class ToolCall:
         return tuple(sorted({*self.path_ids, *(value for _, value in id_fields(self.counted))}))
 
     @cached_property
-    def idempotency_key(self) -> str | None:
+    def found_key(self) -> FoundKey | None:
         return idempotency_key(self.request, self.arguments, self.tool)
+
+    @property
+    def idempotency_key(self) -> str | None:
+        return self.found_key.value if self.found_key else None
 
     @property
     def is_ledger_write(self) -> bool:

@@ -11,7 +11,7 @@ from tooltape.tools import conventions
 from tooltape.tools.schema.outline import as_dict
 from tooltape.wire.message import Request, Response
 
-_FIELDS = "|".join([*conventions.SUCCESS_FLAGS, *conventions.ERROR_CODES])
+_FIELDS = "|".join([*conventions.SUCCESS_FLAGS, *conventions.ERROR_CODES, conventions.ERROR_FIELD])
 MAY_REPORT_FAILURE = re.compile(rf'"({_FIELDS})\\?"'.encode())
 """Spares parsing most bodies. An MCP result stands in a string, with its quotes escaped."""
 
@@ -41,7 +41,10 @@ def by_fields(result: Any) -> bool | None:
         code = str(fields.get(name) or 0)
         if not conventions.NO_ERROR.fullmatch(code):
             return False if code.removeprefix("-").isdecimal() else None
-    return True
+    # It may be the write's refusal, or a field of the record that it made.
+    is_vouched = any(fields.get(name) is True for name in conventions.SUCCESS_FLAGS)
+    error = str(fields.get(conventions.ERROR_FIELD) or 0)
+    return True if is_vouched or conventions.NO_ERROR.fullmatch(error) else None
 
 
 def any_committed(verdicts: Iterable[bool | None]) -> bool | None:

@@ -37,6 +37,7 @@ NOUNS_TOO = re.compile("block|book|charge|checkout|invite|post|refund|release|re
 SUCCESS_FLAGS = ("ok", "success", "Success")
 """Fields of a 2xx answer, as they are spelled, that are false if nothing was done."""
 ERROR_CODES = ("errcode", "errCode", "err_code")
+ERROR_FIELD = "error"
 NO_ERROR = re.compile(r"0+|200|ok|success", re.IGNORECASE)
 UNPROCESSED_STATUSES = frozenset({501, 503, 505, 511, 521, 523, 525, 526})
 """The 5xx that turn a request away. Cloudflare's 522 can also follow one that was sent."""
@@ -129,8 +130,8 @@ EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "
 
 
 # What relates a read to a write
-DISTINCTIVE = re.compile(r"(?=.*[A-Za-z])(?=.*[0-9@/])\S{2,200}|\d{5,200}")
-"""Text such as `C1`, an e-mail address or a file's path, which stands for one thing."""
+DISTINCTIVE = re.compile(r"(?![a-z_-]+\d\d?[a-z]?$)(?=.*[A-Za-z])(?=.*[0-9@/])\S{2,200}|\d{5,200}")
+"""Text that stands for one thing: `C1`, an e-mail address or a file's path, but not `tier2`."""
 MOMENTS = re.compile(r"(19|20)\d\d(-\d\d.*|-?[QWH]\d+|[01]\d[0-3]\d(T.*)?)|1\d{9}(\d{3}|\.\d+)?")
 NAMELESS_FIELDS = re.compile(
     r"(^|_)(cursor|page|token|after|before|since|until|offset|limit|version|sort|order_by|fields"

@@ -12,6 +12,7 @@ from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments
 from tooltape.evals.grading.idempotent import mere_repeats
 from tooltape.evals.grading.members import Splitter
+from tooltape.replay.index import Index
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
@@ -70,7 +71,7 @@ class Incident:
         splitter = Splitter.of(catalog)
         self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
-            for step in splitter.members(_as_step(number, call, exchange)):
+            for step in splitter.members(_as_step(number, call, exchange, cassette_set.index)):
                 tool = declared.get(step.tool, call.tool)
                 arguments = stable_arguments(step.arguments, tool, exchange.started_at)
                 self.calls.append(SeenCall(step, arguments, call, exchange))
@@ -149,7 +150,7 @@ class Incident:
                 )
 
 
-def _as_step(number: int, call: ToolCall, exchange: Exchange) -> Step:
+def _as_step(number: int, call: ToolCall, exchange: Exchange, index: Index) -> Step:
     """With as much as it takes to split it."""
     response = exchange.response
     is_refused = response is not None and response.status < 300 and not call.succeeded(response)
@@ -166,7 +167,7 @@ def _as_step(number: int, call: ToolCall, exchange: Exchange) -> Step:
         committed=call.is_ledger_write and call.committed(response, exchange.ending),
         source="recorded",
         url=call.request.url,
-        idempotent=call.is_ledger_write and call.is_idempotent,
+        idempotent=call.is_ledger_write and index.is_idempotent(call),
     )
 
 
