@@ -92,3 +92,19 @@ def test_a_cookie_header_that_is_declared_secret_leaves_no_names(offline):
     assert "mail.test" not in path.read_text()
     step = offline.replay().call(ben)
     assert (step.source, step.result) == ("recorded", {"id": 2})
+
+
+def test_match_headers_accepts_a_recording_without_marks(offline):
+    offline.settings = {"match_headers": ["Authorization"]}
+    path = offline.record(exchange(bearer(ANA), {"id": 1}), name="old.jsonl")
+    header, line = map(json.loads, path.read_text().splitlines())
+    del line["request"]["caller"]
+    path.write_text(f"{json.dumps(header)}\n{json.dumps(line)}\n")
+    ana, ben = (
+        request("GET /me?full=1", headers={"Authorization": f"Bearer {token}"})
+        for token in (ANA, BEN)
+    )
+    offline.record(exchange(ana, {"id": 2}))
+    run = offline.replay()
+    sources = [run.call(sent).source for sent in (bearer(ANA), "GET /me", ana, ben)]
+    assert sources == ["recorded", "miss", "recorded", "miss"]

@@ -1,7 +1,8 @@
 """The lines of a cassette, and their translation to and from exchanges."""
 
 import base64
-from typing import Final
+import math
+from typing import Final, get_args
 
 import msgspec
 from msgspec import Raw, Struct
@@ -11,6 +12,11 @@ from tooltape.wire import events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
 VERSION: Final = 1
+_ENDINGS = get_args(Ending)
+
+
+class BadExchangeError(ValueError):
+    """An exchange that no cassette may hold. Its text names the field, and never the value."""
 
 
 class Header(Struct, kw_only=True, omit_defaults=True, tag="cassette", tag_field="type"):
@@ -72,6 +78,30 @@ def encode_header(header: Header) -> bytes:
     return msgspec.json.encode(header) + b"\n"
 
 
+def check_exchange(exchange: Exchange) -> None:
+    """Raises BadExchangeError if `decode_exchange` would reject its line."""
+    request, response = exchange.request, exchange.response
+    try:
+        urls.split_url(request.url)
+    except ValueError as error:
+        raise BadExchangeError("its URL is not an HTTP URL") from error
+    _check_outcome(response.status if response else None, exchange.ending)
+    times = (exchange.duration_ms, *exchange.event_ms)
+    if not all(type(time) in (int, float) and math.isfinite(time) for time in times):
+        raise BadExchangeError("its timing is not a number")
+    if not (isinstance(request.method, str) and isinstance(exchange.started_at, str | None)):
+        raise BadExchangeError("its method or start time is not text")
+
+
+def _check_outcome(status: object, ending: str) -> None:
+    if status is not None and not (isinstance(status, int) and 100 <= status <= 999):
+        raise BadExchangeError("its status is not an HTTP status")
+    if ending not in _ENDINGS:
+        raise BadExchangeError("its ending is unknown")
+    if status is None and ending in ("complete", "late"):
+        raise BadExchangeError("it has no response")
+
+
 def encode_exchange(exchange: Exchange, stand_ins: list[Pair] | None = None) -> bytes:
     request, response = exchange.request, exchange.response
     line = _Line(
@@ -111,10 +141,7 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
     stored = _line_decoder.decode(line)
     request, response = stored.request, stored.response
     origin, target = urls.split_url(request.url)
-    if response and not 100 <= response.status <= 999:
-        raise ValueError("its status is not an HTTP status")
-    if response is None and stored.ending in ("complete", "late"):
-        raise ValueError("it has no response")
+    _check_outcome(response.status if response else None, stored.ending)
     exchange = Exchange(
         request=Request(
             method=request.method,

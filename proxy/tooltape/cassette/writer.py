@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
-from tooltape.cassette.format import VERSION, Header, encode_exchange, encode_header
+from tooltape.cassette.format import VERSION, Header, check_exchange, encode_exchange, encode_header
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.errors import bad_file
 from tooltape.layout import PARTIAL_SUFFIX
@@ -81,8 +81,9 @@ class CassetteWriter:
             raise
 
     def append(self, exchange: Clean[Exchange], pairs: Iterable[Pair]) -> None:
-        """Raises OSError on a full disk, and leaves the file as it was."""
+        """Raises BadExchangeError, or OSError on a full disk, and leaves the file as it was."""
         self._unwritten_pairs += pairs
+        check_exchange(exchange.value)
         self._write(encode_exchange(exchange.value, self._unwritten_pairs))
         self._unwritten_pairs = []
         self.added += 1

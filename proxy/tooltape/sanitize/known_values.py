@@ -10,11 +10,12 @@ from msgspec.structs import replace
 from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
 from tooltape.sanitize.kinds import KINDS
 from tooltape.sanitize.memo import Memo
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import KEEP, Rules
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.sanitize.walker import Walker
-from tooltape.wire.message import Exchange, Headers
+from tooltape.wire.header_charsets import CHARSETS
+from tooltape.wire.message import Exchange, Headers, has_stray_bytes, header_bytes, header_text
 
 Edit = tuple[int, int, Callable[[str], str]]
 """A span of a text, and what makes its replacement."""
@@ -49,9 +50,33 @@ class KnownValueReplacer(Walker):
         for header in headers:
             if (result := memo.results.get(header)) is None:
                 result = header[0], self.header(*header)
-                memo.keep(*header, result)
+                if header[1].isascii():  # the memo cannot see the words of another charset
+                    memo.keep(*header, result)
             edited.append(result)
         return tuple(edited)
+
+    def header(self, name: str, value: str) -> str:
+        return super().header(name, self._in_any_charset(self.enter(NOWHERE, name), value))
+
+    def _in_any_charset(self, place: Place, text: str) -> str:
+        """Replace the known values in a header's bytes. A short one in GBK can be valid UTF-8."""
+        if text.isascii() or place.rule == KEEP:
+            return text
+        raw = header_bytes(text)
+        edits = [edit for each in CHARSETS for edit in self._recalled_bytes(place, raw, each)]
+        return header_text(apply_edits(raw.decode("latin-1"), edits).encode("latin-1"))
+
+    def _recalled_bytes(self, place: Place, raw: bytes, charset: str) -> Iterator[Edit]:
+        """Edits of text that has one character for each byte."""
+
+        def spelled(make: Callable[[str], str], original: str, _: str) -> str:
+            return make(original).encode(charset, "replace").decode("latin-1")
+
+        text = raw.decode(charset, "surrogateescape")
+        for start, end, make in self._recalled(place, text):
+            if not text[start:end].isascii():
+                first, last = (len(text[:n].encode(charset, "replace")) for n in (start, end))
+                yield first, last, partial(spelled, make, text[start:end])
 
     def key(self, name: str) -> str:
         if (result := self._key_memo.results.get(("", name))) is None:
@@ -85,6 +110,8 @@ class KnownValueReplacer(Walker):
         return text if place.rule == KEEP else super().value(place, text)
 
     def prose(self, place: Place, text: str) -> str:
+        if has_stray_bytes(text):  # a header's value, which a trace holds as a field
+            text = self._in_any_charset(place, text)
         if not ANY_STYLE.search(text):
             found = list(self.edits(place, text))
             return apply_edits(text, found) if found else text

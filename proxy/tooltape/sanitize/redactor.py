@@ -11,6 +11,7 @@ What only a later message teaches is left to the second pass: see `final_scrubbe
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -29,11 +30,13 @@ from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_replacer import SecretReplacer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.sanitize.walker import Walker
 from tooltape.tools.conventions import is_id_field
 from tooltape.tools.routes import normal_path
 from tooltape.wire import urls
 from tooltape.wire.fields import PLACEHOLDER
-from tooltape.wire.message import Request
+from tooltape.wire.header_charsets import likely_charset
+from tooltape.wire.message import Request, has_stray_bytes, header_bytes, header_text
 
 # A field inside plain text: in a log line, a connection string, a repr or JSON that was cut off.
 _LABELLED = re.compile(
@@ -61,18 +64,19 @@ class Redactor(KnownValueReplacer):
     ) -> None:
         super().__init__(settings.rules(), stand_ins)
         self.secret_replacer = SecretReplacer(stand_ins, partial(self.json, NOWHERE))
-        self.secret_replacer.key_fields = settings.key_fields
+        self._keys = settings.keys
         self.uninspected = 0
         self._drops_binary = settings.binary == "drop"
         self._secrets = secrets
         self._routes = settings.routes
-        self._memos = {side: [Memo(stand_ins) for _ in range(4)] for side in (True, False)}
+        self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
         self.turn_to(from_agent=True)
 
-    def turn_to(self, *, from_agent: bool) -> None:
+    def turn_to(self, *, from_agent: bool, request: Request | None = None) -> None:
         """Whose message comes next: the same secret becomes one thing or another."""
         self.secret_replacer.from_agent = from_agent
-        memos = self._memos[from_agent]
+        keys = self.secret_replacer.key_fields = self._keys.fields_of(request)
+        memos = self._memos[from_agent, keys]
         self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
@@ -131,7 +135,26 @@ class Redactor(KnownValueReplacer):
     def header(self, name: str, value: str) -> str:
         place = self.enter(NOWHERE, name)
         edited = self.secret_replacer.header(place.field, value) if place.rule is None else None
-        return super().header(name, value) if edited is None else edited
+        if edited is not None:
+            return edited
+        if has_stray_bytes(value) and place.rule not in (KEEP, SECRET):
+            return self._legacy_header(place, value)
+        return super().header(name, value)
+
+    def _legacy_header(self, place: Place, value: str) -> str:
+        """One that is not UTF-8 is read in its likely charset. What is not replaced stays."""
+        kinds = [PERSONAL[place.rule]] if place.rule else kinds_by_field(place.field)
+        if not kinds:
+            value = self._in_any_charset(place, value)
+        charset = likely_charset(value)
+        text = header_bytes(value).decode(charset) if charset else value
+        # A name goes whole even if the charset is a wrong guess. Other kinds keep some parts.
+        if kinds and not (charset and self._personal_kind(place, text) is PERSONAL["name"]):
+            return PLACEHOLDER
+        if not charset:
+            return super().header(place.name, value)
+        edited = Walker.header(self, place.name, text)
+        return value if edited == text else header_text(edited.encode(charset, "replace"))
 
     def target(self, target: str) -> str:
         return super().target(self._without_known_secrets(target))

@@ -22,9 +22,17 @@ class Sanitizer:
     """Makes Clean values of all that one run sends and gets. It learns as it goes."""
 
     def __init__(
-        self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str] = ()
+        self,
+        settings: SanitizeSettings,
+        stand_ins: StandIns,
+        secrets: Sequence[str] = (),
+        predates_marks: Callable[[Request], bool] | None = None,
     ) -> None:
-        """`secrets` are values to remove wherever they stand, such as the environment's."""
+        """`secrets` are values to remove wherever they stand, such as the environment's.
+
+        `predates_marks` tells the requests that must go unmarked, as their recordings are.
+        """
+        self._predates_marks = predates_marks
         self.settings, self.stand_ins, self.secrets = settings, stand_ins, secrets
         self._redactor = Redactor(settings, stand_ins, secrets)
 
@@ -43,7 +51,10 @@ class Sanitizer:
         )
 
     def request(self, request: Request) -> Clean[Request]:
-        return self._thoroughly(lambda: self._request(request))
+        clean = self._thoroughly(lambda: self._request(request))
+        if clean.value.caller and self._predates_marks and self._predates_marks(clean.value):
+            return Clean(replace(clean.value, caller=()))
+        return clean
 
     def response(self, response: Response, to: Request) -> Clean[Response]:
         return self._thoroughly(lambda: self._response(response, to))
@@ -67,7 +78,7 @@ class Sanitizer:
         return FinalScrubber(self.settings.rules(), self.stand_ins)
 
     def _request(self, request: Request) -> Request:
-        self._redactor.turn_to(from_agent=True)
+        self._redactor.turn_to(from_agent=True, request=request)
         clean = self._redactor.request(request)
         caller = request.caller or caller_of(request, clean, self.stand_ins)
         return replace(clean, caller=caller) if caller else clean

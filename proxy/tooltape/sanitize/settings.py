@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator
 
 from tooltape.config_files import Many, Regex, Settings, suggest
+from tooltape.sanitize.declared_keys import DeclaredKeys
 from tooltape.sanitize.kinds import PERSONAL, may_be_sensitive
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.tools.routes import Route, RouteTable
@@ -56,16 +57,15 @@ class SanitizeSettings(Settings):
     binary: Literal["keep", "drop"] = "keep"
     """What becomes of bodies that cannot be inspected."""
     _routes: RouteTable[None] | None = None
-    _key_fields: frozenset[str] = frozenset()
+    _keys: DeclaredKeys = DeclaredKeys()
 
     @property
-    def key_fields(self) -> frozenset[str]:
-        """The fields that tools declare as their idempotency keys."""
-        return self._key_fields
+    def keys(self) -> DeclaredKeys:
+        return self._keys
 
-    def with_keys(self, paths: Iterable[str]) -> Self:
+    def with_keys(self, keys: DeclaredKeys) -> Self:
         settings = self.model_copy()
-        settings._key_fields = frozenset(snake(path.rpartition(".")[2]) for path in paths)
+        settings._keys = keys
         return settings
 
     @property

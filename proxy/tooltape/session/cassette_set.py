@@ -12,6 +12,8 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.settings import SessionSettings
 from tooltape.tools.catalog import Catalog
+from tooltape.wire.fields import PLACEHOLDER
+from tooltape.wire.message import Request
 
 
 class CassetteSet:
@@ -21,6 +23,7 @@ class CassetteSet:
         self.settings = settings
         self.index = Index([Cassette(path) for path in cassettes], Catalog(settings, root))
         self.loose = LooseMatches(self.index)
+        self._unmarked: dict[str, bool] = {}
         self.key = load_key()
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
 
@@ -43,4 +46,25 @@ class CassetteSet:
             return bool(value in text and re.search(whole, text)) or self.index.holds(value)
 
         stand_ins = StandIns(self.key, Traffic.REPLAY, self.index.pairs, holds)
-        return Sanitizer(self.settings.sanitize, stand_ins, self.secrets)
+        return Sanitizer(self.settings.sanitize, stand_ins, self.secrets, self._predates_marks)
+
+    def _predates_marks(self, request: Request) -> bool:
+        """Whether its mark would count in a match with recordings that have none."""
+        if not any(PLACEHOLDER in value for value in self._matched(request)):
+            return False
+        call = self.index.catalog.read(request)
+        return call.key not in self.index.by_key and self._is_unmarked(call.name)
+
+    def _is_unmarked(self, tool: str) -> bool:
+        if tool not in self.index.keys_by_tool:
+            return False
+        if tool not in self._unmarked:
+            requests = (self.index.call_of(key).request for key in self.index.keys_by_tool[tool])
+            values = (
+                value for each in requests if not each.caller for value in self._matched(each)
+            )
+            self._unmarked[tool] = any(PLACEHOLDER in value for value in values)
+        return self._unmarked[tool]
+
+    def _matched(self, request: Request) -> list[str]:
+        return [request.header(name.lower()) or "" for name in self.settings.match_headers]

@@ -8,7 +8,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from tooltape.cassette.format import Header
+from tooltape.cassette.format import BadExchangeError, Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.diagnostics import InternalErrors
@@ -97,7 +97,7 @@ class RecordSession:
         """Store an exchange as it travelled. Never raises: what cannot be stored is counted."""
         try:
             clean = self._store(exchange)
-        except BodyTooLargeError as error:
+        except (BodyTooLargeError, BadExchangeError) as error:
             self.tally.dropped[str(error)] += 1
         except OSError as error:
             self._has_gaps = True

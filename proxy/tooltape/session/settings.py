@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
 
 from tooltape.config_files import Many, Settings
 from tooltape.replay.settings import ReplaySettings
+from tooltape.sanitize.declared_keys import DeclaredKeys
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.tools.settings import ToolSettings
 
@@ -36,5 +37,5 @@ class SessionSettings(ToolSettings, ReplaySettings):
     @classmethod
     def _with_routes(cls, sanitize: SanitizeSettings, given: ValidationInfo) -> SanitizeSettings:
         tools = given.data.get("tools", {}).values()
-        sanitize = sanitize.with_keys(t.idempotency_key for t in tools if t.idempotency_key)
+        sanitize = sanitize.with_keys(DeclaredKeys.of(tools))
         return sanitize.with_routes(tool.route for tool in tools if tool.route)

@@ -18,6 +18,7 @@ _CHARSET = re.compile(r"""charset=["']?([\w.:-]+)""", re.IGNORECASE)
 _TEXT_MEDIA = re.compile(r"^text/|json|xml|yaml|javascript|graphql|x-www-form-urlencoded")
 # JSON cannot hold the lone surrogates that Python has for stray bytes.
 _RESTORE = {0xEF00 + byte: 0xDC00 + byte for byte in range(0x80, 0x100)}
+_STRAY = re.compile(r"[\uef80-\uefff]")
 _KEEP = {stray: chr(kept) for kept, stray in _RESTORE.items()} | {
     kept: "".join(chr(0xEF00 + byte) for byte in chr(kept).encode()) for kept in _RESTORE
 }
@@ -25,11 +26,16 @@ _KEEP = {stray: chr(kept) for kept, stray in _RESTORE.items()} | {
 
 def decode_headers(raw: Iterable[tuple[bytes, bytes]]) -> Headers:
     """As UTF-8. Any other byte, as in a GBK file name, gets a private-use character of its own."""
-    return tuple([(_header_text(name), _header_text(value)) for name, value in raw])
+    return tuple([(header_text(name), header_text(value)) for name, value in raw])
 
 
-def _header_text(raw: bytes) -> str:
+def header_text(raw: bytes) -> str:
     return raw.decode() if raw.isascii() else raw.decode(errors="surrogateescape").translate(_KEEP)
+
+
+def has_stray_bytes(text: str) -> bool:
+    """Whether it comes from a header that was not UTF-8."""
+    return not text.isascii() and _STRAY.search(text) is not None
 
 
 def header_bytes(text: str) -> bytes:
