@@ -9,6 +9,10 @@ def tool(name, **arguments):
     return {"type": "tool_call", "tool": name, "arguments": arguments}
 
 
+def write(name, **arguments):
+    return tool(name, **arguments) | {"effect": "write"}
+
+
 def model(*requests, answered=()):
     """Each request is an id, a name and arguments."""
     return {
@@ -23,7 +27,7 @@ def model(*requests, answered=()):
 def parents(*steps):
     linker = Linker()
     rest = {"started_at": "", "duration_ms": 0, "effect": "read", "source": "recorded"}
-    linked = [linker.link(Step(index=i, **step, **rest)) for i, step in enumerate(steps)]
+    linked = [linker.link(Step(index=i, **rest | step)) for i, step in enumerate(steps)]
     return [None if s.parent is UNSET else s.parent for s in linked if s.type == "tool_call"]
 
 
@@ -33,11 +37,11 @@ def parents(*steps):
         ("get_order", {"order_id": 1042}, tool("get_order", order_id="1042"), True),
         ("mcp__shop__getOrder", {"id": 1, "why": "x"}, tool("get_order", id=1, v=2), True),
         ("lookup", {"order": "#1042"}, tool("GET shop.test/orders/{id}", id="1042"), True),
-        ("pay_back", {"id": 7, "cents": 42.0}, tool("refund", id=7, amount=42, unit="USD"), True),
+        ("pay_back", {"id": 7, "cents": 42.0}, write("refund", id=7, amount=42, unit="USD"), True),
         ("list_orders", {}, tool("GET shop.test/orders", limit=10), True),
         ("refund", '{"broken', tool("refund"), True),
         ("get_order", {"order_id": 1042}, tool("get_order", order_id="1043"), False),
-        ("pay_back", {"id": 7, "cents": 42}, tool("refund", id=8, amount=42), False),
+        ("pay_back", {"id": 7, "cents": 42}, write("refund", id=8, amount=42), False),
         ("get_time", {}, tool("GET shop.test/orders"), False),
         ("lookup", {"id": 7}, tool("GET shop.test/health"), False),
     ],

@@ -1,3 +1,5 @@
+import pytest
+
 from tooltape.trace.step import Step
 from tooltape.trace.unseen import unseen_requests
 
@@ -18,7 +20,7 @@ def model(answered=(), **requests):
 
 def unseen(*steps):
     rest = {"started_at": "", "duration_ms": 0, "effect": "read", "source": "recorded"}
-    found = unseen_requests([Step(index=i, **step, **rest) for i, step in enumerate(steps)])
+    found = unseen_requests([Step(index=i, **rest | step) for i, step in enumerate(steps)])
     return [(request.name, request.arguments, request.model_call) for request in found]
 
 
@@ -29,7 +31,26 @@ def test_a_request_with_no_call_is_unseen():
 
 def test_a_request_served_under_another_name_was_seen():
     asks = model(refund_order={"order": 1042, "amount": 5})
-    assert unseen(asks, tool("POST api/refunds", order_id="1042", amount=5.0, unit="USD")) == []
+    call = tool("POST api/refunds", order_id="1042", amount=5.0, unit="USD")
+    assert unseen(asks, call | {"effect": "write"}) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "call", "is_served"),
+    [
+        ("delete_order", "GET api/orders/{id}", False),
+        ("mcp__search__orderCancel", "GET api/orders/{id}", False),
+        ("refund_order", "GET api/orders/{id}", False),
+        ("get_and_delete_order", "GET api/orders/{id}", False),
+        ("delete_order", "order", False),
+        ("refund_info", "GET api/orders/{id}", True),
+        ("list_open_orders", "GET api/orders/{id}", True),
+        ("mcp__deploy__lookup", "GET api/orders/{id}", True),
+        ("mcp__db__execute_sql", "execute_sql", True),
+    ],
+)
+def test_a_read_does_not_serve_a_request_to_write(name, call, is_served):
+    assert (unseen(model(**{name: {"id": 7}}), tool(call, id=7)) == []) is is_served
 
 
 def test_a_call_inside_a_span_serves_a_request_too():

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import UNSET
 from msgspec.structs import replace
 
+from tooltape.tools.conventions import NOUNS_TOO, READ_VERBS, WRITE_VERBS
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
@@ -29,6 +30,7 @@ class _OpenRequest:
     id: Any
     name: str
     values: frozenset[int]
+    names_a_write: bool
     is_served: bool = False
 
 
@@ -63,6 +65,7 @@ class Linker:
                 tool["id"],
                 snake(tool["name"]),
                 _values(tool["arguments"]),
+                _names_a_write(tool["name"]),
             )
             for position, tool in enumerate(step.requested_tools or ())
         )
@@ -74,9 +77,28 @@ class Linker:
         fits = [
             ((fit, not request.is_served, request.place.model_call), request)
             for request in self._open
-            if request.place.model_call < step.index and (fit := _fit(request, name, values))
+            if request.place.model_call < step.index
+            and not (
+                request.names_a_write and step.effect == "read" and not _is_named(request, name)
+            )
+            and (fit := _fit(request, name, values))
         ]
         return max(fits, key=lambda pair: pair[0])[1] if fits else None
+
+
+def _names_a_write(name: str) -> bool:
+    """A read of order 7 has the values of `delete_order(7)`, but must not pass for it."""
+    words = snake(name.rpartition("__")[2]).split("_")
+    if words[0] in ("get", "list") and not {"and", "or", "then"}.intersection(words):
+        return False  # as in `list_open_orders`
+    reads = any(map(READ_VERBS.fullmatch, words))
+    verbs = filter(WRITE_VERBS.fullmatch, words)
+    return any(not (reads and NOUNS_TOO.fullmatch(verb)) for verb in verbs)
+
+
+def _is_named(request: _OpenRequest, name: str) -> bool:
+    """Whether the call is of the very tool requested, which may read despite its verb."""
+    return f"_{request.name}".endswith(f"_{name}") and _names_a_write(name)
 
 
 def _fit(request: _OpenRequest, name: str, values: frozenset[int]) -> float:
