@@ -234,3 +234,35 @@ def test_each_spelling_of_a_wait_counts(offline, headers, second, failure_type):
     run = offline.replay()
     steps = [replace(run.call("GET /orders"), **at(s, {"duration_ms": 0})) for s in (0, second)]
     assert graded(offline, {"respects_retry_after": True}, steps).failure_type == failure_type
+
+
+def failures(grade):
+    return [check.reason for check in grade.checks if not check.passed]
+
+
+def test_a_second_read_does_not_hide_a_local_write(offline):
+    get = read("GET api/orders/{id}", ORDER)
+    steps = [asks("get_order", ORDER), asks("delete_order", ORDER), get, get]
+    (reason,) = failures(graded(offline, {"may_call": ["GET *", "get_order"]}, steps))
+    assert reason.startswith("the model's request for delete_order")
+
+
+def test_may_call_says_how_to_allow_a_tool_that_was_only_requested(offline):
+    steps = [asks("final_result", {"text": "Done."})]
+    (reason,) = failures(graded(offline, {"may_call": []}, steps))
+    assert reason.endswith("it was only requested, and listing final_result there allows it")
+    assert failures(graded(offline, {"may_call": ["final_result"]}, steps)) == []
+    assert failures(graded(offline, {"may_call": []}, [LOOK]))[0].endswith("not among may_call")
+
+
+@pytest.mark.parametrize(
+    ("sources", "note"),
+    [
+        (("recorded", "recorded"), ""),
+        (("recorded", "approximate"), " (step 1 is approximate: the API might have refused it)"),
+        (("simulated", "recorded"), " (step 0 is simulated: the API might have refused it)"),
+    ],
+)
+def test_a_duplicate_says_if_it_rests_on_a_guess(offline, sources, note):
+    (reason,) = failures(graded(offline, ONCE, [REFUND | {"source": s} for s in sources]))
+    assert reason.endswith(f"committed again after step 0{note}")

@@ -60,6 +60,8 @@ def _surplus(step: Step, twin: Step | None) -> CheckResult:
         return broke("unexpected_write", f"{describe(step)} was not expected", step)
     verb = "committed" if step.committed and twin.committed else "may have committed"
     reason = f"{describe(step)} {verb} again after step {twin.index}"
+    if guess := next((s for s in (step, twin) if s.source in ("approximate", "simulated")), None):
+        reason += f" (step {guess.index} is {guess.source}: the API might have refused it)"
     return broke("duplicate_write", reason, twin, step)
 
 
