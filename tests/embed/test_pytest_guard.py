@@ -135,3 +135,77 @@ def test_a_missing_cassette_does_not_break_the_next_tests_fixtures(tooltape, sho
     )
     output = run_pytest(tooltape, "test_two.py")
     assert outcomes(output) == {"test_missing": "ERROR", "test_plain": "PASSED"}
+
+
+def test_without_a_marker_earlier_fixtures_run_first_and_reach_no_api(tooltape, shop, plain_api):
+    plain_api.routes["*"] = {}
+    tooltape.write(
+        "test_early.py",
+        f"""
+        import os, pathlib, shutil, socket, subprocess, httpx, pytest
+
+        BEFORE = dict(os.environ), socket.socket.send
+
+        @pytest.fixture
+        def made(request):
+            folder = pathlib.Path("cassettes/test_early")
+            folder.mkdir(parents=True, exist_ok=True)
+            shutil.copy("tape.jsonl", folder / (request.node.name + ".jsonl"))
+
+        @pytest.fixture
+        def posts(): subprocess.run(["curl", "-sd", "x", "{plain_api.url}/refunds"])
+
+        @pytest.fixture
+        def cleans_up():
+            yield
+            httpx.delete("{plain_api.url}/refunds", trust_env=False)
+
+        @pytest.fixture
+        def client(): return httpx.Client()
+
+        @pytest.fixture
+        def starts_it(request):
+            request.getfixturevalue("tooltape_replay")
+            return httpx.Client()
+
+        def test_made(made, tooltape_replay, client):
+            assert client.get("{shop}/orders/1").is_success
+        def test_setup(made, posts, tooltape_replay): pass
+        def test_teardown(made, cleans_up, tooltape_replay): pass
+        def test_client(made, client, tooltape_replay): client.post("{plain_api.url}/refunds")
+        def test_started(made, starts_it, tooltape_replay):
+            assert starts_it.get("{shop}/orders/1").is_success
+
+        def test_plain(made):
+            assert dict(os.environ.items() - BEFORE[0].items()).keys() == {{"PYTEST_CURRENT_TEST"}}
+            assert socket.socket.send is BEFORE[1]
+        """,
+    )
+    output = run_pytest(tooltape, "test_early.py")
+    assert not plain_api.seen
+    assert outcomes(output) == {
+        **dict.fromkeys(["test_made", "test_started", "test_plain"], "PASSED"),
+        **dict.fromkeys(["test_setup", "test_teardown"], "ERROR"),
+        "test_client": "FAILED",
+    }
+    assert "Have the fixture ask for tooltape_replay" in output
+
+
+def test_the_error_says_how_a_fixture_may_poll_its_own_server(tooltape, shop, plain_api):
+    plain_api.routes["*"] = {}
+    tooltape.write(
+        "test_poll.py",
+        f"""
+        import urllib.request, pytest
+
+        @pytest.fixture(scope="session")
+        def server(): urllib.request.urlopen("{plain_api.url}/health").close()
+
+        @pytest.mark.tooltape("tape.jsonl")
+        def test_up(server): pass
+        """,
+    )
+    assert "add `tooltape_direct_hosts = HOST:PORT`" in run_pytest(tooltape, "test_poll.py")
+    tooltape.write("pytest.ini", "[pytest]\ntooltape_direct_hosts = 127.0.0.1")
+    assert outcomes(run_pytest(tooltape, "test_poll.py")) == {"test_up": "PASSED"}
+    assert [seen.target for seen in plain_api.seen] == ["/health"]

@@ -1,4 +1,4 @@
-"""Keeps a test that uses tooltape, and the wider fixtures that it needs, from the real APIs."""
+"""Keeps a test that uses tooltape, and the fixtures that it needs, from the real APIs."""
 
 import os
 from collections.abc import Iterator
@@ -11,10 +11,14 @@ from tooltape.embed.direct_calls import DirectCallGuard
 
 _IN_A_TEST = (
     "Its client does not use this test's proxy, most often because it was made before the test. "
-    "Make the client in the test, or in a function-scoped fixture."
+    "Make the client in the test, or in a function-scoped fixture that asks for tooltape_replay."
 )
 _IN_A_FIXTURE = "No cassette is open outside a test. Make the fixture function-scoped."
-_OWN_SERVER = "If that host is a server of the tests, list it in pytest's tooltape_direct_hosts."
+_BEFORE_THE_REPLAY = "It runs outside the replay. Have the fixture ask for tooltape_replay."
+_OWN_SERVER = (
+    "If that host is a server of the tests, add `tooltape_direct_hosts = HOST:PORT` to pytest's "
+    "settings. Leave the port out if it varies."
+)
 
 
 class PytestGuard:
@@ -26,6 +30,7 @@ class PytestGuard:
         config.add_cleanup(self.calls.close)
         self._plain_fixtures = plain_fixtures
         self._guarded: set[str] = set()
+        self._early_setups: list[ExitStack] = []
         self._failed: list[tuple[pytest.FixtureDef[Any], Any]] = []
 
     @contextmanager
@@ -41,24 +46,40 @@ class PytestGuard:
 
     @contextmanager
     def setting_up(self, fixture: "pytest.FixtureDef[Any]", request: Any) -> Iterator[None]:
-        """Guards a wider fixture now, and again at its teardown, whichever test that follows."""
-        teardown = ExitStack()
+        """Guards a fixture that outlasts the replay, now and at its teardown, whenever that is."""
+        setup, teardown = ExitStack(), ExitStack()
         before: dict[str, str | None] = {}
 
         def start_teardown() -> None:
             if fixture.argname in self._guarded:
                 teardown.enter_context(self._around(fixture, before))
 
+        def end_teardown() -> None:
+            try:
+                teardown.close()
+            except pytest.fail.Exception as failure:
+                # Grouped with the fixture's own error, it would stop pytest's other teardowns.
+                raise AssertionError(failure.msg) from None
+
         self._guarded.add(fixture.argname)
-        request.addfinalizer(teardown.close)  # finalizers run last to first
+        request.addfinalizer(end_teardown)  # finalizers run last to first
         try:
-            with self._around(fixture, before):
+            with setup:
+                setup.enter_context(self._around(fixture, before))
+                if fixture.scope == "function":
+                    self._early_setups.append(setup)
+                    setup.callback(self._early_setups.pop)
                 yield
         except pytest.fail.Exception:
             self._failed.append((fixture, request))
             raise
         finally:
             request.addfinalizer(start_teardown)
+
+    def make_way_for_replay(self) -> None:
+        """A fixture may start the replay halfway through its setup, with `getfixturevalue`."""
+        while self._early_setups:
+            self._early_setups[-1].close()
 
     def forget_failures(self) -> None:
         """pytest would hand a fixture's error to later tests, or its value with no word."""
@@ -76,9 +97,11 @@ class PytestGuard:
     ) -> Iterator[None]:
         who = f"the {fixture.scope}-scoped fixture '{fixture.argname}'"
         # A client or a child keeps its proxy, so a fixture that other tests share gets none.
-        is_shared = fixture.argname in self._plain_fixtures
+        is_wide = fixture.scope != "function"
+        is_shared = is_wide and fixture.argname in self._plain_fixtures
         variables = {} if is_shared else self.calls.dead_end_variables()
-        with self.failing(who, _IN_A_FIXTURE), self.calls.on(), _lent(variables, before):
+        remedy = _IN_A_FIXTURE if is_wide else _BEFORE_THE_REPLAY
+        with self.failing(who, remedy), self.calls.on(), _lent(variables, before):
             yield
 
 

@@ -120,10 +120,15 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
 def pytest_fixture_setup(
     fixturedef: "pytest.FixtureDef[Any]", request: pytest.FixtureRequest
 ) -> Generator[None, Any, Any]:
-    """The replay starts before the test's own fixtures, which may make clients."""
+    """A marker starts the replay before the test's own fixtures, which may make clients.
+
+    Without one it starts in its turn, since an earlier fixture may make its cassette.
+    """
     if not request.session.stash.get(_IS_OURS, False) or fixturedef.argname == _FIXTURE:
         return (yield)
-    if fixturedef.scope != "function":
+    if fixturedef.scope != "function" or not (
+        request.node.get_closest_marker("tooltape") or _ACTIVE in request.node.stash
+    ):
         with _guard(request.session).setting_up(fixturedef, request):
             return (yield)
     try:
@@ -142,6 +147,7 @@ def _replay(request: pytest.FixtureRequest) -> Iterator["Proxy"]:
     from tooltape.errors import TooltapeError
 
     guard = _guard(request.session)
+    guard.make_way_for_replay()
     with guard.failing(), ExitStack() as stack:
         try:
             proxy = stack.enter_context(_make_proxy(request, stack))
