@@ -1,7 +1,6 @@
 """Replay each of tau-bench's airline trials against the pool of the other trials of its task.
 
-Exits 1 if, with simulation, any answer marked `recorded` differs from what that trial really got.
-Without it a missed write changes nothing, so later answers may rightly differ.
+Exits 1 if any answer marked `recorded` differs from what that trial really got.
 """
 
 import argparse
@@ -150,7 +149,7 @@ def main() -> int:
             print(f"{'plain':>7} {'--simulate':>11}  {style} routes")
             for row in ROWS:
                 print(f"{counts[False][row]:>7} {counts[True][row]:>11}  {row}")
-            wrong += counts[True]["recorded, but different"]
+            wrong += sum(tally["recorded, but different"] for tally in counts.values())
     return int(wrong > 0)
 
 

@@ -134,7 +134,7 @@ class Shop(Api):
 
 
 class Workspace(Api):
-    """Verbs in the path, no field called an id, a read sent as POST, and failures inside a 200."""
+    """Verbs in the path, no field called an id, and failures inside a 200."""
 
     PATHS = ["/docs", "/docs/a.txt", "/b.txt"]
     calls = st.one_of(
