@@ -20,7 +20,7 @@ READ_VERBS = re.compile(
     "get|list|search|find|fetch|retrieve|read|query|lookup|describe|show|return|info|history"
     "|count|download|me"
 )
-"""This and the next two only draft settings. No guard relies on a tool's wording."""
+"""This and the next two draft settings and link calls to requests. No guard relies on them."""
 WRITE_VERBS = re.compile(
     "(un|de|re)?(accept|ack|acknowledge|activate|add|apply|approve|archive|assign|authorize|ban"
     "|block|book|buy|cancel|capture|charge|checkout|claim|clear|close|complete|confirm|connect"
