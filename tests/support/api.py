@@ -110,9 +110,20 @@ class Api(ThreadingHTTPServer):
         self.connections += 1
         with suppress(OSError):  # the peer left
             if self._tls:
-                request = self._tls.wrap_socket(request, server_side=True)
+                request = self._shake_hands(request)
             self.finish_request(request, client_address)
         request.close()
+
+    def _shake_hands(self, request):
+        with request.dup() as plain:
+            try:
+                return self._tls.wrap_socket(request, server_side=True)
+            except ssl.SSLError:
+                # Closing with bytes unread sends a reset, which can overtake the TLS alert.
+                plain.settimeout(5)
+                while plain.recv(65536):
+                    pass
+                raise
 
     def stop(self):
         self.shutdown()
