@@ -19,7 +19,7 @@ PORT = int(os.environ["TOOLTAPE_URL"].rpartition(":")[2])
 def call(path, sent=None, port=PORT):
     connection = http.client.HTTPConnection("127.0.0.1", port)
     method, body = ("POST", json.dumps(sent)) if sent else ("GET", None)
-    headers = {"Content-Type": "application/json", "Idempotency-Key": "the same in every trial"}
+    headers = {"Content-Type": "application/json", "Idempotency-Key": f"{path} in every trial"}
     connection.request(method, f"http://shop.test{path}", body, headers)
     return json.load(connection.getresponse())
 
