@@ -16,8 +16,8 @@ pytestmark = [pytest.mark.integration, pytest.mark.timeout(300)]
 
 HEAD = """
 import sys
-from tooltape.evals import cluster
-cluster._SPARE_WARDENS.clear()  # as a cluster that tooltape did not start
+from tooltape.evals.executors import cluster
+cluster._SPARE_SUPERVISORS.clear()  # as a cluster that tooltape did not start
 with cluster.local_cluster(2) as started:
     print(started["gcs_address"], flush=True)
     sys.stdin.read()
