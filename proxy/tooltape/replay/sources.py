@@ -133,7 +133,6 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
         as_recorded(exchange, paced=run.options.paced, late=not choice.is_reused),
         "recorded" if choice.is_exact and like is call else "approximate",
         choice.why,
-        recorded_as=like,
     )
     if call.is_ledger_write:
         answer.committed = call.committed(exchange.response, exchange.ending)
