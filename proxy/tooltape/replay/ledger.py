@@ -28,7 +28,7 @@ class Answer:
     is_doubtful: bool = False
     """Whether the API, in this run's state, might have done something else with the write."""
     recorded: Recorded | None = None
-    """Of a write: the recording that answered it."""
+    """The recording that answered it."""
 
     @property
     def burst(self) -> Burst | None:

@@ -17,6 +17,7 @@ class RunOptions:
     seed: int = 0
     paced: bool = False
     simulate: bool = False
+    tolerant: bool = False
     record_misses: bool = False
     stubs: Sequence[Stub] = ()
     """Before the project's."""

@@ -133,12 +133,12 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
         as_recorded(exchange, paced=run.options.paced, late=not choice.is_reused),
         "recorded" if choice.is_exact and like is call else "approximate",
         choice.why,
+        recorded=choice.recorded,
     )
     if call.is_ledger_write:
         answer.committed = call.committed(exchange.response, exchange.ending)
         answer.recorded_as = run.index.variants.as_made(like, exchange.request)
         answer.is_doubtful = not choice.is_exact
-        answer.recorded = choice.recorded
         if use == "conflict" and answer.is_doubtful:  # an API that honours keys refuses it
             answer.committed = None
     return answer
