@@ -15,6 +15,8 @@ from typing import Any
 from urllib.parse import urlencode
 
 from benchmarks.tau import routes
+from benchmarks.tau.airline import api_calls
+from benchmarks.tau.airline_http import response_of
 from benchmarks.tau.driver import Answer
 from benchmarks.tau.runs import Call, Run, load_runs
 from benchmarks.tau_replay import is_equal
@@ -25,7 +27,7 @@ from tooltape.session.clock import Stopwatch
 from tooltape.session.record import RecordSession
 from tooltape.session.replay import ReplaySession
 from tooltape.session.settings import SessionSettings
-from tooltape.wire.message import Exchange, Request, Response
+from tooltape.wire.message import Exchange, Request
 
 ORIGIN = "https://api.airline.test"
 _JSON = (("Content-Type", "application/json"),)
@@ -60,10 +62,6 @@ def settings_for(style: str) -> SessionSettings:
     return SessionSettings.model_validate({"tools": tools})
 
 
-def api_calls(run: Run) -> list[Call]:
-    return [call for call in run.calls if call.tool not in routes.LOCAL]
-
-
 def request_of(call: Call, style: str) -> Request:
     sent = STYLES[style](call)
     body = json.dumps(sent["json"]).encode() if sent.get("json") else b""
@@ -77,9 +75,8 @@ def record(run: Run, style: str, folder: Path) -> Path:
     path = folder / f"{style}-{run.name}.jsonl"
     recording = RecordSession(path, load_key(), settings_for(style).sanitize)
     for order, call in enumerate(api_calls(run)):
-        headers = _JSON if call.result.startswith(("{", "[")) else (("Content-Type", "text/plain"),)
-        response = Response(status=call.status, headers=headers, body=call.result.encode())
-        recording.add(Exchange(request=request_of(call, style), response=response, order=order))
+        request, response = request_of(call, style), response_of(call)
+        recording.add(Exchange(request=request, response=response, order=order))
     if recording.tally.dropped:
         raise RuntimeError(f"{run.name} was not recorded whole: {recording.tally.dropped}")
     recording.finish()
