@@ -36,6 +36,7 @@ def replay(
     trace: Annotated[Path | None, option("FILE", "Write the trace here.")] = None,
     pace: Annotated[Pace, typer.Option(help="How long answers take.")] = Pace.INSTANT,
     simulate: Annotated[bool, flag("--simulate", "Make up answers to unrecorded writes.")] = False,
+    tolerant: Annotated[bool, flag("--tolerant", "Let wording and page sizes differ.")] = False,
     record_misses: Annotated[
         bool,
         flag("--record-misses", "Fetch unrecorded, declared reads into the cassette."),
@@ -67,6 +68,7 @@ def replay(
         seed=seed,
         paced=pace is Pace.RECORDED,
         simulate=simulate,
+        tolerant=tolerant,
         record_misses=record_misses,
         trace=trace,
         isolated=isolation.decide(settings.agent.isolate, no_isolate=no_isolate or not command),

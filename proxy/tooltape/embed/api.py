@@ -59,6 +59,7 @@ class Replay(Proxy):
         faults: Faults | None = None,
         seed: int = 0,
         simulate: bool = False,
+        tolerant: bool = False,
         reverse: str | None = None,
         trace: AnyPath | None = None,
         config: AnyPath | None = None,
@@ -79,7 +80,9 @@ class Replay(Proxy):
         if faults is not None:
             name = os.fspath(faults) if isinstance(faults, str | os.PathLike) else None
             options = replace(options, rules=self._rules(faults), profile=name)
-        self._options = replace(options, simulate=simulate or options.simulate)
+        self._options = replace(
+            options, simulate=simulate or options.simulate, tolerant=tolerant or options.tolerant
+        )
         self._reverse = Reverse.parse(reverse)
         self._patches_env = patch_env
         self._running: ExitStack | None = None

@@ -44,8 +44,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line(
         "markers",
-        "tooltape(*cassettes, faults=None, seed=0, simulate=False, case=None, reverse=None, "
-        "allow_misses=False): answer the test's HTTP calls from cassettes",
+        "tooltape(*cassettes, faults=None, seed=0, simulate=False, tolerant=False, case=None, "
+        "reverse=None, allow_misses=False): answer the test's HTTP calls from cassettes",
     )
 
 

@@ -78,6 +78,7 @@ class PreparedCase:
             profile=case.faults if isinstance(case.faults, str) else unnamed,
             seed=seed,
             simulate=case.simulate,
+            tolerant=case.tolerant,
             stubs=case.stubs,
             state=case.state,
             committed_text=self.text,

@@ -37,6 +37,7 @@ class Opening(_ControlBody):
     """A profile's name or path, or rules."""
     seed: int = 0
     simulate: bool = False
+    tolerant: bool = False
     reverse: str | None = None
     """The API that the port stands for, as a base URL."""
 
@@ -89,6 +90,7 @@ def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> 
             faults=None if body.faults is None else paths.faults(body.faults),
             seed=body.seed,
             simulate=body.simulate,
+            tolerant=body.tolerant,
             reverse=body.reverse,
             config=config,
         )

@@ -62,6 +62,8 @@ class Case(Settings):
     """A profile's name or path, or rules in place."""
     simulate: bool = False
     """Make up answers to unrecorded writes."""
+    tolerant: bool = False
+    """Free text in a write, and page sizes, may differ. Such answers are `approximate`."""
     stubs: list[Stub] = []
     """Before the project's."""
     state: dict[str, Any] = {}
