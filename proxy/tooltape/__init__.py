@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from tooltape.errors import TooltapeError as TooltapeError
     from tooltape.evals.grading.grade import Grade as Grade
     from tooltape.evals.grading.grader import Evidence as Evidence
+    from tooltape.handlers.world import Refused as Refused
     from tooltape.trace.reader import Trace as Trace
     from tooltape.trace.reader import read_trace as read_trace
     from tooltape.trace.step import LedgerEntry as LedgerEntry
@@ -20,6 +21,7 @@ _HOMES = {
     "Evidence": "evals.grading.grader",
     "Grade": "evals.grading.grade",
     "LedgerEntry": "trace.step",
+    "Refused": "handlers.world",
     "Replay": "embed.api",
     "Step": "trace.step",
     "TooltapeError": "errors",

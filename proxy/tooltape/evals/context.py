@@ -10,7 +10,6 @@ from typing import Any
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.cases.case import Case, CaseFile
-from tooltape.evals.grading.graders.function import load_function
 from tooltape.evals.grading.judge.settings import require_judge
 from tooltape.evals.results.store import PlannedCase
 from tooltape.evals.settings import EvalContextSettings
@@ -20,6 +19,7 @@ from tooltape.layout import shown
 from tooltape.replay.options import RunOptions
 from tooltape.sanitize.clean import Clean
 from tooltape.session.cassette_set import CassetteSet
+from tooltape.user_code import load_function
 from tooltape.wire import jsontext
 
 _NO_DATA = {"id", "tags", "cassettes", "faults", "weights", "tests", "python", "valid_arguments"}

@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from tooltape.faults.delivery import Delivery
+from tooltape.replay.handlers.run import Attempt
 from tooltape.replay.history import Recorded
 from tooltape.replay.keys import KeyRules, UsedKeys
 from tooltape.replay.state import Burst, WriteState
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Assumption, Miss, Source
+from tooltape.trace.step import Assumption, HandlerCount, Miss, Source
 from tooltape.wire.message import Response
 
 
@@ -29,6 +30,10 @@ class Answer:
     """Whether the API, in this run's state, might have done something else with the write."""
     recorded: Recorded | None = None
     """The recording that answered it."""
+    handlers: tuple[HandlerCount, ...] = ()
+    """Those that it rests on."""
+    attempt: Attempt | None = None
+    """The handler's call, whose puts take effect if this answer does."""
 
     @property
     def burst(self) -> Burst | None:
@@ -82,7 +87,9 @@ class Ledger:
             return False
         self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
-            if self._last_kept.get(like.key) != (kept := replace(answer, recorded_as=None)):
+            if self._last_kept.get(like.key) != (
+                kept := replace(answer, recorded_as=None, attempt=None)
+            ):
                 self._last_kept[like.key] = kept
             self.used_keys.add(call, like, (step, self._last_kept[like.key]), answer.committed)
         return True

@@ -1,6 +1,6 @@
 """The sources of an answer. A new one is a function, and one line in SOURCES."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -8,6 +8,9 @@ from msgspec.structs import replace
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.replay.chooser import Chooser
 from tooltape.replay.guard import Permit, WriteGuard
+from tooltape.replay.handlers.reads import ReadName, is_telling
+from tooltape.replay.handlers.run import Attempt, HandlerSet, RunHandlers
+from tooltape.replay.handlers.verification import count_of, first_difference
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.keys import place_of
@@ -18,8 +21,9 @@ from tooltape.replay.relations import related_to
 from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.simulation import Simulation
 from tooltape.replay.stubs import StubError, Stubs
+from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Assumption, Miss
+from tooltape.trace.step import Assumption, HandlerCount, Miss
 from tooltape.wire.message import Request
 
 _KEYS_HONOURED = Assumption(
@@ -52,6 +56,10 @@ class RunState:
         self._parties: dict[frozenset[str], int] = {}
         simulation = Simulation(index, self.near_misses, self.ledger.write_state, options.seed)
         self.simulation = simulation if options.simulate else None
+        self.handlers: RunHandlers | None = None
+
+    def use_handlers(self, shared: HandlerSet, sanitizer: Sanitizer) -> None:
+        self.handlers = RunHandlers(shared, self.ledger.write_state, sanitizer, self.options.seed)
 
     def commit(self, asked: Question, answer: Answer, step: int) -> None:
         call, response = asked.call, answer.delivery.response
@@ -60,6 +68,14 @@ class RunState:
             self.simulation.note(call, result, is_simulated=answer.source == "simulated")
         elif self.simulation and response and call.type == "tool_call" and call.effect == "read":
             self.simulation.saw(call.result(response) if call.succeeded(response) else None)
+        if self.handlers and answer.attempt:
+            is_sure = answer.recorded_as and not answer.is_doubtful
+            self.handlers.apply(
+                answer.attempt, (answer.recorded_as or call).key if is_sure else None
+            )
+        is_read = call.type == "tool_call" and call.effect == "read"
+        if self.handlers and is_read and response and not answer.miss:
+            self.handlers.saw(call, response)
 
     def party_of(self, call: ToolCall) -> int:
         """Callers and tenants are numbered from 0, as they first show up."""
@@ -104,7 +120,7 @@ def _first_answer_again(run: RunState, asked: Question, first: Answer) -> Answer
         delivery, source = Delivery(response=made), "simulated"
     if source == "recorded" and (like is not call or delivery is first.delivery):
         source = "approximate"
-    return Answer(delivery, source, is_doubtful=True)
+    return Answer(delivery, source, is_doubtful=True, handlers=first.handlers)
 
 
 def _stub(run: RunState, asked: Question) -> Answer | None:
@@ -144,6 +160,71 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
     return answer
 
 
+def _is_recorded_now(run: RunState, asked: Question) -> Recorded | None:
+    """The recording that would answer, if it was made in this very state."""
+    use = run.ledger.used_keys.use(asked.call, asked.like)
+    choice = run.chooser.choose(asked.like, asked.call, use, advance=False)
+    return choice.recorded if choice and choice.is_exact else None
+
+
+def _counts(handlers: RunHandlers, tools: Iterable[str]) -> tuple[HandlerCount, ...]:
+    return tuple(count_of(handlers.shared, tool) for tool in sorted(tools))
+
+
+def _put(run: RunState, asked: Question) -> Answer | None:
+    """What a handler has set a read to. Only a recording that shows those writes is better."""
+    call, handlers = asked.call, run.handlers
+    if not (handlers and handlers.puts and call.type == "tool_call" and call.effect == "read"):
+        return None
+    name = ReadName.of_call(call)
+    if put := handlers.puts.get(name):
+        if (recorded := _is_recorded_now(run, asked)) and handlers.is_shown_by(put, recorded):
+            return None
+        response = handlers.shared.responses.make(call, put.reply)
+        answer = given(call, response, "handler", "a handler has put it")
+        answer.handlers = _counts(handlers, put.tools)
+        return answer
+    # The same read with a further argument, such as `expand`, has changed as well.
+    views = [p for n, p in handlers.puts.items() if n.tool == name.tool and n.fields < name.fields]
+    if not views or handlers.handles(call) or not (found := _cassette(run, asked)):
+        return None
+    if not all(found.recorded and handlers.is_shown_by(put, found.recorded) for put in views):
+        found.source, found.why = "approximate", "a handler has put another view of it"
+    return found
+
+
+def _handler(run: RunState, asked: Question) -> Answer | None:
+    """It gives way to a recording of this state, and then runs for its changes alone."""
+    call, handlers = asked.call, run.handlers
+    if not (handlers and handlers.handles(call)):
+        return None
+    if not (recorded := _is_recorded_now(run, asked)):
+        return _handled(handlers, call, handlers.attempt(call, asked.attempt))
+    response = call.whole_response(exchange := recorded.exchange)
+    commits = call.is_ledger_write and call.committed(exchange.response, exchange.ending)
+    if not (commits or (handlers.has_guessed and response and is_telling(response))):
+        return None
+    attempt = handlers.attempt(call, asked.attempt, recorded)
+    # What it read has changed, though no convention says so: the recording is of another state.
+    is_changed = attempt.rests_on_a_guess and attempt.response and response
+    if is_changed and response and first_difference(attempt, call, response):
+        return _handled(handlers, call, attempt)
+    if (answer := _cassette(run, asked)) and commits:
+        answer.attempt = attempt
+    return answer
+
+
+def _handled(handlers: RunHandlers, call: ToolCall, attempt: Attempt) -> Answer:
+    if attempt.response is None:
+        return missed(call, Miss(attempt.problem))
+    answer = given(call, attempt.response, "handler", "no recording fits this state")
+    if attempt.is_refusal:
+        answer.committed = False
+    answer.is_doubtful = answer.committed is not False
+    answer.attempt, answer.handlers = attempt, _counts(handlers, attempt.tools)
+    return answer
+
+
 def _protocol(run: RunState, asked: Question) -> Answer | None:
     made = asked.call.default_answer()
     return given(asked.call, made, "simulated", "its protocol prescribes it") if made else None
@@ -168,6 +249,8 @@ SOURCES: tuple[Callable[[RunState, Question], Answer | Permit | None], ...] = (
     _first_try,
     _stub,
     _live,
+    _put,
+    _handler,
     _cassette,
     _protocol,
     _simulation,

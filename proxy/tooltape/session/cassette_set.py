@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tooltape.cassette.reader import Cassette
+from tooltape.handlers.process import HandlerCode
+from tooltape.replay.handlers.run import HandlerSet
 from tooltape.replay.index import Index
 from tooltape.replay.loose import LooseMatches
 from tooltape.sanitize.environment import dummies, secret_values
@@ -26,6 +28,11 @@ class CassetteSet:
         self._unmarked: dict[str, bool] = {}
         self.key = load_key()
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
+        self.handlers: HandlerSet | None = None
+        if names := [tool.handler for tool in settings.tools.values() if tool.handler]:
+            code = HandlerCode(root, names)
+            code.check(lambda value: self.sanitizer().data(value).value)
+            self.handlers = HandlerSet(self.index, code, self.sanitizer)
 
     @property
     def known_tools(self) -> set[str]:

@@ -73,6 +73,7 @@ class PendingCall(Struct):
                 idempotent=self.is_idempotent or UNSET,
                 party=self.party or UNSET,
                 assumed=answer.assumed or UNSET,
+                handlers=list(answer.handlers) or UNSET,
                 miss=answer.miss or UNSET,
                 retry_after=UNSET if wait is None else wait,
                 parent=int(parent) if parent.isdecimal() else UNSET,

@@ -64,6 +64,8 @@ class ReplaySession:
         self.sanitizer = cassette_set.sanitizer(options.committed_text + declared)
         self.schedule = Schedule(options.rules, options.seed)
         self.run = RunState(cassette_set.index, self.settings, options)
+        if cassette_set.handlers:
+            self.run.use_handlers(cassette_set.handlers, self.sanitizer)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
@@ -232,7 +234,7 @@ class ReplaySession:
     def _write_step(self, pending: PendingCall) -> None:
         response = pending.answer.delivery.response if pending.agent_waited else None
         try:
-            if response and pending.answer.source in ("live", "stub", "simulated"):
+            if response and pending.answer.source in ("live", "stub", "handler", "simulated"):
                 response = self.sanitizer.response(response, pending.call.value.request).value
             pending.step = pending.as_step(response).map(self._linker.link)
         except Exception as error:  # the step stays, without what could not be sanitized

@@ -1,5 +1,6 @@
 """The `tools` and `match_headers` parts of tooltape.yaml."""
 
+import re
 from typing import Any, Literal
 
 from pydantic import field_validator
@@ -7,6 +8,7 @@ from pydantic import field_validator
 from tooltape.config_files import Many, Settings
 from tooltape.tools.prices import Price
 from tooltape.tools.routes import Route
+from tooltape.user_code import FUNCTION_NAME
 
 Effect = Literal["read", "write"]
 
@@ -32,6 +34,15 @@ class Tool(Settings):
     """Whether the same write twice does no more than once, as for PUT and DELETE."""
     failed_when: str | None = None
     """When a 2xx answer means that nothing was done: an expression such as `result.code != 0`."""
+    handler: str | None = None
+    """`handlers.py:function`, which answers a call that no recording answers in this state."""
+
+    @field_validator("handler")
+    @classmethod
+    def _names_a_function(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(FUNCTION_NAME, name):
+            raise ValueError("name a file and its function, as in 'handlers.py:refund'")
+        return name
 
     @field_validator("route")
     @classmethod

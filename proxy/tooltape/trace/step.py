@@ -6,12 +6,15 @@ from typing import Any, Final, Literal
 from msgspec import UNSET, Struct, UnsetType, field
 
 from tooltape.sanitize.clean import Clean
+from tooltape.text import counted
 from tooltape.tools.call import StepType
 from tooltape.tools.settings import Effect
 
 VERSION: Final = 1
 
-Source = Literal["recorded", "approximate", "stub", "simulated", "live", "fault", "miss", "agent"]
+Source = Literal[
+    "recorded", "approximate", "stub", "handler", "simulated", "live", "fault", "miss", "agent"
+]
 SpanType = Literal["span", "retrieval", "guardrail", "approval"]
 """Of the steps that the agent reports itself, whose source is `agent`."""
 
@@ -57,6 +60,21 @@ class Assumption(Struct, frozen=True):
     """The key and value of the tool's settings that would settle it."""
 
 
+class HandlerCount(Struct, frozen=True):
+    """A handler, and how many recordings of its tool in the run's cassettes it reproduces."""
+
+    tool: str
+    handler: str
+    reproduced: int
+    recordings: int
+
+    def __str__(self) -> str:
+        if not self.recordings:
+            return f"{self.handler} is unverified: 0 recordings"
+        total = counted(self.recordings, "recording")
+        return f"{self.handler} reproduces {self.reproduced:,} of {total}"
+
+
 class Step(Struct, kw_only=True):
     """One call or span of a run, and where its answer came from."""
 
@@ -87,6 +105,8 @@ class Step(Struct, kw_only=True):
     party: int | UnsetType = UNSET
     """Set for such a write by another caller or tenant than the run's first: their number."""
     assumed: Assumption | UnsetType = UNSET
+    handlers: list[HandlerCount] | UnsetType = UNSET
+    """Those that its answer rests on."""
     miss: Miss | UnsetType = UNSET
     retry_after: float | UnsetType = UNSET
     """The seconds that the answer's `Retry-After` or `retry-after-ms` header asked for."""
@@ -142,6 +162,8 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     """The agent's own, if tooltape started it."""
     state: Any = UNSET
     """What the stubs have made of the declared state."""
+    handlers: list[HandlerCount] | UnsetType = UNSET
+    """Those that any answer rests on."""
     ledger: list[LedgerEntry] = []
     stand_ins: dict[str, list[str]] | UnsetType = UNSET
     internal_errors: dict[str, int] | UnsetType = UNSET
@@ -155,6 +177,8 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
             return
         self.calls += 1
         self.sources[step.source] = self.sources.get(step.source, 0) + 1
+        if step.handlers:
+            self.handlers = list(dict.fromkeys([*(self.handlers or ()), *step.handlers]))
         if step.fault:
             self.faults[step.fault] = self.faults.get(step.fault, 0) + 1
         if step.is_ledger_write:

@@ -1,13 +1,8 @@
 import hashlib
-import importlib
-import importlib.util
 import json
-import sys
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import is_dataclass
-from functools import cache
-from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints
@@ -16,6 +11,7 @@ from tooltape.config_files import Many
 from tooltape.evals.grading.function_source import source_of
 from tooltape.evals.grading.grade import GraderError
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
+from tooltape.user_code import FUNCTION_NAME, load_function
 from tooltape.wire import jsontext
 
 _AS_STORED = " (as stored, since the scratch folder was not kept whole)"
@@ -24,7 +20,7 @@ _AS_STORED = " (as stored, since the scratch folder was not kept whole)"
 class Function(Grader):
     """Runs the user's own Python functions as checks."""
 
-    python: Many[Annotated[str, StringConstraints(pattern=r"^.+:\w+$")]] = []
+    python: Many[Annotated[str, StringConstraints(pattern=FUNCTION_NAME)]] = []
     """`graders.py:function` or `module:function`, called with the trial's evidence.
 
     It passes by returning True or None, and fails with False, a reason or a failed `assert`.
@@ -91,18 +87,3 @@ def _quote(evidence: Evidence, *values: Any) -> str:
 def _as_data(value: Any) -> Any:
     is_record = is_dataclass(value) or isinstance(value, BaseModel)
     return getattr(value, "__dict__", None) if is_record else str(value)
-
-
-@cache
-def load_function(root: Path, name: str) -> Callable[[Evidence], Any]:
-    source, _, function = name.rpartition(":")
-    if str(root) not in sys.path:
-        sys.path.append(str(root))
-    spec = importlib.util.spec_from_file_location(source, root / source)
-    if spec and spec.loader:  # only a path to a Python file has one
-        module = sys.modules[source] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    else:
-        module = importlib.import_module(source)
-    found: Callable[[Evidence], Any] = getattr(module, function)
-    return found

@@ -1,0 +1,1 @@
+"""The process in which handlers run, and what they see there."""

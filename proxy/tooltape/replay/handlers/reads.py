@@ -1,0 +1,103 @@
+"""Finds a read by its tool and arguments, as a handler names it."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from tooltape.replay.history import Recorded, WriteHistory
+from tooltape.replay.index import Index
+from tooltape.replay.state import UNTOUCHED, WriteState, distance
+from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.call import UNDECLARED, ToolCall
+from tooltape.tools.conventions import UNTELLING_STATUSES
+from tooltape.tools.settings import Tool
+from tooltape.wire import jsontext
+from tooltape.wire.message import Response
+
+
+class ReadName(NamedTuple):
+    """A tool with its arguments as text, since a path spells 1042 as "1042"."""
+
+    tool: str
+    fields: frozenset[tuple[str, str]]
+
+    @classmethod
+    def of(cls, name: str, arguments: dict[str, Any], tool: Tool) -> "ReadName":
+        leaves = jsontext.leaves(counted_arguments(arguments, tool))
+        fields = ((jsontext.dotted(path), _text(v)) for path, v in leaves if path and v is not None)
+        return cls(name, frozenset(fields))
+
+    @classmethod
+    def of_call(cls, call: ToolCall) -> "ReadName":
+        return cls.of(call.name, call.arguments, call.tool)
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else jsontext.canonical(value).decode()
+
+
+def is_telling(response: Response) -> bool:
+    """Whether it speaks of the API's data, as an outage, a rate limit or a redirect does not."""
+    return response.status // 100 in (2, 4) and response.status not in UNTELLING_STATUSES
+
+
+class RecordedRead(NamedTuple):
+    """A recording that a handler may read."""
+
+    call: ToolCall
+    response: Response
+    recorded: Recorded
+    is_current: bool
+    """Whether it was made after the writes that bear on it now, and after no others."""
+
+
+class RecordedReads:
+    """The recorded reads, by name. Runs share it."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._calls: dict[str, dict[ReadName, list[ToolCall]]] = {}
+
+    def name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
+        some = next(iter(self._of_tool(tool).values()), None)
+        declared = self._index.catalog.settings.tools.get(tool, UNDECLARED)
+        return ReadName.of(tool, arguments, some[0].tool if some else declared)
+
+    def is_write(self, tool: str) -> bool:
+        calls = next(iter(self._of_tool(tool).values()), ())
+        declared = self._index.catalog.settings.tools.get(tool, UNDECLARED)
+        return declared.effect == "write" or any(call.effect == "write" for call in calls)
+
+    def calls(self, name: ReadName) -> list[ToolCall]:
+        return self._of_tool(name.tool).get(name, [])
+
+    def _of_tool(self, tool: str) -> dict[ReadName, list[ToolCall]]:
+        if tool not in self._calls:
+            calls: dict[ReadName, list[ToolCall]] = {}
+            for call in map(self._index.call_of, self._index.keys_by_tool.get(tool, ())):
+                calls.setdefault(ReadName.of_call(call), []).append(call)
+            self._calls[tool] = calls
+        return self._calls[tool]
+
+    def best(
+        self, name: ReadName, state: WriteState, home: WriteHistory | None
+    ) -> RecordedRead | None:
+        """Of those that show no related write but this run's, the nearest; `home`'s go first."""
+        ranked = (pair for call in self.calls(name) for pair in self._ranked(call, state, home))
+        return min(ranked, key=lambda pair: pair[0], default=(None, None))[1]
+
+    def _ranked(
+        self, call: ToolCall, state: WriteState, home: WriteHistory | None
+    ) -> Iterator[tuple[tuple[object, ...], RecordedRead]]:
+        grouped = self._index.recordings_of(call)
+        assert grouped
+        now = state.state(grouped.subjects)
+        for recorded in self._index.by_key[call.key]:
+            then = recorded.history.state_before(recorded.order, grouped.subjects)
+            # The last subject is merely not ruled out.
+            if any(old not in (new, UNTOUCHED) for old, new in zip(then[:-1], now, strict=False)):
+                continue
+            response = call.whole_response(recorded.exchange)
+            if response and is_telling(response):
+                is_current = then[:-1] == now[:-1]
+                rank = not is_current, recorded.history is not home, distance(then, now)
+                yield rank, RecordedRead(call, response, recorded, is_current)

@@ -1,0 +1,199 @@
+"""One run's handlers: the reads that they have put, and the world that each call of one sees."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from tooltape.handlers.process import HandlerCode, problem_of
+from tooltape.replay.handlers.fresh import fresh_values, swapped
+from tooltape.replay.handlers.reads import ReadName, RecordedReads, is_telling
+from tooltape.replay.handlers.responses import HandlerResponses, Reply
+from tooltape.replay.history import Recorded, WriteHistory
+from tooltape.replay.index import Index
+from tooltape.replay.relations import ALL_WRITES, Subject, related_to
+from tooltape.replay.state import State, WriteState
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.tools.call import ToolCall
+from tooltape.wire import jsontext
+from tooltape.wire.message import Response
+
+_UNDATED = "2000-01-01T00:00:00"
+
+
+class HandlerSet:
+    """A project's handlers over some cassettes. Runs share it."""
+
+    def __init__(self, index: Index, code: HandlerCode, sanitizer: Callable[[], Sanitizer]) -> None:
+        self.index, self.code, self.sanitizer = index, code, sanitizer
+        tools = index.catalog.settings.tools
+        self.names = {name: tool.handler for name, tool in tools.items() if tool.handler}
+        self.reads, self.responses = RecordedReads(index), HandlerResponses(index)
+        self.counts: dict[str, tuple[int, int]] = {}
+        """For each tool that has been verified: how many recordings it reproduces, of how many."""
+        first = next((recordings[0] for recordings in index.by_key.values()), None)
+        self.started_at = first.exchange.started_at if first else None
+
+
+class Change(NamedTuple):
+    """One `world.put`."""
+
+    tool: str
+    arguments: dict[str, Any]
+    reply: Reply
+
+
+class Put(NamedTuple):
+    """A read's answer, as handlers have set it."""
+
+    reply: Reply
+    tools: frozenset[str]
+    """Those whose handlers it rests on."""
+    writes: tuple[bytes, ...] | None
+    """The recorded writes that it follows. None once it rests on one that was not recorded."""
+    after: int
+    """How many writes the run had committed."""
+
+
+@dataclass
+class Attempt:
+    """What one call of a handler came to. Nothing of it has taken effect."""
+
+    tools: set[str]
+    """Its own, and those whose puts it read."""
+    response: Response | None = None
+    """None if it failed."""
+    is_refusal: bool = False
+    problem: str = ""
+    changes: dict[ReadName, Change] = field(default_factory=dict)
+    read: set[ReadName] = field(default_factory=set)
+    rests_on_a_guess: bool = False
+    """Whether it read what an unrecorded write had put."""
+    is_fresh: bool = False
+    swaps: dict[Any, Any] = field(default_factory=dict)
+    """The recording's values for its fresh ones."""
+
+
+class _Seen(NamedTuple):
+    call: ToolCall
+    response: Response
+    subjects: tuple[Subject, ...]
+    state: State
+
+
+class RunHandlers:
+    """Calls handlers for one run, and keeps what they have put."""
+
+    def __init__(
+        self, shared: HandlerSet, state: WriteState, sanitizer: Sanitizer, seed: int
+    ) -> None:
+        self.shared, self._state, self._sanitizer, self._seed = shared, state, sanitizer, seed
+        self.puts: dict[ReadName, Put] = {}
+        self._seen: dict[ReadName, _Seen] = {}
+        self.home: WriteHistory | None = None
+        """Under `verify`, the cassette whose run this is."""
+
+    def handles(self, call: ToolCall) -> bool:
+        return call.type == "tool_call" and call.name in self.shared.names
+
+    @property
+    def has_guessed(self) -> bool:
+        return any(put.writes is None for put in self.puts.values())
+
+    def saw(self, read: ToolCall, response: Response) -> None:
+        if is_telling(response):
+            subjects = related_to(read)
+            seen = _Seen(read, response, subjects, self._state.state(subjects))
+            self._seen[ReadName.of_call(read)] = seen
+
+    def attempt(self, call: ToolCall, number: int, recorded: Recorded | None = None) -> Attempt:
+        """With a recording to follow, its ids and times take the place of fresh ones."""
+        exchange = recorded.exchange if recorded else None
+        now = ((exchange and exchange.started_at) or self.shared.started_at or _UNDATED)[:19]
+        first = self._attempt(call, f"{self._seed}/{call.key.hex()}/{number}", now)
+        if first.is_fresh and first.response and exchange and exchange.response:
+            other_second = now[:-1] + str(int(now[-1]) ^ 1)
+            if again := self._attempt(call, "another seed", other_second).response:
+                results = map(call.result, (first.response, again, exchange.response))
+                first.swaps = fresh_values(*results)
+        return first
+
+    def _attempt(self, call: ToolCall, seed: str, now: str) -> Attempt:
+        attempt, name = Attempt({call.name}), self.shared.names[call.name]
+        job = {"name": name, "tool": call.name, "arguments": call.arguments}
+        outcome = self.shared.code.run(
+            job | {"seed": seed, "now": f"{now}+00:00"},
+            lambda question: self._serve(call, attempt, question),
+        )
+        if problem := problem_of(outcome, lambda value: self._sanitizer.data(value).value):
+            attempt.problem = f"the handler {name} {problem}"
+            attempt.changes.clear()
+            return attempt
+        reply = Reply.from_message(outcome)
+        attempt.response = self.shared.responses.make(call, reply)
+        attempt.is_refusal = bool(reply.refused) or not call.succeeded(attempt.response)
+        attempt.is_fresh = outcome["is_fresh"]
+        if attempt.is_refusal:
+            attempt.changes.clear()
+        return attempt
+
+    def _serve(self, call: ToolCall, attempt: Attempt, question: dict[str, Any]) -> dict[str, Any]:
+        tool, arguments = str(question.get("read", question.get("put"))), question["arguments"]
+        if self.shared.reads.is_write(tool):
+            return {"stop": f"took the write {tool} for a read"}
+        name = self.shared.reads.name(tool, arguments)
+        if "put" in question:
+            attempt.changes[name] = Change(tool, arguments, Reply.from_message(question))
+            return {}
+        if name in attempt.changes:
+            return attempt.changes[name].reply.as_message()
+        # Or else `return world.read(call.tool, **call.arguments)` would pass any `verify`.
+        is_under_test = self.home is not None and name == ReadName.of_call(call)
+        attempt.read.add(name)
+        if not is_under_test and (reply := self._read(name, attempt)):
+            return reply.as_message()
+        shown = self._sanitizer.data(arguments).value
+        asked = f"{tool}({', '.join(f'{k}={jsontext.dump(v)}' for k, v in shown.items())})"
+        if is_under_test:
+            return {"stop": f"read {asked}, the very call under test,"}
+        return {"stop": f"read {asked}, which no recording answers in this state,"}
+
+    def _read(self, name: ReadName, attempt: Attempt) -> Reply | None:
+        found = self.shared.reads.best(name, self._state, self.home)
+        if put := self.puts.get(name):
+            is_outdated = put.after < self._commits and found and found.is_current
+            if not (is_outdated and found and self.is_shown_by(put, found.recorded)):
+                attempt.tools |= put.tools
+                attempt.rests_on_a_guess |= put.writes is None
+                return put.reply
+        # What the run was told in this state is the place that a sequence has reached.
+        seen = self._seen.get(name)
+        is_told = seen and not put and seen.state == self._state.state(seen.subjects)
+        if seen and (is_told or not (found and found.is_current)):
+            clean = self._sanitizer.response(seen.response, seen.call.request)  # it may be live
+            return Reply.of(seen.call, clean.value)
+        return Reply.of(found.call, found.response) if found else None
+
+    @property
+    def _commits(self) -> int:
+        return self._state.state([ALL_WRITES])[0].writes
+
+    def is_shown_by(self, put: Put, recorded: Recorded) -> bool:
+        """Whether the recording was made after each write that the put follows."""
+        earlier = recorded.history.state_before(recorded.order, [ALL_WRITES])[0].writes
+        made = Counter(recorded.history.commits.calls[:earlier])
+        return put.writes is not None and Counter(put.writes) <= made
+
+    def apply(self, attempt: Attempt, recorded_write: bytes | None) -> None:
+        """Let its puts take effect. `recorded_write` is the key of the recording that answered."""
+        if recorded_write and (attempt.problem or attempt.is_refusal):
+            for name in attempt.read:  # the write has changed them in a way that nobody knows
+                self.puts.pop(name, None)
+        for tool, arguments, reply in attempt.changes.values():
+            name = self.shared.reads.name(tool, swapped(arguments, attempt.swaps))
+            earlier = self.puts[name].writes if name in self.puts else ()
+            writes = None
+            if recorded_write and earlier is not None and not attempt.rests_on_a_guess:
+                writes = (*earlier, recorded_write)
+            kept = reply._replace(result=swapped(reply.result, attempt.swaps))
+            self.puts[name] = Put(kept, frozenset(attempt.tools), writes, self._commits)
