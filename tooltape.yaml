@@ -7,5 +7,6 @@ tools:
   get_order: {route: "GET /orders/{order_id}"}
   list_refunds: {route: "GET /orders/{order_id}/refunds"}
   get_customer: {route: "GET /customers/{customer_id}"}
+  list_orders: {route: "GET /customers/{customer_id}/orders"}
   search: {route: "POST /search", effect: read}
   refund: {route: "POST /refunds"}

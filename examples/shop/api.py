@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from typing import Annotated
 
-from fastapi import Depends, FastAPI, Header, HTTPException, Request
+from fastapi import Depends, FastAPI, Header, HTTPException, Query, Request
 from fastapi.responses import JSONResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel
@@ -27,6 +27,18 @@ class Found(BaseModel):
 class NewRefund(BaseModel):
     order_id: int
     amount: int
+    comment: str | None = None
+    reference: str | None = None
+    requested_at: str | None = None
+
+
+class Receipt(BaseModel):
+    id: str
+    order_id: int
+    amount: int
+    comment: str | None = None
+    reference: str | None = None
+    requested_at: str | None = None
 
 
 def create_app(store: Store, token: str, late_refund_s: float = 0) -> FastAPI:
@@ -59,17 +71,22 @@ def create_app(store: Store, token: str, late_refund_s: float = 0) -> FastAPI:
     async def get_customer(customer_id: int) -> Customer:
         return store.customer(customer_id)
 
+    @app.get("/customers/{customer_id}/orders", operation_id="list_orders")
+    async def list_orders(customer_id: int, limit: Annotated[int, Query(ge=1)] = 20) -> Found:
+        orders = store.orders_of(customer_id)
+        return Found(orders=orders[:limit], total=len(orders))
+
     @app.post("/search", operation_id="search")
     async def search(asked: Search) -> Found:
         orders = store.search(asked.query, asked.tenant, asked.status)
         return Found(orders=orders, total=len(orders))
 
-    @app.post("/refunds", operation_id="refund", status_code=201)
+    @app.post("/refunds", operation_id="refund", status_code=201, response_model_exclude_none=True)
     async def refund(
         asked: NewRefund, idempotency_key: Annotated[str | None, Header()] = None
-    ) -> Refund:
+    ) -> Receipt:
         made = store.refund(asked.order_id, asked.amount, idempotency_key)
         await asyncio.sleep(next(delays, 0))
-        return made
+        return Receipt(id=made.id, **asked.model_dump())
 
     return app

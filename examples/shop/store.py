@@ -38,6 +38,10 @@ class Store:
             raise NotFoundError(f"there is no customer {customer_id}")
         return self._customers[customer_id]
 
+    def orders_of(self, customer_id: int) -> list[Order]:
+        self.customer(customer_id)
+        return [order for order in self._orders.values() if order.customer_id == customer_id]
+
     def search(
         self, query: str, tenant: str | None = None, status: Status | None = None
     ) -> list[Order]:
