@@ -9,6 +9,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import DISTINCTIVE, MOMENTS, NAMELESS_FIELDS
 from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.jsontext import leaves
+from tooltape.wire.xmltext import is_marker
 
 Subject = tuple[str, ...]
 
@@ -18,10 +19,15 @@ _MOST_VALUES = 64
 _LONGEST_VALUE = 200
 
 
+def _sent_leaves(call: ToolCall) -> Iterator[tuple[tuple[str | int, ...], Any]]:
+    """Two calls are not related by sharing an XML namespace."""
+    return (leaf for leaf in leaves(call.counted) if not (leaf[0] and is_marker(leaf[0][-1])))
+
+
 def names_in(call: ToolCall) -> list[str]:
     """The values that say which things a call is about: its ids, and text as distinctive."""
     names = set(call.ids)
-    for path, value in islice(leaves(call.counted), _MOST_VALUES):
+    for path, value in islice(_sent_leaves(call), _MOST_VALUES):
         is_distinctive = isinstance(value, str) and DISTINCTIVE.fullmatch(value)
         if is_distinctive and not NAMELESS_FIELDS.search(snake(str(path))):
             names.add(value)
@@ -35,7 +41,7 @@ def _are_no_things(names: list[str]) -> bool:
 
 def _values_in(call: ToolCall) -> set[str]:
     """Its short arguments, with the folders above any that is a path."""
-    scalars = (value for _, value in leaves(call.counted) if type(value) in (str, int))
+    scalars = (value for _, value in _sent_leaves(call) if type(value) in (str, int))
     values = {str(value) for value in islice(scalars, _MOST_VALUES)}
     values = {value for value in values if len(value) <= _LONGEST_VALUE}
     folders = {value[:end] for value in values for end, sign in enumerate(value) if sign == "/"}

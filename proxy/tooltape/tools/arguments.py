@@ -16,7 +16,10 @@ from tooltape.tools.conventions import (
     SIGNING_FIELDS,
     is_id_field,
 )
+from tooltape.tools.documents import with_documents_opened
+from tooltape.tools.field_paths import is_listed, without
 from tooltape.tools.settings import Tool
+from tooltape.wire import xmltext
 from tooltape.wire.fields import PLACEHOLDER, is_wording, snake
 from tooltape.wire.message import Request
 
@@ -53,8 +56,9 @@ def _keys_among(
     """The path and value of each key, such as `input.idempotencyKey`."""
     is_alone = is_alone and len(arguments) == 1
     is_lookup = holder and is_alone  # nothing but a wrapped key: it asks what became of that key
-    for name, value in arguments.items():
+    for name, item in arguments.items():
         path = holder + name
+        value = item.get(xmltext.TEXT, item) if isinstance(item, dict) else item
         if isinstance(value, dict):
             if KEY_HOLDERS.fullmatch(snake(name)) or declared.startswith(f"{snake(path)}_"):
                 yield from _keys_among(value, declared, f"{path}.", is_alone)
@@ -70,16 +74,29 @@ def _is_key(name: str) -> bool:
 
 
 def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
-    """The arguments without those that differ each time the same call is made."""
+    """Those of a step that count, spelled as a case would name them."""
+    fields = with_documents_opened(arguments, lambda name: not is_taken_whole(name, tool))
+    counted = counted_fields(fields, tool, gap={"$nin": []})  # which any value fits
+    if fields is arguments:
+        return counted
+    return {name: xmltext.without_markers(value) for name, value in counted.items()}
+
+
+def is_taken_whole(name: str, tool: Tool) -> bool:
+    """Whether the settings speak of an argument as one text, whatever document it spells."""
+    return name in tool.ignore or name in tool.loose
+
+
+def counted_fields(fields: dict[str, Any], tool: Tool, gap: Any = None) -> dict[str, Any]:
+    """The fields without those that differ each time the same call is made."""
     counted = {}
-    for name, value in arguments.items():
+    for name, value in fields.items():
         is_void = value == PLACEHOLDER
-        if name in tool.match or not (is_void or (_may_vary(name) and _varies(name, arguments))):
+        if name in tool.match or not (is_void or (_may_vary(name) and _varies(name, fields))):
             counted[name] = value
-    keys = _keys_among(arguments, snake(tool.idempotency_key or ""))
-    for ignored in (*(path for path, _ in keys if path not in tool.match), *tool.ignore):
-        counted = _without(counted, ignored)
-    return counted
+    keys = (path for path, _ in _keys_among(fields, snake(tool.idempotency_key or "")))
+    ignored = [path for path in keys if not (tool.match and is_listed((path,), tool.match))]
+    return without(counted, [*ignored, *tool.ignore], gap)
 
 
 @lru_cache(maxsize=4096)
@@ -100,15 +117,6 @@ def _varies(name: str, arguments: dict[str, Any]) -> bool:
     return field not in SIGNED_ALONG or any(snake(other) in SIGNATURES for other in arguments)
 
 
-def _without(value: Any, path: str) -> Any:
-    if isinstance(value, list):
-        return [_without(item, path) for item in value]
-    if not isinstance(value, dict):
-        return value
-    head, _, rest = path.partition(".")
-    return {k: _without(v, rest) if k == head else v for k, v in value.items() if k != path}
-
-
 def id_fields(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     """The field name and text of each id in a value, at any depth."""
     members = (
@@ -116,7 +124,8 @@ def id_fields(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
         if isinstance(value, dict)
         else zip(repeat(name), value if isinstance(value, list) else [value])
     )
-    for field, item in members:
+    for key, item in members:
+        field = name if key == xmltext.TEXT else key
         if isinstance(item, dict | list):
             yield from id_fields(item, field)
         elif is_id_field(field) and type(item) in (str, int) and item not in ("", PLACEHOLDER):

@@ -6,11 +6,18 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
-from tooltape.tools.arguments import FoundKey, counted_arguments, id_fields, idempotency_key
+from tooltape.tools.arguments import (
+    FoundKey,
+    counted_fields,
+    id_fields,
+    idempotency_key,
+    is_taken_whole,
+)
 from tooltape.tools.commits import MAY_REPORT_FAILURE, by_fields, by_status
 from tooltape.tools.conventions import IDEMPOTENT_METHODS, NO_RETRY_HEADERS, VALIDATORS
+from tooltape.tools.documents import with_documents_opened
 from tooltape.tools.settings import Effect, Tool
-from tooltape.wire import events, jsontext
+from tooltape.wire import events, jsontext, urls
 from tooltape.wire.content import content_of
 from tooltape.wire.message import Ending, Exchange, Request, Response, json_response, text_response
 
@@ -47,9 +54,23 @@ class ToolCall:
     resource: tuple[str, ...] = ()
     """The origin and path segments, where the path names what is read or written."""
 
+    @property
+    def fields(self) -> dict[str, Any]:
+        """The arguments, with each document in them taken apart. `ignore` names these."""
+        if self.protocol != "rest":
+            return self.arguments
+        return with_documents_opened(self.arguments, self._may_be_a_document)
+
+    def _may_be_a_document(self, name: str) -> bool:
+        """A string in JSON stays text: it may be a file's content, in which each blank counts."""
+        if is_taken_whole(name, self.tool):
+            return False
+        in_query = name in urls.parse_form(self.request.query)
+        return in_query or self.request.json() is jsontext.NOT_JSON
+
     @cached_property
     def counted(self) -> dict[str, Any]:
-        return counted_arguments(self.arguments, self.tool)
+        return counted_fields(self.fields, self.tool)
 
     @cached_property
     def key(self) -> bytes:
@@ -64,7 +85,7 @@ class ToolCall:
 
     @cached_property
     def found_key(self) -> FoundKey | None:
-        return idempotency_key(self.request, self.arguments, self.tool)
+        return idempotency_key(self.request, self.fields, self.tool)
 
     @property
     def idempotency_key(self) -> str | None:

@@ -77,6 +77,9 @@ SIGNED_ALONG = frozenset({"timestamp", "ts", "expires", "nonce_str", "signature_
 """These vary only beside one of SIGNATURES."""
 VALIDATORS = ("if-none-match", "if-modified-since")
 
+MAIL_FIELDS = re.compile(r"(raw_?)?(message|data|mime|email|content)?(_data)?|body|user_data")
+"""Fields that hold a whole MIME message, as Gmail's `raw` does, or that wrap such a field."""
+
 # Ids
 ID_FIELDS = re.compile(r"(^|_)(id|uuid|guid|sku|arn)s?[0-9]*$")
 PREFIXED_ID = re.compile(r"[a-z]{2,12}_(?=[A-Za-z]*[0-9])[A-Za-z0-9]+")

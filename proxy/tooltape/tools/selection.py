@@ -9,7 +9,9 @@ from typing import Any
 
 from tooltape.config_files import check_regex
 from tooltape.tools.call import ToolCall
+from tooltape.tools.documents import with_documents_opened
 from tooltape.tools.protocols.actions import spellings
+from tooltape.wire import embedded, xmltext
 
 
 def name_fits(name: str, patterns: Sequence[str]) -> bool:
@@ -36,7 +38,7 @@ def as_number(value: Any) -> Decimal | None:
 
 def _ordered(compare: Callable[[Decimal, Decimal], bool]) -> Callable[[Any, Any], bool]:
     def holds(actual: Any, bound: Any) -> bool:
-        left, right = as_number(actual), as_number(bound)
+        left, right = as_number(xmltext.text_of(actual)), as_number(bound)
         return left is not None and right is not None and compare(left, right)
 
     return holds
@@ -50,7 +52,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "$ne": lambda actual, other: not includes(actual, other),
     "$in": lambda actual, others: any(includes(actual, other) for other in others),
     "$nin": lambda actual, others: not any(includes(actual, other) for other in others),
-    "$regex": lambda actual, regex: re.search(str(regex), str(actual)) is not None,
+    "$regex": lambda actual, regex: bool(re.search(str(regex), str(xmltext.text_of(actual)))),
 }
 _SLIP = re.compile(
     r"[<>!]=?|\$([gl][te]+|n?eq?|n?in|not(_?in)?|re(gexp?)?|contains|exists)", re.IGNORECASE
@@ -92,14 +94,31 @@ def _check_value(name: str, expected: Any) -> None:
 
 
 def includes(actual: Any, expected: Any) -> bool:
-    """A subset at every depth, where a number equals its text. Lists keep their length."""
+    """A subset at every depth, where a number equals its text. Lists keep their length.
+
+    A text that spells a document, such as XML, is compared by field if fields are expected.
+    """
+    if (
+        isinstance(actual, str)
+        and isinstance(expected, dict | list)
+        and not is_comparison(expected)
+    ):
+        found = embedded.fields_in(actual)
+        actual = embedded.mail_in(actual) if found is actual else found
+    elif not isinstance(expected, dict):
+        actual = xmltext.text_of(actual)
     # An API's own filter may be spelled like a comparison, and is then matched as it stands.
     if is_comparison(expected) and not (isinstance(actual, dict) and actual.keys() & expected):
         return all(_COMPARISONS[name](actual, bound) for name, bound in expected.items())
     if isinstance(expected, dict):
-        return isinstance(actual, dict) and all(
+        if not isinstance(actual, dict):
+            return False
+        if not expected.keys() <= actual.keys():
+            actual = with_documents_opened(actual) | actual
+        return all(
             str(key) in actual and includes(actual[str(key)], item)
             for key, item in expected.items()
+            if key != xmltext.ORDER  # a subset leaves elements out
         )
     if isinstance(expected, list):
         same_length = isinstance(actual, list) and len(actual) == len(expected)

@@ -21,7 +21,7 @@ class Tool(Settings):
     effect: Effect | None = None
     """Overrides the effect that the protocol implies."""
     ignore: Many[str] = []
-    """Arguments that do not count in a match. A dot reaches inside: `metadata.sent_at`."""
+    """Arguments that do not count in a match. Any path as a miss prints it: `items[*].note`."""
     match: Many[str] = []
     """Arguments that count although their name suggests a request id or a signature."""
     loose: Many[str] = []

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.arguments import counted_fields
 from tooltape.tools.call import ToolCall
+from tooltape.tools.field_paths import without
 from tooltape.tools.models import chat
 from tooltape.tools.models.chat import Json, Reply
 from tooltape.tools.models.records import edit_each, records_of
@@ -81,11 +82,11 @@ class ModelCall(ToolCall):
     def counted(self) -> dict[str, Any]:
         counted = {
             name: value
-            for name, value in counted_arguments(self.arguments, self.tool).items()
+            for name, value in counted_fields(self.arguments, self.tool).items()
             if name in self.tool.match
             or not (name in INCIDENTAL_FIELDS or (name == "stream" and not value))
         }
-        return dict(essence(counted))
+        return without(essence(counted), self.tool.ignore)  # a miss prints the paths of this
 
     @cached_property
     def ids(self) -> tuple[str, ...]:

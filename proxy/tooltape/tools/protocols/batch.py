@@ -5,6 +5,7 @@ from typing import Any, Self
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.commits import any_committed
+from tooltape.tools.field_paths import without
 from tooltape.wire.message import Ending, Response, json_response
 
 
@@ -30,7 +31,13 @@ class Batch(ToolCall):
 
     @cached_property
     def counted(self) -> dict[str, Any]:
-        return {"calls": [member.counted for member in self.members]}
+        """A miss prints a member's field as `calls[1].note`, so `ignore` may name it so."""
+        calls = []
+        for place, member in enumerate(self.members):
+            starts = f"calls[{place}].", "calls[*]."
+            paths = [p.partition(".")[2] for p in member.tool.ignore if p.startswith(starts)]
+            calls.append(without(member.counted, paths))
+        return {"calls": calls}
 
     @property
     def askers(self) -> Sequence[ToolCall]:

@@ -90,7 +90,11 @@ class RestReader:
             address=(method, request.origin, template, *in_headers, request.header("range")),
             declared=is_declared,
             tool=tool,
-            path_ids=tuple(value for key, value in parameters.items() if key not in tool.ignore),
+            path_ids=tuple(
+                value
+                for key, value in parameters.items()
+                if key not in tool.ignore and f"path.{key}" not in tool.ignore
+            ),
             resource=(request.origin, *filter(None, path.split("/"))),
         )
         if published:

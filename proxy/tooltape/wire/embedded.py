@@ -1,0 +1,100 @@
+"""The fields of a document that travels as text: XML, JSON, NDJSON, a mail or an HTTP message."""
+
+import base64
+import re
+from typing import Any
+
+from tooltape.wire import jsontext, urls, xmltext
+from tooltape.wire.limits import MAX_DEPTH
+
+_OPENING = re.compile(r"[\s\ufeff]*+(?:([<\[{]|--)|[A-Z]{3,7} \S+ HTTP/1\.[01]\r?$)", re.MULTILINE)
+_HEADER = re.compile(r"([\w-]+):[ \t]*(.*(?:\n[ \t].*)*)(?:\n|\Z)")
+_BLANK_LINE = re.compile(r"(?:\A|\r?\n)\r?\n")
+_BOUNDARY = re.compile(r';\s*boundary=(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
+_LAST_DELIMITER = re.compile(r"\n--(.{1,70})--\Z")
+_BATCH_ID = re.compile(r"(?<=^<)[0-9a-f-]{36} ?\+ ?")
+"""Google's clients number the parts of a batch after a UUID that is new each time."""
+_BASE64 = re.compile(r"[A-Za-z0-9+/_-]{60}")
+
+
+def fields_in(text: str, depth: int = 0) -> Any:
+    """What a text spells, or the text itself if it is no whole document."""
+    if depth >= MAX_DEPTH or not (opening := _OPENING.match(text)):
+        return text
+    found: Any
+    if opening[1] == "<":
+        found = xmltext.parse(text, fields_in, depth)
+    elif opening[1] == "--":
+        last = _LAST_DELIMITER.search(text.rstrip()[-80:])
+        found = _parts(text, last[1], depth) if last else None
+    elif opening[1]:
+        found = _json(text, depth)
+    elif found := _message(text[opening.end() + 1 :], depth):
+        found = {"request": opening[0].strip().rpartition(" ")[0]} | found
+    return text if found is None else found
+
+
+def mail_in(text: str) -> Any:
+    """The fields of a multipart MIME message, plain or in base64, or else the text itself."""
+    plain = text
+    if _BASE64.match(text):
+        try:
+            packed = "".join(text.split()).replace("-", "+").replace("_", "/").rstrip("=")
+            if not _HEADER.match(base64.b64decode(packed[:60]).decode("latin-1")):
+                return text
+            plain = base64.b64decode(packed + "=" * (-len(packed) % 4), validate=True).decode()
+        except ValueError:
+            return text
+    found = _message(plain, 0) if _HEADER.match(plain) and _BOUNDARY.search(plain) else None
+    return found if found and isinstance(found["body"], list) else text
+
+
+def _json(text: str, depth: int) -> Any:
+    """One value, or one on each line."""
+    try:
+        if (value := jsontext.parse_container(text)) is None:
+            value = []
+            for line in filter(str.strip, text.split("\n")):
+                value.append(jsontext.parse_container(line))
+                if value[-1] is None:
+                    return None
+        may_be_deep = depth + text.count("[") + text.count("{") > MAX_DEPTH
+        if may_be_deep and any(depth + len(p) > MAX_DEPTH for p, _ in jsontext.leaves(value)):
+            return None
+    except RecursionError:
+        return None
+    return value
+
+
+def _parts(text: str, boundary: str, depth: int) -> list[Any] | None:
+    """Lines may end in a bare line feed, as Python's `email` writes them."""
+    delimiter = re.compile(rf"(?:\A|\r?\n)--{re.escape(boundary)}(--)?[ \t]*(?:\r?\n|\Z)")
+    preamble, *pieces = delimiter.split(text)
+    closings, contents = pieces[::2], pieces[1::2]
+    if not closings or not closings[-1] or any(closings[:-1]):
+        return None
+    parts = [_message(part, depth + 2) or part for part in contents[:-1]]
+    return [*parts, *filter(None, (preamble.strip(), contents[-1].strip()))]
+
+
+def _message(text: str, depth: int) -> dict[str, Any] | None:
+    """Headers, a blank line and a body."""
+    head, *rest = _BLANK_LINE.split(text, maxsplit=1)
+    head, body = head.replace("\r\n", "\n"), "".join(rest)
+    pairs, end = [], 0
+    while header := _HEADER.match(head, end):
+        pairs.append((header[1].lower(), " ".join(header[2].split())))
+        end = header.end()
+    if depth >= MAX_DEPTH or head[end:].strip():
+        return None
+    headers = urls.group_fields(pair for pair in pairs if pair[0] != "content-length")
+    if isinstance(part_id := headers.get("content-id"), str):
+        headers["content-id"] = _BATCH_ID.sub("", part_id)
+    label = str(headers.get("content-type", ""))
+    boundary = _BOUNDARY.search(label)
+    if boundary and (parts := _parts(body, boundary[1] or boundary[2], depth)) is not None:
+        return {"headers": headers | {"content-type": _BOUNDARY.sub("", label)}, "body": parts}
+    if label.startswith(urls.FORM_MEDIA_TYPE):
+        return {"headers": headers, "body": urls.parse_form(body)}
+    is_prose = label.startswith(("text/plain", "text/html"))
+    return {"headers": headers, "body": body if is_prose else fields_in(body, depth + 1)}
