@@ -55,7 +55,7 @@ class ToolCall:
     """The origin and path segments, where the path names what is read or written."""
 
     @property
-    def fields(self) -> dict[str, Any]:
+    def opened_arguments(self) -> dict[str, Any]:
         """The arguments, with each document in them taken apart. `ignore` names these."""
         if self.protocol != "rest":
             return self.arguments
@@ -70,7 +70,7 @@ class ToolCall:
 
     @cached_property
     def counted(self) -> dict[str, Any]:
-        return counted_fields(self.fields, self.tool)
+        return counted_fields(self.opened_arguments, self.tool)
 
     @cached_property
     def key(self) -> bytes:
@@ -85,7 +85,7 @@ class ToolCall:
 
     @cached_property
     def found_key(self) -> FoundKey | None:
-        return idempotency_key(self.request, self.fields, self.tool)
+        return idempotency_key(self.request, self.opened_arguments, self.tool)
 
     @property
     def idempotency_key(self) -> str | None:
