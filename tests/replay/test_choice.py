@@ -161,13 +161,13 @@ def test_a_token_is_refreshed_any_number_of_times_and_has_not_expired(offline):
         )
 
     offline.record(
-        exchange(refresh("old-0001"), {"access_token": "abc-123456", "expires_at": 1000})
+        exchange(refresh("old-0001"), {"access_token": "abc-123456", "expires_at": 10**9})
     )
     run = offline.replay()
     for token in ("new-0001", "new-0002"):
-        step = run.call(refresh(token))
+        step = run.call(refresh(token), now="2030-01-01T00:00:00.000Z")
         assert (step.type, step.source, step.is_ledger_write) == ("auth", "recorded", False)
-        assert step.result["expires_at"] > 4e9
+        assert run.answer.json()["expires_at"] > 4e9
 
 
 def test_a_miss_names_the_differences_in_the_trace_and_not_to_the_agent(offline):

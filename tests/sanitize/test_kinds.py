@@ -151,7 +151,7 @@ def test_an_issued_jwt_still_parses_without_its_personal_claims(stored):
     assert jwt.claims_of(got["id_token"]) == {
         "sub": "u_1",
         "email": got["email"],
-        "exp": 4102444800,
+        "exp": 1000,
     }
     assert got["text"] == f"use {got['id_token']}"
     assert jwt.claims_of(dummies({"SERVICE_KEY": token})["SERVICE_KEY"]) == {"exp": 4102444800}

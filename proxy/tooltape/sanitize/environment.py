@@ -52,7 +52,7 @@ def dummies(environment: Mapping[str, str]) -> dict[str, str]:
             prefix = _PROVIDER_PREFIX.match(secret) if len(secret) >= 20 else None
             dummy = f"{prefix[0] if prefix else ''}tooltape-dummy"
             if jwt.claims_of(secret) is not None:
-                dummy = jwt.forge({"exp": 0}, dummy)
+                dummy = jwt.forge({"exp": jwt.FAR_FUTURE}, dummy)
             start = (
                 login.start(1) if (login := _URL_PASSWORD.match(value)) else value.rindex(secret)
             )

@@ -1,13 +1,17 @@
 import os
 import re
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
+from tooltape.cassette.format import decode_caller
 from tooltape.cassette.reader import Cassette
 from tooltape.handlers.process import HandlerCode
 from tooltape.replay.handlers.run import HandlerSet
 from tooltape.replay.index import Index
 from tooltape.replay.loose import LooseMatches
+from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.environment import dummies, secret_values
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -44,6 +48,19 @@ class CassetteSet:
         """Whether a cassette's stand-ins were chosen under another key than this user's."""
         headers = (cassette.header for cassette in self.index.cassettes)
         return any(header.stand_ins and header.key != self.key.fingerprint for header in headers)
+
+    def authenticates(self, stand_in: str) -> bool:
+        """Whether a recorded request had this token of the API's in a header or a cookie."""
+        return any(mark in self._login_marks for mark in issued_in(stand_in))
+
+    @cached_property
+    def _login_marks(self) -> set[str]:
+        marks: set[str] = set()
+        for recorded in chain.from_iterable(self.index.by_key.values()):
+            if any(is_issued(mark) and mark not in marks for mark in decode_caller(recorded.line)):
+                caller = recorded.exchange.request.caller
+                marks |= {mark for at, mark in caller if not at.startswith(("field ", "path"))}
+        return marks
 
     def sanitizer(self, committed_text: str = "") -> Sanitizer:
         text = committed_text.replace("\\n", " ")

@@ -13,6 +13,7 @@ from tooltape.diagnostics import InternalErrors
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
+from tooltape.replay.expiries.shifter import ExpiryShifter
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.options import RunOptions
@@ -21,6 +22,7 @@ from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
 from tooltape.session import clock, decision_log
 from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.expiries import with_fresh_expiries
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.session.record import RecordSession
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
@@ -66,6 +68,7 @@ class ReplaySession:
         self.run = RunState(cassette_set.index, self.settings, options)
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
+        self.expiries = ExpiryShifter(cassette_set.authenticates)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
@@ -163,7 +166,8 @@ class ReplaySession:
             self.trace.close(self.sanitizer.final_scrubber(), exit_code)
 
     def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:
-        clean = self.sanitizer.request(unwrap(sent)).map(self.run.catalog.read)
+        request = self.expiries.as_recorded(unwrap(sent))
+        clean = self.sanitizer.request(request).map(self.run.catalog.read)
         call = clean.value
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
@@ -225,6 +229,7 @@ class ReplaySession:
         pending.delivery = answer.delivery
         if answer.delivery.response and answer.source != "live":
             response = self.sanitizer.restore(answer.delivery.response)
+            response = with_fresh_expiries(response, pending, self.expiries, self.run.index)
             if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:
                 response = call.without_output_schemas(response, self.schedule.may_break_schema)
             pending.delivery = answer.delivery.with_response(response)

@@ -129,7 +129,34 @@ RENEWAL = re.compile(r"refresh|renew", re.IGNORECASE)
 LOGIN_FIELDS = ("client_id", "username")
 TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
 GRANTS = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
-EXPIRY_FIELDS = frozenset({"expires_at", "expires_on", "expiry", "expiration", "expiry_date"})
+
+# Whose expiry follows the clock
+EXPIRY_FIELDS = re.compile(
+    r"((?P<of>\w+?)_)??(expires?|expiry|expiration|valid_until)"
+    r"(_(at|on|date|time|timestamp|ts|utc|ms|millis|epoch|unix))*"
+)
+ISSUE_FIELDS = re.compile(r"issued(_at)?|not_before")
+TIME_CLAIMS = ("exp", "iat", "nbf")
+CREDENTIAL_NAMES = re.compile(
+    r"(\w+_)?((access|refresh|id|auth|session|security|bearer|api)_?token|(secret_access|api)_key"
+    r"|jwt|credentials?)"
+)
+"""Not a plain `token` or `code`, which may as well be a coupon's."""
+LOGIN_CALLS = re.compile(
+    r"(^|_)(log_?[io]n|sign_?in|o?auth2?|authenticate|(access|auth)_tokens?)(_|$)"
+    r"|^((api|v\d+)_)*(token|sessions?)(_refresh)?_post(_|$)"
+)
+"""Searched in a call's path, followed by its name."""
+LOGIN_WRAPPERS = re.compile(
+    r"(\w+_)?(data|result|response|envelope|body|session|auth|tokens?|log_?in|sign_?in)|access"
+    r"|refresh|structured_content"
+)
+EXPIRING_DATA = re.compile(
+    r"(^|_)(coupon|voucher|promo|discount|offer|quote|booking|reservation|card|subscription|order"
+    r"|invoice|amount|last4)s?(_|$)"
+)
+LINK_SIGNATURES = re.compile(r"(x_(amz|goog)_)?signature|sig")
+LINK_TIMES = re.compile(r"x_(amz|goog)_date|expires|se|st|ske|skt")
 
 
 # What relates a read to a write

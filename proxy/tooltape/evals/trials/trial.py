@@ -78,7 +78,7 @@ def _keep_output(
     conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
 ) -> Clean[TrialRecord]:
     texts = ["\n".join(conversation.answers), conversation.stderr[-_KEPT_STDERR:]]
-    clean = session.sanitizer.data(texts)
+    clean = session.sanitizer.data(list(map(session.expiries.in_text, texts)))
     write_file(folder / store.ANSWER, clean.map(lambda texts: str(texts[0])))
     if (stderr := clean.map(lambda texts: str(texts[1]))).value:
         write_file(folder / store.STDERR, stderr)
