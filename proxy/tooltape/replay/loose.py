@@ -1,7 +1,12 @@
+"""Finds the recorded call that a call is like, though it differs in wording or page size."""
+
 import re
+from collections.abc import Container
 from typing import Any
 
 from tooltape.replay.index import Index
+from tooltape.replay.pages import RecordedLists
+from tooltape.replay.wording import rewords, wording_of
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import is_id_field
 from tooltape.wire import jsontext
@@ -31,16 +36,56 @@ def _ids_in(text: str) -> list[str]:
 
 
 class LooseMatches:
-    """Finds the recorded call that differs from a call only in the wording of `loose` fields."""
+    """The calls of some cassettes, by all that must be equal. Runs share it."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
         self._wordings: dict[str, dict[bytes, dict[bytes, str]]] = {}
+        self._lists = RecordedLists(index)
+        self._writes: dict[str, list[ToolCall]] = {}
 
-    def nearest(self, call: ToolCall) -> ToolCall:
-        """The recorded call that it rewords, or else itself."""
-        if not call.tool.loose or call.key in self._index.by_key:
+    def nearest(
+        self, call: ToolCall, *, tolerant: bool = False, made: Container[bytes] = ()
+    ) -> ToolCall:
+        """The recorded call that it rewords, or that has a page of its list; or else itself.
+
+        `made` holds the keys of the run's writes so far.
+        """
+        if not (tolerant or call.tool.loose) or call.key in self._index.by_key:
             return call
+        if tolerant and call.is_ledger_write and (reworded := self._reworded(call, made)):
+            return reworded
+        if call.tool.loose and (similar := self._similar(call)) is not call:
+            return similar
+        return next(iter(self._lists.pages_like(call)), call) if tolerant else call
+
+    def _reworded(self, call: ToolCall, made: Container[bytes]) -> ToolCall | None:
+        index = self._index
+        if call.name not in self._writes:
+            calls = map(index.call_of, index.keys_by_tool.get(call.name, ()))
+            self._writes[call.name] = list(calls)
+        writes = self._writes[call.name]
+        fitting = [each for each in writes if each.address == call.address and rewords(call, each)]
+        if len(fitting) < 2:
+            return next(iter(fitting), None)
+        from rapidfuzz import fuzz, utils
+
+        words = " ".join(wording_of(call).values())
+
+        def rank(recorded: ToolCall) -> tuple[bool, bool, float]:
+            """Of two comments on one ticket, the second answers once the first is made."""
+            exchanges = (each.exchange for each in index.by_key[recorded.key])
+            is_refused = all(recorded.committed(e.response, e.ending) is False for e in exchanges)
+            other = " ".join(wording_of(recorded).values())
+            score = fuzz.token_set_ratio(
+                words, other, processor=utils.default_process, score_cutoff=THRESHOLD
+            )
+            return is_refused, recorded.key in made, -score
+
+        return min(fitting, key=rank)
+
+    def _similar(self, call: ToolCall) -> ToolCall:
+        """By the fields that are declared `loose`."""
         from rapidfuzz import fuzz, utils  # most projects have no loose field
 
         if call.name not in self._wordings:

@@ -17,6 +17,8 @@ from tooltape.replay.keys import place_of
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
+from tooltape.replay.own_words import OwnWords
+from tooltape.replay.pages import Pages, is_same_page
 from tooltape.replay.relations import related_to
 from tooltape.replay.settings import ReplaySettings
 from tooltape.replay.simulation import Simulation
@@ -52,6 +54,7 @@ class RunState:
         self.guard, self.ledger = WriteGuard(settings), Ledger(index.key_rules)
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
+        self.pages, self.own_words = Pages(index, self.chooser), OwnWords(index)
         self.near_misses = NearMisses(index)
         self._parties: dict[frozenset[str], int] = {}
         simulation = Simulation(index, self.near_misses, self.ledger.write_state, options.seed)
@@ -136,8 +139,19 @@ def _live(run: RunState, asked: Question) -> Permit | None:
     return run.guard.permit(asked.sent, run.catalog) if may_go_out else None
 
 
+def _other_page(run: RunState, asked: Question) -> Answer | None:
+    if not run.options.tolerant or asked.call.effect != "read":
+        return None
+    answer = run.pages.answer(asked.call, asked.like, advance=asked.commit)
+    if not answer and not is_same_page(asked.call, asked.like):
+        asked.like = asked.call  # another page, as it stands, is no answer
+    return answer
+
+
 def _cassette(run: RunState, asked: Question) -> Answer | None:
     call, like = asked.call, asked.like
+    if run.options.tolerant and call.effect == "read" and not is_same_page(call, like):
+        return None
     use = run.ledger.used_keys.use(call, like)
     if not (choice := run.chooser.choose(like, call, use, advance=asked.commit)):
         return None
@@ -250,6 +264,7 @@ SOURCES: tuple[Callable[[RunState, Question], Answer | Permit | None], ...] = (
     _stub,
     _live,
     _put,
+    _other_page,
     _handler,
     _cassette,
     _protocol,

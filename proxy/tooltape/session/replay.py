@@ -177,7 +177,9 @@ class ReplaySession:
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
-        asked = Question(call, self.cassette_set.loose.nearest(call), sent, attempt)
+        tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
+        like = self.cassette_set.loose.nearest(call, tolerant=tolerant, made=made)
+        asked = Question(call, like, sent, attempt)
         pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
         if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent = True
@@ -193,6 +195,9 @@ class ReplaySession:
             if isinstance(found := self._find(asked), Permit):
                 pending.permit, pending.answer = found, Answer(NOTHING, "live", committed=None)
                 return pending
+            if self.options.tolerant:
+                words = self.run.own_words
+                found = words.put_into(found, asked.call, asked.like, commit=asked.commit)
             pending.answer = found
         self._conclude(pending)
         return pending

@@ -100,6 +100,50 @@ NEXT_PAGE = re.compile(
 )
 FIELD_CHOOSERS = frozenset({"fields", "select", "expand", "include", "embed", "part", "view"})
 
+# Free text. The first four are of a field's last word.
+ASIDE_FIELDS = re.compile(r"(note|comment|memo|remark|description|explanation|justification)s?")
+"""Always wording, and often optional."""
+PROSE_FIELDS = re.compile(
+    r"message|msg|text|body|content|html|markdown|summary|subject|title|details?|caption|reply"
+    r"|feedback"
+)
+"""Wording from two words on. A field of any other name must hold a sentence."""
+REASON_FIELDS = re.compile(r"reason|resolution|why|cause|rationale")
+"""Often a choice in several words, such as `no longer needed`."""
+THING_FIELDS = re.compile(
+    r"to|recipients?|channel|room|chat|thread|conversation|email|phone|user(name)?|assignee"
+    r"|customer|account|order|ticket|issue|invoice|booking|reservation|number|no|ref|reference|key"
+)
+"""Beside ids, these say whom or what a write is for."""
+CODE_FIELDS = re.compile(
+    r"(^|_)(sql|[a-z]{1,3}ql|query|q|filter|where|statement|command|cmd|args|argv|script|code|shell"
+    r"|expression|expr|formula|regex|pattern|patch|diff|template|cron|prompt|stdin)s?(_|$)"
+)
+EXACT_FIELDS = re.compile(
+    r"(^|_)(address(es)?|addr|street|line|city|country|location|destination|origin|place|to|from"
+    r"|name|status|state|type|kind|category|currency|method|plan|option|choice|label|tag|role"
+    r"|product|item|amount|price|date|time|when|password|secret|path|url)s?\d*$"
+)
+AMOUNT_FIELDS = re.compile(r"(^|_)(amount|price|total|cents|fee|cost|sum|value)s?(_|$)")
+FILE_FIELDS = re.compile(r"(file_?)?path|file(_?name)?")
+"""Beside one of these, `content` is a file's."""
+OWN_ID_FIELDS = re.compile(r"(^|_)(client|dedup[a-z]*|nonce|idempoten[a-z]+)(_\w+)?_(id|key)$")
+"""They name the call itself, and no thing."""
+
+# The arguments that choose a page
+PAGE_SIZES = re.compile(
+    r"(page_)?(limit|size)|per_?page|pagesize|page_?len|max_?(results|items|keys|records|count)"
+    r"|count|first|top|take|rows|num_results"
+)
+PAGE_OFFSETS = re.compile(r"(page_)?offset|skip|start_at")
+PAGE_NUMBERS = re.compile(r"(current_)?page(_?(number|num|no))?")
+PAGE_CURSORS = re.compile(
+    r"(page_|start_|starting_)?(after|cursor)|(after|since|last)_id|marker"
+    r"|(page|next|next_page|continuation)_token"
+)
+PAGE_CAPS = frozenset({20, 25, 30, 50, 100, 200, 250, 500, 1000})
+"""A page of such a length may be short because the API gives no more at once."""
+
 # Which headers can change an answer
 TRANSPORT_HEADERS = re.compile(
     r"host|connection|keep_alive|te|expect|upgrade.*|(accept|transfer)_encoding|content_.*|digest"

@@ -11,6 +11,7 @@ from tooltape.wire import jsontext
 _MOST_LISTED = 50
 _LONGEST_LISTED = 70
 _NOTES = {
+    "tolerant": "Wording and page sizes may differ from the recording's. Ids and amounts may not.",
     "must_call": "The reads that were seen. Delete those that a good agent could do without.",
     "writes": "The writes that must commit: no more, no fewer. Delete any that was a mistake.",
     "respects_retry_after": "No retry may come sooner than the API asks.",
@@ -53,10 +54,10 @@ def _header(incident: Incident, cassette: str) -> Iterator[str]:
 
 
 def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Sequence[str]) -> str:
-    reads = {s.identity: s for s in incident.calls if s.step.effect == "read" and s.succeeded}
+    reads = {s.deed: s for s in incident.calls if s.step.effect == "read" and s.succeeded}
     expect: dict[str, Any] = {
-        "must_call": [as_pattern(seen.step.tool, seen.arguments) for seen in reads.values()],
-        "writes": [as_pattern(same[0].step.tool, same[0].arguments) for same in incident.writes],
+        "must_call": [as_pattern(seen.step.tool, seen.checked) for seen in reads.values()],
+        "writes": [as_pattern(same[0].step.tool, same[0].checked) for same in incident.writes],
     }
     for flag in incident.flags:
         expect |= flag.expect
@@ -66,6 +67,7 @@ def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Se
         **({"turns": list(instructions[1:])} if instructions[1:] else {}),
         "tags": ["regression"],
         "cassettes": [cassette],
+        "tolerant": True,
         "expect": expect,
     }
     notes = _NOTES | ({} if instructions else {"instruction": _NO_INSTRUCTION})

@@ -9,17 +9,20 @@ from itertools import pairwise, takewhile
 from typing import Any
 
 from tooltape.cassette.reader import Cassette
-from tooltape.evals.drafting.stable_arguments import stable_arguments
+from tooltape.evals.drafting.stable_arguments import stable_arguments, tolerated, without
 from tooltape.evals.grading.idempotent import mere_repeats
 from tooltape.evals.grading.members import Splitter
 from tooltape.replay.index import Index
+from tooltape.replay.wording import is_aside, wording_of
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import AMOUNT_FIELDS
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
+from tooltape.wire.fields import snake
 from tooltape.wire.message import Exchange
 
 MOST_REPEATS = 3
@@ -34,12 +37,28 @@ class SeenCall:
     """Its index counts the tool calls from 1."""
     arguments: dict[str, Any]
     """The stable ones."""
+    checked: dict[str, Any]
+    """Of those, the ones that a case checks: all but wording and the choice of a page."""
     call: ToolCall
     exchange: Exchange
 
     @cached_property
     def identity(self) -> bytes:
         return jsontext.canonical([self.step.tool, self.call.address, self.arguments])
+
+    @cached_property
+    def deed(self) -> bytes:
+        """Equal also for a call in other words, or for another page."""
+        return jsontext.canonical([self.step.tool, self.call.address, self.checked])
+
+    @property
+    def is_a_message(self) -> bool:
+        """Whether its words are its point, so that other words make another write."""
+        has_amount = any(
+            AMOUNT_FIELDS.search(snake(str(p))) for p, _ in jsontext.leaves(self.checked)
+        )
+        points = (place for place in wording_of(self.call) if not is_aside(self.call, place))
+        return not has_amount and any(place[-1] != "reason" for place in points)
 
     @property
     def succeeded(self) -> bool:
@@ -74,7 +93,11 @@ class Incident:
             for step in splitter.members(_as_step(number, call, exchange, cassette_set.index)):
                 tool = declared.get(step.tool, call.tool)
                 arguments = stable_arguments(step.arguments, tool, exchange.started_at)
-                self.calls.append(SeenCall(step, arguments, call, exchange))
+                member = call
+                if step.arguments != call.arguments:
+                    member = call.recast(ToolCall, arguments=step.arguments, effect=step.effect)
+                checked = without(arguments, tolerated(member))
+                self.calls.append(SeenCall(step, arguments, checked, call, exchange))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
 
     @cached_property
@@ -100,9 +123,15 @@ class Incident:
         groups: dict[bytes, dict[object, SeenCall]] = {}
         made = [seen for seen in self.calls if seen.step.committed is not False]
         repeats = mere_repeats([seen.step for seen in made])
+        last: dict[bytes, tuple[SeenCall, bytes]] = {}
         for position, seen in enumerate(made):
             if position not in repeats:
-                group = groups.setdefault(seen.identity, {})
+                before, name = last.get(seen.deed, (seen, seen.identity))
+                # Other words make a retry, unless they are a new message or set a field anew.
+                if before.succeeded and (seen.is_a_message or seen.step.idempotent):
+                    name = seen.identity
+                last[seen.deed] = seen, name
+                group = groups.setdefault(name, {})
                 key = seen.call.idempotency_key
                 is_honoured = key and self._deduplicates(seen.call) is not False
                 group.setdefault(key if is_honoured else id(seen), seen)

@@ -1,13 +1,18 @@
 """The arguments of a call that a case can expect to see again."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from tooltape.replay.page import paging_of
+from tooltape.replay.wording import Place, is_aside, wording_of
 from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.call import ToolCall
 from tooltape.tools.selection import check_comparisons
 from tooltape.tools.settings import Tool
+from tooltape.wire import jsontext
 
 _SAME_MOMENT_S = 60
 _EPOCH = re.compile(r"([0-9]{10})([0-9]{3}|\.[0-9]+)?")
@@ -38,6 +43,27 @@ def stable_arguments(
             arguments, tool.model_copy(update={"ignore": [*tool.ignore, *tool.loose]})
         )
     )
+
+
+def tolerated(call: ToolCall) -> set[Place]:
+    """The arguments in which a tolerant run may differ: a write's wording, a read's page."""
+    if not call.is_ledger_write:
+        return set(paging_of(call).places.values())
+    blanks = (place for place, leaf in jsontext.leaves(call.counted) if leaf in (None, ""))
+    return {*wording_of(call), *(place for place in blanks if is_aside(call, place))}
+
+
+def without(value: Any, places: Collection[Place], here: Place = ()) -> Any:
+    """A pattern's list keeps its length, so an item that goes leaves room for anything."""
+    if isinstance(value, list):
+        return [
+            {"$regex": ""} if (*here, n) in places else without(item, places, (*here, n))
+            for n, item in enumerate(value)
+        ]
+    if not isinstance(value, dict):
+        return value
+    kept = {k: without(v, places, (*here, k)) for k, v in value.items() if (*here, k) not in places}
+    return {k: v for k, v in kept.items() if v != {} or value[k] == {}}
 
 
 def as_pattern(tool: str, arguments: dict[str, Any]) -> dict[str, Any]:

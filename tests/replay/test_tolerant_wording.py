@@ -1,0 +1,134 @@
+import pytest
+
+from tests.support.offline import exchange, request, response
+
+NOTE = "The mug arrived broken, see photo 77"
+REFUND = {"order_id": 1042, "amount": 4200, "currency": "usd", "reason": "damaged", "note": NOTE}
+
+
+@pytest.fixture
+def run(offline):
+    offline.record(
+        exchange("GET /orders/1042", {"id": 1042, "status": "paid"}),
+        exchange(request("POST /refunds", REFUND), response({"id": "re_81", **REFUND}, 201)),
+        exchange("GET /orders/1042", {"id": 1042, "status": "refunded", "log": [f"Ana: {NOTE}"]}),
+        exchange("GET /orders/1042/status", {"status": "refunded"}),
+        exchange("GET /orders/7", {"id": 7}),
+    )
+    return offline.replay(tolerant=True)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "Sorry!",
+        "Refunding $42.00 for order #1042.",
+        "Forty-two dollars go back; photo 77 shows why",
+        'It came in "pieces"\nand the customer wants 4,200 cents back',
+        "杯子到货时已经碎了",
+        NOTE + " and more",
+    ],
+)
+def test_a_reworded_write_moves_the_state_and_is_echoed(run, note):
+    assert run.call("GET /orders/1042").source == "recorded"
+    step = run.call("POST /refunds", REFUND | {"note": note})
+    assert (step.source, step.committed, step.result["note"]) == ("approximate", True, note)
+    after = run.call("GET /orders/1042")
+    assert after.result == {"id": 1042, "status": "refunded", "log": [f"Ana: {note}"]}
+    assert after.source == run.call("GET /orders/1042/status").source == "approximate"
+    assert run.call("GET /orders/7").source == "recorded"
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"amount": 4300},
+        {"order_id": 1043},
+        {"currency": "eur"},
+        {"reason": "late"},
+        {"reason": "It was damaged on its way here"},
+        {"notify": True},
+        {"note": "Refunding $99.00"},
+        {"note": "Refunding $1042"},
+        {"note": "Refunding €42"},
+        {"note": "Refunding ninety dollars"},
+        {"note": "For order 1043"},
+        {"note": "For order 4200"},
+        {"note": "退款99元"},
+        {"note": "Pay it at https://other.test/pay"},
+        {"note": "DROP TABLE orders"},
+        {"note": 5},
+    ],
+)
+def test_what_is_no_wording_misses(run, change):
+    assert run.call("POST /refunds", REFUND | change).source == "miss"
+
+
+def test_the_same_words_stay_recorded_and_others_need_the_option(run, offline):
+    steps = [run.call("POST /refunds", REFUND), run.call("GET /orders/1042")]
+    assert [step.source for step in steps] == ["recorded", "recorded"]
+    assert offline.replay().call("POST /refunds", REFUND | {"note": "Sorry"}).source == "miss"
+
+
+@pytest.mark.parametrize(
+    ("thing", "field", "old", "new", "source"),
+    [
+        ({"channel": "ops"}, "text", "The deploy is done", "All deployed", "approximate"),
+        ({"ticket": 7}, "blurb", "We have sent you a new one.", "On its way", "approximate"),
+        ({"id": 7}, "reason", "The customer changed her mind", "unwanted", "approximate"),
+        ({}, "text", "The deploy is done", "All deployed", "miss"),
+        ({"client_msg_id": "a1"}, "text", "The deploy is done", "All deployed", "miss"),
+        ({"id": 7}, "reason", "no longer needed", "ordered by mistake", "miss"),
+        ({"user_id": 7}, "title", "Moby Dick", "Jane Eyre", "miss"),
+        ({"db_id": 7}, "sql", "delete from a where old", "delete from a", "miss"),
+        ({"db_id": 7}, "text", "UPDATE a SET b = c", "UPDATE a SET b = d", "miss"),
+        ({"host_id": 7}, "body", "rm -r cache", "rm -r home", "miss"),
+        ({"id": 7}, "command", "please restart the web server now.", "stop it", "miss"),
+        ({"id": 7}, "address", "the old mill by the river in town", "the new mill", "miss"),
+        ({"id": 7, "path": "a.txt"}, "content", "allow nobody", "allow everybody", "miss"),
+    ],
+)
+def test_which_text_is_free(offline, thing, field, old, new, source):
+    offline.record(exchange(request("POST /do", thing | {field: old}), {"ok": True}))
+    assert offline.replay(tolerant=True).call("POST /do", thing | {field: new}).source == source
+
+
+def test_a_note_may_stand_on_one_side_only_unless_it_is_the_point(run, offline):
+    bare = {name: value for name, value in REFUND.items() if name != "note"}
+    assert run.call("POST /refunds", bare).result["note"] is None
+    offline.record(
+        exchange(request("POST /refunds", bare), {"note": None}),
+        exchange(request("POST /tickets/7/comments", {"comment": "On it"}), {}),
+        name="bare.jsonl",
+    )
+    run = offline.replay("bare.jsonl", tolerant=True)
+    assert run.call("POST /refunds", bare | {"note": "It is $7"}).source == "miss"
+    assert run.call("POST /refunds", bare | {"note": "Sorry"}).result == {"note": "Sorry"}
+    assert run.call("POST /tickets/7/comments", {}).source == "miss"
+
+
+def test_two_comments_take_their_recordings_in_turn(offline):
+    line, old = "POST /tickets/7/comments", ["We are looking", "It is fixed"]
+    writes = (exchange(request(line, {"body": text}), {"n": n}) for n, text in enumerate(old))
+    offline.record(*writes, exchange("GET /tickets/7", {"comments": old}))
+    run, new = offline.replay(tolerant=True), ["One moment", "All done"]
+    assert [run.call(line, {"body": text}).result["n"] for text in new] == [0, 1]
+    assert run.call("GET /tickets/7").result == {"comments": new}
+
+
+def test_a_reworded_retry_with_the_same_key_writes_nothing(run):
+    key = {"Idempotency-Key": "k"}
+    run.call("POST /refunds", REFUND | {"note": NOTE + " too"}, key)
+    again = run.call("POST /refunds", REFUND | {"note": "Once more"}, key)
+    assert (again.duplicate_of, again.result["note"]) == (0, NOTE + " too")
+
+
+def test_echoed_words_reach_the_agent_whole_and_the_trace_sanitized(offline):
+    email, token = "dana@mail.test", "ghp_" + "a1B2" * 9
+    sent = {"to": email, "token": token, "text": "Your refund is on its way"}
+    offline.record(exchange(request("POST /mail", sent), {"text": sent["text"]}))
+    run = offline.replay(tolerant=True)
+    step = run.call("POST /mail", sent | {"text": f"We wrote to {email}"})
+    assert run.answer.json() == {"text": f"We wrote to {email}"}
+    assert email not in repr(step)
+    assert token not in repr(step)
