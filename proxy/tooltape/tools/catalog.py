@@ -25,7 +25,8 @@ class Catalog:
     def __init__(self, settings: ToolSettings, root: Path = Path()) -> None:
         """Paths in the settings are relative to `root`."""
         self.settings = settings
-        self._rest = RestReader(settings, [load_spec(root / file) for file in settings.openapi])
+        self.specs = [load_spec(root / file) for file in settings.openapi]
+        self._rest = RestReader(settings, self.specs)
         self._mcp = McpReader(settings)
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [

@@ -170,6 +170,8 @@ LOGIN_REQUESTS = re.compile(
     r"log[_-]?[io]n|sign[_-]?in|authenticat|impersonat|(session|token|auth|switch)s?(\b|_)", re.I
 )
 RENEWAL = re.compile(r"refresh|renew", re.IGNORECASE)
+CREDENTIAL_ARGUMENTS = re.compile(r"(api_?|app_?)?key|(access_|auth_|api_)?token|app_?id")
+"""Query fields that every call to an API repeats, since they say who calls."""
 LOGIN_FIELDS = ("client_id", "username")
 TOKEN_PATH = re.compile(r"token|oauth|/auth", re.IGNORECASE)
 GRANTS = re.compile(r"refresh_token|client_credentials|password|authorization_code|urn:ietf:.+")
