@@ -55,6 +55,7 @@ class _Line(Struct, kw_only=True, omit_defaults=True, tag="exchange", tag_field=
     started_at: str | None = None
     duration_ms: float = 0.0
     ending: Ending = "complete"
+    widened: bool = False
     request: _Request
     response: _Response | None = None
     event_ms: tuple[float, ...] = ()
@@ -109,6 +110,7 @@ def encode_exchange(exchange: Exchange, stand_ins: list[Pair] | None = None) -> 
         started_at=exchange.started_at,
         duration_ms=exchange.duration_ms,
         ending=exchange.ending,
+        widened=exchange.widened,
         request=_Request(request.method, request.url, request.caller, headers=request.headers),
         response=_Response(response.status, headers=response.headers) if response else None,
         event_ms=exchange.event_ms,
@@ -157,6 +159,7 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
         started_at=stored.started_at,
         duration_ms=stored.duration_ms,
         event_ms=stored.event_ms,
+        widened=stored.widened,
     )
     return exchange, stored.stand_ins
 

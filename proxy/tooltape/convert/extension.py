@@ -11,7 +11,7 @@ from tooltape.wire.message import Ending, Exchange
 
 FIELD: Final = "_tooltape"
 """Its name, in the file as a whole and in each entry. HAR asks for the underscore."""
-_OWN = ("order", "ending", "started_at", "duration_ms", "event_ms")
+_OWN = ("order", "ending", "started_at", "duration_ms", "event_ms", "widened")
 
 
 class Extension(Struct, kw_only=True, omit_defaults=True):
@@ -24,6 +24,7 @@ class Extension(Struct, kw_only=True, omit_defaults=True):
     started_at: str | None = None
     duration_ms: float = 0.0
     event_ms: tuple[float, ...] = ()
+    widened: bool = False
     request_headers: tuple[str, ...] = ()
     """The names in their order, where the format's grouping by name would change it."""
     response_headers: tuple[str, ...] = ()

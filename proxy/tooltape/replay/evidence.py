@@ -35,7 +35,8 @@ def _sightings(
     for history, some in groupby(recordings, attrgetter("history")):
         sightings = []
         for recorded in sorted(some, key=attrgetter("order")) if history.writes else ():
-            response = call.whole_response(recorded.exchange)
+            # Anything may have happened between the run and a widened read.
+            response = None if recorded.is_widened else call.whole_response(recorded.exchange)
             if response and response.status < 500 and response.status not in UNTELLING_STATUSES:
                 is_refusal = call.committed(response, "complete") is False
                 result = call.result(response)

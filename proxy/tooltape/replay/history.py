@@ -25,6 +25,7 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     history: "WriteHistory"
     order: int
     line: bytes
+    is_widened: bool = False
 
     @property
     def exchange(self) -> Exchange:
@@ -35,7 +36,7 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
         return self.history is first.history and first_tries.get(self.order) == first.order
 
     def __str__(self) -> str:
-        return f"order {self.order} of {self.history.name}"
+        return f"{'widened ' * self.is_widened}order {self.order} of {self.history.name}"
 
 
 class Commits(NamedTuple):
@@ -63,6 +64,7 @@ class WriteHistory:
     ) -> None:
         self.name, self.catalog, self._key_rules = name, catalog, key_rules
         self._as_made = as_made
+        self.recordings: list[Recorded] = []
         self.writes: list[Recorded] = []
         self.first_write = math.inf
         """Its order."""

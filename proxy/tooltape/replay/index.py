@@ -17,6 +17,7 @@ from tooltape.replay.evidence import (
 )
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import KeyRules
+from tooltape.replay.links import Links
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
@@ -82,6 +83,8 @@ class Index:
         self._grouped: dict[Variant, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
         self._changed_by: dict[str, tuple[Subject, ...]] = {}
+        self.links = lru_cache(maxsize=None)(Links)
+        """What a cassette's answers say of each other, for its widened reads."""
         self._histories: list[WriteHistory] = list(map(self._load, cassettes))
         for history in self._histories:
             history.catalog = self.catalog  # with the tool lists of all the cassettes
@@ -96,7 +99,8 @@ class Index:
             call = self.catalog.read(exchange.request)
             if exchange.response:
                 self.catalog = self.catalog.after(call, exchange.response)
-            recorded = Recorded(history, exchange.order, line)
+            recorded = Recorded(history, exchange.order, line, exchange.widened)
+            history.recordings.append(recorded)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
                 for feature in features_of(call):
@@ -174,13 +178,17 @@ class Index:
             responses = (each.exchange.response for each in recordings[:_RESULTS_READ_FOR_IDS])
             sure = related_to(call)
             unsure = maybe_related_to(call, (call.result(r) for r in responses if r))
+            for widened in (each for each in recordings if each.is_widened):
+                unsure += self.links(widened.history).subjects(call, widened)
             unsure += (*self._tools_that_change(call), not_ruled_out(call))
         by_state: dict[State, list[Recorded]] = {}
-        for recorded in recordings:
+        for recorded in sorted(recordings, key=attrgetter("is_widened")):
             state = recorded.history.state_before(recorded.order, sure + unsure)
             sequence = by_state.setdefault(state, [])
-            # A sequence, such as pending then done, makes sense only within one cassette.
-            if not sequence or sequence[0].history is recorded.history:
+            # A sequence, such as pending then done, makes sense only within one run.
+            if not sequence or (
+                sequence[0].history is recorded.history and not recorded.is_widened
+            ):
                 sequence.append(recorded)
         for sequence in by_state.values():
             sequence.sort(key=attrgetter("order"))

@@ -13,7 +13,8 @@ _DECODED = 100  # a recording is kept as its line, and there may be very many
 
 
 def describe_unused(index: Index, played: Set[Recorded]) -> Iterator[str]:
-    unused = [each for some in index.by_key.values() for each in some if each not in played]
+    of_runs = (each for some in index.by_key.values() for each in some if not each.is_widened)
+    unused = [each for each in of_runs if each not in played]
     histories = dict.fromkeys(recorded.history for recorded in unused)
     writes = (write for history in histories for write in history.writes if write not in played)
     first = dict.fromkeys(islice(chain(writes, unused), _DECODED))

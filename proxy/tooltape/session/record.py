@@ -77,6 +77,8 @@ class RecordSession:
         """Whether `finish` takes a full disk for no error, and gives the partial file."""
         self.unfinished: TooltapeError | None = None
         """Why it stayed partial."""
+        self.originals: list[Exchange] | None = None
+        """Once it is set to a list, the exchanges are also kept there, unsanitized."""
         self._has_gaps, self._log = False, decision_log.DecisionLog()
         self._replaces_old = exists and if_exists == "overwrite"
         if is_run:  # the folder may have been deleted under a recorder that stays up
@@ -121,6 +123,8 @@ class RecordSession:
         clean = self._sanitizer.exchange(replace(plain, order=self._first_order + exchange.order))
         pairs = self._sanitizer.stand_ins.take_unsaved()
         self._writer.append(clean, pairs)
+        if self.originals is not None:
+            self.originals.append(plain)
         self.tally.endings[exchange.ending] += 1
         self.tally.replaced.update(pair.kind for pair in pairs)
         self.tally.uninspected = self._sanitizer.uninspected

@@ -89,6 +89,16 @@ VERSION_IN_PATH = re.compile(
     r"v\d+(\.\d+)*([a-z]+\d*)?|\d\.\d+|20\d\d-\d\d(-\d\d)?|[a-z]{1,5}[1-3]"
 )
 
+NAMING_SUFFIX = re.compile(r"(^|_)(id|uuid|guid|key|ref|number|no|code|slug)s?\d*$")
+"""Without it, `order_id`, `order_number` and `orders` all name an order."""
+WRAPPERS = re.compile(r"data|item|result|record|row|entry|value|node|edge|content|hit|object|list")
+"""Fields, in the singular, that hold records and do not say of what."""
+SHAPING_ARGUMENTS = re.compile(
+    r"(^|_)(cursor|page|token|after|before|offset|limit|first|last|max|size|count|version|sort"
+    r"|order_by|fields|select|expand|include|format|locale|action|method)$|^(max|sort)_"
+)
+"""They shape a read's answer, so `widen` leaves them as the run sent them."""
+
 # Lists and their pages
 TOTALS = re.compile(
     r"(^|_)(total|count)(_|$)|^(num|nb|number_of)_|^(hits|found|matches|pages|size)$"
@@ -228,3 +238,8 @@ UNTELLING_STATUSES = frozenset({304, 401, 407, 408, 429})
 @lru_cache(maxsize=8192)
 def is_id_field(name: str) -> bool:
     return ID_FIELDS.search(snake(name)) is not None
+
+
+def says_nothing(status: int) -> bool:
+    """Whether a read that tooltape fetched failed, so that its answer must not be kept."""
+    return status >= 500 or status == 403 or status in UNTELLING_STATUSES

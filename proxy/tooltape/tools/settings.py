@@ -26,6 +26,8 @@ class Tool(Settings):
     """Arguments that count although their name suggests a request id or a signature."""
     loose: Many[str] = []
     """Text arguments in which a rewording still matches, approximately. Never ids or amounts."""
+    takes: Many[str] | None = None
+    """The arguments of a read, so that `widen` can make it although the run never did."""
     idempotency_key: str | None = None
     """The argument or header that carries the idempotency key, if it has an unusual name."""
     deduplicates: bool | None = None

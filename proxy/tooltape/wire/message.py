@@ -183,3 +183,5 @@ class Exchange(Struct, frozen=True, kw_only=True):
     duration_ms: float = 0.0
     event_ms: tuple[float, ...] = ()
     """When each event of a stream came, counted from the start."""
+    widened: bool = False
+    """Whether tooltape itself made this read, after the run."""

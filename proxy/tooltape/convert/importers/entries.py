@@ -76,6 +76,7 @@ def _restored(exchange: Exchange, extension: Extension | None) -> Exchange:
         exchange,
         order=extension.order,
         ending=extension.ending,
+        widened=extension.widened,
         started_at=timestamp(extension.started_at),
         duration_ms=milliseconds(extension.duration_ms),
         event_ms=tuple(map(milliseconds, extension.event_ms)),

@@ -1,0 +1,1 @@
+"""Records the reads that an agent might have made, while the API still has them."""
