@@ -85,6 +85,7 @@ def test_a_size_on_one_side_and_other_arguments(offline, recorded, query, is_ans
         ("maxResults=50", {"items": ITEMS}, "maxResults=2"),
         ("limit=50", {"items": ITEMS, "count": 7}, "limit=2"),
         ("size=10", ITEMS, "size=9"),
+        ("count=9", ITEMS, "count=2"),
         ("limit=2", ITEMS, "limit=1"),
         ("limit=500", [{"id": n} for n in range(100)], "limit=200"),
         ("", ITEMS, "limit=50"),
@@ -117,3 +118,19 @@ def test_pages_follow_writes_and_outages(offline):
     run.call("POST /orders", {"sku": "a"})
     assert [run.call(f"GET /orders?limit={n}").result for n in (5, 10)] == [ITEMS[:3]] * 2
     assert offline.replay().call("GET /orders?limit=5").source == "miss"
+
+
+def test_a_graphql_connection_is_cut_and_followed(offline):
+    def ask(arguments):
+        fields = "edges { cursor node { id } } pageInfo { hasNextPage endCursor }"
+        return request("POST /graphql", {"query": f"{{ orders({arguments}) {{ {fields} }} }}"})
+
+    def page(start, stop):
+        edges = [{"cursor": f"c{n}", "node": ITEMS[n]} for n in range(start, stop)]
+        info = {"hasNextPage": stop < 7, "endCursor": f"c{stop - 1}"}
+        return {"orders": {"edges": edges, "pageInfo": info}}
+
+    offline.record(exchange(ask("first: 10"), {"data": page(0, 7)}))
+    run = offline.replay(tolerant=True)
+    assert run.call(ask("first: 4")).result == page(0, 4)
+    assert run.call(ask('first: 4, after: "c3"')).result == page(4, 7)

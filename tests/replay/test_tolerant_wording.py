@@ -132,3 +132,40 @@ def test_echoed_words_reach_the_agent_whole_and_the_trace_sanitized(offline):
     assert run.answer.json() == {"text": f"We wrote to {email}"}
     assert email not in repr(step)
     assert token not in repr(step)
+
+
+def test_xml_has_wording_and_choices_as_json_does(offline):
+    def sent(note, reason="no longer needed"):
+        body = f'<Cancel><id>7</id><reason l="en">{reason}</reason><note>{note}</note></Cancel>'
+        return request("POST /soap", body.encode(), xml)
+
+    xml, old = {"Content-Type": "text/xml"}, "She asked for it"
+    offline.record(exchange(sent(old), response(f"<n>{old}</n>".encode(), headers=xml)))
+    run = offline.replay(tolerant=True)
+    assert run.call(sent(old, "ordered by mistake")).source == "miss"
+    assert run.call(sent("Tea &amp; cups")).result == "<n>Tea &amp; cups</n>"
+
+
+def test_a_schemas_enum_and_a_declared_match_are_no_wording(offline):
+    choices = ["It is not what I ordered", "It came far too late"]
+    schema = {"type": "object", "properties": {"reason": {"enum": choices}}}
+
+    def rpc(method, **params):
+        return request("POST /mcp", {"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+
+    def cancel(**changes):
+        arguments = {"order_id": 7, "reason": choices[0], "memo": "Approved", "note": "As asked"}
+        return rpc("tools/call", name="cancel", arguments=arguments | changes)
+
+    def reply(**result):
+        return {"jsonrpc": "2.0", "id": 1, "result": result}
+
+    offline.settings["tools"] = {"cancel": {"effect": "write", "match": "memo"}}
+    offline.record(
+        exchange(rpc("tools/list"), reply(tools=[{"name": "cancel", "inputSchema": schema}])),
+        exchange(cancel(), reply(content=[{"type": "text", "text": '{"note": "As asked"}'}])),
+    )
+    run = offline.replay(tolerant=True)
+    assert run.call(cancel(reason=choices[1])).source == "miss"
+    assert run.call(cancel(memo="Declined")).source == "miss"
+    assert run.call(cancel(note='Say "hi"')).result == {"note": 'Say "hi"'}

@@ -19,7 +19,7 @@ _SHORTEST_PART = 12
 
 
 def _texts(call: ToolCall) -> dict[Place, str]:
-    leaves = (*jsontext.leaves(call.counted), *jsontext.leaves(call.arguments))
+    leaves = (*jsontext.leaves(call.counted), *jsontext.leaves(call.opened_arguments))
     return {place: leaf for place, leaf in leaves if isinstance(leaf, str)}
 
 

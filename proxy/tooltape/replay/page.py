@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from tooltape.replay.wording import Place, field_of
 from tooltape.tools import conventions as usual
 from tooltape.tools.call import ToolCall
+from tooltape.tools.field_paths import is_listed
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
@@ -55,7 +56,8 @@ def paging_of(call: ToolCall) -> Paging:
     for place, leaf in leaves.items():
         role, number = role_of(name_of(place)), whole_number(leaf)
         is_filter = (
-            field_of(place) in call.tool.match
+            is_listed(place, call.tool.match)
+            or (role == "cursor" and re.match(r"\d{4}-\d\d-\d\d", str(leaf)))
             or (leaf in call.path_ids and name_of(place) != "page")
             or any(usual.CODE_FIELDS.search(snake(str(step))) for step in place[:-1])
             or (name_of(place) == "size" and not names & {"page", "offset", "from"})  # a shoe's
@@ -119,7 +121,11 @@ class Page:
         for name, value in response.headers:
             if re.fullmatch(r"x-(total|page|per-page|next|prev|has-more|offset).*", name.lower()):
                 fields["X-", name[2:]] = value
-        return cls(call, paging, response, lists[0], items, fields)
+        page = cls(call, paging, response, lists[0], items, fields)
+        # It may count guests or seats, unless the answer behaves as a page does.
+        is_count = name_of(paging.places.get("size", ())) == "count"
+        is_idle = len(items) != paging.numbers.get("size") and page.says_more is None
+        return None if is_count and is_idle else page
 
     @property
     def end(self) -> int:

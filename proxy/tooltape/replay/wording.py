@@ -15,7 +15,8 @@ from typing import Any
 from tooltape.replay.stated import states_no_more
 from tooltape.tools import conventions as usual
 from tooltape.tools.call import ToolCall
-from tooltape.wire import jsontext
+from tooltape.tools.field_paths import is_listed
+from tooltape.wire import jsontext, xmltext
 from tooltape.wire.fields import snake
 
 Place = tuple[str | int, ...]
@@ -37,7 +38,7 @@ _CODE = re.compile(
 
 def field_of(place: Place) -> str:
     """As settings name it, with dots and no indexes."""
-    return ".".join(step for step in place if isinstance(step, str))
+    return ".".join(step for step in place if isinstance(step, str) and step != xmltext.TEXT)
 
 
 def wording_of(call: ToolCall) -> dict[Place, str]:
@@ -98,13 +99,15 @@ def _is_code(text: str) -> bool:
 
 def _is_free(call: ToolCall, place: Place, text: Any) -> bool:
     field, word = field_of(place), _last_word(place)
-    if not isinstance(text, str) or text in call.path_ids or field in call.tool.match:
+    if not isinstance(text, str) or text in call.path_ids or xmltext.is_marker(place[-1]):
+        return False
+    if any(is_listed(place[: n + 1], call.tool.match) for n in range(len(place))):
         return False
     if usual.is_id_field(field) or usual.CODE_FIELDS.search(snake(field)) or _is_code(text):
         return False
     if any(schema.keys() & {"enum", "const", "pattern"} for schema in _schemas(call, place)):
         return False
-    if usual.ASIDE_FIELDS.fullmatch(word) or field in call.tool.loose:
+    if usual.ASIDE_FIELDS.fullmatch(word) or is_listed(place, call.tool.loose):
         return bool(text.strip())
     words, signs = text.split(), len(_UNSPACED.findall(text))
     length = max(len(words), signs // 2)
@@ -151,7 +154,9 @@ def _names_a_thing(call: ToolCall, others: dict[Place, Any]) -> bool:
         return True
     for place, leaf in others.items():
         field = snake(field_of(place))
-        if type(leaf) not in (str, int) or leaf == "" or usual.OWN_ID_FIELDS.search(field):
+        if type(leaf) not in (str, int) or leaf == "" or xmltext.is_marker(place[-1]):
+            continue
+        if usual.OWN_ID_FIELDS.search(field):
             continue
         if (
             str(leaf) in call.ids

@@ -96,7 +96,7 @@ class Incident:
                 member = call
                 if step.arguments != call.arguments:
                     member = call.recast(ToolCall, arguments=step.arguments, effect=step.effect)
-                checked = without(arguments, tolerated(member))
+                checked = without(arguments, tolerated(member, exchange.response))
                 self.calls.append(SeenCall(step, arguments, checked, call, exchange))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
 

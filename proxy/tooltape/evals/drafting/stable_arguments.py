@@ -6,13 +6,14 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
-from tooltape.replay.page import paging_of
+from tooltape.replay.page import Page
 from tooltape.replay.wording import Place, is_aside, wording_of
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import ToolCall
 from tooltape.tools.selection import check_comparisons
 from tooltape.tools.settings import Tool
-from tooltape.wire import jsontext
+from tooltape.wire import jsontext, xmltext
+from tooltape.wire.message import Response
 
 _SAME_MOMENT_S = 60
 _EPOCH = re.compile(r"([0-9]{10})([0-9]{3}|\.[0-9]+)?")
@@ -45,19 +46,21 @@ def stable_arguments(
     )
 
 
-def tolerated(call: ToolCall) -> set[Place]:
+def tolerated(call: ToolCall, response: Response | None) -> set[Place]:
     """The arguments in which a tolerant run may differ: a write's wording, a read's page."""
     if not call.is_ledger_write:
-        return set(paging_of(call).places.values())
+        page = Page.read(call, response) if response else None
+        return set(page.paging.places.values()) if page else set()
     blanks = (place for place, leaf in jsontext.leaves(call.counted) if leaf in (None, ""))
-    return {*wording_of(call), *(place for place in blanks if is_aside(call, place))}
+    places = {*wording_of(call), *(place for place in blanks if is_aside(call, place))}
+    return places | {place[:-1] for place in places if place[-1] == xmltext.TEXT}
 
 
 def without(value: Any, places: Collection[Place], here: Place = ()) -> Any:
     """A pattern's list keeps its length, so an item that goes leaves room for anything."""
     if isinstance(value, list):
         return [
-            {"$regex": ""} if (*here, n) in places else without(item, places, (*here, n))
+            {"$nin": []} if (*here, n) in places else without(item, places, (*here, n))
             for n, item in enumerate(value)
         ]
     if not isinstance(value, dict):
