@@ -84,6 +84,14 @@ def test_a_simulated_mutation_has_the_fields_that_it_selects(shop):
 def test_a_refunds_amount_is_not_its_orders_inside_an_envelope(shop):
     run = shop.replay(simulate=True)
     run.call(refund(5))
+    assert run.call(LOOK).source == "miss"  # no recording shows what a refund does to an order
+    refunded = ORDER | {"status": "refunded"}
+    shop.record(
+        exchange(refund(42), {"data": {"refund": {"id": "re_81", "amount": 42}}}),
+        exchange(LOOK, {"data": {"order": refunded}}),
+    )
+    run = shop.replay(simulate=True)
+    run.call(refund(5))
     step = run.call(LOOK)
     assert (step.source, step.result["order"]["amount"]) == ("simulated", 42)
 

@@ -1,25 +1,17 @@
 from functools import partial
 from random import Random
-from typing import Any, NamedTuple
+from typing import Any
 
 from tooltape.replay import synthesis
 from tooltape.replay.index import Index
 from tooltape.replay.near_misses import NearMisses
-from tooltape.replay.relations import Subject, touched_by
-from tooltape.replay.state import State, WriteState
-from tooltape.tools.arguments import id_fields
+from tooltape.replay.patching import CommittedWrite, Patch, identity_of
+from tooltape.replay.relations import Subject, names_in, touched_by
+from tooltape.replay.state import State, WriteDigest, WriteState
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import OUTCOME_FIELDS, is_id_field
+from tooltape.tools.conventions import ANNOTATING_WRITES, OUTCOME_FIELDS
 from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.message import Response
-
-
-class _Write(NamedTuple):
-    call: ToolCall
-    result: Any
-    subjects: frozenset[Subject]
-    is_simulated: bool
-    """If so, its result may show another record's fields."""
 
 
 class Simulation:
@@ -30,19 +22,19 @@ class Simulation:
     ) -> None:
         self._index, self._near_misses, self._write_state = index, near_misses, write_state
         self._seed = seed
-        self._writes: list[_Write] = []
+        self._writes: list[CommittedWrite] = []
         self._records: dict[tuple[str, str], dict[str, Any]] = {}
         """What the agent was last told of each record, by its id."""
 
     def saw(self, result: Any) -> None:
         record = _unwrapped(result)
-        if isinstance(record, dict) and (identity := _identity(record)):
+        if isinstance(record, dict) and (identity := identity_of(record)):
             self._records[identity] = self._records.get(identity, {}) | record
 
     def note(self, write: ToolCall, result: Any, *, is_simulated: bool) -> None:
         """A committed write, whatever answered it."""
         subjects = frozenset(touched_by(write, result))
-        self._writes.append(_Write(write, _unwrapped(result), subjects, is_simulated))
+        self._writes.append(CommittedWrite(write, _unwrapped(result), subjects, is_simulated))
         self.saw(result)
 
     def answer(self, like: ToolCall, call: ToolCall, attempt: int) -> Response | None:
@@ -71,7 +63,7 @@ class Simulation:
 
     def _keep_own_fields(self, made: Any, call: ToolCall, model: ToolCall) -> None:
         """Cancelling order 7 must not show order 8's items, only order 8's new status."""
-        identity = _identity(made) if isinstance(made, dict) else None
+        identity = identity_of(made) if isinstance(made, dict) else None
         if not identity or identity[1] not in call.ids or identity[1] in model.ids:
             return
         for field, known in self._records.get(identity, {}).items():
@@ -95,10 +87,58 @@ class Simulation:
             exchange = grouped.by_state[state][-1].exchange
             if (whole := call.whole_response(exchange)) and call.accepts(exchange):
                 response = call.adapt(whole).without_headers({"etag"})
-                if not call.succeeded(response):
-                    return response
-                return call.edit_result(response, lambda result: _after(call, result, writes))
+                then = dict(zip(grouped.subjects, state, strict=True))
+                return self._after(writes, call, response, then)
         return None
+
+    def _after(
+        self,
+        writes: list[CommittedWrite],
+        read: ToolCall,
+        response: Response,
+        then: dict[Subject, WriteDigest],
+    ) -> Response | None:
+        """None if it would show a record as untouched that a simulated write may have changed."""
+        hidden = []
+
+        def patched(result: Any) -> Any:
+            for write in writes:
+                patch = Patch(write, read, result)
+                result = patch.result
+                if patch.hides_the_write and write.is_simulated:
+                    hidden.append(write.call)
+            return result
+
+        if read.succeeded(response):
+            response = read.edit_result(response, patched)
+        else:  # a record that was not found may exist by now
+            sets = (w.call for w in writes if w.is_simulated and w.call.address[0] == "PUT")
+            hidden += [write for write in sets if write.resource == read.resource]
+        is_stale = any(
+            not (_was_made(write, then) or self._leaves_alone(write, read)) for write in hidden
+        )
+        return None if is_stale else response
+
+    def _leaves_alone(self, write: ToolCall, read: ToolCall) -> bool:
+        """Whether this tool's writes were seen to leave what they name as it was, or by custom."""
+        index, is_seen = self._index, False
+        keys = index.keys_by_tool.get(write.name, ())
+        for key in index.keys_by_tool[read.name] if keys else ():
+            other = index.call_of(key)
+            if grouped := index.recordings_of(other) if index.by_key[key][1:] else None:
+                if ("tool", write.name) in grouped.subjects:  # seen to change such a read
+                    return False
+                harmless = map(index.call_of, grouped.harmless.intersection(keys))
+                is_seen |= any(not set(each.ids).isdisjoint(other.ids) for each in harmless)
+        is_aside = ANNOTATING_WRITES.search(snake(write.name)) and write.resource != read.resource
+        return is_seen or bool(is_aside)
+
+
+def _was_made(write: ToolCall, then: dict[Subject, WriteDigest]) -> bool:
+    """Whether a recording already shows the work of this tool on all that the write names."""
+    named = [then[subject] for name in names_in(write) if (subject := ("id", name)) in then]
+    digests = named or [d for subject, d in then.items() if subject[0] == "below"]
+    return bool(digests) and all(write.name in digest.tools for digest in digests)
 
 
 def _unwrapped(result: Any) -> Any:
@@ -115,47 +155,3 @@ def _unlikeness(recorded: State, now: State) -> tuple[int, int, int]:
         sum(len(here.tools - then.tools) for then, here in pairs),
         sum(abs(then.writes - here.writes) for then, here in pairs),
     )
-
-
-def _after(read: ToolCall, result: Any, writes: list[_Write]) -> Any:
-    for write in writes:
-        same_path = bool(read.resource) and read.resource == write.call.resource
-        is_about = same_path or not set(read.ids).isdisjoint(write.call.ids)
-        result = _patched(result, write, is_about=is_about)
-    return result
-
-
-def _identity(record: dict[str, Any]) -> tuple[str, str] | None:
-    """A record's own id: `id`, or else its first id field."""
-    scalars = {key: value for key, value in record.items() if not isinstance(value, dict | list)}
-    return ("id", str(scalars["id"])) if "id" in scalars else next(id_fields(scalars), None)
-
-
-def _patched(value: Any, write: _Write, *, is_about: bool) -> Any:
-    """Set the write's fields in each record that it names. Only fields that exist are set."""
-    if isinstance(value, list):
-        return [_patched(item, write, is_about=False) for item in value]
-    if not isinstance(value, dict):
-        return value
-    identity = _identity(value)
-    is_named = identity[1] in write.call.ids if identity else is_about
-    record = {k: _patched(v, write, is_about=is_about and not identity) for k, v in value.items()}
-    if not is_named:
-        return record
-    answered = _identity(write.result) if isinstance(write.result, dict) else None
-    if identity and answered and answered != identity and answered[1] not in write.call.ids:
-        return record  # the write made another thing: a refund's amount is not its order's
-    changes = {k: v for k, v in write.call.counted.items() if not is_id_field(k)}
-    part = write.call.resource[-1] if write.call.resource else ""
-    if isinstance(record.get(part), dict) and part not in changes:  # PUT /orders/1/address
-        changes = {part: changes}
-    if identity and answered == identity and not write.is_simulated:
-        changes |= write.result
-    return _merged(record, changes)
-
-
-def _merged(record: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    def merge(old: Any, new: Any) -> Any:
-        return _merged(old, new) if isinstance(old, dict) and isinstance(new, dict) else new
-
-    return {key: merge(old, changes.get(key, old)) for key, old in record.items()}

@@ -54,6 +54,11 @@ SERVER_FAULTS = frozenset({"INTERNAL_SERVER_ERROR", "INTERNAL_ERROR", "INTERNAL"
 """The codes of a GraphQL error that say no more than a 500 does."""
 NO_RETRY_HEADERS = (("x-should-retry", "false"), ("stripe-should-retry", "false"))
 OUTCOME_FIELDS = re.compile(r"(^|_)(status|state|stage|updated|modified)(_|$)")
+STATUS_FIELDS = re.compile(r"(^|_)(status|state|stage)$")
+SETTING_WRITES = re.compile(r"(^|_)(put|patch|update|set|edit|modify|upsert|bulk|batch)(_|$)")
+"""By its method or name, a write that sets the fields which it is given."""
+ANNOTATING_WRITES = re.compile(r"(^|_)(note|comment|message|email|sms|notify|notification|log)s?$")
+"""By its name, a write that speaks of a record and leaves it as it is."""
 
 # Headers and arguments that differ each time the same call is made
 IDEMPOTENCY_KEYS = re.compile(
