@@ -89,6 +89,7 @@ def test_a_refunds_amount_is_not_its_orders_inside_an_envelope(shop):
     shop.record(
         exchange(refund(42), {"data": {"refund": {"id": "re_81", "amount": 42}}}),
         exchange(LOOK, {"data": {"order": refunded}}),
+        name="after.jsonl",
     )
     run = shop.replay(simulate=True)
     run.call(refund(5))

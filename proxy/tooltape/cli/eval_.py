@@ -59,6 +59,7 @@ def eval_(
     from tooltape.launch import isolation
     from tooltape.project import load_project
     from tooltape.report.eval_reporter import EvalReporter
+    from tooltape.report.idle_paths import describe_idle_paths_of_eval
 
     context = load_project(config).eval_context(typer_context.obj)
     root, settings = context.root, context.settings
@@ -88,6 +89,7 @@ def eval_(
                 prepared, out, reporter.gated, jobs, on_ray=on_ray
             )
         code = reporter.deliver(out, as_json=as_json)
+        say(describe_idle_paths_of_eval(out, [case.cassette_set for case in prepared]))
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
     raise typer.Exit(code if is_whole else INTERRUPTED)

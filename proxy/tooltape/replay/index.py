@@ -71,6 +71,7 @@ class Index:
         self.pairs = Pairs()
         self.by_key: dict[bytes, list[Recorded]] = {}
         self.keys_by_tool: dict[str, list[bytes]] = {}
+        self.tools_by_origin: dict[str, set[str]] = {}
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
@@ -103,6 +104,7 @@ class Index:
             history.recordings.append(recorded)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
+                self.tools_by_origin.setdefault(call.request.origin, set()).add(call.name)
                 for feature in features_of(call):
                     holders = self.keys_by_feature.setdefault(feature, [])
                     if len(holders) < _KEYS_PER_FEATURE:

@@ -32,6 +32,8 @@ class ReplaySettings(Settings):
     """Origins to which model calls and declared reads go out. Writes never do."""
     sandbox: Many[Origin] = []
     """Origins to which everything goes out, writes too."""
+    aliases: dict[Origin, Origin] = {}
+    """For an origin that the agent calls today, the recorded one. It lets nothing out."""
     gateway_proxy: Annotated[str, AfterValidator(_check_proxy)] | None = None
     """A corporate proxy through which live and sandbox origins are reached."""
     stubs: list[Stub] = []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from tooltape.report import summary
+from tooltape.report.idle_paths import describe_idle_paths
 from tooltape.report.record_summary import describe_counts
 from tooltape.report.unused_recordings import describe_unused
 from tooltape.text import counted
@@ -19,6 +20,7 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
     elif not session.refused and not replayer.failed_handshakes:
         yield from summary.NO_TRAFFIC
     yield from summary.describe_misses(trace.misses, trace.summary.sources.get("miss", 0))
+    yield from describe_idle_paths(session.path_use, [session.cassette_set])
     assumptions = by_kind(caveats_of(list(trace.assumed.values()))).get("assumption", [])
     for caveat in assumptions:
         yield f"assumed of {caveat.tool}: {caveat.assumed}"

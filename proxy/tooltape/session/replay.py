@@ -17,6 +17,7 @@ from tooltape.replay.expiries.shifter import ExpiryShifter
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.options import RunOptions
+from tooltape.replay.origins import Origins
 from tooltape.replay.sources import SOURCES, Question, RunState
 from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
@@ -26,6 +27,7 @@ from tooltape.session.expiries import with_fresh_expiries
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.session.record import RecordSession
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
+from tooltape.tools.path_use import PathUse
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.reader import Trace, read_trace
@@ -69,6 +71,7 @@ class ReplaySession:
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
         self.expiries = ExpiryShifter(cassette_set.authenticates)
+        self.origins, self.path_use = Origins(cassette_set.index, own), PathUse(own)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
@@ -123,7 +126,7 @@ class ReplaySession:
         pending.question.commit = True
         self._conclude(pending)
         if self.additions and permit and permit.fills_a_miss and ending == "complete":
-            self.additions.add_before_writes(exchange)
+            self.additions.add_before_writes(self.origins.to_store(exchange))
 
     def add_span(self, report: Any, started_at: str) -> int:
         """Write a step that the agent reports itself, and give its index."""
@@ -167,8 +170,10 @@ class ReplaySession:
 
     def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:
         request = self.expiries.as_recorded(unwrap(sent))
+        request = self.origins.as_recorded(request, self.run.catalog)
         clean = self.sanitizer.request(request).map(self.run.catalog.read)
         call = clean.value
+        self.path_use.see_call(call)
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
             call.tool_names = [
@@ -212,6 +217,7 @@ class ReplaySession:
             miss.reason += f". {_NOT_DECLARED}"
         if self.sanitizer.stand_ins.originals and self.cassette_set.has_another_key:
             miss.reason += f". {_OTHER_KEY}"
+        miss.reason += self.origins.doubt(asked.sent.origin)
         return missed(call, miss)
 
     def _conclude(self, pending: PendingCall) -> None:
@@ -235,6 +241,7 @@ class ReplaySession:
         if answer.delivery.response and answer.source != "live":
             response = self.sanitizer.restore(answer.delivery.response)
             response = with_fresh_expiries(response, pending, self.expiries, self.run.index)
+            response = self.origins.for_today(response)
             if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:
                 response = call.without_output_schemas(response, self.schedule.may_break_schema)
             pending.delivery = answer.delivery.with_response(response)
