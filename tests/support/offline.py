@@ -83,6 +83,8 @@ class Offline:
 class Replay:
     def __init__(self, session):
         self.session = session
+        self.now = ""
+        """The time at which its calls arrive."""
 
     def call(self, sent, body=None, headers=(), at=0.0, live=None, now=""):
         """The call's step. Its delivery is left in `delivery`, the agent's view in `answer`.
@@ -90,7 +92,7 @@ class Replay:
         `live` is what the API answers, should the call go out.
         """
         sent = request(sent, body, headers) if isinstance(sent, str) else sent
-        with self.session.answer(sent, Stopwatch(now, at, 0.0)) as pending:
+        with self.session.answer(sent, Stopwatch(now or self.now, at, 0.0)) as pending:
             self.permit = pending.permit
             if pending.permit and live:
                 self.session.settle(pending, live, "complete")

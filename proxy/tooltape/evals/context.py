@@ -82,6 +82,7 @@ class PreparedCase:
             stubs=case.stubs,
             state=case.state,
             committed_text=self.text,
+            task=jsontext.dump([case.instructions, case.context]).replace("\\n", " "),
             trace=trace,
             isolated=isolated,
         )

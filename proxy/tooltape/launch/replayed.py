@@ -43,6 +43,7 @@ async def launched_against(
         outside = listener or stack.enter_context(listen(0))
         port, isolated = outside.getsockname()[1], replayer.session.options.isolated
         environment = replay_environment(replayer.session, url_of(port), variables)
+        replayer.session.run.bindings.note_surroundings([*command, *environment.values()])
         if listener or not isolated:
             await stack.enter_async_context(replayer.serving(outside))
         else:

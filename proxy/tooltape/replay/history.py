@@ -15,7 +15,6 @@ from tooltape.replay.keys import KeyRules, KeyUse, UsedKeys
 from tooltape.replay.relations import Subject
 from tooltape.replay.state import UNTOUCHED, Burst, State, WriteDigest, WriteState
 from tooltape.tools.call import ToolCall
-from tooltape.tools.catalog import Catalog
 from tooltape.wire.message import Exchange, Request
 
 
@@ -58,11 +57,11 @@ class WriteHistory:
     def __init__(
         self,
         name: str,
-        catalog: Catalog,
+        read: Callable[[Request], ToolCall],
         key_rules: KeyRules,
         as_made: Callable[[ToolCall, Request], ToolCall],
     ) -> None:
-        self.name, self.catalog, self._key_rules = name, catalog, key_rules
+        self.name, self._read, self._key_rules = name, read, key_rules
         self._as_made = as_made
         self.recordings: list[Recorded] = []
         self.writes: list[Recorded] = []
@@ -79,7 +78,7 @@ class WriteHistory:
 
     def write_calls(self) -> Iterator[tuple[ToolCall, Exchange]]:
         for recorded in sorted(self.writes, key=attrgetter("order")):
-            call = self.catalog.read((exchange := recorded.exchange).request)
+            call = self._read((exchange := recorded.exchange).request)
             if call.is_ledger_write:  # a later tool list may have shown it to be a read
                 yield call, exchange
 
@@ -95,7 +94,7 @@ class WriteHistory:
         bursts: dict[int, Burst] = {}
         for group in (group for group in groups if len(group) > 1):
             requests = (recorded.exchange.request for recorded in group)
-            keys = {self._as_made(self.catalog.read(each), each).key for each in requests}
+            keys = {self._as_made(self._read(each), each).key for each in requests}
             bursts |= dict.fromkeys((r.order for r in group), Burst(group[0].order, keys))
         return bursts
 

@@ -18,6 +18,7 @@ from tooltape.replay.evidence import (
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import KeyRules
 from tooltape.replay.links import Links
+from tooltape.replay.made.recordings import MadeValues
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
@@ -75,7 +76,8 @@ class Index:
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
-        self.variants = Variants(self.by_key, self._read)
+        self.made_values = MadeValues()
+        self.variants = Variants(self.by_key, self.read)
         self.key_rules = KeyRules(
             lambda: map(WriteHistory.write_calls, self._histories),
             self.variants.callers.owner,
@@ -87,12 +89,10 @@ class Index:
         self.links = lru_cache(maxsize=None)(Links)
         """What a cassette's answers say of each other, for its widened reads."""
         self._histories: list[WriteHistory] = list(map(self._load, cassettes))
-        for history in self._histories:
-            history.catalog = self.catalog  # with the tool lists of all the cassettes
 
     def _load(self, cassette: Cassette) -> WriteHistory:
         history = WriteHistory(
-            str(shown(cassette.path)), self.catalog, self.key_rules, self.variants.as_made
+            str(shown(cassette.path)), self.read, self.key_rules, self.variants.as_made
         )
         for pair in cassette.pairs():
             self.pairs.add(pair)
@@ -102,6 +102,7 @@ class Index:
                 self.catalog = self.catalog.after(call, exchange.response)
             recorded = Recorded(history, exchange.order, line, exchange.widened)
             history.recordings.append(recorded)
+            call = self.made_values.learn(call, exchange, recorded)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
                 self.tools_by_origin.setdefault(call.request.origin, set()).add(call.name)
@@ -118,11 +119,12 @@ class Index:
                 history.first_write = min(history.first_write, recorded.order)
         return history
 
-    def _read(self, request: Request) -> ToolCall:
-        return self.catalog.read(request)
+    def read(self, request: Request) -> ToolCall:
+        """A recorded request as it is indexed, by the tool lists of all the cassettes."""
+        return self.made_values.indexed(self.catalog.read(request))
 
     def call_of(self, key: bytes) -> ToolCall:
-        return self._read(self.by_key[key][0].exchange.request)
+        return self.read(self.by_key[key][0].exchange.request)
 
     def is_idempotent(self, write: ToolCall) -> bool:
         """As declared, else by its protocol, unless a recorded repeat made something new."""

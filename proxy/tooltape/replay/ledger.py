@@ -9,7 +9,7 @@ from tooltape.replay.keys import KeyRules, UsedKeys
 from tooltape.replay.state import Burst, WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Assumption, HandlerCount, Miss, Source
-from tooltape.wire.message import Response
+from tooltape.wire.message import Request, Response
 
 
 @dataclass(slots=True)
@@ -30,6 +30,7 @@ class Answer:
     """Whether the API, in this run's state, might have done something else with the write."""
     recorded: Recorded | None = None
     """The recording that answered it."""
+    recorded_request: Request | None = None
     handlers: tuple[HandlerCount, ...] = ()
     """Those that it rests on."""
     attempt: Attempt | None = None
@@ -88,7 +89,7 @@ class Ledger:
         self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
             if self._last_kept.get(like.key) != (
-                kept := replace(answer, recorded_as=None, attempt=None)
+                kept := replace(answer, recorded_as=None, recorded_request=None, attempt=None)
             ):
                 self._last_kept[like.key] = kept
             self.used_keys.add(call, like, (step, self._last_kept[like.key]), answer.committed)

@@ -24,5 +24,7 @@ class RunOptions:
     state: Mapping[str, Any] = field(default_factory=dict)
     committed_text: str = ""
     """Such as a case. What stands in it is in git already, so the trace keeps it as it is."""
+    task: str = ""
+    """What the agent is told. An id or a date in it is not one that the agent made."""
     trace: Path | None = None
     isolated: bool = False

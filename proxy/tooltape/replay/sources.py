@@ -15,6 +15,7 @@ from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.keys import place_of
 from tooltape.replay.ledger import Answer, Ledger, given, missed
+from tooltape.replay.made.bindings import Bindings
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
 from tooltape.replay.own_words import OwnWords
@@ -37,6 +38,7 @@ class Question(Struct):
     """One call, as the sources are asked it."""
 
     call: ToolCall
+    """It matches by the recordings' values for those that the client made. See `made`."""
     like: ToolCall
     """The recorded call that it rewords, or else itself."""
     sent: Request
@@ -55,6 +57,7 @@ class RunState:
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.pages, self.own_words = Pages(index, self.chooser), OwnWords(index)
+        self.bindings = Bindings(index, self.chooser.played, options.task)
         self.near_misses = NearMisses(index)
         self._parties: dict[frozenset[str], int] = {}
         simulation = Simulation(index, self.near_misses, self.ledger.write_state, options.seed)
@@ -164,6 +167,7 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
         "recorded" if choice.is_exact and like is call else "approximate",
         choice.why,
         recorded=choice.recorded,
+        recorded_request=exchange.request,
     )
     if call.is_ledger_write:
         answer.committed = call.committed(exchange.response, exchange.ending)

@@ -7,6 +7,7 @@ from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer
+from tooltape.replay.made.bindings import Fitted
 from tooltape.replay.sources import Question
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
@@ -24,6 +25,7 @@ class PendingCall(Struct):
 
     index: int
     call: Clean[ToolCall]
+    fitted: Fitted
     question: Question
     stopwatch: Stopwatch
     answer: Answer
@@ -32,6 +34,8 @@ class PendingCall(Struct):
     is_idempotent: bool = False
     party: int = 0
     """See `Step.party`."""
+    varying: list[str] = []
+    """See `Step.varying`."""
     permit: Permit | None = None
     """If there is one, the answer has yet to be fetched and given to `ReplaySession.settle`."""
     delivery: Delivery = NOTHING
@@ -72,6 +76,7 @@ class PendingCall(Struct):
                 key_field=call.tool.idempotency_key or UNSET,
                 idempotent=self.is_idempotent or UNSET,
                 party=self.party or UNSET,
+                varying=self.varying or UNSET,
                 assumed=answer.assumed or UNSET,
                 handlers=list(answer.handlers) or UNSET,
                 miss=answer.miss or UNSET,

@@ -181,11 +181,11 @@ class ReplaySession:
             ]
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
+        fitted = self.run.bindings.fit(call, stopwatch.started_at, self._nearest)
+        call = fitted.call
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
-        tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
-        like = self.cassette_set.loose.nearest(call, tolerant=tolerant, made=made)
-        asked = Question(call, like, sent, attempt)
-        pending = PendingCall(self._next_index(), clean, asked, stopwatch, Answer(NOTHING, "fault"))
+        asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
+        pending = PendingCall(self._next_index(), clean, fitted, asked, stopwatch, unanswered)
         if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent = True
             pending.party = self.run.party_of(call)
@@ -207,6 +207,10 @@ class ReplaySession:
         self._conclude(pending)
         return pending
 
+    def _nearest(self, call: ToolCall) -> ToolCall:
+        tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
+        return self.cassette_set.loose.nearest(call, tolerant=tolerant, made=made)
+
     def _find(self, asked: Question) -> Answer | Permit:
         for source in SOURCES:
             if found := source(self.run, asked):
@@ -222,7 +226,9 @@ class ReplaySession:
 
     def _conclude(self, pending: PendingCall) -> None:
         """Enter a write in the ledger, apply the fault, and make the answer the agent's own."""
-        asked, answer = pending.question, pending.answer
+        asked, answer, bindings = pending.question, pending.answer, self.run.bindings
+        echoes = bindings.bind(pending.fitted, answer, lasts=asked.commit)
+        pending.varying = bindings.varying(pending.fitted, echoes)
         if asked.commit:
             self.run.commit(asked, answer, pending.index)
         if pending.picked and not answer.miss:  # a fault on top would hide a miss
@@ -239,7 +245,11 @@ class ReplaySession:
                 )
         pending.delivery = answer.delivery
         if answer.delivery.response and answer.source != "live":
-            response = self.sanitizer.restore(answer.delivery.response)
+            response = bindings.echoed(answer.delivery.response, pending.call.value, echoes)
+            if response is not answer.delivery.response:  # the ledger keeps the recording's
+                delivery = answer.delivery.with_response(response)
+                pending.answer = answer = replace(answer, delivery=delivery)
+            response = self.sanitizer.restore(response)
             response = with_fresh_expiries(response, pending, self.expiries, self.run.index)
             response = self.origins.for_today(response)
             if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:

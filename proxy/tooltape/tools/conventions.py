@@ -90,6 +90,7 @@ ID_FIELDS = re.compile(r"(^|_)(id|uuid|guid|sku|arn)s?[0-9]*$")
 PREFIXED_ID = re.compile(r"[a-z]{2,12}_(?=[A-Za-z]*[0-9])[A-Za-z0-9]+")
 """Ids such as `ch_3MmlLr` are known by their look, in fields such as `charge`."""
 ID_IN_PATH = re.compile(r"\d|@|%2F")
+API_ROOTS = re.compile(r"|apis?|admin|rest|services?|public|v\d+|versions?")
 VERSION_IN_PATH = re.compile(
     r"v\d+(\.\d+)*([a-z]+\d*)?|\d\.\d+|20\d\d-\d\d(-\d\d)?|[a-z]{1,5}[1-3]"
 )
@@ -103,6 +104,44 @@ SHAPING_ARGUMENTS = re.compile(
     r"|order_by|fields|select|expand|include|format|locale|action|method)$|^(max|sort)_"
 )
 """They shape a read's answer, so `widen` leaves them as the run sent them."""
+
+# Values that the client makes
+CLIENT_LABELS = re.compile(
+    r"(\w+_)?(nonce|(request|req|correlation|trace|span|invocation)_?(id|uuid|ref|key))|"
+    r"|cb|cache_?bust\w*|no_?cache|rand|random|rnd|client_(mutation|msg|message|op|operation)_id"
+    r"|(message_)?(dedup\w*|unique)_(id|key|token)"
+)
+"""They tell one request from another. The empty name is `_`."""
+CLIENT_REFERENCES = re.compile(
+    r"((client|external|merchant|own|local|agent)_)?(ref|reference|uuid|guid)(_(id|no|number))?"
+    r"|(client|external|local)_(\w+_)?(uuid|uid|key|tag)|external_id|local_id"
+    r"|client_(?!account|user|customer)\w+_id"
+)
+"""A client's own name for a write. Alone in a call, it is the name of an earlier one."""
+LIKELY_LABELS = re.compile(
+    r"(client|message|msg|event|op|operation|action|attempt|audit|log|entry|call|run|batch|job"
+    r"|session|conversation|interaction|transaction|txn|tx)_?(id|uuid|ref)|receipt"
+)
+"""These are as often the id of something that exists."""
+ENVELOPES = re.compile(r"(\w+_)?headers?|meta|context")
+CREATE_VERBS = re.compile(r"create|add|insert|new")
+LONG_LIVED_THINGS = re.compile(
+    r"(\w+_)?(order|account|user|customer|member|participant|assignee|owner|contact|subscription"
+    r"|payment|charge|invoice|card|booking|reservation|product|item|label|tag|role|group|ticket)"
+)
+"""A PUT to one of these, or a POST that links it, is about one that exists, unless shown new."""
+NESTED_SIGNATURES = re.compile(r"(\w+_)?(signature|sig|sign|hmac)(_value)?|mac|digest_value")
+STAMPS = re.compile(
+    r"|t|ts|at|time|now|today|(\w+_)?timestamp|created"
+    r"|(sent|created|requested|submitted|logged|occurred|client|current|request|event)"
+    r"_(at|on|time|date|ts)"
+)
+"""They say when the call was made."""
+CHOSEN_MOMENTS = re.compile(
+    r"(^|_)(deliver|depart|arriv|check_?(in|out)|due|start|end(s|_|$)|schedul|expir|birth|dob"
+    r"|travel|flight|book|pick_?up|appointment|effective|until|valid|deadline|ship|return)"
+)
+"""Such a date is a choice, even if it happens to be today."""
 
 # Lists and their pages
 TOTALS = re.compile(

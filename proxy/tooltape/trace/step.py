@@ -104,6 +104,8 @@ class Step(Struct, kw_only=True):
     """Set for a write that does no more when it is made twice."""
     party: int | UnsetType = UNSET
     """Set for such a write by another caller or tenant than the run's first: their number."""
+    varying: list[str] | UnsetType = UNSET
+    """Texts in a write's arguments, such as a fresh id, in which its repeat may differ."""
     assumed: Assumption | UnsetType = UNSET
     handlers: list[HandlerCount] | UnsetType = UNSET
     """Those that its answer rests on."""

@@ -54,9 +54,12 @@ def describe(step: Step) -> str:
 
 
 def identity(step: Step) -> bytes:
-    """Equal for a call and its repeats, whatever their request ids and idempotency keys."""
+    """Equal for a call and its repeats, whatever their fresh ids, times and idempotency keys."""
     tool = Tool(idempotency_key=step.key_field) if step.key_field else UNDECLARED
-    return jsontext.canonical([step.tool, counted_arguments(step.arguments, tool)])
+    spelled = jsontext.canonical([step.tool, counted_arguments(step.arguments, tool)])
+    for text in sorted(step.varying or (), key=len, reverse=True):
+        spelled = spelled.replace(jsontext.canonical(text)[1:-1], b"")
+    return spelled
 
 
 def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:

@@ -35,7 +35,8 @@ class _Target:
     def __init__(self, step: Step) -> None:
         self.tool, self.is_miss = step.tool, step.source == "miss"
         self.path = step.url.partition("?")[0].rstrip("/") + "/"
-        self.whole = identity(step), self.path, step.party
+        # With a fresh id it makes another thing, though it repeats the rest.
+        self.whole = identity(step), frozenset(id_fields(step.arguments)), self.path, step.party
         self.ids = {value for _, value in id_fields([step.arguments, step.result])}
 
     def may_overlap(self, other: "_Target") -> bool:

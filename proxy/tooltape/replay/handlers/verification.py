@@ -82,7 +82,7 @@ def _follow(
     moves = {order for order, _ in history.commits.changes.get(("all",), ())}
     for recorded in recordings:
         exchange = recorded.exchange
-        call, attempt = handlers.index.catalog.read(exchange.request), None
+        call, attempt = handlers.index.read(exchange.request), None
         response = call.whole_response(exchange)
         if run.handles(call):
             result = results[call.name]

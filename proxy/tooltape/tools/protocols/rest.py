@@ -8,6 +8,7 @@ from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import (
     ACTION_HEADERS,
     ACTION_PARAMETER,
+    API_ROOTS,
     ID_IN_PATH,
     METHOD_OVERRIDES,
     SAFE_METHODS,
@@ -172,11 +173,19 @@ def _fold_ids(template: str, parameters: dict[str, str]) -> str:
     for position, segment in enumerate(segments):
         if not ID_IN_PATH.search(segment) or "{" in segment:
             continue
-        if not (position < 4 and not parameters and VERSION_IN_PATH.fullmatch(segment)):
+        is_version = position < 4 and not parameters and VERSION_IN_PATH.fullmatch(segment)
+        if not is_version or _is_a_day(segments, position):
             name = f"id{len(parameters) + 1}" if "id" in parameters else "id"
             parameters[name] = unquote(segment, errors="backslashreplace")
             segments[position] = f"{{{name}}}"
     return "/".join(segments)
+
+
+def _is_a_day(segments: list[str], position: int) -> bool:
+    """As in `/reports/2026-01-31`, and not in `/2010-04-01/Accounts`."""
+    is_last = not any(segments[position + 1 :])
+    is_at_root = API_ROOTS.fullmatch(segments[position - 1])
+    return segments[position].count("-") == 2 and (is_last or not is_at_root)
 
 
 def _merge(

@@ -1,0 +1,164 @@
+"""Finds the values in a call that the client made, and puts others in their place."""
+
+import copy
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple, Protocol
+
+from tooltape.replay.made import forms
+from tooltape.replay.made.forms import Present
+from tooltape.replay.made.places import Path, names_on, place_of
+from tooltape.tools.call import ToolCall
+from tooltape.tools.conventions import (
+    CHOSEN_MOMENTS,
+    CLIENT_REFERENCES,
+    NESTED_SIGNATURES,
+    STAMPS,
+    is_id_field,
+)
+from tooltape.wire import jsontext
+from tooltape.wire.fields import PLACEHOLDER
+from tooltape.wire.message import Response
+
+Kind = Literal["thing", "label", "time", "signature", "day", "weekday"]
+BLANKED: tuple[Kind, ...] = ("label", "time", "signature")
+IDS: tuple[Kind, ...] = ("thing", "label")
+
+_SIGNATURE = re.compile(r"\S{16,}")
+_SHORTEST = 8
+
+
+class Slot(NamedTuple):
+    """A value that the client made, and where it stands."""
+
+    path: Path
+    kind: Kind
+    text: str
+    form: str | int = ""
+    """For an id, a pattern for its like. For a day, its position in `Present.days`."""
+    is_sure: bool = True
+
+    @property
+    def indexed(self) -> str:
+        """What stands for it in a key."""
+        return PLACEHOLDER if self.kind in BLANKED else self.text
+
+
+class Told(Protocol):
+    """What the agent had been given before a call."""
+
+    def has_id(self, random_id: str) -> bool: ...
+
+    def has_moment(self, text: str) -> bool: ...
+
+
+def texts_of(value: Any) -> Iterator[tuple[Path, str]]:
+    """The leaves that are long enough to hold a made value."""
+    for path, leaf in jsontext.leaves(value):
+        if isinstance(leaf, str | int | float) and len(text := str(leaf)) >= _SHORTEST:
+            yield path, text
+
+
+def slots_in(
+    call: ToolCall, present: Present | None, told: Told, answer: Response | None = None
+) -> Iterator[Slot]:
+    is_prompt = call.protocol == "model"
+    for path, leaf in texts_of(call.counted) if call.type != "auth" else ():
+        names = names_on(path) or [""]
+        if call.tool.match and _is_declared_to_count(call, path):
+            continue
+        if not is_prompt:
+            yield from _ids(call, path, leaf, told, answer)
+            is_signature = NESTED_SIGNATURES.fullmatch(names[-1]) and _SIGNATURE.fullmatch(leaf)
+            if is_signature and not told.has_id(leaf):
+                yield Slot(path, "signature", leaf)
+        is_chosen = call.effect == "write" and not is_prompt and CHOSEN_MOMENTS.search(names[-1])
+        if present and not is_chosen:
+            yield from _moments(call, path, leaf, present, told)
+
+
+def _is_declared_to_count(call: ToolCall, path: Path) -> bool:
+    spellings = jsontext.dotted(path), ".".join(step for step in path if isinstance(step, str))
+    return any(spelling in call.tool.match for spelling in spellings)
+
+
+def _ids(
+    call: ToolCall, path: Path, leaf: str, told: Told, answer: Response | None
+) -> Iterator[Slot]:
+    if " " in leaf or not (found := forms.random_ids(leaf)):
+        return
+    if (place := place_of(call, path, leaf, answer)) and not told.has_id(found[-1]):
+        yield Slot(path, place.role, found[-1], forms.form_of(found[-1]), place.is_sure)
+
+
+def _moments(call: ToolCall, path: Path, leaf: str, present: Present, told: Told) -> Iterator[Slot]:
+    name = (names_on(path) or [""])[-1]
+    is_prompt, is_in_path = call.protocol == "model", leaf in call.path_ids
+    if is_id_field(name) and not (is_in_path or CLIENT_REFERENCES.fullmatch(name)):
+        return
+    # A server's time and the client's often fall in one second, or on one day.
+    is_stamp = not is_prompt and STAMPS.fullmatch(name)
+    for text in present.times_in(leaf):
+        if (is_stamp or not told.has_moment(text)) and not (is_in_path and ":" not in text):
+            yield Slot(path, "time", text)
+    days = {day: place for place, day in reversed(present.days_in(leaf))}
+    for day, place in days.items():
+        is_serial = is_in_path and any(map(str.isdigit, leaf.replace(day, "")))
+        is_said = " " in leaf or is_stamp
+        if not is_serial and (is_said or not told.has_moment(day)):
+            yield Slot(path, "day", day, place)
+    weekdays = {day: place for place, day in reversed(list(enumerate(present.weekdays)))}
+    for day, place in weekdays.items() if days else ():
+        if forms.has_day(leaf, day):
+            yield Slot(path, "weekday", day, place)
+
+
+def replaced(text: str, old_to_new: Mapping[str, str]) -> str:
+    present = tuple(old for old in old_to_new if old in text)
+    return _any_of(present).sub(lambda old: old_to_new[old[0]], text) if present else text
+
+
+@lru_cache(maxsize=1024)
+def _any_of(texts: tuple[str, ...]) -> re.Pattern[str]:
+    return re.compile("|".join(map(forms.day_pattern, sorted(texts, key=len, reverse=True))))
+
+
+Swap = tuple[Slot, str]
+"""A slot, and the text that a call has for it."""
+
+
+def with_slots_indexed(call: ToolCall, swaps: Sequence[Swap]) -> ToolCall:
+    """An id is replaced wherever the call repeats it, and a moment only where it was found."""
+    anywhere = {text: slot.indexed for slot, text in swaps if slot.kind in IDS}
+    by_path: dict[Path, dict[str, str]] = {}
+    for slot, text in swaps:
+        by_path.setdefault(slot.path, dict(anywhere))[text] = slot.indexed
+    return edited(call, lambda path, text: replaced(text, by_path.get(path, anywhere)))
+
+
+def edited(call: ToolCall, edit: Callable[[Path, str], str]) -> ToolCall:
+    """A copy that matches and relates by other values. Its request and arguments stay."""
+    changes: dict[str, str] = {}
+
+    def visit(path: Path, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {key: visit((*path, key), item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [visit((*path, index), item) for index, item in enumerate(value)]
+        if value is None or len(old := str(value)) < _SHORTEST or (new := edit(path, old)) == old:
+            return value
+        changes[old] = new
+        return int(new) if type(value) is int and new.isdigit() else new
+
+    counted = visit((), call.counted)
+    if not changes:
+        return call
+    other = copy.copy(call)
+    for derived in ("key", "ids"):
+        vars(other).pop(derived, None)
+    other.counted = counted
+    path_ids = (changes.get(value, value) for value in call.path_ids)
+    other.path_ids = tuple(value for value in path_ids if value != PLACEHOLDER)
+    other.resource = tuple(changes.get(segment, segment) for segment in call.resource)
+    return other
