@@ -12,7 +12,7 @@ from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
-_SERVERS_HEADERS = frozenset({"date", "last_modified", "set_cookie"})
+_SERVERS_HEADERS = frozenset({"date", "last-modified", "set-cookie"})
 _LEAD = 4
 """So much of a value is spelled alike in JSON, a URL and a header."""
 
@@ -37,6 +37,11 @@ class _Echoer(Walker):
         super().__init__(Rules())
         self._echoes = echoes
 
+    def header(self, name: str, value: str) -> str:
+        if name.lower() not in _SERVERS_HEADERS:
+            return super().header(name, value)
+        return replaced(value, {old: e.text for old, e in self._echoes.items() if e.field is None})
+
     def json(self, place: Place, value: Any) -> Any:
         if isinstance(value, jsontext.Number) and value.text in self._echoes:
             number = jsontext.parse(self.prose(place, value.text))
@@ -49,7 +54,5 @@ class _Echoer(Walker):
 
 
 def _fits(echo: Echo, field: str) -> bool:
-    if echo.field in (None, field):
-        return True
-    is_data = field in _SERVERS_HEADERS or CHOSEN_MOMENTS.search(field)
-    return echo.is_from_this_call and not is_data
+    is_own_answer = echo.is_from_this_call and not CHOSEN_MOMENTS.search(field)
+    return is_own_answer or echo.field in (None, field)
