@@ -61,6 +61,7 @@ def test_how_a_document_is_written_does_not_count(one, other):
         ('<a xmlns:p="u" p:x="1"/>', '<a x="1"/>'),
         ("<a>1</a>", "<a> 1</a>"),
         ("<a> </a>", "<a/>"),
+        ("<p><b>no</b> <i>table</i></p>", "<p><b>no</b><i>table</i></p>"),
         ("<a>x<b/></a>", "<a><b/>x</a>"),
         ('<a xml:space="preserve"> <b/></a>', '<a xml:space="preserve"><b/></a>'),
         (f'<a {XSI} xmlns:p="u" i:type="p:T"/>', f'<a {XSI} xmlns:p="v" i:type="p:T"/>'),
@@ -114,9 +115,11 @@ def batch(boundary, text, end="\r\n"):
 
 
 @pytest.mark.parametrize("send", [in_json, in_form, batch, lambda *given: batch(*given, "\n")])
-def test_boundaries_count_at_no_depth(send):
-    assert read(send("one", "hi")).key == read(send("another", "hi")).key
-    assert read(send("one", "hi")).key != read(send("one", "ho")).key
+def test_boundaries_count_at_no_depth(offline, send):
+    text = "Write to dana.reyes@gmail.com"
+    offline.record(exchange(send("===1234567890123456789==", text), {"ok": True}))
+    assert offline.replay().call(send("===987654321098765432==", text)).source == "recorded"
+    assert offline.replay().call(send("===1234567890123456789==", "Stop")).source == "miss"
 
 
 def test_an_xml_field_is_ignored_named_in_a_miss_and_is_an_id(offline):
@@ -173,3 +176,12 @@ def test_ignore_reaches_the_bracketed_names_of_a_form():
     sent = post("items[0][note]=a&items[1][note]=b&x[y]=1", "application/x-www-form-urlencoded")
     assert read(sent, ignore=["items[*][note]"]).counted == {"x[y]": "1"}
     assert list(read(sent, ignore=["items[1][note]", "x[y]"]).counted) == ["items[0][note]"]
+
+
+@pytest.mark.parametrize(
+    ("path", "source"), [("[0]", "approximate"), ("[*]", "approximate"), ("[1]", "miss")]
+)
+def test_loose_takes_a_path_as_a_miss_prints_it(offline, path, source):
+    offline.settings = {"tools": {"t": {"route": "POST /soap", "loose": [f"body{path}.why"]}}}
+    offline.record(exchange(request("POST /soap", [{"id": 1, "why": "the mug broke"}]), {}))
+    assert offline.replay().call("POST /soap", [{"id": 1, "why": "mug broke"}]).source == source

@@ -6,9 +6,10 @@ from typing import Any
 
 from tooltape.replay.index import Index
 from tooltape.replay.pages import RecordedLists
-from tooltape.replay.wording import rewords, wording_of
+from tooltape.replay.wording import field_of, rewords, wording_of
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import is_id_field
+from tooltape.tools.field_paths import is_listed
 from tooltape.wire import jsontext
 
 THRESHOLD = 70
@@ -20,8 +21,8 @@ def _split(call: ToolCall) -> tuple[bytes, str]:
     exact: list[Any] = []
     wording = []
     for path, leaf in sorted(jsontext.leaves(call.counted), key=lambda item: str(item[0])):
-        name = ".".join(step for step in path if isinstance(step, str))
-        is_loose = name in call.tool.loose and not is_id_field(name) and leaf not in call.path_ids
+        is_id = is_id_field(field_of(path)) or leaf in call.path_ids
+        is_loose = is_listed(path, call.tool.loose) and not is_id
         if is_loose and isinstance(leaf, str):
             wording.append(leaf)
             exact.append([path, _ids_in(leaf)])

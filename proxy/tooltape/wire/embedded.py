@@ -14,6 +14,10 @@ _BOUNDARY = re.compile(r';\s*boundary=(?:"([^"]+)"|([^;\s]+))', re.IGNORECASE)
 _LAST_DELIMITER = re.compile(r"\n--(.{1,70})--\Z")
 _BATCH_ID = re.compile(r"(?<=^<)[0-9a-f-]{36} ?\+ ?")
 """Google's clients number the parts of a batch after a UUID that is new each time."""
+_HTML = re.compile(
+    r"(!doctype )?(html|div|p|span|h[1-6]|[ou]l|pre|strong|em|blockquote)[\s>]", re.I
+)
+"""HTML is prose, in which a blank between two tags shows."""
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{60}")
 
 
@@ -23,7 +27,7 @@ def fields_in(text: str, depth: int = 0) -> Any:
         return text
     found: Any
     if opening[1] == "<":
-        found = xmltext.parse(text, fields_in, depth)
+        found = None if _HTML.match(text, opening.end()) else xmltext.parse(text, fields_in, depth)
     elif opening[1] == "--":
         last = _LAST_DELIMITER.search(text.rstrip()[-80:])
         found = _parts(text, last[1], depth) if last else None
