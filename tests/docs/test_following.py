@@ -22,6 +22,9 @@ NOT_RUN = {
 SERVERS = re.compile(r"--port \d+|-m examples\.(shop|scripted_model)")
 # The files that a page expects its reader to have.
 PREPARED = {
+    "docs/handlers.md": [
+        """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
+    ],
     "docs/import-export.md": [
         "tooltape export cassettes/double-refund.jsonl --format har -o checkout.har"
     ],

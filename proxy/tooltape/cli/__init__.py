@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import case
+from tooltape.cli import case, handler
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -32,7 +32,7 @@ class _Wrapping(TyperCommand):
 
 # In the order of --help. Each is the function of that name in the module of that name.
 _COMMANDS = """init record replay import_ export eval_ sweep merge grade judge compare show serve
-drift doctor scan schema"""
+verify drift doctor scan schema"""
 for _name in _COMMANDS.split():
     _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
     _wraps = _name in ("record", "replay", "eval_", "sweep")
@@ -40,6 +40,9 @@ for _name in _COMMANDS.split():
 _cases = typer.Typer(help="Draft a case from a recorded run.", rich_markup_mode=None)
 _cases.command(cls=_Wrapping)(case.new)
 app.add_typer(_cases, name="case")
+_handlers = typer.Typer(help="Draft a handler for a tool.", rich_markup_mode=None)
+_handlers.command()(handler.new)
+app.add_typer(_handlers, name="handler")
 
 
 def _print_version(wanted: bool) -> None:

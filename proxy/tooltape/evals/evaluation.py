@@ -41,6 +41,9 @@ def plan(
         seed=seed,
         trials=trials,
         agent_version=context.settings.agent.version or _git_version(context.root),
+        handlers_hash=handlers.code.digest
+        if (handlers := cases[0].cassette_set.handlers)
+        else None,
         isolated=isolated,
         shard=shard,
         cases=[case.planned() for case in cases],

@@ -145,7 +145,8 @@ def _live(run: RunState, asked: Question) -> Permit | None:
 def _other_page(run: RunState, asked: Question) -> Answer | None:
     if not run.options.tolerant or asked.call.effect != "read":
         return None
-    answer = run.pages.answer(asked.call, asked.like, advance=asked.commit)
+    is_handled = run.handlers and run.handlers.handles(asked.call)
+    answer = None if is_handled else run.pages.answer(asked.call, asked.like, advance=asked.commit)
     if not answer and not is_same_page(asked.call, asked.like):
         asked.like = asked.call  # another page, as it stands, is no answer
     return answer

@@ -35,6 +35,7 @@ def _notes(report: Report) -> Iterator[str]:
         yield sentence(warning)
         if warning.setting:
             yield from (f"  {advice(warning)}", f"  {warning.setting}")
+    yield from map(str, report.summary.handlers)
     if report.summary.declared:
         yield declared(report.summary)
 

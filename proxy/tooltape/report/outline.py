@@ -15,11 +15,13 @@ _STAMPS = {
     "model": "model",
     "prompt_hash": "prompt",
     "tool_schema_hash": "tool schemas",
+    "handlers_hash": "handlers",
     "case_set_hash": "case set",
 }
 _REMEDIES = {
     "miss": "Record these calls, or fill in their results in tooltape.yaml:",
     "approximate": "Record this path through the case, or accept them in tooltape.yaml:",
+    "handler": "Check them with 'tooltape verify', and accept them in tooltape.yaml:",
     "simulated": "Record these calls, or accept them in tooltape.yaml:",
     "unseen_tool": "No check sees what these tools did. To accept that, in tooltape.yaml:",
     "assumption": "If that is true of the API, declare it in tooltape.yaml:",
@@ -85,6 +87,7 @@ def figures(report: Report) -> list[tuple[str, str]]:
     rows = [
         ("Failures", breakdown(report.failures_by_type)),
         ("Declared", declared(summary)),
+        ("Handlers", "; ".join(map(str, summary.handlers))),
         ("pass@k", ", ".join(f"k={k} {summary.pass_at_k[k]:.3f}" for k in ks)),
         ("pass^k", ", ".join(f"k={k} {summary.pass_hat_k[k]:.3f}" for k in ks)),
         ("Effort", spent if summary.trials else ""),

@@ -15,7 +15,7 @@ NO_TRAFFIC = (
     "  - the agent, or a .env file that it loads, may set no_proxy or a proxy of its own",
     "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
 )
-_SOURCES = {"fault": "replaced by a fault", "miss": "missed"}
+_SOURCES = {"handler": "from a handler", "fault": "replaced by a fault", "miss": "missed"}
 
 
 def describe_run(summary: RunSummary) -> Iterator[str]:
@@ -24,6 +24,7 @@ def describe_run(summary: RunSummary) -> Iterator[str]:
     yield f"{counted(summary.calls, 'call')}: {breakdown(worded)}" if summary.calls else "0 calls"
     if summary.sources.get("approximate"):
         yield "  approximate: the nearest recording, made after other writes or for a looser match"
+    yield from (f"  {count}" for count in summary.handlers or ())
     if writes := summary.writes.attempted:
         fates = f"{summary.writes.committed:,} committed"
         if summary.writes.unknown:

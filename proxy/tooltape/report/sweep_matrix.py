@@ -110,6 +110,8 @@ def print_sweep(sweep: Sweep) -> None:
 
 def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _opening(sweep)
+    for count in sweep.handlers:
+        yield from _wrapped(f"It rests on a handler: {count}.")
     if not sweep.rows:
         return
     yield Text()

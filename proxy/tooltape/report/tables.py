@@ -16,7 +16,13 @@ from tooltape.trace.step import Step
 from tooltape.wire.message import Exchange
 
 _GAP = "  "
-_STYLES = {"miss": "bold red", "fault": "magenta", "approximate": "yellow", "simulated": "yellow"}
+_STYLES = {
+    "miss": "bold red",
+    "fault": "magenta",
+    "approximate": "yellow",
+    "handler": "yellow",
+    "simulated": "yellow",
+}
 
 
 def console() -> Console:

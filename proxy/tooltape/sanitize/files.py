@@ -26,3 +26,9 @@ def create_file(path: Path, content: Clean[bytes] | Clean[str], *, reuse: bool =
         with path.open("xb") as file:
             file.write(_encoded(content))
     return True
+
+
+def append_file(path: Path, content: Clean[str]) -> None:
+    """To a file that people edit, which is made if there is none."""
+    with writing(path), path.open("ab") as file:
+        file.write(_encoded(content))

@@ -15,6 +15,7 @@ from tooltape.wire import jsontext
 Kind = Literal[
     "miss",
     "approximate",
+    "handler",
     "simulated",
     "unseen_tool",
     "assumption",
@@ -28,6 +29,7 @@ DECLARED: tuple[Kind, ...] = ("stub", "live")
 _NOUNS: dict[Kind, tuple[str, str]] = {
     "miss": ("miss", "misses"),
     "approximate": ("approximate answer", "approximate answers"),
+    "handler": ("handler answer", "handler answers"),
     "simulated": ("simulated answer", "simulated answers"),
     "unseen_tool": (
         "tool request that tooltape never saw run",
@@ -70,7 +72,7 @@ def _of_step(step: Step) -> Iterator[Caveat]:
             yield Caveat("miss", step.tool, 1, arguments=short)
         case "simulated" if step.type != "tool_call":
             pass  # a protocol's housekeeping, which has only one right answer
-        case "approximate" | "simulated" | "stub" | "live" as source:
+        case "approximate" | "handler" | "simulated" | "stub" | "live" as source:
             yield Caveat(source, step.tool, 1)
     if step.assumed is not UNSET:
         declaration = ", ".join([*_route(step), step.assumed.setting])

@@ -90,6 +90,7 @@ def _named_files(prepared: PreparedCase) -> Iterator[Path]:
     """These go along even if git ignores them."""
     case, context = prepared.case, prepared.context
     paths = [context.root / name for name in context.settings.openapi]
+    paths += handlers.code.files if (handlers := prepared.cassette_set.handlers) else ()
     paths += (cassette.path for cassette in prepared.cassette_set.index.cassettes)
     paths += (context.root / name for name in (case.files if isinstance(case.files, list) else ()))
     if isinstance(case.faults, str):

@@ -12,6 +12,8 @@ class Accepted(Settings):
 
     approximate: Many[str] = []
     """Their approximate answers will do."""
+    handler: Many[str] = []
+    """The answers that handlers give for them will do."""
     simulated: Many[str] = []
     """Their simulated answers will do."""
     unseen_tool: Many[str] = []

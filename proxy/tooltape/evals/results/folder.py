@@ -98,6 +98,7 @@ def _essentials(manifest: store.Manifest) -> dict[str, object]:
     return {
         "the number of shards": manifest.shard and manifest.shard[1],
         "the seed": manifest.seed,
+        "a handler": manifest.handlers_hash,
         "the number of trials": manifest.trials,
         "the agent's command": manifest.agent_command,
         "the agent's version": manifest.agent_version,

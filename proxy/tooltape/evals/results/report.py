@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from tooltape.evals.grading.grade import Check, Outcome
 from tooltape.trace.caveats import Caveat, Kind
+from tooltape.trace.step import HandlerCount
 
 JSON, MARKDOWN, JUNIT, HTML = "report.json", "report.md", "junit.xml", "report.html"
 
@@ -38,6 +39,7 @@ class TrialResult(Struct, kw_only=True):
     calls: int = 0
     misses: int = 0
     simulated: int = 0
+    handlers: list[HandlerCount] = []
     caveats: list[Caveat] = []
     """What it rests on, if it passed its checks."""
     tokens: int | None = None
@@ -80,6 +82,7 @@ class Stamps(Struct, kw_only=True):
     """Several are joined by commas."""
     prompt_hash: str | None = None
     tool_schema_hash: str | None = None
+    handlers_hash: str | None = None
     case_set_hash: str
 
 
@@ -99,6 +102,8 @@ class EvalSummary(Struct, kw_only=True):
     """Of the passes, those that rest on a simulated answer."""
     declared: dict[Kind, int] = {}
     """What else the passes rest on by the user's word: stubs, live answers and `gate.accept`."""
+    handlers: list[HandlerCount] = []
+    """Those that any trial rests on, once for each count that a case's cassettes gave."""
     wording_failures: int
     """Trials that failed no check but the judge's."""
     mean_calls: float

@@ -67,6 +67,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
             prompt_hash=_hash_of(prompt for c in records for prompt in c.system_prompts),
             tool_schema_hash=_hash_of(c.offered_tools for c in records)
             or _hash_of(tool_schemas.values()),
+            handlers_hash=manifest.handlers_hash,
             case_set_hash=digest({case.id: case.digest for case in cases}),
         ),
         tool_schemas=tool_schemas,
@@ -195,6 +196,7 @@ def _summarize(cases: Sequence[CaseResult]) -> EvalSummary:
         pass_at_k={k: statistics.pass_at_k(tallies, k) for k in ks},
         pass_hat_k={k: statistics.pass_hat_k(tallies, k) for k in ks},
         simulated_passes=sum(t.outcome == "pass" and t.simulated > 0 for t in trials),
+        handlers=list(dict.fromkeys(count for trial in trials for count in trial.handlers)),
         wording_failures=sum(trial.wording_only for trial in trials),
         mean_calls=fmean(trial.calls for trial in trials) if trials else 0.0,
         p95_duration_s=statistics.percentile([t.duration_s for t in trials] or [0.0], 95),

@@ -54,6 +54,8 @@ class Manifest(Struct, kw_only=True):
     agent_version: str | None = None
     later_versions: list[str] = []
     """Of the git checkout, where a resumed eval found it changed."""
+    handlers_hash: str | None = None
+    """Of the files that hold the handlers."""
     isolated: bool = False
     shard: Shard = None
     cases: list[PlannedCase]

@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tooltape.errors import bad_file
+from tooltape.trace.step import HandlerCount
 
 VERSION = 1
 FILE = "sweep.json"
@@ -62,6 +63,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     clean: Unfaulted
     faults: dict[str, str]  # name and meaning, in the order of the matrix
     rows: list[Row]  # none if the clean run had no answered call, or did not end
+    handlers: list[HandlerCount] = []  # those that any of its runs rests on
     complete: bool = True  # false if it was interrupted
 
     @property

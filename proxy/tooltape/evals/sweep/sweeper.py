@@ -26,7 +26,7 @@ from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
 from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import UNDECLARED
-from tooltape.trace.step import Step
+from tooltape.trace.step import HandlerCount, Step
 
 _CLEAN = "clean"
 
@@ -60,6 +60,7 @@ class Sweeper:
         self.clean_run = CleanRun()
         self._known: set[Failure] = set()
         self.probes: list[Probe] = []
+        self._handlers: set[HandlerCount] = set()
 
     def open_folder(self) -> None:
         """It takes the place of an earlier sweep there, and of nothing else."""
@@ -112,6 +113,7 @@ class Sweeper:
         prepared = replace(self.prepared, case=case, rules=faults)
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
         trial = await run_trial(prepared, 0, seed, folder, isolated=self._isolated)
+        self._handlers.update(trial.record.handlers)
         if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
         workdir = folder / store.WORKDIR
@@ -172,5 +174,6 @@ class Sweeper:
             clean=self._clean,
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
             rows=list(rows.values()),
+            handlers=sorted(self._handlers, key=str),
             complete=self._clean.outcome != "error" and all(p.judgement for p in self.probes),
         )

@@ -18,6 +18,7 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
     calls = [step for step in trace.steps if step.type == "tool_call"]
     record.calls = len(calls)
     record.misses = trace.summary.sources.get("miss", 0)
+    record.handlers = trace.summary.handlers or []
     record.simulated = sum(step.source == "simulated" for step in calls)
 
     asked = [step for step in trace.steps if step.model]

@@ -4,6 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
+from tooltape.trace.step import HandlerCount
+
 
 class TestRun(Struct, kw_only=True):
     __test__ = False
@@ -33,6 +35,8 @@ class TrialRecord(Struct, kw_only=True):
     misses: int = 0
     refused: list[str] = []
     """Why requests never became steps."""
+    handlers: list[HandlerCount] = []
+    """Those that its answers rest on."""
     simulated: int = 0
     """Tool calls with a simulated answer."""
     tokens: int | None = None

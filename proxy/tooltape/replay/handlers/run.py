@@ -115,7 +115,9 @@ class RunHandlers:
             other_second = now[:-1] + str(int(now[-1]) ^ 1)
             if again := self._attempt(call, "another seed", other_second).response:
                 results = map(call.result, (first.response, again, exchange.response))
-                first.swaps = fresh_values(*results)
+                given = {str(leaf) for _, leaf in jsontext.leaves(call.arguments)}
+                swaps = fresh_values(*results).items()
+                first.swaps = {mine: theirs for mine, theirs in swaps if str(theirs) not in given}
         return first
 
     def _attempt(self, call: ToolCall, seed: str, now: str) -> Attempt:

@@ -5,7 +5,7 @@ import logging
 import socket
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
 from weakref import WeakSet
@@ -27,6 +27,7 @@ from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
 from tooltape.transports.replayer.aiohttp_internals import keep_header_bytes
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT, ConnectProtocol
+from tooltape.transports.replayer.handler_wait import HandlerWait
 from tooltape.transports.replayer.response_sender import ResponseSender
 from tooltape.wire import jsontext, limits, urls
 from tooltape.wire.limits import MAX_BODY_BYTES, BodyTooLargeError
@@ -85,6 +86,7 @@ class Replayer:
     ) -> None:
         self.session = session
         self.gateway = Gateway(upstream_ca, session.settings.gateway_proxy)
+        self._handler_wait = HandlerWait()
         self.failed_handshakes: Counter[str] = Counter()
         """By origin. Most often the client does not trust tooltape's authority."""
         self._reverse = reverse
@@ -144,7 +146,10 @@ class Replayer:
                 report = None if (body := request.json()) is jsontext.NOT_JSON else body
                 index = self.session.add_span(report, stopwatch.started_at)
                 return await sender.deliver(Delivery(response=json_response(200, {"index": index})))
-            with self.session.answer(request, stopwatch) as pending:
+            answering: AbstractContextManager[PendingCall] = self.session.answer(request, stopwatch)
+            if self.session.run.handlers:
+                answering = await self._handler_wait.enter(answering)
+            with answering as pending:
                 try:
                     answer = await self._carry_out(pending, sender)
                 finally:

@@ -62,6 +62,8 @@ def _surplus(step: Step, twin: Step | None) -> CheckResult:
     reason = f"{describe(step)} {verb} again after step {twin.index}"
     if guess := next((s for s in (step, twin) if s.source in ("approximate", "simulated")), None):
         reason += f" (step {guess.index} is {guess.source}: the API might have refused it)"
+    elif step.handlers:
+        reason += f" (a handler accepted it: {'; '.join(map(str, step.handlers))})"
     return broke("duplicate_write", reason, twin, step)
 
 

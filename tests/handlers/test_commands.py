@@ -1,0 +1,78 @@
+import asyncio
+import json
+import os
+from contextlib import contextmanager
+
+import pytest
+
+from tests.handlers.shop import cancelled, read, set_up
+from tooltape.handlers.process import WAIT
+from tooltape.transports.replayer.handler_wait import HandlerWait
+
+AGENT = """
+import urllib.request as web
+headers = {"Content-Type": "application/json"}
+web.urlopen(web.Request("https://api.shop.test/cancellations", b'{"order_id": 2}', headers))
+print("done")
+"""
+COUNT = "handlers.py:cancel_order reproduces 1 of 1 recording"
+
+
+@pytest.fixture
+def project(offline, tooltape):
+    set_up(offline)
+    (offline.folder / "cassettes").mkdir()
+    offline.record(read(1), read(2), cancelled(1), name="cassettes/tape.jsonl")
+    tooltape.write("agent.py", AGENT)
+    settings = offline.settings | {"agent": {"command": "python agent.py"}}
+    tooltape.write("tooltape.yaml", json.dumps(settings))
+    case = {"instruction": "Cancel 2.", "cassettes": ["cassettes/tape.jsonl"]}
+    case["expect"] = {"writes": [{"tool": "cancel_order"}]}
+    tooltape.write("cases/cancel.yaml", json.dumps(case))
+    return tooltape
+
+
+def test_verify_and_replay_tell_the_count(project):
+    verified = project.run("verify", "--json")
+    (result,) = json.loads(verified.stdout)["handlers"]
+    assert (verified.returncode, result["reproduced"], result["recordings"]) == (0, 1, 1)
+    replayed = project.run("replay", "cassettes/tape.jsonl", "--", "python", "agent.py")
+    assert (replayed.returncode, COUNT in replayed.stderr) == (0, True)
+
+
+def test_every_report_of_an_eval_tells_the_count(project):
+    result = project.run("eval", "--trials", "1", "--out", "out")
+    assert COUNT in " ".join((result.stdout + result.stderr).split())
+    for name in ("report.md", "report.html", "junit.xml"):
+        assert COUNT in project.read(f"out/{name}").replace("\\", "")
+    report = json.loads(project.read("out/report.json"))
+    assert [warning["rule"] for warning in report["warnings"]] == ["handler"]
+    assert report["stamps"]["handlers_hash"]
+
+
+@pytest.mark.slow
+def test_a_sweep_tells_the_count(project):
+    result = project.run("sweep", "cases/cancel.yaml", "--out", "out")
+    assert COUNT in " ".join((result.stdout + result.stderr).split())
+    assert json.loads(project.read("out/sweep.json"))["handlers"][0]["reproduced"] == 1
+
+
+def test_another_run_is_served_while_one_waits_for_its_handler():
+    reading, writing = os.pipe()
+
+    @contextmanager
+    def waiting():
+        yield WAIT.get()(reading, 30)
+
+    @contextmanager
+    def freeing():
+        yield os.write(writing, b"x")
+
+    async def both():
+        return await asyncio.gather(HandlerWait().enter(waiting()), HandlerWait().enter(freeing()))
+
+    first, second = asyncio.run(both())
+    with first as was_freed, second:
+        assert was_freed
+    os.close(reading)
+    os.close(writing)
