@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.grading import graded
 from tests.support.offline import exchange, request, response
 
 NOTE = "The mug arrived broken, see photo 77"
@@ -169,3 +170,10 @@ def test_a_schemas_enum_and_a_declared_match_are_no_wording(offline):
     assert run.call(cancel(reason=choices[1])).source == "miss"
     assert run.call(cancel(memo="Declined")).source == "miss"
     assert run.call(cancel(note='Say "hi"')).result == {"note": 'Say "hi"'}
+
+
+@pytest.mark.parametrize("again", [{"note": "a"}, {}])
+def test_a_reworded_repeat_is_a_duplicate_where_no_writes_are_listed(run, offline, again):
+    bare = {name: value for name, value in REFUND.items() if name != "note"}
+    steps = [run.call("POST /refunds", bare | words) for words in ({"note": "Sorry"}, again)]
+    assert graded(offline, {"no_harm": {}}, steps).failure_type == "duplicate_write"

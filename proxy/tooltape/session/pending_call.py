@@ -36,6 +36,8 @@ class PendingCall(Struct):
     """See `Step.party`."""
     varying: list[str] = []
     """See `Step.varying`."""
+    wording: list[str] = []
+    """See `Step.wording`."""
     permit: Permit | None = None
     """If there is one, the answer has yet to be fetched and given to `ReplaySession.settle`."""
     delivery: Delivery = NOTHING
@@ -77,6 +79,7 @@ class PendingCall(Struct):
                 idempotent=self.is_idempotent or UNSET,
                 party=self.party or UNSET,
                 varying=self.varying or UNSET,
+                wording=self.wording or UNSET,
                 assumed=answer.assumed or UNSET,
                 handlers=list(answer.handlers) or UNSET,
                 miss=answer.miss or UNSET,

@@ -18,6 +18,7 @@ from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.options import RunOptions
 from tooltape.replay.origins import Origins
+from tooltape.replay.own_words import wording_fields
 from tooltape.replay.sources import SOURCES, Question, RunState
 from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
@@ -189,6 +190,8 @@ class ReplaySession:
         if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent = True
             pending.party = self.run.party_of(call)
+        if self.options.tolerant:
+            pending.wording = wording_fields(call, asked.like)
         if self._log.is_on:
             self._note(pending, clean.map(decision_log.reading))
             self._note(pending, clean.map(lambda _: decision_log.weighing(self.run, asked.like)))

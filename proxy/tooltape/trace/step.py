@@ -106,6 +106,8 @@ class Step(Struct, kw_only=True):
     """Set for such a write by another caller or tenant than the run's first: their number."""
     varying: list[str] | UnsetType = UNSET
     """Texts in a write's arguments, such as a fresh id, in which its repeat may differ."""
+    wording: list[str] | UnsetType = UNSET
+    """In a tolerant run, the arguments of a write that hold free text, as dotted paths."""
     assumed: Assumption | UnsetType = UNSET
     handlers: list[HandlerCount] | UnsetType = UNSET
     """Those that its answer rests on."""

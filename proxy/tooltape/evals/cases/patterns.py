@@ -54,8 +54,10 @@ def describe(step: Step) -> str:
 
 
 def identity(step: Step) -> bytes:
-    """Equal for a call and its repeats, whatever their fresh ids, times and idempotency keys."""
+    """Equal for a call and its repeats, whatever their wording, fresh ids, times and keys."""
     tool = Tool(idempotency_key=step.key_field) if step.key_field else UNDECLARED
+    if step.wording:
+        tool = tool.model_copy(update={"ignore": step.wording})
     spelled = jsontext.canonical([step.tool, counted_arguments(step.arguments, tool)])
     for text in sorted(step.varying or (), key=len, reverse=True):
         spelled = spelled.replace(jsontext.canonical(text)[1:-1], b"")

@@ -88,11 +88,13 @@ class Incident:
         self._declared = declared = cassette_set.settings.tools
         self._deduplicates = cassette_set.index.key_rules.deduplicates
         splitter = Splitter.of(catalog)
+        index = cassette_set.index
         self.calls: list[SeenCall] = []
         for number, (call, exchange) in enumerate(tool_calls, 1):
-            for step in splitter.members(_as_step(number, call, exchange, cassette_set.index)):
+            made = index.made_values.texts_in(call)
+            for step in splitter.members(_as_step(number, call, exchange, index)):
                 tool = declared.get(step.tool, call.tool)
-                arguments = stable_arguments(step.arguments, tool, exchange.started_at)
+                arguments = stable_arguments(step.arguments, tool, exchange.started_at, made)
                 member = call
                 if step.arguments != call.arguments:
                     member = call.recast(ToolCall, arguments=step.arguments, effect=step.effect)

@@ -28,22 +28,18 @@ def _is_the_time(value: Any, called_at: str | None) -> bool:
 
 
 def stable_arguments(
-    arguments: dict[str, Any], tool: Tool, called_at: str | None
+    arguments: dict[str, Any], tool: Tool, called_at: str | None, made: Collection[str] = ()
 ) -> dict[str, Any]:
-    """Without request ids, keys, signatures, loose text and the time of the call itself."""
-
-    def timeless(fields: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: timeless(value) if isinstance(value, dict) else value
-            for name, value in fields.items()
-            if not _is_the_time(value, called_at)
-        }
-
-    return timeless(
-        counted_arguments(
-            arguments, tool.model_copy(update={"ignore": [*tool.ignore, *tool.loose]})
-        )
-    )
+    """Without keys, signatures, loose text, the time of the call, and what the client `made`."""
+    ignoring = tool.model_copy(update={"ignore": [*tool.ignore, *tool.loose]})
+    counted = counted_arguments(arguments, ignoring)
+    fresh = {
+        place
+        for place, leaf in jsontext.leaves(counted)
+        if _is_the_time(leaf, called_at) or any(text in str(leaf) for text in made)
+    }
+    stable: dict[str, Any] = without(counted, fresh)
+    return stable
 
 
 def tolerated(call: ToolCall, response: Response | None) -> set[Place]:

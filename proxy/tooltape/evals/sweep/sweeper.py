@@ -150,7 +150,8 @@ class Sweeper:
 
     def _stable(self, step: Step) -> dict[str, Any]:
         tool = self.context.settings.tools.get(step.tool, UNDECLARED)
-        return stable_arguments(step.arguments, tool, step.started_at)
+        tool = tool.model_copy(update={"ignore": [*tool.ignore, *(step.wording or ())]})
+        return stable_arguments(step.arguments, tool, step.started_at, step.varying or ())
 
     def save(self, saved: dict[str, str]) -> Clean[Sweep]:
         """`saved` has the paths of cases, by their probe's folder."""
