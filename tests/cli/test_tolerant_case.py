@@ -5,9 +5,11 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+import httpx
 import pytest
 
 from tests.support.offline import exchange, request
+from tooltape import Replay
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.incident import Incident
 
@@ -127,3 +129,12 @@ def test_other_words_make_a_duplicate_unless_they_are_a_new_message(
     incident = Incident(Cassette(tape), offline.project.cassette_set([tape]))
     assert [len(same) for same in incident.writes] == times
     assert incident.writes[0][0].checked == fields
+
+
+def test_the_python_api_takes_the_option(offline):
+    line = "POST http://shop.test/refunds"
+    offline.record(exchange(request(line, {"order_id": 7, "note": "Broken"}), {"note": "Broken"}))
+    with Replay(offline.folder / "tape.jsonl", tolerant=True) as replay:
+        sent = {"order_id": 7, "note": "Sorry"}
+        answer = httpx.post(line.split()[1], json=sent, proxy=replay.url, trust_env=False)
+    assert answer.json() == {"note": "Sorry"}
