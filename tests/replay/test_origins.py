@@ -89,3 +89,11 @@ def test_a_fetched_miss_is_stored_under_the_recorded_origin(offline):
     run.session.close()
     run = offline.replay()
     assert [run.call(f"GET {OTHER}/orders/{n}").result for n in (7, 8)] == [{"id": 7}, {"id": 8}]
+
+
+def test_a_port_that_a_route_names_is_a_service_of_its_own(offline):
+    offline.settings = {"tools": {"mail": {"route": f"POST {TODAY}/send"}}}
+    offline.record(exchange(f"GET {A}/health", {"ok": True}))
+    run = offline.replay()
+    assert run.call(f"POST {TODAY}/send").tool == "mail"
+    assert run.call(f"GET {TODAY}/health").source == "miss"

@@ -35,6 +35,8 @@ class Origins:
     def __init__(self, index: Index, settings: ReplaySettings) -> None:
         self._index, self._aliases = index, settings.aliases
         self._reachable = {*settings.live, *settings.sandbox}
+        routes = (tool.route or "" for tool in index.catalog.settings.tools.values())
+        self._declared = " ".join([*routes, *(name for s in settings.stubs for name in s.tool)])
         self._recorded_of: dict[str, str] = {}
         self._today_of: dict[str, str] = {}
         """For each recorded origin that the run has called, the one by which it last did."""
@@ -87,6 +89,8 @@ class Origins:
         """The recorded loopback origins that no other origin stands for."""
         if not (local := _LOOPBACK.fullmatch(today)):
             return []
+        if re.search(rf"{re.escape(today.partition('://')[2])}(?![\d:])", self._declared):
+            return []  # a route or a stub knows it as a service of its own
         taken = {*self._today_of, *self._aliases.values(), *self._reachable}
         return [
             origin

@@ -72,7 +72,7 @@ class ReplaySession:
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
         self.expiries = ExpiryShifter(cassette_set.authenticates)
-        self.origins, self.path_use = Origins(cassette_set.index, own), PathUse(own)
+        self.origins, self.path_use = Origins(cassette_set.index, self.settings), PathUse(own)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
