@@ -182,7 +182,7 @@ def test_a_failed_read_is_not_stored(offline, status, sent):
     api = widened(offline, [LISTED], lambda _: response({}, status))
     assert len(api.got) == sent
     assert len(Cassette(offline.folder / "tape.jsonl").exchanges()) == 1
-    assert any("--header" in why for why in api.outcome.stopped.values()) is (status == 401)
+    assert any("--header" in why for why in api.outcome.problems) is (status == 401)
 
 
 def test_retry_after_is_obeyed_and_an_interrupt_keeps_what_came(offline):

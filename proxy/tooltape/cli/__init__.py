@@ -31,8 +31,8 @@ class _Wrapping(TyperCommand):
 
 
 # In the order of --help. Each is the function of that name in the module of that name.
-_COMMANDS = """init record replay import_ export eval_ sweep merge grade judge compare show serve
-verify drift doctor scan schema"""
+_COMMANDS = """init record widen replay import_ export eval_ sweep merge grade judge compare show
+serve verify drift doctor scan schema"""
 for _name in _COMMANDS.split():
     _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
     _wraps = _name in ("record", "replay", "eval_", "sweep")

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -5,8 +6,18 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import case_ids, case_tags
-from tooltape.cli.options import Baseline, Config, Jobs, Json, NoIsolate, Strict, Threshold, option
-from tooltape.errors import INTERRUPTED
+from tooltape.cli.options import (
+    Baseline,
+    Config,
+    Jobs,
+    Json,
+    NoIsolate,
+    RecordMisses,
+    Strict,
+    Threshold,
+    option,
+)
+from tooltape.errors import INTERRUPTED, TooltapeError
 from tooltape.layout import RUNS
 from tooltape.text import say
 
@@ -44,6 +55,7 @@ def eval_(
     executor: Annotated[
         Executor, typer.Option(help="Ray runs trials at RAY_ADDRESS, or on a local cluster.")
     ] = Executor.LOCAL,
+    record_misses: RecordMisses = False,
     no_isolate: NoIsolate = False,
     as_json: Json = False,
     config: Config = None,
@@ -62,8 +74,11 @@ def eval_(
     from tooltape.report.idle_paths import describe_idle_paths_of_eval
 
     context = load_project(config).eval_context(typer_context.obj)
+    context = replace(context, record_misses=record_misses)
     root, settings = context.root, context.settings
     if on_ray := executor is Executor.RAY:
+        if record_misses:
+            raise TooltapeError("--record-misses adds to this machine's cassettes; leave Ray out")
         cluster.require_ray()
     earlier = store.load_eval(resume).value.manifest if resume else None
     part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None

@@ -46,6 +46,10 @@ Strict = Annotated[
     bool,
     flag("--strict", "A pass that rests on a miss, a guess or an unseen tool is inconclusive."),
 ]
+Budget = Annotated[int | None, option("N", "The most reads to widen by. Default: 100.", min=0)]
+RecordMisses = Annotated[
+    bool, flag("--record-misses", "Fetch unrecorded, declared reads into the cassette.")
+]
 Append = Annotated[bool, flag("--append", "Add to an existing cassette.")]
 
 

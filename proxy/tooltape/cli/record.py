@@ -7,6 +7,7 @@ import typer
 
 from tooltape.cli.options import (
     Append,
+    Budget,
     Config,
     Port,
     ReverseUrl,
@@ -38,6 +39,10 @@ def record(
     block_writes: Annotated[
         bool, flag("--block-writes", "Record reads, and hold every write back.")
     ] = False,
+    widen: Annotated[
+        bool, flag("--widen", "Then add the reads that the agent might have made.")
+    ] = False,
+    budget: Budget = None,
     upstream_ca: UpstreamCa = None,
     upstream_proxy: Annotated[
         str | None, option("URL", "Reach the APIs through this proxy.")
@@ -86,6 +91,10 @@ def record(
     how = if_exists(append, overwrite)
     if is_folder and overwrite:
         raise TooltapeError("--overwrite needs a file; in a folder, a run that returns is added to")
+    if widen and is_folder:
+        raise TooltapeError("--widen needs a file; use 'tooltape widen' on a folder's cassettes")
+    if budget is not None and not widen:
+        raise TooltapeError("--budget is for widening; add --widen")
     if flags and not is_folder:
         first = next(iter(flags)).replace("_", "-")
         raise TooltapeError(f"--{first} needs a folder of runs; name one, such as recordings/")
@@ -109,7 +118,22 @@ def record(
     store = open_store(Path(cassette), sanitize, options, settings if is_folder else how)
     if isinstance(store, RecordSession):
         store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
+        store.originals = [] if widen else None
     recorder = Recorder(store, catalog, options)
     code = record_in_foreground(store, recorder, context.obj, port)
     say(describe_recording(store, recorder, code))
+    if (
+        isinstance(store, RecordSession)
+        and store.originals
+        and store.saved
+        and not store.unfinished
+    ):
+        from tooltape.report.widening import describe_widening
+        from tooltape.widen.fetching import widen_through_gateway
+        from tooltape.widen.runner import BUDGET, Widener
+
+        widener = Widener(project.root, project.settings, store.saved, originals=store.originals)
+        proxy, budget = via or project.settings.gateway_proxy, BUDGET if budget is None else budget
+        outcome = widen_through_gateway(widener, budget, upstream_ca, proxy)
+        say(describe_widening(outcome, store.saved))
     raise typer.Exit(code or 0)

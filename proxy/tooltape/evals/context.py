@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tooltape.cassette.writer import check_key
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.cases.case import Case, CaseFile
 from tooltape.evals.grading.judge.settings import require_judge
@@ -79,6 +80,7 @@ class PreparedCase:
             seed=seed,
             simulate=case.simulate,
             tolerant=case.tolerant,
+            record_misses=self.context.record_misses and bool(case.cassettes and trace),
             stubs=case.stubs,
             state=case.state,
             committed_text=self.text,
@@ -96,6 +98,7 @@ class EvalContext:
     settings: EvalContextSettings
     given_command: Sequence[str] = ()
     """It takes the place of `agent.command`."""
+    record_misses: bool = False
     _cassette_sets: dict[tuple[str, ...], CassetteSet] = field(default_factory=dict)
 
     @cached_property
@@ -118,6 +121,8 @@ class EvalContext:
             for name in case.expect.python:
                 self._check_function(name)
             cassette_set = self._cassette_set(case.cassettes)
+            if self.record_misses and case.cassettes:
+                check_key(cassette_set.index.cassettes[0], cassette_set.key)
             case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
             if case.expect.rubric:
                 require_judge(self.settings.judge)

@@ -74,8 +74,8 @@ class Chooser:
             return None
         choice, positions = best
         if (recorded := choice.recorded).is_widened and choice.is_exact:
-            has_moved_on = self._index.links(recorded.history).has_moved_on(like, recorded)
-            choice = choice._replace(is_exact=not has_moved_on)
+            is_doubtful = self._index.links(recorded.history).may_be_outdated(like, recorded)
+            choice = choice._replace(is_exact=not is_doubtful)
         if advance and not choice.is_reused:
             positions[choice.first] = choice.position + 1
             self.played.add(choice.recorded)

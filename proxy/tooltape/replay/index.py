@@ -23,6 +23,7 @@ from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, 
 from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
 from tooltape.sanitize.pairs import Pairs
+from tooltape.sanitize.unreal import UnrealValues
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.wire import jsontext
@@ -129,6 +130,10 @@ class Index:
     def is_idempotent(self, write: ToolCall) -> bool:
         """As declared, else by its protocol, unless a recorded repeat made something new."""
         return write.is_idempotent and (write.tool.idempotent or write.name not in self._adding)
+
+    @cached_property
+    def unreal(self) -> UnrealValues:
+        return UnrealValues(self.pairs)
 
     @cached_property
     def _adding(self) -> set[str]:

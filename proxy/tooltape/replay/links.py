@@ -15,7 +15,7 @@ from operator import attrgetter
 from typing import Any
 
 from tooltape.replay.history import Recorded, WriteHistory
-from tooltape.replay.relations import ALL_WRITES, Subject, names_in
+from tooltape.replay.relations import ALL_WRITES, Subject, maybe_related_to, names_in, related_to
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import ANSWER_NOISE, DISTINCTIVE, MOMENTS
@@ -107,7 +107,21 @@ class Links:
             return (ALL_WRITES,)
         return (*(("id", t) for t in sorted(things)), *(("told", t) for t in sorted(own)))
 
-    def has_moved_on(self, read: ToolCall, widened: Recorded) -> bool:
+    def may_be_outdated(self, read: ToolCall, widened: Recorded) -> bool:
+        """Whether the API may have held something else when the run was at this point."""
+        return self.precedes_a_write(read, widened) or self._has_moved_on(read, widened)
+
+    def precedes_a_write(self, read: ToolCall, recorded: Recorded) -> bool:
+        """One that bears on it. A fetched miss stands before writes that the API had seen."""
+        history = self._history
+        if not history.writes or recorded.order > history.write_orders[-1]:
+            return False
+        subjects = related_to(read) + maybe_related_to(read, [_result(read, recorded)])
+        subjects += self.subjects(read, recorded)
+        orders = recorded.order, history.write_orders[-1] + 1
+        return len({history.state_before(order, subjects) for order in orders}) > 1
+
+    def _has_moved_on(self, read: ToolCall, widened: Recorded) -> bool:
         """Whether it shows a record otherwise than the run last saw it, with no write between."""
         for own, record in _records(_result(read, widened)):
             order, seen = self._last_seen.get(own, (0, []))

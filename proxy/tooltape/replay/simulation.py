@@ -85,6 +85,8 @@ class Simulation:
             grouped.by_state, key=lambda s: (_unlikeness(s[:sure], now[:sure]), _unlikeness(s, now))
         ):
             exchange = grouped.by_state[state][-1].exchange
+            if exchange.widened and grouped.progress(state)[0] > grouped.progress(now)[0]:
+                continue  # it shows a write that this run has not made
             if (whole := call.whole_response(exchange)) and call.accepts(exchange):
                 response = call.adapt(whole).without_headers({"etag"})
                 then = dict(zip(grouped.subjects, state, strict=True))

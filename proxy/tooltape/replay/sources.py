@@ -27,8 +27,13 @@ from tooltape.replay.stubs import StubError, Stubs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Assumption, HandlerCount, Miss
+from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
 
+_WOULD_SEND_A_STAND_IN = (
+    "it was not fetched, since it holds a stand-in or a redacted value, which the real API does "
+    "not know; `record --widen` makes such reads while the originals are at hand"
+)
 _KEYS_HONOURED = Assumption(
     "a retry with the same idempotency key was taken to write nothing", "deduplicates: true"
 )
@@ -254,13 +259,16 @@ def _simulation(run: RunState, asked: Question) -> Answer | None:
     return given(asked.call, made, "simulated", "no recording fits this state") if made else None
 
 
-def _fetched_miss(run: RunState, asked: Question) -> Permit | None:
+def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
     """The API has not seen this run's writes, so it cannot say what follows them."""
     if not run.options.record_misses or asked.call.type == "model_call":
         return None
     if any(digest.writes for digest in run.ledger.write_state.state(related_to(asked.call))):
         return None
-    return run.guard.permit_read(asked.sent, run.catalog)
+    permit = run.guard.permit_read(asked.sent, run.catalog)
+    if permit and run.index.unreal.in_request(unwrap(asked.sent)):
+        return missed(asked.call, Miss(_WOULD_SEND_A_STAND_IN))
+    return permit
 
 
 # The first that has an answer, or a permit to fetch one, wins. If none has, the call is a miss.

@@ -35,6 +35,7 @@ def cassette_as_json(cassette: "Cassette", catalog: "Catalog") -> dict[str, Any]
         row |= {"effect": call.effect, "arguments": call.arguments}
         row["status"] = response.status if response else None
         row["result"] = call.result(response) if response and response.body else None
+        row |= {"widened": True} if exchange.widened else {}
         calls.append(row | {"ending": exchange.ending, "duration_ms": exchange.duration_ms})
     return {
         "type": "cassette",

@@ -79,7 +79,7 @@ def show_cassette(cassette: Cassette, catalog: Catalog) -> None:
 def _outcome(exchange: Exchange) -> str:
     status = str(exchange.response.status) if exchange.response else ""
     if exchange.ending == "complete":
-        return status
+        return f"{status} widened" if exchange.widened else status
     return f"{status} {exchange.ending} ({exchange.duration_ms / 1000:.1f} s)".strip()
 
 

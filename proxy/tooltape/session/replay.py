@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -25,8 +25,8 @@ from tooltape.sanitize.clean import Clean
 from tooltape.session import clock, decision_log
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.expiries import with_fresh_expiries
+from tooltape.session.fetched_misses import FetchedMisses
 from tooltape.session.pending_call import NOTHING, PendingCall
-from tooltape.session.record import RecordSession
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
 from tooltape.tools.path_use import PathUse
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
@@ -78,7 +78,7 @@ class ReplaySession:
         self.refused: Counter[str] = Counter()
         """The requests that never became a step, by reason."""
         self.internal_errors = InternalErrors()
-        self.additions: RecordSession | None = None
+        self.additions = FetchedMisses(cassette_set) if options.record_misses else None
         """With `record_misses`, it adds what was fetched to the first cassette."""
         self._attempts: Counter[bytes] = Counter()
         self._next_index, self._linker = count().__next__, Linker()
@@ -90,13 +90,7 @@ class ReplaySession:
             seed=options.seed,
             isolated=options.isolated,
         )
-        with ExitStack() as undo:
-            if options.record_misses:
-                path, key, secrets = cassettes[0].path, cassette_set.key, cassette_set.secrets
-                self.additions = RecordSession(path, key, own.sanitize, secrets, "append")
-                undo.callback(self.additions.discard)
-            self.trace = TraceWriter(options.trace, info)
-            undo.pop_all()
+        self.trace = TraceWriter(options.trace, info)
 
     @contextmanager
     def answer(self, sent: Request, stopwatch: clock.Stopwatch) -> Iterator[PendingCall]:
@@ -127,7 +121,7 @@ class ReplaySession:
         pending.question.commit = True
         self._conclude(pending)
         if self.additions and permit and permit.fills_a_miss and ending == "complete":
-            self.additions.add_before_writes(self.origins.to_store(exchange))
+            self.additions.add(self.origins.to_store(exchange))
 
     def add_span(self, report: Any, started_at: str) -> int:
         """Write a step that the agent reports itself, and give its index."""
@@ -162,10 +156,11 @@ class ReplaySession:
 
     def close(self, exit_code: int | None = None) -> None:
         self._log.tell(self.sanitizer)
-        with ExitStack() as stack:
+        try:
             if added := self.additions:
-                stack.callback(added.finish if added.tally.endings else added.discard)
+                added.finish()
                 self.internal_errors.update(added.tally.internal_errors)
+        finally:
             self.trace.summary.conclude(self.state(), self.internal_errors)
             self.trace.close(self.sanitizer.final_scrubber(), exit_code)
 

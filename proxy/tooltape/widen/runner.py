@@ -14,12 +14,10 @@ from tooltape.cassette.reader import Cassette
 from tooltape.errors import bad_file
 from tooltape.replay.guard import Permit, WriteGuard
 from tooltape.replay.index import Index
-from tooltape.replay.relations import maybe_related_to, related_to
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.sanitize.unreal import UnrealValues
 from tooltape.session.clock import Stopwatch
 from tooltape.session.record import RecordSession
 from tooltape.session.retry_after import seconds_asked
@@ -55,10 +53,15 @@ class Widening:
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)
     """The reads that did not go out, by tool and reason."""
     uncallable: dict[str, str] = field(default_factory=dict)
-    stopped: dict[str, str] = field(default_factory=dict)
-    """Why it gave up on an origin."""
+    stopped: set[str] = field(default_factory=set)
+    """The origins that it gave up on."""
+    problems: list[str] = field(default_factory=list)
     has_more: bool = False
     is_interrupted: bool = False
+
+    def give_up(self, origin: str, reason: str) -> None:
+        self.stopped.add(origin)
+        self.problems.append(f"gave up on {origin}: {reason}")
 
 
 class _Planned(NamedTuple):
@@ -90,7 +93,7 @@ class Widener:
         self.outcome, self._path, self._settings, self._hosts = Widening(), path, settings, hosts
         self._index = Index([cassette], Catalog(settings, root))
         self._catalog, self._guard = self._index.catalog, WriteGuard(settings)
-        self._unreal = UnrealValues(self._index.pairs)
+        self._unreal = self._index.unreal
         stored = [each for each in cassette.exchanges() if not each.widened]
         run = sorted(originals, key=lambda each: each.order) or stored
         self._run = [(self._catalog.read(each.request), each) for each in run]
@@ -158,8 +161,6 @@ class Widener:
                 store.add(exchange)
                 outcome.added[planned.clean.name] += store.tally.endings.total() - exchange.order
                 self._planner.learn(planned.read, planned.call, _result(planned.call, exchange))
-                if outcome.sent % 10 == 0:
-                    tell(f"{outcome.sent} of at most {budget} reads")
         except KeyboardInterrupt:
             outcome.is_interrupted = True
         finally:
@@ -215,13 +216,7 @@ class Widener:
         if not answered:
             return False
         last = max(answered, key=lambda each: each.order)
-        history = last.history
-        if not history.writes or last.order > history.write_orders[-1]:
-            return True
-        subjects = related_to(read) + maybe_related_to(read, [_result(read, last.exchange)])
-        subjects += self._index.links(history).subjects(read, last)
-        end = history.write_orders[-1] + 1
-        return history.state_before(last.order, subjects) == history.state_before(end, subjects)
+        return not self._index.links(last.history).precedes_a_write(read, last)
 
     def _fetch(
         self,
@@ -234,6 +229,8 @@ class Widener:
         permit, origin = self._in_session(planned, fetch), planned.permit.request.origin
         for tries in range(1, _MOST_TRIES + 1):
             self.outcome.sent += 1
+            if self.outcome.sent == 1 or self.outcome.sent % 10 == 0:
+                tell(f"read {self.outcome.sent} of at most {budget}")
             response = fetch(permit)
             if response is None or response.status not in (429, 503):
                 break
@@ -242,9 +239,7 @@ class Widener:
                 break
             seconds = 2.0 ** (tries - 1) if seconds is None else seconds
             if seconds > _LONGEST_WAIT_S or tries == _MOST_TRIES:
-                self.outcome.stopped[origin] = (
-                    f"it asks to wait {math.ceil(seconds):,} s; try later"
-                )
+                self.outcome.give_up(origin, f"it asks to wait {math.ceil(seconds):,} s; try later")
             if origin in self.outcome.stopped or self.outcome.sent >= budget:
                 break
             tell(f"waiting {math.ceil(seconds)} s, as {origin} asks")
@@ -278,7 +273,7 @@ class Widener:
         status = response.status if response else None
         if status == 401:
             remedy = 'pass its credentials with --header "NAME: VALUE"'
-            outcome.stopped[request.origin] = f"it answered 401; {remedy}"
+            outcome.give_up(request.origin, f"it answered 401; {remedy}")
         if status is None or says_nothing(status):
             problem = f"HTTP {status}" if status else "no answer"
         elif status >= 300 and self._credentials.are_missing(request):

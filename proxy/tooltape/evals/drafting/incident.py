@@ -83,7 +83,7 @@ class Incident:
 
     def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
         self._catalog = catalog = cassette_set.index.catalog
-        self._all = [(catalog.read(e.request), e) for e in cassette.exchanges()]
+        self._all = [(catalog.read(e.request), e) for e in cassette.exchanges() if not e.widened]
         tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
         self._declared = declared = cassette_set.settings.tools
         self._deduplicates = cassette_set.index.key_rules.deduplicates
