@@ -24,9 +24,7 @@ def configure(offline, **more):
     (offline.folder / "tooltape.yaml").write_text(yaml.safe_dump(offline.settings))
 
 
-def test_record_widens_with_the_originals_and_the_mark_survives_export(
-    tooltape, offline, plain_api
-):
+def test_record_widens_with_originals_and_the_mark_survives_export(tooltape, offline, plain_api):
     configure(offline)
     plain_api.routes["*"] = {"email": EMAIL, "orders": [1, 2]}
     agent = [sys.executable, "-c", AGENT, f"{plain_api.url}/orders/1", TOKEN]

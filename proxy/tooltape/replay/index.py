@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from operator import attrgetter
 
@@ -87,7 +87,7 @@ class Index:
         self._grouped: dict[Variant, tuple[object, RecordingsByState]] = {}
         self.holds = lru_cache(maxsize=4096)(self._holds)
         self._changed_by: dict[str, tuple[Subject, ...]] = {}
-        self.links = lru_cache(maxsize=None)(Links)
+        self.links = cache(partial(Links, self.read))
         """What a cassette's answers say of each other, for its widened reads."""
         self._histories: list[WriteHistory] = list(map(self._load, cassettes))
 

@@ -10,7 +10,7 @@ Nobody saw the last three before the refund. Order 7 refers to its customer, so 
 have changed the customer, and the customer's wallet too. Order 8 is only another order.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from operator import attrgetter
 from typing import Any
 
@@ -21,6 +21,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import ANSWER_NOISE, DISTINCTIVE, MOMENTS
 from tooltape.wire.fields import snake
 from tooltape.wire.jsontext import leaves
+from tooltape.wire.message import Request
 
 _MOST_SUBJECTS = 400
 
@@ -60,7 +61,7 @@ def _disagree(one: dict[str, Any], other: dict[str, Any]) -> bool:
 class Links:
     """Which things refer to which, by all the answers of one cassette."""
 
-    def __init__(self, history: WriteHistory) -> None:
+    def __init__(self, read: Callable[[Request], ToolCall], history: WriteHistory) -> None:
         self._history = history
         self._holders: dict[str, set[str]] = {}
         """For each thing, those whose records hold it anywhere."""
@@ -71,7 +72,7 @@ class Links:
         self._last_seen: dict[str, tuple[int, list[dict[str, Any]]]] = {}
         """For each thing, the run's last answer that showed it: its order, and the records."""
         for recorded in sorted(history.recordings, key=attrgetter("order")):
-            if (call := history.catalog.read(recorded.exchange.request)).type == "tool_call":
+            if (call := read(recorded.exchange.request)).type == "tool_call":
                 self._learn(call, recorded)
 
     def _learn(self, call: ToolCall, recorded: Recorded) -> None:

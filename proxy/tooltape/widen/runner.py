@@ -191,7 +191,7 @@ class Widener:
         sent = self._credentials.to_send(request)
         is_unreal = self._unreal.in_request(sent)
         call = self._catalog.read(request)
-        clean = call if is_unreal else self._catalog.read(self._sanitizer.request(request).value)
+        clean = call if is_unreal else self._index.read(self._sanitizer.request(request).value)
         if clean.key in self._asked:
             return None
         self._asked.add(clean.key)
