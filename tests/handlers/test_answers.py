@@ -1,4 +1,8 @@
+from random import Random
+from uuid import UUID
+
 import pytest
+from msgspec.structs import replace
 
 from tests.handlers.shop import CANCEL, cancel, cancelled, handler, order, read, set_up
 from tests.support.offline import exchange, request, response
@@ -229,3 +233,43 @@ def test_graphql(offline):
     assert run.call(query).result == {"get_order": order(7, "cancelled")}
     assert run.call(write).committed is False
     assert "not pending" in run.answer.json()["errors"][0]["message"]
+
+
+def test_a_read_recorded_after_a_further_write_does_not_beat_a_put(offline):
+    line = 'world.put("get_wallet", {"cents": call.arguments["order_id"]}, wallet_id=55)'
+    set_up(offline, handler(line))
+    offline.record(cancelled(1), cancelled(2), exchange("GET /wallets/55", {"cents": 2}))
+    run = offline.replay()
+    run.call(cancel(1))
+    assert run.call("GET /wallets/55").result == {"cents": 1}
+    run.call(cancel(2))
+    assert run.call("GET /wallets/55").source == "recorded"
+
+
+def test_a_handler_works_with_an_id_that_the_agent_made(offline):
+    set_up(offline, put_order={"route": "PUT /orders/{order_id}"})
+    then, now = (str(UUID(bytes=Random(seed).randbytes(16), version=4)) for seed in (1, 2))
+    offline.record(exchange(request(f"PUT /orders/{then}", {}), response({}, 201)), read(then))
+    run = offline.replay()
+    assert run.call(f"PUT /orders/{now}", {}).source == "recorded"
+    assert run.call(cancel(now)).result == order(now, "cancelled")
+    assert run.call(f"GET /orders/{now}").result == order(now, "cancelled")
+
+
+def test_a_widened_read_serves_only_where_no_recorded_write_relates_to_it(offline):
+    set_up(offline)
+    widened = (replace(each, widened=True) for each in (read(1, "cancelled"), read(2)))
+    offline.record(cancelled(1), *widened)
+    assert offline.replay().call(cancel(2)).result == order(2, "cancelled")
+    other = request("POST /cancellations", {"order_id": 1, "fee": 5})
+    assert "which no recording answers" in offline.replay().call(other).miss.reason
+
+
+def test_a_reworded_write_is_the_recordings_and_its_puts_are_made(offline):
+    set_up(offline, WITH_WALLET)
+    said = ({"order_id": 1, "note": note} for note in ("The box came broken", "It arrived damaged"))
+    first, second = (request("POST /cancellations", body) for body in said)
+    offline.record(read(1), exchange(first, order(1, "cancelled")))
+    run = offline.replay(tolerant=True)
+    assert run.call(second).source == "approximate"
+    assert run.call("GET /wallets/55").result == {"cents": 9}

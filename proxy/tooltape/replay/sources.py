@@ -71,6 +71,7 @@ class RunState:
 
     def use_handlers(self, shared: HandlerSet, sanitizer: Sanitizer) -> None:
         self.handlers = RunHandlers(shared, self.ledger.write_state, sanitizer, self.options.seed)
+        self.handlers.bindings = self.bindings
 
     def commit(self, asked: Question, answer: Answer, step: int) -> None:
         call, response = asked.call, answer.delivery.response

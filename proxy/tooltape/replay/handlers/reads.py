@@ -9,8 +9,8 @@ from tooltape.replay.state import UNTOUCHED, WriteState, distance
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import UNTELLING_STATUSES
-from tooltape.tools.settings import Tool
 from tooltape.wire import jsontext
+from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Response
 
 
@@ -21,14 +21,13 @@ class ReadName(NamedTuple):
     fields: frozenset[tuple[str, str]]
 
     @classmethod
-    def of(cls, name: str, arguments: dict[str, Any], tool: Tool) -> "ReadName":
-        leaves = jsontext.leaves(counted_arguments(arguments, tool))
-        fields = ((jsontext.dotted(path), _text(v)) for path, v in leaves if path and v is not None)
-        return cls(name, frozenset(fields))
+    def of(cls, tool: str, counted: dict[str, Any]) -> "ReadName":
+        leaves = ((p, v) for p, v in jsontext.leaves(counted) if p and v not in (None, PLACEHOLDER))
+        return cls(tool, frozenset((jsontext.dotted(path), _text(v)) for path, v in leaves))
 
     @classmethod
     def of_call(cls, call: ToolCall) -> "ReadName":
-        return cls.of(call.name, call.arguments, call.tool)
+        return cls.of(call.name, call.counted)
 
 
 def _text(value: Any) -> str:
@@ -60,7 +59,7 @@ class RecordedReads:
     def name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
         some = next(iter(self._of_tool(tool).values()), None)
         declared = self._index.catalog.settings.tools.get(tool, UNDECLARED)
-        return ReadName.of(tool, arguments, some[0].tool if some else declared)
+        return ReadName.of(tool, counted_arguments(arguments, some[0].tool if some else declared))
 
     def is_write(self, tool: str) -> bool:
         calls = next(iter(self._of_tool(tool).values()), ())
@@ -99,5 +98,6 @@ class RecordedReads:
             response = call.whole_response(recorded.exchange)
             if response and is_telling(response):
                 is_current = then[:-1] == now[:-1]
-                rank = not is_current, recorded.history is not home, distance(then, now)
+                is_foreign = recorded.history is not home
+                rank = not is_current, is_foreign, distance(then, now), recorded.is_widened
                 yield rank, RecordedRead(call, response, recorded, is_current)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tooltape.handlers.process import HandlerCode, problem_of
 from tooltape.replay.handlers.fresh import fresh_values, swapped
@@ -17,6 +17,9 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
 from tooltape.wire import jsontext
 from tooltape.wire.message import Response
+
+if TYPE_CHECKING:
+    from tooltape.replay.made.bindings import Bindings
 
 _UNDATED = "2000-01-01T00:00:00"
 
@@ -92,6 +95,19 @@ class RunHandlers:
         self._seen: dict[ReadName, _Seen] = {}
         self.home: WriteHistory | None = None
         """Under `verify`, the cassette whose run this is."""
+        self.bindings: Bindings | None = None
+        """A handler sees the ids that the agent made, and reads are named by the recorded ones."""
+
+    def _name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
+        name = self.shared.reads.name(tool, arguments)
+        if not self.bindings:
+            return name
+        return ReadName(tool, frozenset((k, self.bindings.as_recorded(v)) for k, v in name.fields))
+
+    def _reply(self, read: ToolCall, response: Response) -> Reply:
+        return Reply.of(
+            read, self.bindings.echoed(response, read, {}) if self.bindings else response
+        )
 
     def handles(self, call: ToolCall) -> bool:
         return call.type == "tool_call" and call.name in self.shared.names
@@ -143,7 +159,7 @@ class RunHandlers:
         tool, arguments = str(question.get("read", question.get("put"))), question["arguments"]
         if self.shared.reads.is_write(tool):
             return {"stop": f"took the write {tool} for a read"}
-        name = self.shared.reads.name(tool, arguments)
+        name = self._name(tool, arguments)
         if "put" in question:
             attempt.changes[name] = Change(tool, arguments, Reply.from_message(question))
             return {}
@@ -173,8 +189,8 @@ class RunHandlers:
         is_told = seen and not put and seen.state == self._state.state(seen.subjects)
         if seen and (is_told or not (found and found.is_current)):
             clean = self._sanitizer.response(seen.response, seen.call.request)  # it may be live
-            return Reply.of(seen.call, clean.value)
-        return Reply.of(found.call, found.response) if found else None
+            return self._reply(seen.call, clean.value)
+        return self._reply(found.call, found.response) if found else None
 
     @property
     def _commits(self) -> int:
@@ -184,7 +200,14 @@ class RunHandlers:
         """Whether the recording was made after each write that the put follows."""
         earlier = recorded.history.state_before(recorded.order, [ALL_WRITES])[0].writes
         made = Counter(recorded.history.commits.calls[:earlier])
-        return put.writes is not None and Counter(put.writes) <= made
+        if put.writes is None or not Counter(put.writes) <= made:
+            return False
+        # Where only handlers relate writes to this read, one that the run left out may be another.
+        exchange = recorded.exchange
+        read = self.shared.index.read(exchange.request)
+        is_related = any(digest.writes for digest in self._state.state(related_to(read)))
+        is_equal = exchange.response and Reply.of(read, exchange.response) == put.reply
+        return is_related or bool(is_equal) or made.keys() <= self._state.calls
 
     def apply(self, attempt: Attempt, recorded_write: bytes | None) -> None:
         """Let its puts take effect. `recorded_write` is the key of the recording that answered."""
@@ -192,7 +215,7 @@ class RunHandlers:
             for name in attempt.read:  # the write has changed them in a way that nobody knows
                 self.puts.pop(name, None)
         for tool, arguments, reply in attempt.changes.values():
-            name = self.shared.reads.name(tool, swapped(arguments, attempt.swaps))
+            name = self._name(tool, swapped(arguments, attempt.swaps))
             earlier = self.puts[name].writes if name in self.puts else ()
             writes = None
             if recorded_write and earlier is not None and not attempt.rests_on_a_guess:

@@ -10,6 +10,7 @@ from tooltape.replay.handlers.fresh import swapped
 from tooltape.replay.handlers.reads import is_telling
 from tooltape.replay.handlers.run import Attempt, HandlerSet, RunHandlers
 from tooltape.replay.history import Recorded, WriteHistory
+from tooltape.replay.relations import ALL_WRITES
 from tooltape.replay.state import WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Difference, HandlerCount
@@ -50,14 +51,10 @@ class Verification(Struct):
 def verify(handlers: HandlerSet, tools: Collection[str] = ()) -> list[Verification]:
     """Of these tools, or else of all that have a handler."""
     results = {t: Verification(t, name) for t, name in handlers.names.items()}
-    runs: dict[WriteHistory, list[Recorded]] = {}
-    for recordings in handlers.index.by_key.values():
-        for recorded in recordings:
-            runs.setdefault(recorded.history, []).append(recorded)
     keys = (key for tool in tools or results for key in handlers.index.keys_by_tool.get(tool, ()))
     wanted = {recorded.history for key in keys for recorded in handlers.index.by_key[key]}
     for history in sorted(wanted, key=attrgetter("name")):
-        _follow(handlers, history, sorted(runs[history], key=attrgetter("order")), results)
+        _follow(handlers, history, results)
     return [result for tool, result in results.items() if not tools or tool in tools]
 
 
@@ -69,18 +66,13 @@ def count_of(handlers: HandlerSet, tool: str) -> HandlerCount:
     return HandlerCount(tool, handlers.names[tool], *handlers.counts[tool])
 
 
-def _follow(
-    handlers: HandlerSet,
-    history: WriteHistory,
-    recordings: list[Recorded],
-    results: dict[str, Verification],
-) -> None:
+def _follow(handlers: HandlerSet, history: WriteHistory, results: dict[str, Verification]) -> None:
     """Go through one cassette as its run did, trying each handler on the way."""
     state, sanitizer = WriteState(), handlers.sanitizer()
     run = RunHandlers(handlers, state, sanitizer, 0)
     run.home = history
-    moves = {order for order, _ in history.commits.changes.get(("all",), ())}
-    for recorded in recordings:
+    moves = {order for order, _ in history.commits.changes.get(ALL_WRITES, ())}
+    for recorded in sorted(history.recordings, key=attrgetter("order")):
         exchange = recorded.exchange
         call, attempt = handlers.index.read(exchange.request), None
         response = call.whole_response(exchange)

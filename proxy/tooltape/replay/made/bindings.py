@@ -74,10 +74,12 @@ class Bindings:
     def has_moment(self, text: str) -> bool:
         return text in self._task or self._given.has_moment(text)
 
-    def translated(self, call: ToolCall) -> ToolCall:
+    def as_recorded(self, text: str) -> str:
         """With the recorded id for each that the run has bound."""
-        ids = self._recorded_ids
-        return edited(call, lambda _, text: replaced(text, self._bound_in(text))) if ids else call
+        return replaced(text, self._bound_in(text))
+
+    def translated(self, call: ToolCall) -> ToolCall:
+        return edited(call, lambda _, text: self.as_recorded(text)) if self._recorded_ids else call
 
     def fit(
         self, sent: ToolCall, started_at: str, nearest: Callable[[ToolCall], ToolCall]
