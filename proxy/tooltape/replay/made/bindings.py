@@ -61,7 +61,9 @@ class Bindings:
         self._echoes: dict[str, Echo] = {}
         """By the recorded value."""
         self._guessed: set[str] = set()
-        """The agent's ids whose binding is a guess."""
+        """The agent's ids whose binding is a guess, or that it wrote with no recording."""
+        self._written: set[str] = set()
+        """The recorded ids that a write has stood for."""
 
     def note_surroundings(self, texts: Iterable[str]) -> None:
         """The agent's command line and environment, which may give it ids."""
@@ -118,9 +120,9 @@ class Bindings:
         if answer.source in ("live", "stub", "simulated", "handler"):
             self._note_answer(fitted.sent, answer.delivery.response)
         pairs = [] if answer.miss else list(self._pairs(fitted, answer))
+        sent = fitted.sent
         is_guess = bool(self._guessed) and any(
-            not self._guessed.isdisjoint(self._bound_in(leaf))
-            for _, leaf in texts_of(fitted.sent.counted)
+            not self._guessed.isdisjoint(forms.words_in(leaf)) for _, leaf in texts_of(sent.counted)
         )
         echoes = {}
         for pair in pairs:
@@ -134,10 +136,15 @@ class Bindings:
                 if slot.kind == "thing" or slot.text not in self._echoes:
                     self._recorded_ids.setdefault(text, slot.text)
                 self._echoes.setdefault(slot.text, echo)
-            elif lasts and (fitted.sent.is_ledger_write or not is_weak):
+            elif lasts and (sent.is_ledger_write or not is_weak):
                 self._echoes[slot.text] = echo
+        if lasts and sent.is_ledger_write:
+            self._written.update(pair.slot.text for pair in pairs if pair.slot.kind in IDS)
+            if answer.recorded is None and not fitted.swaps and may_hold_made_values(sent.request):
+                ids = (i for _, leaf in texts_of(sent.counted) for i in forms.random_ids(leaf))
+                self._guessed.update(i for i in ids if not self.has_id(i))
         if is_guess and answer.source == "recorded":
-            answer.source = "approximate"
+            answer.source, answer.is_doubtful = "approximate", sent.is_ledger_write
         return echoes
 
     def echoed(self, response: Response, sent: ToolCall, own: dict[str, Echo]) -> Response:
@@ -185,7 +192,7 @@ class Bindings:
                 taken.append(shape)
             elif swaps := self._swaps(shape, leaves, present):
                 yield swaps
-        for shape in taken[-_MOST_REUSED:]:
+        for shape in taken[-_MOST_REUSED:] if call.is_ledger_write else ():
             if swaps := self._swaps(shape, leaves, present):
                 yield swaps
 
@@ -256,12 +263,14 @@ class Bindings:
             said = f"{field} was taken for an id that the agent makes up"
             answer.assumed = answer.assumed or Assumption(said, f"ignore: [{jsontext.dump(field)}]")
         # An API may refuse or drop a write whose id it has seen, so who repeats one matters.
+        was_written = self._made.first_uses.get(slot.text) is not answer.recorded
         is_crossed = fitted.sent.is_ledger_write and (
-            self._echoes.get(slot.text, Echo(text)).text != text
+            fitted.is_surplus
+            or self._echoes.get(slot.text, Echo(text)).text != text
             or self._recorded_ids.get(text, slot.text) != slot.text
-            or fitted.is_surplus
+            or (slot.kind == "label" and was_written != (slot.text in self._written))
         )
         answer.is_doubtful |= is_crossed
-        if (is_crossed or is_assumed) and slot.kind == "thing":
+        if is_crossed or (is_assumed and slot.kind == "thing"):
             self._guessed.add(text)
         return is_crossed or is_assumed

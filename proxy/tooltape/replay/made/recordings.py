@@ -65,7 +65,7 @@ class MadeValues:
         self.slots_by_key: dict[bytes, list[Slot]] = {}
         """By the key that a call has as it was sent."""
         self.first_uses: dict[str, Recorded] = {}
-        """For the id of each new thing."""
+        """For each id, the first write that sent it."""
         self.sure_things: set[str] = set()
         self._told: dict[object, _ToldSoFar] = {}
         self._not_found: dict[str, list[tuple[str, Slot]]] = {}
@@ -116,9 +116,10 @@ class MadeValues:
             self._add_shape(call.name, new)
         for slot in slots:
             self.texts.add(slot.text)
+            if slot.kind in IDS and call.is_ledger_write:
+                self.first_uses.setdefault(slot.text, recorded)
             if slot.kind == "thing":
-                is_first = self.first_uses.setdefault(slot.text, recorded) is recorded
-                reads = self._not_found.pop(slot.text, []) if is_first else []
+                reads = self._not_found.pop(slot.text, [])
                 for tool, read in reads:
                     self._add_shape(tool, [read])
                 if slot.is_sure or reads:
