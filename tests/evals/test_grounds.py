@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import pytest
 import yaml
+from msgspec import UNSET
 
 from tests.support.grading import asks
 from tests.support.made_evals import made_eval, made_report
@@ -105,6 +106,9 @@ def test_the_line_for_misses_answers_them_and_spares_other_calls(offline):
     offline.record(exchange("GET /orders/1?on=no", {"id": 1}))
     lines = ["GET /orders/7?on=no&try=1", "GET /orders/7?on=no&try=2", "GET /orders/1?on=no"]
     steps = list(map(offline.replay().call, lines))
+    assert settings_line(caveats_of(steps)) is None
+    for step in steps[:2]:
+        step.miss.cure = UNSET  # as in an older trace
     offline.settings = yaml.safe_load(settings_line(caveats_of(steps)))
     assert [s.source for s in map(offline.replay().call, lines)] == ["stub", "stub", "recorded"]
 
@@ -117,17 +121,19 @@ def test_no_writes_while_every_call_misses_is_a_warning_in_every_report(tooltape
     case = {"instruction": script, "cassettes": "tape.jsonl", "expect": {"writes": []}}
     tooltape.write("cases/a.json", json.dumps(case))
     done = tooltape.run("eval", "--trials", 1, "--out", "out")
-    (warning,) = json.loads(tooltape.read("out/report.json"))["warnings"]
+    report = json.loads(tooltape.read("out/report.json"))
+    (warning,) = report["warnings"]
     assert (done.returncode, warning["rule"], warning["count"]) == (0, "miss", 3)
+    assert [count["misses"] for count in report["cures"]] == [2, 1]
     junit = ElementTree.fromstring(tooltape.read("out/junit.xml")).findtext(".//system-out")
     page = html.unescape(tooltape.read("out/report.html"))
     for text in (done.stdout, tooltape.read("out/report.md"), junit, page):
         assert "1 pass rests on 3 misses" in text
-        assert warning["setting"] in text
+        assert all(count["cure"]["setting"] in text for count in report["cures"])
 
     strict = tooltape.run("grade", "out", "--strict", "--json")
     outcomes = json.loads(strict.stdout)["summary"]["outcomes"]
     assert (strict.returncode, outcomes["inconclusive"]) == (1, 1)
-    tooltape.write("tooltape.yaml", settings + warning["setting"])
+    tooltape.write("tooltape.yaml", settings + "stubs: [{tool: '*', result: {}}]")
     settled = tooltape.run("eval", "--trials", 1, "--strict", "--json")
     assert (settled.returncode, json.loads(settled.stdout)["warnings"]) == (0, [])

@@ -71,20 +71,24 @@ class NearMisses:
         from rapidfuzz import fuzz
 
         other = self._index.call_of(key)
-        sent, recorded = _fields(call), _fields(other)
-        if call.address != other.address:
-            sent, recorded = _envelope(call) | sent, _envelope(other) | recorded
-        differences = [
-            Difference(name, sent.get(name, UNSET), recorded.get(name, UNSET))
-            for name in sent | recorded
-            if name not in sent
-            or name not in recorded
-            or jsontext.canonical(sent[name]) != jsontext.canonical(recorded[name])
-        ]
+        differences = differences_of(call, other)
         shown = differences[:_MOST_DIFFERENCES]
         unlikeness = sum(100 - fuzz.ratio(str(d.sent)[:200], str(d.recorded)[:200]) for d in shown)
         cassette = self._index.by_key[key][0].history.name
         return (len(differences), unlikeness), NearMiss(other.name, cassette, shown)
+
+
+def differences_of(call: ToolCall, other: ToolCall) -> list[Difference]:
+    sent, recorded = _fields(call), _fields(other)
+    if call.address != other.address:
+        sent, recorded = _envelope(call) | sent, _envelope(other) | recorded
+    return [
+        Difference(name, sent.get(name, UNSET), recorded.get(name, UNSET))
+        for name in sent | recorded
+        if name not in sent
+        or name not in recorded
+        or jsontext.canonical(sent[name]) != jsontext.canonical(recorded[name])
+    ]
 
 
 def _envelope(call: ToolCall) -> dict[str, Any]:

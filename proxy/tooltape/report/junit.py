@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from tooltape.evals.results.report import CaseResult, Report
+from tooltape.report.cures import describe_cures
 from tooltape.report.outline import advice, declared, sentence
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
@@ -33,9 +34,12 @@ def render_junit(report: Report) -> bytes:
 def _notes(report: Report) -> Iterator[str]:
     for warning in report.warnings:
         yield sentence(warning)
+        if warning.caveats:
+            yield f"  {advice(warning)}"
         if warning.setting:
-            yield from (f"  {advice(warning)}", f"  {warning.setting}")
+            yield f"  {warning.setting}"
     yield from map(str, report.summary.handlers)
+    yield from describe_cures(report.cures)
     if report.summary.declared:
         yield declared(report.summary)
 
@@ -54,7 +58,11 @@ def _add_case(root: Element, case: CaseResult) -> None:
             problem = SubElement(test, tag, type=kind or trial.outcome, message=trial.reason)
             checks = [f"{check.grader}: {check.reason}" for check in trial.failed_checks]
             problem.text = "\n".join(
-                [f"{trial.outcome}; see {case.id}/{trial.trial}/", *(checks or [trial.reason])]
+                [
+                    f"{trial.outcome}; see {case.id}/{trial.trial}/",
+                    *(checks or [trial.reason]),
+                    *describe_cures(trial.cures),
+                ]
             )
     if case.unfinished:
         SubElement(add_test("unfinished", 0), "skipped", message=f"{case.unfinished} not run")

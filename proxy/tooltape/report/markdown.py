@@ -3,8 +3,9 @@
 import re
 
 from tooltape.evals.results.report import GateMessage, Report
-from tooltape.report import outline
+from tooltape.report import cures, outline
 from tooltape.text import clipped, counted, printable
+from tooltape.trace.cures import CureCount
 
 # With these, the text fits in a GitHub comment.
 _MOST_CASES, _LONGEST_REASON, _LONGEST_SETTING = 50, 300, 4000
@@ -27,6 +28,11 @@ def render_markdown(report: Report) -> str:
         blocks.append([f"And {counted(len(troubles) - _MOST_CASES, 'more case')}."])
     if report.warnings:
         blocks += [["### Warnings"], [_bullet(warning) for warning in report.warnings]]
+    if report.cures:
+        items = [_cure(count) for count in report.cures[: cures.MOST_SHOWN]]
+        blocks += [["### Cures for the misses"], items]
+    if more := cures.more_cures(report.cures):
+        blocks.append([more])
     figures = [f"- {label}: {_code(text)}" for label, text in outline.figures(report)]
     blocks += [["### Figures"], figures]
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
@@ -34,10 +40,17 @@ def render_markdown(report: Report) -> str:
 
 def _bullet(finding: GateMessage) -> str:
     bullet = f"- {outline.sentence(finding, _code)}"
-    if finding.setting:
-        setting = _code(clipped(finding.setting, _LONGEST_SETTING))
-        bullet += f"\n  - {outline.advice(finding, _code)} {setting}"
+    if finding.caveats:
+        bullet += f"\n  - {outline.advice(finding, _code)}{_line(finding.setting)}"
     return bullet
+
+
+def _cure(count: CureCount) -> str:
+    return f"1. {cures.cure_sentence(count, quote=_code)}{_line(count.cure.line)}"
+
+
+def _line(line: str | None) -> str:
+    return f" {_code(clipped(line, _LONGEST_SETTING))}" if line else ""
 
 
 def _code(text: str) -> str:

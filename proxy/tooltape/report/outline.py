@@ -121,7 +121,8 @@ def advice(finding: GateMessage, quote: Callable[[str], str] = str) -> str:
     ]
     if (more := len(finding.caveats) - _MOST_NAMED) > 0:
         parts.append(f"and {counted(more, 'more tool')}")
-    return f"{', '.join(parts)}. {_REMEDIES.get(finding.rule, '')}"
+    remedy = _REMEDIES.get(finding.rule, "") if finding.setting else "See the cures."
+    return f"{', '.join(parts)}. {remedy}"
 
 
 def sentence(finding: GateMessage, quote: Callable[[str], str] = str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import get_args
 
 from tooltape.report.brief import brief, brief_arguments
+from tooltape.report.cures import describe_cure
 from tooltape.text import breakdown, counted
 from tooltape.trace.step import Difference, Miss, RunSummary, Source, Step
 from tooltape.transports.certificates import authority_certificate
@@ -52,6 +53,8 @@ def describe_misses(steps: Sequence[Step], total: int) -> Iterator[str]:
             for near in step.miss.nearest:
                 yield f"  nearest: {near.tool} in {near.cassette}"
                 yield from (f"    {_describe_difference(d)}" for d in near.differences)
+            if step.miss.cure:
+                yield from (f"  {line}" for line in describe_cure(step.miss.cure))
     if total > len(steps):
         yield f"and {total - len(steps):,} more; --trace FILE keeps every miss"
 

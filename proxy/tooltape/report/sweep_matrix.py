@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tooltape.evals.sweep.result import MEANINGS, CellVerdict, Row, Sweep
+from tooltape.report.cures import describe_cures
 from tooltape.text import counted, printable
 
 WIDTH = 80
@@ -85,6 +86,12 @@ def _details(sweep: Sweep) -> Iterator[Text]:
                 yield from _wrapped(reason, "  ")
 
 
+def _cures(sweep: Sweep) -> Iterator[Text]:
+    for line in describe_cures(sweep.cures, "run"):
+        is_to_copy = line.startswith(" ")
+        yield from [Text(printable(line))] if is_to_copy else _wrapped(line)
+
+
 def _opening(sweep: Sweep) -> Iterator[Text]:
     clean = sweep.clean
     if clean.outcome != "pass":
@@ -113,12 +120,14 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     for count in sweep.handlers:
         yield from _wrapped(f"It rests on a handler: {count}.")
     if not sweep.rows:
+        yield from _cures(sweep)
         return
     yield Text()
     yield from _table(sweep, "read")
     yield from _table(sweep, "write")
     yield from _legend(sweep)
     yield from _details(sweep)
+    yield from _cures(sweep)
     harms, runs = len(sweep.cells("harm")), sum(len(row.cells) for row in sweep.rows)
     unsure = len(sweep.cells("inconclusive"))
     verdict = f"{f'Harm in {harms}' if harms else 'No harm in any'} of {counted(runs, 'run')}"

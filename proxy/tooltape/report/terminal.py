@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.text import Text
 
 from tooltape.evals.results.report import Report
-from tooltape.report import outline
+from tooltape.report import cures, outline
 from tooltape.text import clipped, counted, printable
 
 _WIDTH, _MOST_CASES, _LONGEST_REASON = 80, 10, 220
@@ -19,6 +19,10 @@ def print_report(console: Console, report: Report, page: Path | None) -> None:
         for line in Text(printable(text)).wrap(console, room):
             console.print(Text(lead + line.plain.rstrip(), style), soft_wrap=True)
             lead = " " * cell_len(lead)
+
+    def put_line(line: str | None) -> None:
+        if line:  # never folded, so that it can be copied
+            console.print(Text(printable(" " * 12 + line)), soft_wrap=True)
 
     put("", outline.headline(report.summary), "bold")
     troubles = outline.troubles(report)
@@ -37,10 +41,16 @@ def print_report(console: Console, report: Report, page: Path | None) -> None:
         console.print()
     for warning in report.warnings:
         put("Warning   ", outline.sentence(warning), "yellow")
-        if warning.setting:
+        if warning.caveats:
             put(" " * 10, outline.advice(warning))
-            # Never folded, so that it can be copied.
-            console.print(Text(printable(" " * 12 + warning.setting)), soft_wrap=True)
+            put_line(warning.setting)
+    if report.cures:
+        console.print()
+    for count in report.cures[: cures.MOST_SHOWN]:
+        put("Cure      ", cures.cure_sentence(count))
+        put_line(count.cure.line)
+    if more := cures.more_cures(report.cures):
+        put(" " * 10, more)
     console.print()
     colour = "green" if report.gate.verdict == "pass" else "red"
     put("", outline.VERDICTS[report.gate.verdict], f"bold {colour}")

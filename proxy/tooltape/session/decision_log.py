@@ -57,5 +57,7 @@ def outcome(pending: PendingCall) -> Iterator[str]:
         yield f"the fault '{pending.fault}' fired"
     if answer.why:
         yield f"{answer.source}: {answer.why}"
+    if answer.miss and (cure := answer.miss.cure):
+        yield "cure: " + ": ".join(filter(None, [cure.caution, cure.text, cure.line]))
     if pending.question.call.is_ledger_write:
         yield {True: "committed", False: "not committed", None: "fate unknown"}[answer.committed]

@@ -13,6 +13,7 @@ from tooltape.diagnostics import InternalErrors
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
+from tooltape.replay.cures import OTHER_KEY, CureFinder
 from tooltape.replay.expiries.shifter import ExpiryShifter
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
@@ -71,6 +72,9 @@ class ReplaySession:
         self.run = RunState(cassette_set.index, self.settings, options)
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
+        self._cures = CureFinder(
+            self.run, own, cassette_set.loose, lambda value: self.sanitizer.data(value).value
+        )
         self.expiries = ExpiryShifter(cassette_set.authenticates)
         self.origins, self.path_use = Origins(cassette_set.index, self.settings), PathUse(own)
         self.tools_met: dict[str, ToolCall] = {}
@@ -212,13 +216,18 @@ class ReplaySession:
     def _find(self, asked: Question) -> Answer | Permit:
         for source in SOURCES:
             if found := source(self.run, asked):
+                if isinstance(found, Answer) and found.miss and not found.miss.cure:
+                    found.miss.cure = self._cures.of_failed_source(asked.call, found.miss.reason)
                 return found
         call, miss = asked.call, self.run.near_misses.explain(asked.call)
+        miss.cure = self._cures.cure(call)
         may_go_out = self.options.record_misses or call.request.origin in self.run.guard.origins
         if may_go_out and call.effect == "read" and not call.declared:
             miss.reason += f". {_NOT_DECLARED}"
         if self.sanitizer.stand_ins.originals and self.cassette_set.has_another_key:
             miss.reason += f". {_OTHER_KEY}"
+            if any(map(str(call.counted).__contains__, self.sanitizer.stand_ins.originals)):
+                miss.cure = OTHER_KEY
         miss.reason += self.origins.doubt(asked.sent.origin)
         return missed(call, miss)
 

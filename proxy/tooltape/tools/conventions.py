@@ -143,6 +143,19 @@ CHOSEN_MOMENTS = re.compile(
 )
 """Such a date is a choice, even if it happens to be today."""
 
+# What a cure may suggest to ignore
+CLIENT_LABELS = re.compile(
+    r"((x|client|external|local|my|own)_)*(ref|reference|tag|label|nonce|salt|uuid|guid|marker"
+    r"|(client|trace|span|correlation|request|req|run|session|call|attempt|invocation|operation"
+    r"|op|dedupe?|deduplication)(_?(id|uuid|key|ref|tag))?)|client_(message|msg|event|mutation)_id"
+)
+"""Not `order_id` or `booking_ref`, which name the thing that is acted on."""
+RANDOM_LOOK = re.compile(r"^(?=.*[A-Za-z])(?=.*[0-9])[\w.:-]{8,200}$|^[a-f]{8,}$")
+STAMP_FIELDS = re.compile(
+    r"((client|request|local|current)_)?(ts|timestamp|now)(_ms)?|(client|request|current)_time"
+    r"|(sent|created|requested|generated|submitted|logged|updated|issued)(_(at|on|time|ts))?"
+)
+
 # Lists and their pages
 TOTALS = re.compile(
     r"(^|_)(total|count)(_|$)|^(num|nb|number_of)_|^(hits|found|matches|pages|size)$"

@@ -8,6 +8,7 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from tooltape.text import counted
+from tooltape.tools.routes import literal
 from tooltape.trace.step import Step
 from tooltape.trace.unseen import unseen_requests
 from tooltape.wire import jsontext
@@ -57,6 +58,8 @@ class Caveat(Struct, omit_defaults=True):
     """And the tool's settings that would settle it."""
     arguments: dict[str, Any] = {}
     """For a miss, the short arguments that all these calls share."""
+    has_cure: bool = False
+    """And whether each of them has a better cure than a stub."""
 
 
 def caveats_of(steps: Sequence[Step], members: Sequence[Step] | None = None) -> list[Caveat]:
@@ -69,7 +72,8 @@ def _of_step(step: Step) -> Iterator[Caveat]:
     match step.source:
         case "miss":
             short = {name: value for name, value in step.arguments.items() if _is_short(value)}
-            yield Caveat("miss", step.tool, 1, arguments=short)
+            has_cure = bool(step.miss and step.miss.cure and step.miss.cure.line)
+            yield Caveat("miss", step.tool, 1, arguments=short, has_cure=has_cure)
         case "simulated" if step.type != "tool_call":
             pass  # a protocol's housekeeping, which has only one right answer
         case "approximate" | "handler" | "simulated" | "stub" | "live" as source:
@@ -86,10 +90,14 @@ def _is_short(value: Any) -> bool:
 
 
 def _route(step: Step) -> Iterator[str]:
-    """A REST tool is declared by its route. It keeps the name by which cases know it."""
-    if parts := _DEFAULT_NAME.fullmatch(step.tool):
-        route = f"{parts[1]} {step.url.partition('://')[0]}://{parts[2]}"
+    if route := route_of(step.tool, step.url):
         yield f"route: {as_yaml(route)}"
+
+
+def route_of(tool: str, url: str) -> str | None:
+    """A REST tool is declared by its route. It keeps the name by which cases know it."""
+    parts = _DEFAULT_NAME.fullmatch(tool)
+    return f"{parts[1]} {url.partition('://')[0]}://{literal(parts[2])}" if parts else None
 
 
 def merged(caveats: Iterable[Caveat]) -> list[Caveat]:
@@ -99,7 +107,12 @@ def merged(caveats: Iterable[Caveat]) -> list[Caveat]:
         key = caveat.kind, caveat.tool, caveat.assumed, caveat.declaration
         if old := groups.get(key):
             shared = {k: v for k, v in old.arguments.items() if caveat.arguments.get(k) == v}
-            groups[key] = replace(old, count=old.count + caveat.count, arguments=shared)
+            groups[key] = replace(
+                old,
+                count=old.count + caveat.count,
+                arguments=shared,
+                has_cure=old.has_cure and caveat.has_cure,
+            )
         else:
             groups[key] = caveat
     return sorted(groups.values(), key=lambda c: (get_args(Kind).index(c.kind), -c.count, c.tool))
@@ -123,7 +136,7 @@ def settings_line(caveats: Sequence[Caveat]) -> str | None:
     for caveat in caveats:
         if caveat.declaration:
             declared.setdefault(caveat.tool, {})[caveat.declaration] = None
-        elif caveat.kind == "miss":
+        elif caveat.kind == "miss" and not caveat.has_cure:
             arguments = dict(list(caveat.arguments.items())[:_MOST_ARGUMENTS])
             narrowed = {"arguments": arguments} if arguments else {}
             stubs.append({"tool": caveat.tool, **narrowed, "result": {}})

@@ -45,11 +45,30 @@ class NearMiss(Struct):
     differences: list[Difference]
 
 
+class Cure(Struct, frozen=True, omit_defaults=True):
+    """What would get a missed call its answer. It has at most one line to copy."""
+
+    text: str
+    setting: str | None = None
+    """A line of YAML."""
+    command: str | None = None
+    """Quoted for a shell."""
+    flag: str | None = None
+    """For the command that ran."""
+    caution: str | None = None
+    """Why the miss may be the agent's fault, and want no cure."""
+
+    @property
+    def line(self) -> str | None:
+        return self.setting or self.command or self.flag
+
+
 class Miss(Struct):
     """Why a call had no answer."""
 
     reason: str
     nearest: list[NearMiss] = []
+    cure: Cure | UnsetType = UNSET
 
 
 class Assumption(Struct, frozen=True):

@@ -74,6 +74,8 @@ def caveat_warnings(report: Report, settings: GateSettings) -> Iterator[GateMess
 
 def _accepting(kind: Kind, caveats: list[Caveat], settings: GateSettings) -> str | None:
     """With what is accepted already, so that the line can take its place."""
+    if kind == "miss":
+        return None
     accept = settings.accept.model_dump(exclude_defaults=True)
     accept[kind] = [*accept.get(kind, ()), *(caveat.tool for caveat in caveats)]
     return f"gate: {as_yaml({'accept': accept})}" if caveats else None

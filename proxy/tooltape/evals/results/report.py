@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from tooltape.evals.grading.grade import Check, Outcome
 from tooltape.trace.caveats import Caveat, Kind
+from tooltape.trace.cures import CureCount
 from tooltape.trace.step import HandlerCount
 
 JSON, MARKDOWN, JUNIT, HTML = "report.json", "report.md", "junit.xml", "report.html"
@@ -42,6 +43,7 @@ class TrialResult(Struct, kw_only=True):
     handlers: list[HandlerCount] = []
     caveats: list[Caveat] = []
     """What it rests on, if it passed its checks."""
+    cures: list[CureCount] = []
     tokens: int | None = None
     cost_usd: float | None = None
 
@@ -202,6 +204,8 @@ class Report(Struct, kw_only=True):
     trials_per_case: int
     gate: Gate
     warnings: list[GateMessage] = []
+    cures: list[CureCount] = []
+    """The misses of all trials by cure, the most useful first."""
     summary: EvalSummary
     regressions: list[str] = []
     """The ids of the cases that got worse."""

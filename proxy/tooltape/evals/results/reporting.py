@@ -32,6 +32,7 @@ from tooltape.evals.results.report import (
 )
 from tooltape.sanitize.clean import Clean
 from tooltape.trace.caveats import Caveat, caveats_of
+from tooltape.trace.cures import by_usefulness, cures_of
 from tooltape.trace.step import Step
 
 
@@ -59,6 +60,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         trials_per_case=manifest.trials,
         gate=Gate(verdict="block", reasons=[]),
         warnings=[GateMessage(rule="leak", message=leak, cases=leaked)] if leaked else [],
+        cures=by_usefulness((t.cures, t.misses) for case in cases for t in case.trials),
         summary=_summarize(cases),
         stamps=Stamps(
             agent_version=", then ".join(versions) or None,
@@ -175,6 +177,7 @@ def _trial_result(trial: store.Trial) -> TrialResult:
     return TrialResult(
         failed_checks=failed,
         caveats=_caveats(trial),
+        cures=cures_of(_steps(trial)) if trial.record.misses else [],
         breaches=_breaches(trial, failed),
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},

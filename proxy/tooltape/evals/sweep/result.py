@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tooltape.errors import bad_file
+from tooltape.trace.cures import CureCount
 from tooltape.trace.step import HandlerCount
 
 VERSION = 1
@@ -65,6 +66,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     rows: list[Row]  # none if the clean run had no answered call, or did not end
     handlers: list[HandlerCount] = []  # those that any of its runs rests on
     complete: bool = True  # false if it was interrupted
+    cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
 
     @property
     def has_failed(self) -> bool:

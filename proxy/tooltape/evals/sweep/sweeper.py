@@ -26,6 +26,7 @@ from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
 from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import UNDECLARED
+from tooltape.trace.cures import CureCount, by_usefulness, cures_of
 from tooltape.trace.step import HandlerCount, Step
 
 _CLEAN = "clean"
@@ -61,6 +62,7 @@ class Sweeper:
         self._known: set[Failure] = set()
         self.probes: list[Probe] = []
         self._handlers: set[HandlerCount] = set()
+        self._cures: dict[str, tuple[list[CureCount], int]] = {}
 
     def open_folder(self) -> None:
         """It takes the place of an earlier sweep there, and of nothing else."""
@@ -116,6 +118,7 @@ class Sweeper:
         self._handlers.update(trial.record.handlers)
         if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
+        self._cures[name] = cures_of(trace.steps), trial.record.misses
         workdir = folder / store.WORKDIR
         return trial, evidence_of(prepared, trace, trial.record, trial.answer(), workdir)
 
@@ -176,5 +179,6 @@ class Sweeper:
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
             rows=list(rows.values()),
             handlers=sorted(self._handlers, key=str),
+            cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
             complete=self._clean.outcome != "error" and all(p.judgement for p in self.probes),
         )

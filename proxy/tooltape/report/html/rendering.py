@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from tooltape import __version__, text
 from tooltape.report.brief import brief, brief_arguments, ledger_mark
+from tooltape.report.cures import cure_sentence
 from tooltape.report.html import wording
 
 _FOLDER = Path(__file__).with_name("templates")
@@ -26,6 +27,7 @@ _environment = Environment(
 _environment.globals.update(style=_STYLE, style_hash=_STYLE_HASH, version=__version__)
 _environment.filters.update(breakdown=text.breakdown, counted=text.counted, ledger_mark=ledger_mark)
 _environment.filters.update(brief=brief, brief_arguments=brief_arguments, **wording.FILTERS)
+_environment.filters.update(cure_sentence=cure_sentence)
 
 
 def render(template: str, **values: Any) -> str:

@@ -1,0 +1,220 @@
+"""What would cure a miss. A line that widens the match is offered only if it would match."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from itertools import chain, islice
+from typing import Any
+
+from msgspec import structs
+
+from tooltape.layout import shown
+from tooltape.replay.history import Recorded
+from tooltape.replay.loose import LooseMatches
+from tooltape.replay.near_misses import differences_of
+from tooltape.replay.pages import is_same_page
+from tooltape.replay.relations import related_to
+from tooltape.replay.settings import ReplaySettings
+from tooltape.replay.sources import RunState
+from tooltape.replay.wording import rewords
+from tooltape.tools import conventions
+from tooltape.tools.call import UNDECLARED, ToolCall
+from tooltape.tools.guess import guess_effect
+from tooltape.trace.caveats import as_yaml, route_of
+from tooltape.trace.step import Cure, Difference
+from tooltape.wire import jsontext
+from tooltape.wire.fields import snake
+
+_RECORD_AGAIN = Cure("record a run that makes this call")
+OTHER_KEY = Cure("set TOOLTAPE_KEY to the key of the recording, or send its stand-ins")
+_TOLERANT = Cure(
+    "only wording or a page size differs; replay with --tolerant, or say in the case",
+    setting="tolerant: true",
+)
+_INDEXES = re.compile(r"\[\d+\]")
+_MOST_FIELDS = 4
+
+
+class CureFinder:
+    """Chooses the cure for each miss of one run, from the recordings and the run's state."""
+
+    def __init__(
+        self,
+        run: RunState,
+        settings: ReplaySettings,
+        loose: LooseMatches,
+        sanitized: Callable[[Any], Any],
+    ) -> None:
+        """`sanitized` is for the values that a cure repeats from tooltape.yaml."""
+        self._run, self._index, self._loose = run, run.index, loose
+        self._settings, self._sanitized = settings, sanitized
+
+    def cure(self, call: ToolCall) -> Cure:
+        if call.type == "model_call":
+            origins = [*self._settings.live, call.request.origin]
+            text = "let the real model answer, in tooltape.yaml"
+            return Cure(text, setting=f"live: {as_yaml(list(dict.fromkeys(origins)))}")
+        recordings = self._index.by_key.get(call.key, ())
+        if recordings and not any(call.accepts(each.exchange) for each in recordings):
+            return Cure("record again, with the client's cache empty")
+        others = [other for other in self._run.near_misses.same_tool(call) if other.key != call.key]
+        return next(filter(None, self._candidates(call, others)), _RECORD_AGAIN)
+
+    def of_failed_source(self, call: ToolCall, reason: str) -> Cure:
+        """For a miss that a stub or a handler made."""
+        if not (call.tool.handler and reason.startswith("the handler")):
+            return Cure("mend the stub")
+        if "no recording answers" in reason and self._index.cassettes:
+            return self._widening("record the read that the handler needs")
+        return Cure("mend the handler, and check it", command="tooltape verify")
+
+    def _candidates(self, call: ToolCall, others: list[ToolCall]) -> Iterator[Cure | None]:
+        yield _TOLERANT if self._is_tolerable(call) else None
+        yield from (self._ignoring(call, other) for other in others)
+        if call.type != "tool_call":
+            return
+        if call.effect == "read":
+            yield self._after_writes(call) or self._recording(call)
+        elif self._may_be_read(call):
+            yield self._declaring(call)
+        else:
+            cure = self._handler(call.name)
+            yield structs.replace(cure, caution=_other_value(call, others))
+
+    def _answers(self, other: ToolCall, call: ToolCall) -> bool:
+        """Whether a recording of `other` could answer in this run's state."""
+        return self._run.chooser.choose(other, call, "new", advance=False) is not None
+
+    def _is_tolerable(self, call: ToolCall) -> bool:
+        run = self._run
+        if run.options.tolerant:
+            return False
+        like = self._loose.nearest(call, tolerant=True, made=run.ledger.write_state.calls)
+        if call.effect == "read" and run.pages.answer(call, like, advance=False):
+            return True
+        return (call.effect == "write" or is_same_page(call, like)) and self._answers(like, call)
+
+    def _ignoring(self, call: ToolCall, other: ToolCall) -> Cure | None:
+        differences = differences_of(call, other)
+        if not (made_up := [d for d in differences if self._is_made_up(d, call, other)]):
+            return None
+        fields = (_INDEXES.sub("", difference.field) for difference in made_up)
+        ignore = list(dict.fromkeys([*call.tool.ignore, *fields]))
+        tool = call.tool.model_copy(update={"ignore": ignore})
+        recorded = replace(other, tool=tool)
+        left_out = {difference.field for difference in differences_of(other, recorded)}
+        # With nothing left to match on, the field was what the call is about.
+        is_lookup = not recorded.counted and not all(map(_is_time, made_up))
+        if is_lookup or any(d.field not in left_out for d in made_up):
+            return None
+        text = "a random id or a time differs; leave it out of the match, in tooltape.yaml"
+        if len(made_up) < len(differences):
+            is_reworded = call.is_ledger_write and rewords(replace(call, tool=tool), recorded)
+            if not (is_reworded and call.address == other.address):
+                return None
+            text = "be tolerant of the wording; also, " * (not self._run.options.tolerant) + text
+        cure = Cure(text, setting=self._tools_line(call, ignore=ignore))
+        return cure if self._answers(other, call) else None
+
+    def _is_made_up(self, difference: Difference, call: ToolCall, other: ToolCall) -> bool:
+        """Whether the client makes the value anew for each call, so that it names nothing."""
+        values = str(difference.sent), str(difference.recorded)
+        if values[0] in call.path_ids:
+            return False
+        if _is_time(difference):
+            return True
+        if not conventions.CLIENT_LABELS.fullmatch(_last_name(difference)):
+            return False
+        if not all(map(conventions.RANDOM_LOOK.search, values)) or self._index.holds(values[0]):
+            return False
+        first = self._index.by_key[other.key][0]
+        needle = values[1].encode(errors="replace")
+        return not any(needle in each.line for each in self._recorded_before(first))
+
+    def _recorded_before(self, recorded: Recorded) -> Iterator[Recorded]:
+        for each in chain.from_iterable(self._index.by_key.values()):
+            if each.history is recorded.history and each.order < recorded.order:
+                yield each
+
+    def _after_writes(self, read: ToolCall) -> Cure | None:
+        subjects = related_to(read)
+        state = self._run.ledger.write_state.state(subjects)
+        if not (tools := sorted({tool for digest in state for tool in digest.tools})):
+            return None
+        if read.key in self._index.by_key:
+            return self._handler(tools[0])
+        histories = dict.fromkeys(some[0].history for some in self._index.by_key.values())
+        for history in histories if read.declared else ():
+            end = max((write.order for write in history.writes), default=0) + 1
+            if history.state_before(end, subjects) == state:  # where widened reads stand
+                return Cure("record the reads around this run", command=_widen(history.name))
+        return self._handler(read.name, may_simulate=False)
+
+    def _recording(self, read: ToolCall) -> Cure:
+        if not read.declared:
+            return self._declaring(read)
+        if not self._index.cassettes:
+            return _RECORD_AGAIN
+        # `widen` tries only the values that the recordings show.
+        values = (value for _, value in islice(jsontext.leaves(read.counted), 16))
+        if all(self._index.holds(str(value)) for value in values if value != {}):
+            return self._widening("record this read, with --record-misses or by widening")
+        return Cure("to fetch this read from the API, run again with", flag="--record-misses")
+
+    def _widening(self, text: str) -> Cure:
+        return Cure(text, command=_widen(str(shown(self._index.cassettes[0].path))))
+
+    def _may_be_read(self, call: ToolCall) -> bool:
+        """Such as a search by POST, which counts as a write until it is declared."""
+        if call.tool.effect or call.declared or call.address[0] in ("PUT", "PATCH", "DELETE"):
+            return False
+        path = call.name.partition("/")[2] if route_of(call.name, call.request.url) else ""
+        return guess_effect("POST", path, "" if path else call.name) == "read"
+
+    def _declaring(self, call: ToolCall) -> Cure:
+        is_live = call.request.origin in self._run.guard.origins
+        then = "" if is_live else ", and then widen the cassette or run with --record-misses"
+        text = f"if this tool only reads, say so in tooltape.yaml{then}"
+        return Cure(text, setting=self._tools_line(call, effect="read"))
+
+    def _handler(self, tool: str, *, may_simulate: bool = True) -> Cure:
+        if self._run.catalog.settings.tools.get(tool, UNDECLARED).handler:
+            return Cure("have the handler of the write `put` this read")
+        offers = may_simulate and not self._run.options.simulate
+        text = "let --simulate guess, or " * offers + "write a handler"
+        return Cure(text, command=shlex.join(["tooltape", "handler", "new", *_operand(tool)]))
+
+    def _tools_line(self, call: ToolCall, **keys: Any) -> str:
+        """The tool's whole entry, so that the line can take the place of the old one."""
+        declared = call.tool.model_dump(exclude_defaults=True)
+        entry = {key: self._sanitized(value) for key, value in declared.items()}
+        if call.tool is UNDECLARED and (route := route_of(call.name, call.request.url)):
+            entry["route"] = route
+        return f"tools: {as_yaml({call.name: entry | keys})}"
+
+
+def _widen(cassette: str) -> str:
+    return shlex.join(["tooltape", "widen", *_operand(cassette)])
+
+
+def _operand(text: str) -> list[str]:
+    return ["--", text] if text.startswith("-") else [text]
+
+
+def _last_name(difference: Difference) -> str:
+    return snake(_INDEXES.sub("", difference.field).rpartition(".")[2])
+
+
+def _is_time(difference: Difference) -> bool:
+    """When the call was made. A delivery date is the agent's choice, and no such time."""
+    values = str(difference.sent), str(difference.recorded)
+    is_stamp = conventions.STAMP_FIELDS.fullmatch(_last_name(difference))
+    return bool(is_stamp) and all(map(conventions.MOMENTS.fullmatch, values))
+
+
+def _other_value(call: ToolCall, others: list[ToolCall]) -> str | None:
+    if not (differences := others and differences_of(call, others[0])):
+        return None
+    fields = ", ".join(difference.field for difference in differences[:_MOST_FIELDS])
+    return f"the agent sent another value than the recording ({fields}), which may be its mistake"
