@@ -132,6 +132,13 @@ def test_a_handler_that_fails_has_a_cure_too(offline, body, command):
     assert shlex.split(cure_for(offline, refund()).command)[1] == command
 
 
+def test_a_call_that_was_recorded_at_another_origin_gets_an_alias(offline):
+    offline.record(exchange("GET /orders/7", ORDER))
+    assert "aliases" not in cure_for(offline, "GET https://eu.shop.test/stock").line
+    paste(offline, cure_for(offline, call := "GET https://eu.shop.test/orders/7"))
+    assert offline.replay().call(call).source == "recorded"
+
+
 def test_a_model_call_goes_live_beside_the_origins_that_are(offline):
     offline.settings = {"live": ["https://a.test"]}
     offline.record(exchange("GET /orders/7", ORDER))

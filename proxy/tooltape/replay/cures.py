@@ -51,6 +51,8 @@ class CureFinder:
         self._settings, self._sanitized = settings, sanitized
 
     def cure(self, call: ToolCall) -> Cure:
+        if alias := self._alias(call):
+            return alias
         if call.type == "model_call":
             origins = [*self._settings.live, call.request.origin]
             text = "let the real model answer, in tooltape.yaml"
@@ -85,6 +87,18 @@ class CureFinder:
     def _answers(self, other: ToolCall, call: ToolCall) -> bool:
         """Whether a recording of `other` could answer in this run's state."""
         return self._run.chooser.choose(other, call, "new", advance=False) is not None
+
+    def _alias(self, call: ToolCall) -> Cure | None:
+        today, recorded = call.request.origin, self._index.tools_by_origin
+        if today in recorded or today in self._run.guard.origins:
+            return None
+        for origin in sorted(recorded):
+            moved = self._run.catalog.read(structs.replace(call.request, origin=origin))
+            if self._answers(moved, moved):
+                aliases = as_yaml(self._settings.aliases | {today: origin})
+                text = "it was recorded at another origin; if both are one API, in tooltape.yaml"
+                return Cure(text, setting=f"aliases: {aliases}")
+        return None
 
     def _is_tolerable(self, call: ToolCall) -> bool:
         run = self._run
@@ -144,8 +158,10 @@ class CureFinder:
             return None
         if read.key in self._index.by_key:
             return self._handler(tools[0])
+        if not read.declared:
+            return self._declaring(read)
         histories = dict.fromkeys(some[0].history for some in self._index.by_key.values())
-        for history in histories if read.declared else ():
+        for history in histories:
             end = max((write.order for write in history.writes), default=0) + 1
             if history.state_before(end, subjects) == state:  # where widened reads stand
                 return Cure("record the reads around this run", command=_widen(history.name))
@@ -154,7 +170,7 @@ class CureFinder:
     def _recording(self, read: ToolCall) -> Cure:
         if not read.declared:
             return self._declaring(read)
-        if not self._index.cassettes:
+        if not self._index.cassettes or self._run.options.record_misses:
             return _RECORD_AGAIN
         # `widen` tries only the values that the recordings show.
         values = (value for _, value in islice(jsontext.leaves(read.counted), 16))
@@ -182,7 +198,9 @@ class CureFinder:
         if self._run.catalog.settings.tools.get(tool, UNDECLARED).handler:
             return Cure("have the handler of the write `put` this read")
         offers = may_simulate and not self._run.options.simulate
-        text = "let --simulate guess, or " * offers + "write a handler"
+        text = (
+            "guess, with --simulate or a case's `simulate: true`; or " * offers + "write a handler"
+        )
         return Cure(text, command=shlex.join(["tooltape", "handler", "new", *_operand(tool)]))
 
     def _tools_line(self, call: ToolCall, **keys: Any) -> str:
