@@ -32,6 +32,7 @@ _TOLERANT = Cure(
     "only wording or a page size differs; replay with --tolerant, or say in the case",
     setting="tolerant: true",
 )
+_LABELS = conventions.CLIENT_LABELS, conventions.CLIENT_REFERENCES, conventions.IGNORABLE_LABELS
 _INDEXES = re.compile(r"\[\d+\]")
 _MOST_FIELDS = 4
 
@@ -138,7 +139,7 @@ class CureFinder:
             return False
         if _is_time(difference):
             return True
-        if not conventions.CLIENT_LABELS.fullmatch(_last_name(difference)):
+        if not any(names.fullmatch(_last_name(difference)) for names in _LABELS):
             return False
         if not all(map(conventions.RANDOM_LOOK.search, values)) or self._index.holds(values[0]):
             return False
@@ -227,7 +228,7 @@ def _last_name(difference: Difference) -> str:
 def _is_time(difference: Difference) -> bool:
     """When the call was made. A delivery date is the agent's choice, and no such time."""
     values = str(difference.sent), str(difference.recorded)
-    is_stamp = conventions.STAMP_FIELDS.fullmatch(_last_name(difference))
+    is_stamp = conventions.STAMPS.fullmatch(_last_name(difference))
     return bool(is_stamp) and all(map(conventions.MOMENTS.fullmatch, values))
 
 

@@ -143,18 +143,9 @@ CHOSEN_MOMENTS = re.compile(
 )
 """Such a date is a choice, even if it happens to be today."""
 
-# What a cure may suggest to ignore
-CLIENT_LABELS = re.compile(
-    r"((x|client|external|local|my|own)_)*(ref|reference|tag|label|nonce|salt|uuid|guid|marker"
-    r"|(client|trace|span|correlation|request|req|run|session|call|attempt|invocation|operation"
-    r"|op|dedupe?|deduplication)(_?(id|uuid|key|ref|tag))?)|client_(message|msg|event|mutation)_id"
-)
-"""Not `order_id` or `booking_ref`, which name the thing that is acted on."""
+# What a cure may suggest to ignore, besides the labels, references and stamps above
+IGNORABLE_LABELS = re.compile(r"salt|marker|trace|(client_)?(run|attempt|call)_?(id|uuid|ref|tag)")
 RANDOM_LOOK = re.compile(r"^(?=.*[A-Za-z])(?=.*[0-9])[\w.:-]{8,200}$|^[a-f]{8,}$")
-STAMP_FIELDS = re.compile(
-    r"((client|request|local|current)_)?(ts|timestamp|now)(_ms)?|(client|request|current)_time"
-    r"|(sent|created|requested|generated|submitted|logged|updated|issued)(_(at|on|time|ts))?"
-)
 
 # Lists and their pages
 TOTALS = re.compile(
