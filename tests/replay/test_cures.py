@@ -35,8 +35,8 @@ def paste(offline, cure):
 @pytest.mark.parametrize(
     ("then", "now"),
     [
-        ({"client_ref": REF}, {"client_ref": OTHER_REF}),
-        ({"lines": [{"n": 1, "run_id": REF}]}, {"lines": [{"n": 1, "run_id": OTHER_REF}]}),
+        ({"salt": REF}, {"salt": OTHER_REF}),
+        ({"lines": [{"n": 1, "marker": REF}]}, {"lines": [{"n": 1, "marker": OTHER_REF}]}),
         (
             {"meta": {"sentAt": "2020-01-01T09:00:00Z"}},
             {"meta": {"sentAt": "2021-02-02T10:00:00Z"}},
@@ -87,8 +87,8 @@ def test_tolerant_is_offered_only_where_it_would_match(offline):
 
 
 def test_wording_and_a_label_together_get_the_ignore_line(offline):
-    offline.record(exchange(refund(comment="The parcel came broken", run_id=REF), {"id": "re_1"}))
-    call = refund(comment="It was damaged on arrival", run_id=OTHER_REF)
+    offline.record(exchange(refund(comment="The parcel came broken", marker=REF), {"id": "re_1"}))
+    call = refund(comment="It was damaged on arrival", marker=OTHER_REF)
     paste(offline, cure := cure_for(offline, call))
     assert "tolerant" in cure.text
     assert offline.replay(tolerant=True).call(call).source == "approximate"

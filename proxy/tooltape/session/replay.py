@@ -14,7 +14,6 @@ from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
 from tooltape.replay.cures import OTHER_KEY, CureFinder
-from tooltape.replay.expiries.shifter import ExpiryShifter
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.options import RunOptions
@@ -25,7 +24,8 @@ from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
 from tooltape.session import clock, decision_log
 from tooltape.session.cassette_set import CassetteSet
-from tooltape.session.expiries import with_fresh_expiries
+from tooltape.session.expiries.answers import with_fresh_expiries
+from tooltape.session.expiries.shifter import ExpiryShifter
 from tooltape.session.fetched_misses import FetchedMisses
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal

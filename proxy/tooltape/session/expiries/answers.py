@@ -1,7 +1,7 @@
 """Which answers have their expiries moved, and from what time they count."""
 
-from tooltape.replay.expiries.shifter import ExpiryShifter
 from tooltape.replay.index import Index
+from tooltape.session.expiries.shifter import ExpiryShifter
 from tooltape.session.pending_call import PendingCall
 from tooltape.wire.message import Response
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from tooltape.replay.expiries.records import Record, Value
+from tooltape.session.expiries.records import Record, Value
 from tooltape.tools import conventions
 from tooltape.wire.fields import snake
 

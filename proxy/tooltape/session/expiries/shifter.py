@@ -17,11 +17,11 @@ from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
-from tooltape.replay.expiries.credentials import credential_times
-from tooltape.replay.expiries.moments import DAY_S, SHAPE, moment_of
-from tooltape.replay.expiries.records import Value, records_of
 from tooltape.sanitize.kinds import jwt
 from tooltape.sanitize.known_values import Edit, apply_edits
+from tooltape.session.expiries.credentials import credential_times
+from tooltape.session.expiries.moments import DAY_S, SHAPE, moment_of
+from tooltape.session.expiries.records import Value, records_of
 from tooltape.tools import conventions
 from tooltape.tools.call import ToolCall
 from tooltape.wire.fields import snake
