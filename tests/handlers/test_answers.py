@@ -151,6 +151,12 @@ def test_a_broken_handler_makes_a_miss_and_changes_nothing(shop, monkeypatch, li
     assert run.call("GET /wallets/55").result == {"cents": 0}
 
 
+def test_a_recorded_write_stands_though_its_handler_fails_and_the_step_says_so(shop):
+    set_up(shop, handler("raise ValueError"))
+    step = shop.replay().call(cancel(1))
+    assert (step.source, step.handlers[0].reproduced) == ("recorded", 0)
+
+
 def test_an_error_is_sanitized_and_a_handler_sees_only_stand_ins(shop):
     secret, email = "sk-" + "a1B2c3D4" * 4, "gwen.abernathy@gmail.com"
     set_up(shop, handler(f'raise ValueError("{secret} {email}", call.arguments["email"][::-1])'))
@@ -227,10 +233,15 @@ def test_graphql(offline):
     set_up(offline, code, get_order={}, cancel_order={"handler": "handlers.py:cancel_order"})
     query = request("POST /graphql", {"query": "{ get_order(order_id: 7) { order_id status } }"})
     write = request("POST /graphql", {"query": "mutation { cancel_order(order_id: 7) { status } }"})
-    offline.record(exchange(query, {"data": {"get_order": order(7)}}))
+    total = request("POST /graphql", {"query": "{ get_order(order_id: 7) { total } }"})
+    offline.record(
+        exchange(total, {"data": {"get_order": {"total": 5}}}),
+        exchange(query, {"data": {"get_order": order(7)}}),
+    )
     run = offline.replay()
     assert run.call(write).result == {"cancel_order": {"status": "cancelled"}}
     assert run.call(query).result == {"get_order": order(7, "cancelled")}
+    assert run.call(total).result == {"get_order": {"total": 5}}
     assert run.call(write).committed is False
     assert "not pending" in run.answer.json()["errors"][0]["message"]
 

@@ -236,6 +236,8 @@ def _handler(run: RunState, asked: Question) -> Answer | None:
         return _handled(handlers, call, attempt)
     if (answer := _cassette(run, asked)) and commits:
         answer.attempt = attempt
+        if attempt.problem or attempt.is_refusal:  # its puts are missing, and the count shows it
+            answer.handlers = _counts(handlers, [call.name])
     return answer
 
 

@@ -1,6 +1,7 @@
 """Finds a read by its tool and arguments, as a handler names it."""
 
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from tooltape.replay.history import Recorded, WriteHistory
@@ -32,6 +33,12 @@ class ReadName(NamedTuple):
 
 def _text(value: Any) -> str:
     return value if isinstance(value, str) else jsontext.canonical(value).decode()
+
+
+def _with_fields_of(other: Any, value: Any) -> Any:
+    if not (isinstance(other, dict) and isinstance(value, dict)):
+        return value
+    return other | {key: _with_fields_of(other.get(key), item) for key, item in value.items()}
 
 
 def is_telling(response: Response) -> bool:
@@ -82,7 +89,15 @@ class RecordedReads:
     ) -> RecordedRead | None:
         """Of those that show no related write but this run's, the nearest; `home`'s go first."""
         ranked = (pair for call in self.calls(name) for pair in self._ranked(call, state, home))
-        return min(ranked, key=lambda pair: pair[0], default=(None, None))[1]
+        return min(ranked, key=itemgetter(0), default=(None, None))[1]
+
+    def completed(self, name: ReadName, result: Any, state: WriteState) -> Any:
+        """A GraphQL result, with the fields that only other selections of that read show."""
+        for call in (call for call in self.calls(name) if call.protocol == "graphql"):
+            _, found = min(self._ranked(call, state, None), key=itemgetter(0), default=(0, None))
+            if found and call.succeeded(found.response):
+                result = _with_fields_of(call.result(found.response), result)
+        return result
 
     def _ranked(
         self, call: ToolCall, state: WriteState, home: WriteHistory | None

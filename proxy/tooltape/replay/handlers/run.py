@@ -169,6 +169,8 @@ class RunHandlers:
         is_under_test = self.home is not None and name == ReadName.of_call(call)
         attempt.read.add(name)
         if not is_under_test and (reply := self._read(name, attempt)):
+            if not reply.refused and name not in self.puts:
+                reply = Reply(self.shared.reads.completed(name, reply.result, self._state))
             return reply.as_message()
         shown = self._sanitizer.data(arguments).value
         asked = f"{tool}({', '.join(f'{k}={jsontext.dump(v)}' for k, v in shown.items())})"
