@@ -30,6 +30,8 @@ _HALFWAY = 10
 """The place in an answer at which a record is half a step further than the first."""
 _MOST_BASES, _MOST_VALUES = 24, 24
 _FURTHEST = 6
+_GUESSES_A_STEP = 20
+"""Combinations are endless, so after so many they make way for ids that are a step further."""
 
 
 class Read(NamedTuple):
@@ -209,11 +211,12 @@ class Planner:
         self._turns: Counter[str] = Counter()
 
     def next(self) -> Read | None:
-        waiting = [
-            (int(distance), self._turns[queue.form.tool], distance, place)
-            for place, queue in enumerate(self._queues)
-            if (distance := queue.peek()) is not None
-        ]
+        waiting = []
+        for place, queue in enumerate(self._queues):
+            if (distance := queue.peek()) is not None:
+                turns = self._turns[queue.form.tool]
+                fatigue = turns / _GUESSES_A_STEP if len(queue.slots) > 1 else 0
+                waiting.append((int(distance + fatigue), turns, distance, place))
         return self._queues[min(waiting)[-1]].pop() if waiting else None
 
     def learn(self, read: Read, call: ToolCall, result: Any) -> None:
