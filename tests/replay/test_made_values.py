@@ -231,7 +231,9 @@ def test_simulated_repeats_with_fresh_values_are_the_same_write(offline):
 
 def test_a_write_that_a_fault_kept_from_the_api_binds_nothing(offline):
     offline.record(put(A, "one"), get(A, "one"))
-    run = replay(offline, rules=[{"fault": "status", "status": 503, "calls": [1], "effect": "write"}])
+    run = replay(
+        offline, rules=[{"fault": "status", "status": 503, "calls": [1], "effect": "write"}]
+    )
     assert run.call(f"PUT /docs/{X}", {"text": "one"}).status == 503
     assert run.call(f"PUT /docs/{Y}", {"text": "one"}).source == "recorded"
     assert [run.call(f"GET /docs/{doc}").source for doc in (X, Y)] == ["miss", "recorded"]
