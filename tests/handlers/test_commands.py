@@ -1,12 +1,21 @@
 import asyncio
 import json
 import os
+import pickle
+import subprocess
+import sys
 from contextlib import contextmanager
+from dataclasses import replace
 
 import pytest
 
 from tests.handlers.shop import cancelled, read, set_up
+from tooltape.evals.cases.case import find_cases
+from tooltape.evals.evaluation import plan
+from tooltape.evals.executors.bundle import pack, receive
+from tooltape.evals.results.folder import start_folder
 from tooltape.handlers.process import WAIT
+from tooltape.project import load_project
 from tooltape.transports.replayer.handler_wait import HandlerWait
 
 AGENT = """
@@ -14,6 +23,11 @@ import urllib.request as web
 headers = {"Content-Type": "application/json"}
 web.urlopen(web.Request("https://api.shop.test/cancellations", b'{"order_id": 2}', headers))
 print("done")
+"""
+WORKER = """
+import pickle, sys
+from tooltape.evals.executors.bundle import Worker
+sys.stdout.buffer.write(Worker(pickle.load(sys.stdin.buffer)).run("cancel", 0))
 """
 COUNT = "handlers.py:cancel_order reproduces 1 of 1 recording"
 
@@ -48,6 +62,20 @@ def test_every_report_of_an_eval_tells_the_count(project):
     report = json.loads(project.read("out/report.json"))
     assert [warning["rule"] for warning in report["warnings"]] == ["handler"]
     assert report["stamps"]["handlers_hash"]
+
+
+@pytest.mark.slow
+def test_a_worker_gets_the_handler_though_git_ignores_it(project):
+    project.write(".gitignore", "handlers.py\n")
+    subprocess.run(["git", "init", "-q"], cwd=project.folder, env=project.env, check=True)
+    context = load_project(project.folder / "tooltape.yaml").eval_context(["true"])
+    cases = [context.prepare(file) for file in find_cases([], [], project.folder)]
+    planned = start_folder(project.folder / "out", plan(cases, 1, 0, isolated=False))
+    bundle = replace(pack(cases, planned), command=[sys.executable, "agent.py"])
+    done = subprocess.run(
+        [sys.executable, "-c", WORKER], input=pickle.dumps(bundle), capture_output=True, check=True
+    )
+    assert receive(done.stdout, project.folder / "got").record.handlers[0].reproduced == 1
 
 
 @pytest.mark.slow

@@ -42,6 +42,7 @@ def test_a_users_work_is_kept(offline):
         draft(offline, "cancel_order")
     with pytest.raises(TooltapeError, match="did you mean get_order"):
         draft(offline, "get_ordr")
-    draft(offline, "get_order")
+    entry = yaml.safe_load(draft(offline, "get_order")[1][2])["tools"]["get_order"]
+    assert entry == {"route": "GET /orders/{order_id}", "handler": "handlers.py:get_order"}
     assert path.read_text().startswith(before)
     assert ast.parse(path.read_text()).body[-1].name == "get_order"

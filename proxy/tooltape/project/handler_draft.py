@@ -64,7 +64,8 @@ def write_handler(project: Project, tool: str, cassettes: Sequence[Path]) -> tup
     append_file(path, draft)
     advice = [f"drafted {function}, with {counted(len(examples), 'recorded example')}"]
     if not declared:
-        advice += ["add to tooltape.yaml:", f"  {_settings_line(index, tool, name)}"]
+        line = sanitizer.data(_settings_line(index, tool, name)).value
+        advice += ["add to tooltape.yaml:", f"  {line}"]
     return path, [*advice, "write its rules, then check them with 'tooltape verify'"]
 
 
@@ -158,9 +159,11 @@ def _result(example: dict[str, Any] | None) -> Iterator[str]:
 
 
 def _settings_line(index: Index, tool: str, name: str) -> str:
-    """A REST tool is declared by its route, and keeps the name by which cases know it."""
-    entry = {"handler": name}
-    if (parts := _DEFAULT_NAME.fullmatch(tool)) and tool not in index.catalog.settings.tools:
+    """The tool's whole entry, so that it can take the place of the old one."""
+    declared = index.catalog.settings.tools.get(tool, UNDECLARED)
+    entry = declared.model_dump(exclude_defaults=True) | {"handler": name}
+    # A REST tool is declared by its route, and keeps the name by which cases know it.
+    if (parts := _DEFAULT_NAME.fullmatch(tool)) and declared is UNDECLARED:
         origin = index.call_of(index.keys_by_tool[tool][0]).request.origin
         entry = {"route": f"{parts[1]} {origin}{parts[3]}"} | entry
     return f"tools: {as_yaml({tool: entry})}"
