@@ -34,7 +34,7 @@ def test_record_widens_with_originals_and_the_mark_survives_export(tooltape, off
     assert {seen.target for seen in plain_api.seen} == {"/orders/1", "/orders/2", found}
     assert not any(secret in tooltape.read() + done.stderr for secret in ("ana.reyes", TOKEN))
     assert offline.replay("tape.jsonl").call(f"GET {plain_api.url}{found}").source == "recorded"
-    tooltape.run("export", "tape.jsonl", "-o", "tape.har")
+    tooltape.run("export", "tape.jsonl", "--format", "har", "-o", "tape.har")
     tooltape.run("import", "tape.har", "-o", "back.jsonl")
     calls = json.loads(tooltape.run("show", "back.jsonl", "--json").stdout)["calls"]
     assert [call.get("widened") for call in calls] == [None, True, True]

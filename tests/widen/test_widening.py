@@ -1,5 +1,7 @@
 """What is fetched, and what a widened cassette then answers. No socket is opened."""
 
+import json
+
 import pytest
 
 from tests.support.offline import exchange, request, response
@@ -42,7 +44,7 @@ class Api:
 
 
 def widened(offline, run, answers, tools=TOOLS, budget=100, wait=None, **options):
-    offline.settings = {"tools": tools}
+    offline.settings |= {"tools": tools}
     path = offline.record(*run) if run else offline.folder / "tape.jsonl"
     api, project = Api(answers), offline.project
     widener = Widener(project.root, project.settings, path, **options)
@@ -203,3 +205,35 @@ def test_a_cassette_of_another_key_is_refused_before_any_read(offline, monkeypat
     monkeypatch.setenv("TOOLTAPE_KEY", "another key, long enough to be one")
     with pytest.raises(TooltapeError, match="another key"):
         widened(offline, None, lambda _: pytest.fail("it was fetched"))
+
+
+def test_what_a_write_said_is_never_sent_through_a_read(offline):
+    tools = {"ask": {"route": "POST /ask", "effect": "read"}}
+    run = [
+        exchange(request("POST /ask", {"op": "get", "query": "SELECT 1", "table": "a"}), {}),
+        exchange(request("POST /do", {"op": "drop", "query": "TRUNCATE b", "table": "b"}), {}),
+    ]
+    bodies = [sent.json() for sent in widened(offline, run, {}, tools).got]
+    assert bodies == [{"op": "get", "query": "SELECT 1", "table": "b"}]
+
+
+def test_a_small_id_relates_by_evidence_and_a_key_may_be_an_id(offline):
+    tools = {"person": {"route": "GET /people/{id}"}, "bin": {"route": "GET /bins/{bin_id}"}}
+    board = {"tasks": [{"owner": 3, "hours": 9}, {"owner": 4}], "bins": {"B7": {"size": 1}}}
+    run = [exchange("GET /board", board), exchange("GET /people/3", {})]
+    assert set(widened(offline, run, {}, tools).targets) == {"/people/4", "/bins/B7"}
+
+
+def test_simulation_does_not_show_a_widened_read_before_its_write(offline):
+    widened(offline, [LISTED, exchange(REFUND, {"ok": True})], SHOP)
+    assert offline.replay(simulate=True).call("GET /orders/107").source == "miss"
+
+
+def test_an_openapi_operation_gives_the_arguments(offline):
+    query = {"name": "customerId", "in": "query", "required": True, "schema": {"type": "string"}}
+    paths = {"/invoices": {"get": {"operationId": "invoices", "parameters": [query]}}}
+    spec = {"openapi": "3.0.0", "servers": [{"url": "https://api.shop.test"}], "paths": paths}
+    (offline.folder / "api.json").write_text(json.dumps(spec))
+    offline.settings = {"openapi": ["api.json"]}
+    api = widened(offline, [LISTED], {}, {"invoices": {"effect": "read"}})
+    assert api.targets == ["/invoices?customerId=c1"]

@@ -17,7 +17,7 @@ from tooltape.cli.options import (
     one_url,
     option,
 )
-from tooltape.errors import TooltapeError
+from tooltape.errors import INTERRUPTED, TooltapeError
 from tooltape.text import say
 
 _for_folders = partial(option, rich_help_panel="With DIR/")
@@ -122,18 +122,20 @@ def record(
     recorder = Recorder(store, catalog, options)
     code = record_in_foreground(store, recorder, context.obj, port)
     say(describe_recording(store, recorder, code))
-    if (
-        isinstance(store, RecordSession)
-        and store.originals
-        and store.saved
-        and not store.unfinished
-    ):
+    run = store if isinstance(store, RecordSession) and not store.unfinished else None
+    if run and run.originals and run.saved and code != INTERRUPTED:
         from tooltape.report.widening import describe_widening
         from tooltape.widen.fetching import widen_through_gateway
         from tooltape.widen.runner import BUDGET, Widener
 
-        widener = Widener(project.root, project.settings, store.saved, originals=store.originals)
+        widener = Widener(
+            project.root,
+            project.settings,
+            run.saved,
+            originals=run.originals,
+            is_chosen=settings.records_origin,
+        )
         proxy, budget = via or project.settings.gateway_proxy, BUDGET if budget is None else budget
         outcome = widen_through_gateway(widener, budget, upstream_ca, proxy)
-        say(describe_widening(outcome, store.saved))
+        say(describe_widening(outcome, run.saved))
     raise typer.Exit(code or 0)

@@ -36,9 +36,10 @@ def widen(
 
     project, headers = load_project(config), parse_headers(header or ())
     settings, budget, code = project.settings, BUDGET if budget is None else budget, 0
+    hosts = settings.record.with_flags({"only_hosts": only_host} if only_host else {})
     check_certificates(upstream_ca)
     wideners = {
-        path: Widener(project.root, settings, path, headers=headers, hosts=only_host or ())
+        path: Widener(project.root, settings, path, headers=headers, is_chosen=hosts.records_origin)
         for path in cassettes
     }
     for path, widener in wideners.items():

@@ -22,5 +22,7 @@ def describe_widening(outcome: Widening, path: Path, *, is_plan: bool = False) -
     yield from outcome.problems
     if outcome.is_interrupted:
         yield "interrupted; what was fetched is kept"
+    elif outcome.has_more and is_plan:
+        yield "there are more beyond the budget; see --budget"
     elif outcome.has_more:
         yield "the budget is used up; `tooltape widen` goes on from here, and --budget sets it"

@@ -101,7 +101,7 @@ WRAPPERS = re.compile(r"data|item|result|record|row|entry|value|node|edge|conten
 """Fields, in the singular, that hold records and do not say of what."""
 SHAPING_ARGUMENTS = re.compile(
     r"(^|_)(cursor|page|token|after|before|offset|limit|first|last|max|size|count|version|sort"
-    r"|order_by|fields|select|expand|include|format|locale|action|method)$|^(max|sort)_"
+    r"|order_by|fields|select|expand|include|format|locale|sql|statement|script)$|^(max|sort)_"
 )
 """They shape a read's answer, so `widen` leaves them as the run sent them."""
 

@@ -40,7 +40,8 @@ class Credentials:
         self.secrets = [part for part in parts if len(part) >= _SHORTEST_SECRET]
 
     def _for(self, origin: str) -> Headers:
-        return tuple((name, value) for name, value in self._given if origin in self._origins[name])
+        """If the run called none of the chosen APIs, nothing speaks against any."""
+        return tuple(h for h in self._given if origin in (self._origins[h[0]] or {origin}))
 
     def to_send(self, planned: Request) -> Request:
         """Without the credentials that are gone, and with those that were given."""

@@ -10,6 +10,7 @@ from tooltape.tools.building import RequestBuilder
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.conventions import (
+    ACTION_FIELDS,
     ACTION_PARAMETER,
     CREDENTIAL_ARGUMENTS,
     SAFE_METHODS,
@@ -108,7 +109,7 @@ class Forms:
         fixed = {ACTION_PARAMETER, *route, *self._catalog.settings.match_headers}
         template = str(call.address[2]) if call.protocol == "rest" else ""
         for path, value in leaves(call.counted):
-            if not is_value(value) or path[0] in fixed:
+            if not is_value(value) or path[0] in fixed or snake(str(path[-1])) in ACTION_FIELDS:
                 continue
             name = next(step for step in reversed(path) if isinstance(step, str))
             if not SHAPING_ARGUMENTS.search(snake(name)) and not (
@@ -126,6 +127,8 @@ class Forms:
             )
             if tool.effect or method in SAFE_METHODS:
                 effects[name] = tool.effect or "read"
+            elif tool.takes is not None and effects.get(name) != "read":
+                self.uncallable[name] = "it counts as a write; if it is none, add `effect: read`"
         return [name for name, effect in effects.items() if effect == "read"]
 
     def _add_declared(self, name: str) -> None:

@@ -13,14 +13,14 @@ Tools take turns at each distance, so that one long list does not use up the bud
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, count
 from typing import Any, NamedTuple
 
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import PREFIXED_ID, is_id_field
 from tooltape.widen.forms import Form, Parameter
-from tooltape.widen.values import Record, Scalar, noun_in, records_in
+from tooltape.widen.values import Record, Scalar, may_be_a_command, noun_in, records_in
 
 Values = tuple[Scalar, ...]
 
@@ -47,6 +47,11 @@ class _Shown(NamedTuple):
     distance: float
 
 
+def _is_small(text: str) -> bool:
+    """Such a number, a quantity say, may equal an id by chance."""
+    return text.isdecimal() and len(text) < 3
+
+
 def _prefix(value: Scalar) -> str | None:
     return str(value).partition("_")[0] if PREFIXED_ID.fullmatch(str(value)) else None
 
@@ -60,13 +65,16 @@ class _Slot:
         self.labels = {parameter.label}
         """Its own, and those under which the run was shown a value that it then sent."""
         self._prefixes = set(filter(None, map(_prefix, sent)))
-        texts, is_id = set(map(str, sent)), is_id_field(str(parameter.path[-1]))
+        if is_id_field(str(parameter.path[-1])):
+            self.labels.add("")  # an id of which nothing says what it names
+        shown_as: dict[str, set[str]] = {str(value): set() for value in sent}
         for shown in run if sent else ():
             for name, value in shown.record.values.items():
-                # A small number, such as a quantity, equals an id by chance.
-                is_telling = len(str(value)) > 2 or (not str(value).isdecimal() and not is_id)
-                if is_telling and str(value) in texts:
-                    self.labels.add(name)
+                if str(value) in shown_as and (shown.distance or not _is_small(str(value))):
+                    shown_as[str(value)].add(name)
+        for text, names in shown_as.items():
+            if len(names) == 1 or not _is_small(text):
+                self.labels |= names
 
     def taken_from(self, values: dict[str, Scalar]) -> list[Scalar]:
         """The value under its own name comes first."""
@@ -83,7 +91,8 @@ class _Slot:
                 or (self._prefixes and _prefix(value) in self._prefixes)
             )
         )
-        return [value for value in map(self.parameter.fitted, found) if value is not None]
+        fitted = (self.parameter.fitted(value) for value in found if not may_be_a_command(value))
+        return [value for value in fitted if value is not None]
 
 
 class _Queue:
@@ -99,7 +108,7 @@ class _Queue:
         self._swaps = [
             (i, j)
             for (i, a), (j, b) in combinations(enumerate(self.slots), 2)
-            if a.labels & b.labels
+            if (a.labels & b.labels) - {""}
         ]
         for values in form.sent if self.slots else [()]:
             self._add_base(values, 0.0)
@@ -185,11 +194,13 @@ def _with(values: Values, changes: dict[int, Scalar]) -> Values:
     return tuple([changes.get(place, value) for place, value in enumerate(values)])
 
 
-def _shown_by(call: ToolCall, result: Any, distance: float) -> list[_Shown]:
-    noun = noun_in(call.name)
-    asked = next(records_in(call.counted, noun), Record({}, {})).values
-    records = enumerate(records_in(result, noun, asked))
-    return [_Shown(record, distance + place / (place + _HALFWAY)) for place, record in records]
+def _shown_by(call: ToolCall, result: Any, distance: float) -> Iterator[_Shown]:
+    """What an answer is about follows from its tool's name, or from its path."""
+    in_path = noun_in(str(call.address[2])) if call.protocol == "rest" else ""
+    for noun in dict.fromkeys([noun_in(call.name), *filter(None, [in_path])]):
+        asked = next(records_in(call.counted, noun), Record({}, {})).values
+        for place, record in enumerate(records_in(result, noun, asked)):
+            yield _Shown(record, distance + place / (place + _HALFWAY))
 
 
 class Planner:

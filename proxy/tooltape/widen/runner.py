@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import bad_file
@@ -82,15 +81,19 @@ class Widener:
         *,
         originals: Sequence[Exchange] = (),
         headers: Headers = (),
-        hosts: Sequence[str] = (),
+        is_chosen: Callable[[str], bool] = lambda _: True,
     ) -> None:
-        """`originals` are the run's exchanges before they were sanitized, if they are at hand."""
+        """`originals` are the run's exchanges before they were sanitized, if they are at hand.
+
+        `is_chosen` says which origins may be read.
+        """
         cassette = Cassette(path)
         if cassette.is_partial:
             raise bad_file(
                 cassette.path, "it is unfinished; the next 'tooltape record' finishes it"
             )
-        self.outcome, self._path, self._settings, self._hosts = Widening(), path, settings, hosts
+        self.outcome, self._path, self._settings = Widening(), path, settings
+        self._is_chosen = is_chosen
         self._index = Index([cassette], Catalog(settings, root))
         self._catalog, self._guard = self._index.catalog, WriteGuard(settings)
         self._unreal = self._index.unreal
@@ -103,9 +106,9 @@ class Widener:
         results = ((c, _result(c, each)) for c, each in self._run if c.type == "tool_call")
         self._planner = Planner(forms.all, results)
 
-        reads = {form.example.request.origin for form in forms.all if form.example}
-        reads |= {c.request.origin for c in calls if c.declared and c.type == "tool_call"}
-        origins = {origin for origin in reads if self._is_chosen(origin)}
+        tools = [call for call in calls if call.type == "tool_call"]
+        tools = [call for call in tools if is_chosen(call.request.origin)]
+        origins = {c.request.origin for c in [c for c in tools if c.declared] or tools}
         requests = [each.request for each in stored if each.request.origin in origins]
         self._credentials = Credentials(headers, requests, self._unreal)
         secrets = {*secret_values(os.environ), *self._credentials.secrets}
@@ -120,10 +123,6 @@ class Widener:
 
     def _shown(self, tool: str) -> str:
         return str(self._sanitizer.data(tool).value)
-
-    def _is_chosen(self, origin: str) -> bool:
-        parts = urlsplit(origin)
-        return not self._hosts or not {origin, parts.netloc, parts.hostname}.isdisjoint(self._hosts)
 
     def plan(self, budget: int = BUDGET) -> Iterator[ToolCall]:
         """The first reads, sanitized. Their answers would lead to more."""

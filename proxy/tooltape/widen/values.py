@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from tooltape.tools.conventions import NAMING_SUFFIX, READ_VERBS, WRAPPERS, WRITE_VERBS
+from tooltape.tools.conventions import DISTINCTIVE, NAMING_SUFFIX, READ_VERBS, WRAPPERS, WRITE_VERBS
 from tooltape.wire.fields import snake
 
 Scalar = str | int
-_LONGEST_VALUE = 100
+_LONGEST_VALUE, _MOST_WORDS = 100, 4
+_COMMAND = re.compile(rf"({WRITE_VERBS.pattern}|alter|truncate|remove|replace|call|exec)\b")
 _PLURAL = re.compile(r"(?<=[^aeiou])ies$|(?<=ss|ch|sh)es$|(?<=x)es$|(?<![su])s$")
 _NO_NOUN = re.compile(rf"{READ_VERBS.pattern}|details?|all|api|v\d+|\d+")
 
@@ -52,6 +53,12 @@ def is_value(value: Any) -> bool:
     return type(value) is int or (type(value) is str and 0 < len(value) <= _LONGEST_VALUE)
 
 
+def may_be_a_command(value: Scalar) -> bool:
+    """A read that runs a query must not be handed `DELETE FROM orders`, as a write was."""
+    words = str(value).lower().split()
+    return len(words) > _MOST_WORDS or (len(words) > 1 and bool(_COMMAND.match(words[0])))
+
+
 def records_in(value: Any, noun: str, around: dict[str, Scalar] | None = None) -> Iterator[Record]:
     around = around or {}
     if isinstance(value, list):
@@ -63,10 +70,9 @@ def records_in(value: Any, noun: str, around: dict[str, Scalar] | None = None) -
             yield Record(values, around)
         for field, item in value.items():
             if isinstance(item, dict | list):
-                # A key with a digit is the id of what it holds, and no name for it.
-                is_named = not (
-                    WRAPPERS.fullmatch(stem(field) or "data") or re.search(r"\d", field)
-                )
-                yield from records_in(item, stem(field) if is_named else noun, around | values)
+                if is_key := bool(DISTINCTIVE.fullmatch(field)):  # the id of what it holds
+                    yield Record({noun: field}, around | values)
+                inner = noun if is_key or WRAPPERS.fullmatch(stem(field) or "data") else stem(field)
+                yield from records_in(item, inner, around | values)
     elif is_value(value):
         yield Record({noun: value}, around)

@@ -1,10 +1,12 @@
 import re
 from fnmatch import fnmatchcase
 from typing import Annotated
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator
 
 from tooltape.config_files import Many, Settings
+from tooltape.wire.urls import DEFAULT_PORTS
 
 _HOST_PATTERN = re.compile(r"[\w*.-]+(:\d+)?")
 
@@ -41,6 +43,10 @@ class HostSettings(Settings):
     """The URL of a proxy through which the APIs are reached."""
     client_certificates: dict[Annotated[str, AfterValidator(_host)], str] = {}
     """For each host that wants one, a PEM file with a client certificate and its key."""
+
+    def records_origin(self, origin: str) -> bool:
+        parts = urlsplit(origin)
+        return self.records(parts.hostname or "", parts.port or DEFAULT_PORTS[parts.scheme])
 
     def records(self, host: str, port: int) -> bool:
         if not (self.only_hosts or self.exclude_hosts):
