@@ -1,5 +1,6 @@
 """Each cure is applied, and must then answer the call."""
 
+import html
 import json
 import shlex
 
@@ -105,6 +106,31 @@ def test_an_undeclared_read_is_declared_first_and_then_fetched(offline, call):
     assert offline.replay().call(call).source == "recorded"
 
 
+def test_a_get_that_is_named_like_a_write_is_not_offered_to_the_gateway(offline):
+    offline.record(exchange("GET /orders/7", ORDER))
+    paste(offline, cure_for(offline, "GET /orders/7/cancel"))
+    run = offline.replay(record_misses=True)
+    assert (run.call("GET /orders/7/cancel").effect, run.permit) == ("write", None)
+
+
+def test_the_ignore_line_of_an_mcp_tool_needs_no_route(offline):
+    def call(marker):
+        params = {"name": "refund", "arguments": REFUND | {"marker": marker}}
+        body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}
+        return request("POST /mcp", body)
+
+    offline.record(exchange(call(REF), {"jsonrpc": "2.0", "id": 1, "result": {"content": []}}))
+    paste(offline, cure_for(offline, call(OTHER_REF)))
+    assert offline.settings == {"tools": {"refund": {"ignore": ["marker"]}}}
+    assert offline.replay().call(call(OTHER_REF)).source == "recorded"
+
+
+def test_a_read_after_the_recorded_writes_is_widened(offline):
+    offline.settings = {"tools": TOOLS}
+    offline.record(exchange(refund(), {"id": "re_1"}))
+    assert cure_for(offline, refund(), "GET /orders/7").command.startswith("tooltape widen ")
+
+
 def test_a_read_with_values_that_the_run_saw_is_widened(offline):
     offline.settings = {"tools": {"customer": {"route": "GET /customers/{customer_id}"}}}
     path = offline.record(exchange("GET /orders/7", ORDER), name="it's $mine.jsonl")
@@ -160,6 +186,17 @@ def test_the_cure_that_frees_most_trials_comes_before_that_of_most_misses(offlin
 
 def test_a_miss_that_was_stored_without_a_cure_opens():
     assert not msgspec.json.decode('{"reason": "nothing is recorded"}', type=Miss).cure
+
+
+def test_a_sweep_groups_its_misses_by_cure(tooltape, offline):
+    offline.record(exchange("GET http://shop.test/orders/7", ORDER))
+    tooltape.write("tooltape.yaml", "agent: {command: 'curl -s http://shop.test/stock'}")
+    tooltape.write("cases/a.yaml", "{instruction: Go, cassettes: tape.jsonl, expect: {writes: []}}")
+    done = tooltape.run("sweep", "cases/a.yaml", "--out", "out")
+    (count,) = json.loads(tooltape.read("out/sweep.json"))["cures"]
+    assert count["frees"] == 1
+    for text in (done.stdout, html.unescape(tooltape.read("out/report.html"))):
+        assert count["cure"]["setting"] in text
 
 
 def test_no_line_of_any_output_shows_a_secret_or_an_address(tooltape, offline):

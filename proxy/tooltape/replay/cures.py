@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any
 
@@ -20,7 +21,8 @@ from tooltape.replay.sources import RunState
 from tooltape.replay.wording import rewords
 from tooltape.tools import conventions
 from tooltape.tools.call import UNDECLARED, ToolCall
-from tooltape.tools.guess import guess_effect
+from tooltape.tools.guess import Guess, guess_effect
+from tooltape.tools.protocols.batch import Batch
 from tooltape.trace.caveats import as_yaml, route_of
 from tooltape.trace.step import Cure, Difference
 from tooltape.wire import jsontext
@@ -64,10 +66,7 @@ class CureFinder:
         others = [other for other in self._run.near_misses.same_tool(call) if other.key != call.key]
         return next(filter(None, self._candidates(call, others)), _RECORD_AGAIN)
 
-    def of_failed_source(self, call: ToolCall, reason: str) -> Cure:
-        """For a miss that a stub or a handler made."""
-        if not (call.tool.handler and reason.startswith("the handler")):
-            return Cure("mend the stub")
+    def of_failed_handler(self, reason: str) -> Cure:
         if "no recording answers" in reason and self._index.cassettes:
             return self._widening("record the read that the handler needs")
         return Cure("mend the handler, and check it", command="tooltape verify")
@@ -75,7 +74,7 @@ class CureFinder:
     def _candidates(self, call: ToolCall, others: list[ToolCall]) -> Iterator[Cure | None]:
         yield _TOLERANT if self._is_tolerable(call) else None
         yield from (self._ignoring(call, other) for other in others)
-        if call.type != "tool_call":
+        if call.type != "tool_call" or isinstance(call, Batch):  # neither is one tool
             return
         if call.effect == "read":
             yield self._after_writes(call) or self._recording(call)
@@ -175,9 +174,15 @@ class CureFinder:
             return _RECORD_AGAIN
         # `widen` tries only the values that the recordings show.
         values = (value for _, value in islice(jsontext.leaves(read.counted), 16))
-        if all(self._index.holds(str(value)) for value in values if value != {}):
+        are_shown = all(self._index.holds(str(value)) for value in values if value != {})
+        if are_shown and not self._is_widened:
             return self._widening("record this read, with --record-misses or by widening")
         return Cure("to fetch this read from the API, run again with", flag="--record-misses")
+
+    @cached_property
+    def _is_widened(self) -> bool:
+        """Then `widen` has had its chance."""
+        return any(each.is_widened for each in chain.from_iterable(self._index.by_key.values()))
 
     def _widening(self, text: str) -> Cure:
         return Cure(text, command=_widen(str(shown(self._index.cassettes[0].path))))
@@ -186,10 +191,12 @@ class CureFinder:
         """Such as a search by POST, which counts as a write until it is declared."""
         if call.tool.effect or call.declared or call.address[0] in ("PUT", "PATCH", "DELETE"):
             return False
-        path = call.name.partition("/")[2] if route_of(call.name, call.request.url) else ""
-        return guess_effect("POST", path, "" if path else call.name) == "read"
+        return _guessed_effect(call) == "read"
 
     def _declaring(self, call: ToolCall) -> Cure:
+        if _guessed_effect(call) == "write":  # declared a read, it would be let out
+            text = "this tool is named like a write; if it is one, say so in tooltape.yaml"
+            return Cure(text, setting=self._tools_line(call, effect="write"))
         is_live = call.request.origin in self._run.guard.origins
         then = "" if is_live else ", and then widen the cassette or run with --record-misses"
         text = f"if this tool only reads, say so in tooltape.yaml{then}"
@@ -211,6 +218,11 @@ class CureFinder:
         if call.tool is UNDECLARED and (route := route_of(call.name, call.request.url)):
             entry["route"] = route
         return f"tools: {as_yaml({call.name: entry | keys})}"
+
+
+def _guessed_effect(call: ToolCall) -> Guess:
+    path = call.name.partition("/")[2] if route_of(call.name, call.request.url) else ""
+    return guess_effect(call.request.method, path, "" if path else call.name)
 
 
 def _widen(cassette: str) -> str:

@@ -26,7 +26,7 @@ from tooltape.replay.simulation import Simulation
 from tooltape.replay.stubs import StubError, Stubs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
-from tooltape.trace.step import Assumption, HandlerCount, Miss
+from tooltape.trace.step import Assumption, Cure, HandlerCount, Miss
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
 
@@ -139,7 +139,7 @@ def _stub(run: RunState, asked: Question) -> Answer | None:
     try:
         response = run.stubs.answer(asked.call, asked.attempt, commit=asked.commit)
     except StubError as error:
-        return missed(asked.call, Miss(str(error)))
+        return missed(asked.call, Miss(str(error), cure=Cure("mend the stub")))
     return given(asked.call, response, "stub", "a stub fits it") if response else None
 
 
@@ -270,7 +270,8 @@ def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
         return None
     permit = run.guard.permit_read(asked.sent, run.catalog)
     if permit and run.index.unreal.in_request(unwrap(asked.sent)):
-        return missed(asked.call, Miss(_WOULD_SEND_A_STAND_IN))
+        cure = Cure("record while the originals are at hand, and give `record`", flag="--widen")
+        return missed(asked.call, Miss(_WOULD_SEND_A_STAND_IN, cure=cure))
     return permit
 
 

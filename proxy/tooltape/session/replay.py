@@ -217,7 +217,7 @@ class ReplaySession:
         for source in SOURCES:
             if found := source(self.run, asked):
                 if isinstance(found, Answer) and found.miss and not found.miss.cure:
-                    found.miss.cure = self._cures.of_failed_source(asked.call, found.miss.reason)
+                    found.miss.cure = self._cures.of_failed_handler(found.miss.reason)
                 return found
         call, miss = asked.call, self.run.near_misses.explain(asked.call)
         miss.cure = self._cures.cure(call)

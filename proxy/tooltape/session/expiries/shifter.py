@@ -30,7 +30,7 @@ from tooltape.wire.message import Request, Response
 _NEVER_S = 50 * 365 * DAY_S
 """An expiry this far ahead means "never", and stays."""
 _MOST_NUDGES, _SAME_S = 60, 5
-_SIGNS = ("xpir", "XPIR", "eyJ", "ignature=", "sig=", "ntil")
+_SIGNS = ("xpir", "XPIR", "eyJ", "ignature=", "sig=", "_until", "dUntil")
 _BYTE_SIGNS = tuple(sign.encode() for sign in _SIGNS)
 _JWT = re.compile(jwt.SHAPE)
 _COOKIE_EXPIRY = re.compile(r"(;\s*expires\s*=\s*)([^;]*[^;\s])", re.IGNORECASE)
@@ -76,6 +76,8 @@ class ExpiryShifter:
         response = response.with_headers(
             tuple((n, self._header(n, v)) for n, v in response.headers)
         )
+        if response.header("content-range"):  # a part of a file keeps its bytes
+            return response
         text = response.text("surrogateescape")
         return response.with_text(new) if text and (new := self._body(text)) != text else response
 
