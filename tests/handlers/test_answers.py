@@ -284,3 +284,18 @@ def test_a_reworded_write_is_the_recordings_and_its_puts_are_made(offline):
     run = offline.replay(tolerant=True)
     assert run.call(second).source == "approximate"
     assert run.call("GET /wallets/55").result == {"cents": 9}
+
+
+def test_results_gives_each_read_that_has_those_arguments_as_it_stands_now(offline):
+    code = handler(
+        'world.put("search", [3], day=1, shop="b")',
+        'return [world.results("search", day=day) for day in (1, 9)]',
+    )
+    set_up(offline, code, search={"route": "GET /search"})
+    offline.record(
+        exchange("GET /search?day=1&shop=a", [1]),
+        exchange("GET /search?day=1&shop=b", [2]),
+        exchange("GET /search?day=1&shop=c", response({"error": "no such shop"}, 404)),
+        exchange("GET /search?day=2&shop=a", [4]),
+    )
+    assert offline.replay().call(cancel(1)).result == [[[1], [3]], []]

@@ -47,6 +47,10 @@ class World:
             raise Refused(reply["refused"], reply["result"])
         return reply["result"]
 
+    def results(self, tool: str, /, **arguments: Any) -> list[Any]:
+        """What `read` gives for each known read that has these arguments, among any others."""
+        return list(self._ask({"results": tool, "arguments": arguments})["results"])
+
     def put(self, tool: str, result: Any, /, **arguments: Any) -> None:
         """Set that read's result for the rest of the run. A `Refused` makes it a refusal."""
         self._ask({"put": tool, "arguments": arguments, **as_outcome(result)})

@@ -76,6 +76,9 @@ class RecordedReads:
     def calls(self, name: ReadName) -> list[ToolCall]:
         return self._of_tool(name.tool).get(name, [])
 
+    def names(self, tool: str) -> list[ReadName]:
+        return list(self._of_tool(tool))
+
     def _of_tool(self, tool: str) -> dict[ReadName, list[ToolCall]]:
         if tool not in self._calls:
             calls: dict[ReadName, list[ToolCall]] = {}

@@ -156,27 +156,39 @@ class RunHandlers:
         return attempt
 
     def _serve(self, call: ToolCall, attempt: Attempt, question: dict[str, Any]) -> dict[str, Any]:
-        tool, arguments = str(question.get("read", question.get("put"))), question["arguments"]
+        verb = next(each for each in ("read", "results", "put") if each in question)
+        tool, arguments = str(question[verb]), question["arguments"]
         if self.shared.reads.is_write(tool):
             return {"stop": f"took the write {tool} for a read"}
         name = self._name(tool, arguments)
-        if "put" in question:
+        if verb == "put":
             attempt.changes[name] = Change(tool, arguments, Reply.from_message(question))
             return {}
-        if name in attempt.changes:
-            return attempt.changes[name].reply.as_message()
         # Or else `return world.read(call.tool, **call.arguments)` would pass any `verify`.
-        is_under_test = self.home is not None and name == ReadName.of_call(call)
-        attempt.read.add(name)
-        if not is_under_test and (reply := self._read(name, attempt)):
-            if not reply.refused and name not in self.puts:
-                reply = Reply(self.shared.reads.completed(name, reply.result, self._state))
+        under_test = ReadName.of_call(call) if self.home is not None else None
+        if verb == "results":
+            known = *self.shared.reads.names(tool), *self._seen, *self.puts, *attempt.changes
+            names = (n for n in dict.fromkeys(known) if n.tool == tool and n.fields >= name.fields)
+            replies = (self._shown(n, attempt) for n in names if n != under_test)
+            return {"results": [each.result for each in replies if each and not each.refused]}
+        is_under_test = name == under_test and name not in attempt.changes
+        if not is_under_test and (reply := self._shown(name, attempt)):
             return reply.as_message()
         shown = self._sanitizer.data(arguments).value
         asked = f"{tool}({', '.join(f'{k}={jsontext.dump(v)}' for k, v in shown.items())})"
         if is_under_test:
             return {"stop": f"read {asked}, the very call under test,"}
         return {"stop": f"read {asked}, which no recording answers in this state,"}
+
+    def _shown(self, name: ReadName, attempt: Attempt) -> Reply | None:
+        """A read as this attempt sees it, with its own puts."""
+        if name in attempt.changes:
+            return attempt.changes[name].reply
+        attempt.read.add(name)
+        reply = self._read(name, attempt)
+        if reply and not reply.refused and name not in self.puts:
+            return Reply(self.shared.reads.completed(name, reply.result, self._state))
+        return reply
 
     def _read(self, name: ReadName, attempt: Attempt) -> Reply | None:
         found = self.shared.reads.best(name, self._state, self.home)
