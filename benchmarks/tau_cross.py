@@ -11,7 +11,7 @@ import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from benchmarks.tau import routes
@@ -71,31 +71,57 @@ def request_of(call: Call, style: str) -> Request:
     )
 
 
+def exchanges_of(run: Run, style: str) -> list[Exchange]:
+    return [
+        Exchange(request=request_of(call, style), response=response_of(call), order=order)
+        for order, call in enumerate(api_calls(run))
+    ]
+
+
 def record(run: Run, style: str, folder: Path) -> Path:
     path = folder / f"{style}-{run.name}.jsonl"
     recording = RecordSession(path, load_key(), settings_for(style).sanitize)
-    for order, call in enumerate(api_calls(run)):
-        request, response = request_of(call, style), response_of(call)
-        recording.add(Exchange(request=request, response=response, order=order))
+    for exchange in exchanges_of(run, style):
+        recording.add(exchange)
     if recording.tally.dropped:
         raise RuntimeError(f"{run.name} was not recorded whole: {recording.tally.dropped}")
     recording.finish()
     return path
 
 
-def replay(run: Run, cassette_set: CassetteSet, style: str, *, simulate: bool) -> Iterator[str]:
-    """The names of the counts to which this trial adds."""
-    session, has_missed = ReplaySession(cassette_set, RunOptions(simulate=simulate)), False
+class Outcome(NamedTuple):
+    """What one call got in a replay."""
+
+    call: Call
+    source: str
+    is_right: bool
+    committed: bool | None
+    why: str
+
+
+def outcomes(run: Run, cassette_set: CassetteSet, style: str, *, simulate: bool) -> list[Outcome]:
+    session, found = ReplaySession(cassette_set, RunOptions(simulate=simulate)), []
     for call in api_calls(run):
         with session.answer(request_of(call, style), Stopwatch()) as pending:
-            response, source = pending.delivery.response, pending.answer.source
+            response, answer = pending.delivery.response, pending.answer
+        is_right = bool(response and is_equal(call, Answer(response.status, response.text() or "")))
+        found.append(Outcome(call, answer.source, is_right, answer.committed, answer.why))
+    return found
+
+
+def replay(run: Run, cassette_set: CassetteSet, style: str, *, simulate: bool) -> Iterator[str]:
+    """The names of the counts to which this trial adds."""
+    has_missed = False
+    for call, source, is_right, committed, _ in outcomes(
+        run, cassette_set, style, simulate=simulate
+    ):
         has_missed |= source == "miss"
         yield from ("answers", source)
-        if not response or not is_equal(call, Answer(response.status, response.text() or "")):
+        if not is_right:
             yield f"{source}, but different"
         if source == "simulated" and call.tool in routes.WRITES:
             yield "simulated writes"
-            if pending.answer.committed and call.status >= 400:
+            if committed and call.status >= 400:
                 yield "simulated writes that succeeded where the real one was refused"
     yield from ["trials"] if has_missed else ["trials", "trials with no miss"]
 

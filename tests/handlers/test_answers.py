@@ -299,3 +299,10 @@ def test_results_gives_each_read_that_has_those_arguments_as_it_stands_now(offli
         exchange("GET /search?day=2&shop=a", [4]),
     )
     assert offline.replay().call(cancel(1)).result == [[[1], [3]], []]
+
+
+def test_results_takes_what_a_write_may_have_changed_but_not_what_it_surely_has(offline):
+    code = handler('return [world.results("search"), world.results("get_order")]')
+    set_up(offline, code, search={"route": "GET /search"})
+    offline.record(cancelled(1), read(1, "cancelled"), exchange("GET /search", [{"order_id": 1}]))
+    assert offline.replay().call(cancel(2)).result == [[[{"order_id": 1}]], []]

@@ -48,7 +48,10 @@ class World:
         return reply["result"]
 
     def results(self, tool: str, /, **arguments: Any) -> list[Any]:
-        """What `read` gives for each known read that has these arguments, among any others."""
+        """The result of each known read that has these arguments, among any others.
+
+        Unlike `read`, it also takes one that a recorded write may have changed.
+        """
         return list(self._ask({"results": tool, "arguments": arguments})["results"])
 
     def put(self, tool: str, result: Any, /, **arguments: Any) -> None:

@@ -88,10 +88,13 @@ class RecordedReads:
         return self._calls[tool]
 
     def best(
-        self, name: ReadName, state: WriteState, home: WriteHistory | None
+        self, name: ReadName, state: WriteState, home: WriteHistory | None, *, rough: bool = False
     ) -> RecordedRead | None:
-        """Of those that show no related write but this run's, the nearest; `home`'s go first."""
-        ranked = (pair for call in self.calls(name) for pair in self._ranked(call, state, home))
+        """Of those that show no related write but this run's, the nearest; `home`'s go first.
+
+        With `rough`, only a write that surely bears on the read rules a recording out.
+        """
+        ranked = (p for call in self.calls(name) for p in self._ranked(call, state, home, rough))
         return min(ranked, key=itemgetter(0), default=(None, None))[1]
 
     def completed(self, name: ReadName, result: Any, state: WriteState) -> Any:
@@ -103,15 +106,15 @@ class RecordedReads:
         return result
 
     def _ranked(
-        self, call: ToolCall, state: WriteState, home: WriteHistory | None
+        self, call: ToolCall, state: WriteState, home: WriteHistory | None, rough: bool = False
     ) -> Iterator[tuple[tuple[object, ...], RecordedRead]]:
         grouped = self._index.recordings_of(call)
         assert grouped
         now = state.state(grouped.subjects)
         for recorded in self._index.by_key[call.key]:
             then = recorded.history.state_before(recorded.order, grouped.subjects)
-            # The last subject is merely not ruled out.
-            if any(old not in (new, UNTOUCHED) for old, new in zip(then[:-1], now, strict=False)):
+            weighed = then[: grouped.sure if rough else -1]  # the last is merely not ruled out
+            if any(old not in (new, UNTOUCHED) for old, new in zip(weighed, now, strict=False)):
                 continue
             response = call.whole_response(recorded.exchange)
             if response and is_telling(response):

@@ -169,7 +169,7 @@ class RunHandlers:
         if verb == "results":
             known = *self.shared.reads.names(tool), *self._seen, *self.puts, *attempt.changes
             names = (n for n in dict.fromkeys(known) if n.tool == tool and n.fields >= name.fields)
-            replies = (self._shown(n, attempt) for n in names if n != under_test)
+            replies = (self._shown(n, attempt, rough=True) for n in names if n != under_test)
             return {"results": [each.result for each in replies if each and not each.refused]}
         is_under_test = name == under_test and name not in attempt.changes
         if not is_under_test and (reply := self._shown(name, attempt)):
@@ -180,12 +180,15 @@ class RunHandlers:
             return {"stop": f"read {asked}, the very call under test,"}
         return {"stop": f"read {asked}, which no recording answers in this state,"}
 
-    def _shown(self, name: ReadName, attempt: Attempt) -> Reply | None:
+    def _shown(self, name: ReadName, attempt: Attempt, *, rough: bool = False) -> Reply | None:
         """A read as this attempt sees it, with its own puts."""
         if name in attempt.changes:
             return attempt.changes[name].reply
         attempt.read.add(name)
         reply = self._read(name, attempt)
+        if rough and not reply:
+            found = self.shared.reads.best(name, self._state, self.home, rough=True)
+            reply = self._reply(found.call, found.response) if found else None
         if reply and not reply.refused and name not in self.puts:
             return Reply(self.shared.reads.completed(name, reply.result, self._state))
         return reply
