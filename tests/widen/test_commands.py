@@ -61,6 +61,7 @@ def test_parallel_trials_add_a_missed_read_once(tooltape, offline, plain_api):
     (offline.folder / "a.yaml").write_text(yaml.safe_dump(case))
     done = tooltape.run("eval", "a.yaml", "--record-misses", "--trials", "3", "--jobs", "3")
     assert (done.returncode, len(plain_api.seen)) == (0, 3)
+    assert "added 1 exchange to tape.jsonl" in done.stderr
     assert [each.request.target for each in Cassette(path).exchanges()] == [
         "/orders/2",
         "/orders/1",

@@ -7,6 +7,7 @@ import pytest
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError
+from tooltape.evals.drafting.incident import Incident
 from tooltape.report.unused_recordings import describe_unused
 from tooltape.widen.runner import Widener
 
@@ -237,3 +238,11 @@ def test_an_openapi_operation_gives_the_arguments(offline):
     offline.settings = {"openapi": ["api.json"]}
     api = widened(offline, [LISTED], {}, {"invoices": {"effect": "read"}})
     assert api.targets == ["/invoices?customerId=c1"]
+
+
+def test_a_draft_takes_no_widened_read_for_the_agents(offline):
+    widened(offline, [exchange(REFUND, {"ok": True})], SHOP)
+    cassette_set = offline.replay().session.cassette_set
+    assert "get_order" in cassette_set.index.keys_by_tool
+    incident = Incident(cassette_set.index.cassettes[0], cassette_set)
+    assert [call.name for call, _ in incident._all] == ["refund"]

@@ -18,8 +18,8 @@ from tooltape.cli.options import (
     option,
 )
 from tooltape.errors import INTERRUPTED, TooltapeError
-from tooltape.layout import RUNS
-from tooltape.text import say
+from tooltape.layout import RUNS, shown
+from tooltape.text import counted, say
 
 
 class Executor(StrEnum):
@@ -91,6 +91,8 @@ def eval_(
     plan = evaluation.plan(prepared, trials, seed, isolated=isolated, shard=part)
     out = resume or out or root / RUNS / plan.value.id
     folder.spare_baseline(baseline, out)
+    firsts = (each for case in prepared for each in case.cassette_set.index.cassettes[:1])
+    sizes = {each: len(each.exchanges()) for each in firsts if record_misses}
     with folder.claimed(out):
         if resume:
             planned = folder.resume_folder(
@@ -105,6 +107,8 @@ def eval_(
             )
         code = reporter.deliver(out, as_json=as_json)
         say(describe_idle_paths_of_eval(out, [case.cassette_set for case in prepared]))
+    added = {each.path: len(each.exchanges()) - size for each, size in sizes.items()}
+    say(f"added {counted(number, 'exchange')} to {shown(path)}" for path, number in added.items())
     if not is_whole:
         say([f"interrupted; the finished trials are kept. Go on with: --resume {out}"])
     raise typer.Exit(code if is_whole else INTERRUPTED)
