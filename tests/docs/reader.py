@@ -9,6 +9,8 @@ import socket
 import subprocess
 from contextlib import ExitStack
 
+import yaml
+
 from tests.support.cli import REPOSITORY
 
 INSTRUCTION = "Refund order 1042.\n"
@@ -46,6 +48,11 @@ class Reader(ExitStack):
 
     def write(self, name, text):
         self._write(name, self._localize(text))
+
+    def add_tools(self, text):
+        settings = yaml.safe_load((self.folder / "tooltape.yaml").read_text(encoding="utf-8"))
+        settings["tools"] |= yaml.safe_load(text)["tools"]
+        self._write("tooltape.yaml", yaml.safe_dump(settings))
 
     def _start(self, command, stdin):
         process = subprocess.Popen(

@@ -41,8 +41,15 @@ expect: {{python: "checks.py:{function}"}}
 """
 
 
+# Where an exit code alone could have another cause.
+PRINTS = {"--whole-total": "unexpected_write: refund order_id=1042 amount=4200"}
+# The pages whose later commands need the `tools` that their YAML shows.
+EDITS_TOOLS = {"docs/varying-agent.md"}
+
+
 def steps(block):
-    return [block.text] if block.language == "python" else block.commands
+    is_file = block.language == "python" or (block.language == "yaml" and block.page in EDITS_TOOLS)
+    return [block.text] if is_file else block.commands
 
 
 def runs(step):
@@ -85,9 +92,12 @@ def test_a_reader_can_follow(page, tooltape):
         for block, step in to_follow(page):
             if block.language == "python":
                 run_python(reader, block)
+            elif block.language == "yaml":
+                reader.add_tools(step)
             elif "$TOOLTAPE_SPANS_URL" in step:
                 assert '"source":"agent"' in reader.as_agent(step)
             elif SERVERS.search(step):
                 reader.serve(step)
             else:
-                reader.run(step, 1 if "# exits 1" in step else 0)
+                output = reader.run(step, 1 if "# exits 1" in step else 0)
+                assert all(text in output for part, text in PRINTS.items() if part in step)
