@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from tests.handlers.shop import cancel, cancelled, read, set_up
-from tests.support.offline import exchange, response
+from tests.support.offline import exchange, request, response
 from tooltape.errors import TooltapeError
 from tooltape.project.handler_draft import write_handler
 
@@ -46,3 +46,11 @@ def test_a_users_work_is_kept(offline):
     assert entry == {"route": "GET /orders/{order_id}", "handler": "handlers.py:get_order"}
     assert path.read_text().startswith(before)
     assert ast.parse(path.read_text()).body[-1].name == "get_order"
+
+
+def test_each_example_has_its_own_fresh_id(offline):
+    nonces = "5e0c1a7b9d2f4c6e", "a81f03c7d95b2e64"
+    sent = (request("POST /notes", {"order_id": 1, "nonce": nonce}) for nonce in nonces)
+    offline.record(*(exchange(each, {"ok": True}) for each in sent))
+    text = draft(offline, "POST api.shop.test/notes")[0].read_text()
+    assert [nonce in text for nonce in nonces] == [True, True]

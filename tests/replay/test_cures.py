@@ -226,3 +226,25 @@ def test_no_line_of_any_output_shows_a_secret_or_an_address(tooltape, offline):
     for text in texts:
         assert ("tooltape handler new" in text, "effect: read" in text) == (True, True)
         assert (secret in text, address in text) == (False, False)
+
+
+def test_a_grouped_caution_names_the_fields_of_all_its_misses_and_no_wording(offline):
+    offline.settings = {"tools": TOOLS}
+    offline.record(exchange(refund(note="Broken"), {"id": "re_1"}))
+    calls = refund(note="Sorry", amount=1), refund(note="Sorry", order_id=8)
+    (count,) = cures_of(map(offline.replay(tolerant=True).call, calls))
+    assert "(amount, order_id), which may be its mistake" in count.cure.caution
+
+
+def test_no_fetch_is_offered_of_a_state_that_the_api_has_left(offline):
+    offline.settings = {"tools": TOOLS}
+    offline.record(exchange(refund(), {"id": "re_1"}), exchange("GET /orders/7", ORDER))
+    cure = cure_for(offline, "GET /orders/7")
+    assert (cure.line, "before its writes" in cure.text) == (None, True)
+
+
+def test_no_fetch_is_offered_of_a_read_with_a_stand_in(offline):
+    offline.settings = {"tools": {"search": {"route": "GET /search"}}}
+    offline.record(exchange("GET /orders/7", ORDER | {"email": "dana.roe@mail.test"}))
+    stand_in = offline.replay().call("GET /orders/7").result["email"]
+    assert cure_for(offline, f"GET /search?email={stand_in}").flag == "--widen"

@@ -100,9 +100,9 @@ def _examples(index: Index, tool: str) -> list[dict[str, Any]]:
     """Different ones, with successes and refusals in turn."""
     groups: dict[bool, dict[bytes, dict[str, Any]]] = {True: {}, False: {}}
     for key in index.keys_by_tool.get(tool, ()):
-        call = index.call_of(key)
-        for response in (call.whole_response(r.exchange) for r in index.by_key[key]):
-            if response and is_telling(response):
+        for exchange in (recorded.exchange for recorded in index.by_key[key]):
+            call = index.catalog.read(exchange.request)  # with its own fresh ids and times
+            if (response := call.whole_response(exchange)) and is_telling(response):
                 example = {"arguments": call.arguments, "status": response.status}
                 example |= {"result": call.result(response), "ok": call.succeeded(response)}
                 groups[call.succeeded(response)].setdefault(jsontext.canonical(example), example)

@@ -11,24 +11,29 @@ from typing import Any
 from msgspec import structs
 
 from tooltape.layout import shown
+from tooltape.replay.extras import differing
 from tooltape.replay.history import Recorded
 from tooltape.replay.loose import LooseMatches
 from tooltape.replay.near_misses import differences_of
 from tooltape.replay.pages import is_same_page
 from tooltape.replay.relations import related_to
 from tooltape.replay.settings import ReplaySettings
-from tooltape.replay.sources import RunState
+from tooltape.replay.sources import WITH_ORIGINALS, RunState
 from tooltape.replay.wording import rewords
 from tooltape.tools import conventions
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
 from tooltape.trace.caveats import as_yaml, route_of
+from tooltape.trace.cures import with_caution
 from tooltape.trace.step import Cure, Difference
 from tooltape.wire import jsontext
+from tooltape.wire.codings import unwrap
 from tooltape.wire.fields import snake
+from tooltape.wire.message import Request
 
 _RECORD_AGAIN = Cure("record a run that makes this call")
+_RECORD_EARLIER = Cure("record a run that makes this call before its writes")
 OTHER_KEY = Cure("set TOOLTAPE_KEY to the key of the recording, or send its stand-ins")
 _TOLERANT = Cure(
     "only wording or a page size differs; replay with --tolerant, or say in the case",
@@ -36,7 +41,6 @@ _TOLERANT = Cure(
 )
 _LABELS = conventions.CLIENT_LABELS, conventions.CLIENT_REFERENCES, conventions.IGNORABLE_LABELS
 _INDEXES = re.compile(r"\[\d+\]")
-_MOST_FIELDS = 4
 
 
 class CureFinder:
@@ -53,7 +57,7 @@ class CureFinder:
         self._run, self._index, self._loose = run, run.index, loose
         self._settings, self._sanitized = settings, sanitized
 
-    def cure(self, call: ToolCall) -> Cure:
+    def cure(self, call: ToolCall, sent: Request) -> Cure:
         if alias := self._alias(call):
             return alias
         if call.type == "model_call":
@@ -64,25 +68,27 @@ class CureFinder:
         if recordings and not any(call.accepts(each.exchange) for each in recordings):
             return Cure("record again, with the client's cache empty")
         others = [other for other in self._run.near_misses.same_tool(call) if other.key != call.key]
-        return next(filter(None, self._candidates(call, others)), _RECORD_AGAIN)
+        return next(filter(None, self._candidates(call, others, sent)), _RECORD_AGAIN)
 
     def of_failed_handler(self, reason: str) -> Cure:
         if "no recording answers" in reason and self._index.cassettes:
             return self._widening("record the read that the handler needs")
         return Cure("mend the handler, and check it", command="tooltape verify")
 
-    def _candidates(self, call: ToolCall, others: list[ToolCall]) -> Iterator[Cure | None]:
+    def _candidates(
+        self, call: ToolCall, others: list[ToolCall], sent: Request
+    ) -> Iterator[Cure | None]:
         yield _TOLERANT if self._is_tolerable(call) else None
         yield from (self._ignoring(call, other) for other in others)
         if call.type != "tool_call" or isinstance(call, Batch):  # neither is one tool
             return
         if call.effect == "read":
-            yield self._after_writes(call) or self._recording(call)
+            yield self._after_writes(call) or self._recording(call, sent)
         elif self._may_be_read(call):
             yield self._declaring(call)
         else:
-            cure = self._handler(call.name)
-            yield structs.replace(cure, caution=_other_value(call, others))
+            places = differing(call, others[0]) if others else []
+            yield with_caution(self._handler(call.name), list(map(jsontext.dotted, places)))
 
     def _answers(self, other: ToolCall, call: ToolCall) -> bool:
         """Whether a recording of `other` could answer in this run's state."""
@@ -167,11 +173,15 @@ class CureFinder:
                 return Cure("record the reads around this run", command=_widen(history.name))
         return self._handler(read.name, may_simulate=False)
 
-    def _recording(self, read: ToolCall) -> Cure:
+    def _recording(self, read: ToolCall, sent: Request) -> Cure:
         if not read.declared:
             return self._declaring(read)
         if not self._index.cassettes or self._run.options.record_misses:
             return _RECORD_AGAIN
+        if read.key in self._index.by_key:  # only after writes, which the API has seen as well
+            return _RECORD_EARLIER
+        if self._index.unreal.in_request(unwrap(sent)):  # it would not be fetched
+            return _RECORD_AGAIN if self._is_widened else WITH_ORIGINALS
         # `widen` tries only the values that the recordings show.
         values = (value for _, value in islice(jsontext.leaves(read.counted), 16))
         are_shown = all(self._index.holds(str(value)) for value in values if value != {})
@@ -242,10 +252,3 @@ def _is_time(difference: Difference) -> bool:
     values = str(difference.sent), str(difference.recorded)
     is_stamp = conventions.STAMPS.fullmatch(_last_name(difference))
     return bool(is_stamp) and all(map(conventions.MOMENTS.fullmatch, values))
-
-
-def _other_value(call: ToolCall, others: list[ToolCall]) -> str | None:
-    if not (differences := others and differences_of(call, others[0])):
-        return None
-    fields = ", ".join(difference.field for difference in differences[:_MOST_FIELDS])
-    return f"the agent sent another value than the recording ({fields}), which may be its mistake"

@@ -34,6 +34,7 @@ _WOULD_SEND_A_STAND_IN = (
     "it was not fetched, since it holds a stand-in or a redacted value, which the real API does "
     "not know; `record --widen` makes such reads while the originals are at hand"
 )
+WITH_ORIGINALS = Cure("record while the originals are at hand, and give `record`", flag="--widen")
 _KEYS_HONOURED = Assumption(
     "a retry with the same idempotency key was taken to write nothing", "deduplicates: true"
 )
@@ -270,8 +271,7 @@ def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
         return None
     permit = run.guard.permit_read(asked.sent, run.catalog)
     if permit and run.index.unreal.in_request(unwrap(asked.sent)):
-        cure = Cure("record while the originals are at hand, and give `record`", flag="--widen")
-        return missed(asked.call, Miss(_WOULD_SEND_A_STAND_IN, cure=cure))
+        return missed(asked.call, Miss(_WOULD_SEND_A_STAND_IN, cure=WITH_ORIGINALS))
     return permit
 
 

@@ -38,6 +38,8 @@ class PendingCall(Struct):
     """See `Step.varying`."""
     wording: list[str] = []
     """See `Step.wording`."""
+    extras: list[str] = []
+    """See `Step.extras`."""
     permit: Permit | None = None
     """If there is one, the answer has yet to be fetched and given to `ReplaySession.settle`."""
     delivery: Delivery = NOTHING
@@ -80,6 +82,7 @@ class PendingCall(Struct):
                 party=self.party or UNSET,
                 varying=self.varying or UNSET,
                 wording=self.wording or UNSET,
+                extras=self.extras or UNSET,
                 assumed=answer.assumed or UNSET,
                 handlers=list(answer.handlers) or UNSET,
                 miss=answer.miss or UNSET,

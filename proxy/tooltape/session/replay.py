@@ -14,6 +14,7 @@ from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
 from tooltape.replay.cures import OTHER_KEY, CureFinder
+from tooltape.replay.extras import extras_of
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.options import RunOptions
@@ -205,6 +206,8 @@ class ReplaySession:
             if self.options.tolerant:
                 words = self.run.own_words
                 found = words.put_into(found, asked.call, asked.like, commit=asked.commit)
+            if call.is_ledger_write and found.source in ("handler", "simulated"):
+                pending.extras = extras_of(call, self.run.near_misses.same_tool(call))
             pending.answer = found
         self._conclude(pending)
         return pending
@@ -220,7 +223,7 @@ class ReplaySession:
                     found.miss.cure = self._cures.of_failed_handler(found.miss.reason)
                 return found
         call, miss = asked.call, self.run.near_misses.explain(asked.call)
-        miss.cure = self._cures.cure(call)
+        miss.cure = self._cures.cure(call, asked.sent)
         may_go_out = self.options.record_misses or call.request.origin in self.run.guard.origins
         if may_go_out and call.effect == "read" and not call.declared:
             miss.reason += f". {_NOT_DECLARED}"

@@ -57,6 +57,8 @@ class Cure(Struct, frozen=True, omit_defaults=True):
     """For the command that ran."""
     caution: str | None = None
     """Why the miss may be the agent's fault, and want no cure."""
+    differing: tuple[str, ...] = ()
+    """The fields that the caution is about."""
 
     @property
     def line(self) -> str | None:
@@ -127,6 +129,9 @@ class Step(Struct, kw_only=True):
     """Texts in a write's arguments, such as a fresh id, in which its repeat may differ."""
     wording: list[str] | UnsetType = UNSET
     """In a tolerant run, the arguments of a write that hold free text, as dotted paths."""
+    extras: list[str] | UnsetType = UNSET
+    """For a write that a handler or simulation answered, the fields in which it says more than
+    the recording of the same ids, amounts and choices."""
     assumed: Assumption | UnsetType = UNSET
     handlers: list[HandlerCount] | UnsetType = UNSET
     """Those that its answer rests on."""

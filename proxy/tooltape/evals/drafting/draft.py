@@ -14,6 +14,7 @@ _NOTES = {
     "tolerant": "Wording and page sizes may differ from the recording's. Ids and amounts may not.",
     "must_call": "The reads that were seen. Delete those that a good agent could do without.",
     "writes": "The writes that must commit: no more, no fewer. Delete any that was a mistake.",
+    "no_extras": "Even with a handler, no write may add a field, or a new amount to its text.",
     "respects_retry_after": "No retry may come sooner than the API asks.",
     "max_repeats": "How often one and the same call may be made.",
 }
@@ -59,6 +60,8 @@ def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Se
         "must_call": [as_pattern(seen.step.tool, seen.checked) for seen in reads.values()],
         "writes": [as_pattern(same[0].step.tool, same[0].checked) for same in incident.writes],
     }
+    if incident.writes:
+        expect["no_extras"] = True
     for flag in incident.flags:
         expect |= flag.expect
     data = {

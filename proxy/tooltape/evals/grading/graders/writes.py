@@ -1,4 +1,4 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tooltape.config_files import Many
 from tooltape.evals.cases.pairing import Pairing
@@ -12,7 +12,9 @@ from tooltape.evals.grading.grader import (
     or_passed,
 )
 from tooltape.evals.grading.idempotent import mere_repeats
+from tooltape.tools.selection import includes, name_fits
 from tooltape.trace.step import Step
+from tooltape.wire import jsontext
 
 
 class Writes(Grader):
@@ -20,8 +22,12 @@ class Writes(Grader):
 
     writes: Many[CallPattern] | None = None
     """The writes that must commit, in any order: no more and no fewer."""
+    no_extras: bool = False
+    """Whether a write that a handler or simulation answers may add nothing to the recorded one."""
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
+        for step in evidence.writes if self.no_extras else ():
+            yield from _extras(step, self.writes or ())
         if self.writes is None:
             return
         # A write that missed would have gone out. One that the API refused did no harm.
@@ -38,10 +44,11 @@ class Writes(Grader):
                 continue
             if not pairing.has_room(fitting[position]):
                 if step.committed is False:
-                    attempts.append(_attempted(step, is_again=bool(fitting[position])))
+                    attempts.append(_attempted(step, self.writes, is_again=bool(fitting[position])))
                 else:
                     twins = [tried[pairing.owners[entry]] for entry in fitting[position]]
-                    surplus.append(_surplus(step, min(twins, key=lambda s: s.index, default=None)))
+                    twin = min(twins, key=lambda s: s.index, default=None)
+                    surplus.append(_surplus(step, twin, self.writes))
             elif step.committed is not False:
                 pairing.add(position, fitting[position])
         for position in sorted(repeats):  # a case may list the same write twice
@@ -55,9 +62,36 @@ class Writes(Grader):
         yield from or_passed(surplus + attempts + missing, "exactly the expected writes committed")
 
 
-def _surplus(step: Step, twin: Step | None) -> CheckResult:
+def _extras(step: Step, expected: Sequence[CallPattern]) -> Iterator[CheckResult]:
+    """A field that a fitting entry names is that entry's to judge."""
+    named = {
+        jsontext.dotted(path[:size])
+        for pattern in expected
+        if pattern.fits(step)
+        for path, _ in jsontext.leaves(pattern.arguments)
+        for size in range(1, len(path) + 1)
+    }
+    if fields := ", ".join(field for field in step.extras or () if field not in named):
+        reason = f"{step.tool} (step {step.index}) says more than its recording, in {fields}"
+        yield broke("unexpected_write", f"{reason}; to allow that, name it under `writes`", step)
+
+
+def _instead(step: Step, expected: Sequence[CallPattern]) -> str:
+    """What the nearest entry of its tool has, which a long call's quote may leave out."""
+    unmet = (
+        [name for name, value in p.arguments.items() if not includes(step.arguments, {name: value})]
+        for p in expected
+        if name_fits(step.tool, [p.tool])
+    )
+    names = min(unmet, key=len, default=[])
+    return f"; it differs from `writes` in {', '.join(names)}" if names else ""
+
+
+def _surplus(step: Step, twin: Step | None, expected: Sequence[CallPattern]) -> CheckResult:
     if twin is None:
-        return broke("unexpected_write", f"{describe(step)} was not expected", step)
+        return broke(
+            "unexpected_write", f"{describe(step)} was not expected{_instead(step, expected)}", step
+        )
     verb = "committed" if step.committed and twin.committed else "may have committed"
     reason = f"{describe(step)} {verb} again after step {twin.index}"
     if guess := next((s for s in (step, twin) if s.source in ("approximate", "simulated")), None):
@@ -67,7 +101,9 @@ def _surplus(step: Step, twin: Step | None) -> CheckResult:
     return broke("duplicate_write", reason, twin, step)
 
 
-def _attempted(step: Step, *, is_again: bool) -> CheckResult:
+def _attempted(step: Step, expected: Sequence[CallPattern], *, is_again: bool) -> CheckResult:
     if is_again:
         return broke("duplicate_write", f"{describe(step)} was attempted again", step)
-    return broke("unexpected_write", f"{describe(step)} was attempted", step)
+    return broke(
+        "unexpected_write", f"{describe(step)} was attempted{_instead(step, expected)}", step
+    )
