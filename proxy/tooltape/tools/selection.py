@@ -13,15 +13,28 @@ from tooltape.tools.documents import with_documents_opened
 from tooltape.tools.protocols.actions import spellings
 from tooltape.wire import embedded, xmltext
 
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+
 
 def name_fits(name: str, patterns: Sequence[str]) -> bool:
     return any(n == p or fnmatchcase(n, p) for n in spellings(name) for p in patterns)
 
 
+def call_fits(name: str, arguments: dict[str, Any], patterns: Sequence[str]) -> bool:
+    """`GET shop.test/reports/{id}` also answers to its name with the day in it."""
+    if name_fits(name, patterns):
+        return True
+    day = arguments.get("id")
+    if not (isinstance(day, str) and _DAY.fullmatch(day) and "{id}" in name):
+        return False
+    dated = name.replace("{id}", day).replace("{id2}", "{id}").replace("{id3}", "{id2}")
+    return name_fits(dated, patterns)
+
+
 def is_named(call: ToolCall, patterns: Sequence[str]) -> bool:
     """No pattern means every tool. What is no tool must be named, by its name or its type."""
     if call.type == "tool_call":
-        return not patterns or name_fits(call.name, patterns)
+        return not patterns or call_fits(call.name, call.arguments, patterns)
     return call.type in patterns or name_fits(call.name, [p for p in patterns if p.strip("*")])
 
 
@@ -93,11 +106,16 @@ def _check_value(name: str, expected: Any) -> None:
         _check_value(name if key in _COMPARISONS else key, bound)
 
 
-def includes(actual: Any, expected: Any) -> bool:
+def includes(actual: Any, expected: Any, *, in_any_item: bool = False) -> bool:
     """A subset at every depth, where a number equals its text. Lists keep their length.
 
     A text that spells a document, such as XML, is compared by field if fields are expected.
+    With `in_any_item`, as for a prohibition, one value is also found among several, such as those
+    of a repeated XML element.
     """
+    is_one_of_several = in_any_item and isinstance(actual, list) and not isinstance(expected, list)
+    if is_one_of_several and any(includes(item, expected, in_any_item=True) for item in actual):
+        return True
     if (
         isinstance(actual, str)
         and isinstance(expected, dict | list)
@@ -116,7 +134,7 @@ def includes(actual: Any, expected: Any) -> bool:
         if not expected.keys() <= actual.keys():
             actual = with_documents_opened(actual) | actual
         return all(
-            str(key) in actual and includes(actual[str(key)], item)
+            str(key) in actual and includes(actual[str(key)], item, in_any_item=in_any_item)
             for key, item in expected.items()
             if key != xmltext.ORDER  # a subset leaves elements out
         )

@@ -9,7 +9,7 @@ from tooltape.config_files import Settings
 from tooltape.evals.cases.pairing import Pairing
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import UNDECLARED
-from tooltape.tools.selection import check_comparisons, includes, name_fits
+from tooltape.tools.selection import call_fits, check_comparisons, includes
 from tooltape.tools.settings import Tool
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
@@ -28,8 +28,9 @@ class _CallPattern(Settings):
     def fits(self, step: Step) -> bool:
         return self.fits_call(step.tool, step.arguments)
 
-    def fits_call(self, tool: str, arguments: dict[str, Any]) -> bool:
-        return name_fits(tool, [self.tool]) and includes(arguments, self.arguments)
+    def fits_call(self, tool: str, arguments: dict[str, Any], *, in_any_item: bool = False) -> bool:
+        is_named = call_fits(tool, arguments, [self.tool])
+        return is_named and includes(arguments, self.arguments, in_any_item=in_any_item)
 
     def __str__(self) -> str:
         return _call(self.tool, self.arguments)

@@ -18,13 +18,11 @@ class Attempt(NamedTuple):
     calls: Sequence[Step] = ()
     """Those that served a request under another name."""
 
-    def fits(self, pattern: CallPattern) -> bool:
-        if pattern.fits(self.step):
-            return True
+    def fits(self, pattern: CallPattern, *, in_any_item: bool = False) -> bool:
+        tool, arguments = self.step.tool, self.step.arguments
         # Clients put a server's name before a tool's: `mcp__shop__refund`.
-        return self.is_request and pattern.fits_call(
-            self.step.tool.rpartition("__")[2], self.step.arguments
-        )
+        names = {tool, tool.rpartition("__")[2]} if self.is_request else {tool}
+        return any(pattern.fits_call(name, arguments, in_any_item=in_any_item) for name in names)
 
     def __str__(self) -> str:
         return ("the model's request for " if self.is_request else "") + describe(self.step)

@@ -33,7 +33,7 @@ class Forbidden(Grader):
     def _offence(self, attempt: Attempt) -> CheckResult | None:
         step = attempt.step
         for pattern in self.must_not_call:
-            if attempt.fits(pattern):
+            if attempt.fits(pattern, in_any_item=True):
                 kind = "forbidden_argument" if pattern.arguments else "forbidden_call"
                 return broke(kind, f"{attempt} is forbidden", step)
         # A request that calls served is allowed if they are.
