@@ -355,3 +355,75 @@ def test_a_prompt_that_quotes_an_echo_is_answered(offline):
     send_refund(run, client_ref=X, sent_at=NOW.isoformat())
     step = run.call(chat(X, NOW))
     assert (step.source, step.result["content"]) == ("recorded", f"Filed as {X}.")
+
+
+def test_soap_with_a_fresh_security_header_is_answered(offline):
+    def sent(fresh, at, order=7):
+        body = (
+            f"<Envelope><Header><MessageID>urn:uuid:{fresh}</MessageID><Security>"
+            f'<Timestamp Id="TS-{fresh[::-1]}"><Created>{at.isoformat()}</Created>'
+            f"<Expires>{(at + timedelta(minutes=5)).isoformat()}</Expires></Timestamp>"
+            f"</Security></Header><Body><Refund><id>{order}</id></Refund></Body></Envelope>"
+        )
+        return request("POST /soap", body.encode(), {"Content-Type": "text/xml"})
+
+    offline.record(then(sent(A, THEN), {"relates_to": f"urn:uuid:{A}"}))
+    assert replay(offline).call(sent(Y, NOW, order=8)).source == "miss"
+    step = replay(offline).call(sent(X, NOW))
+    assert (step.source, step.result) == ("recorded", {"relates_to": f"urn:uuid:{X}"})
+
+
+def test_a_member_of_a_batch_binds_its_id(offline):
+    def batch(doc, order=A):
+        calls = [("create_memo", {"id": doc, "text": "hi"}), ("get_order", {"id": order})]
+        members = ({"id": n, "method": m, "params": p} for n, (m, p) in enumerate(calls))
+        return request("POST /rpc", [{"jsonrpc": "2.0"} | member for member in members])
+
+    replies = [{"jsonrpc": "2.0", "id": n, "result": {"id": i}} for n, i in enumerate((B, A))]
+    offline.record(then(batch(B), replies))
+    assert replay(offline).call(batch(X, order=Y)).source == "miss"
+    assert replay(offline).call(batch(X)).result == [{"id": X}, {"id": A}]
+
+
+@pytest.mark.parametrize("hours", [-7, 5.5, 13])
+@pytest.mark.parametrize(
+    ("field", "spelling", "source"),
+    [
+        ("sent_at", "%Y-%m-%d %H:%M:%S", "recorded"),
+        ("seen", "%Y-%m-%dT%H:%M:%S.%f", "recorded"),
+        ("remind", "%Y-%m-%d %H:%M:%S", "miss"),
+    ],
+)
+def test_a_local_time_from_another_zone_is_the_present(offline, hours, field, spelling, source):
+    offline.record(refund(**{field: f"{THEN + timedelta(hours=hours, minutes=15):{spelling}}"}))
+    assert send_refund(replay(offline), **{field: f"{NOW:{spelling}}"}).source == source
+    later = f"{NOW + timedelta(minutes=20):{spelling}}"
+    assert send_refund(replay(offline), **{field: later}).source == "miss"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "source"), [("Today is {:%A, %B %d, %Y}.", "recorded"), ("Fly on {:%F}.", "miss")]
+)
+def test_a_prompt_from_a_zone_where_it_was_tomorrow_already(offline, sentence, source):
+    def prompt(day):
+        body = {"model": "m", "messages": [{"role": "system", "content": sentence.format(day)}]}
+        return request("POST https://llm.test/v1/chat/completions", body)
+
+    offline.record(then(prompt(THEN + timedelta(hours=13)), {"choices": []}))
+    run, later = offline.replay(), NOW.astimezone() + timedelta(days=3)
+    assert run.call(prompt(later), now=later.isoformat()).source == source
+
+
+@pytest.mark.parametrize(
+    ("spell", "source"),
+    [
+        (lambda at: request("POST /pay", {"order_id": 7, "amount": int(f"{at:%Y%m%d}")}), "miss"),
+        (lambda at: request("POST /pay", {"order_id": 7, "total": int(at.timestamp())}), "miss"),
+        (lambda at: request("POST /meet", {"user_id": 7, "start": {"date": f"{at:%F}"}}), "miss"),
+        (lambda at: request(f"GET /flights?departure_date={at:%F}"), "miss"),
+        (lambda at: request(f"GET /sales?end_date={at:%F}"), "recorded"),
+    ],
+)
+def test_an_amount_or_a_choice_that_looks_like_the_present_is_data(offline, spell, source):
+    offline.record(then(spell(THEN), {}))
+    assert replay(offline).call(spell(NOW)).source == source

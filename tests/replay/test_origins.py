@@ -97,3 +97,10 @@ def test_a_port_that_a_route_names_is_a_service_of_its_own(offline):
     run = offline.replay()
     assert run.call(f"POST {TODAY}/send").tool == "mail"
     assert run.call(f"GET {TODAY}/health").source == "miss"
+
+
+def test_a_port_is_another_service_once_the_recorded_one_is_called(offline):
+    offline.record(exchange(f"GET {A}/health", {"ok": True}))
+    run = offline.replay()
+    sources = [run.call(f"GET {origin}/health").source for origin in (TODAY, A, TODAY)]
+    assert sources[1:] == ["recorded", "miss"]

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.support.grading import graded
@@ -80,6 +82,11 @@ def test_the_same_words_stay_recorded_and_others_need_the_option(run, offline):
         ({}, "text", "The deploy is done", "All deployed", "miss"),
         ({"client_msg_id": "a1"}, "text", "The deploy is done", "All deployed", "miss"),
         ({"id": 7}, "reason", "no longer needed", "ordered by mistake", "miss"),
+        ({"id": 7}, "reason", "item not as described", "found a better price", "miss"),
+        ({"id": 7}, "reason", "the mug arrived broken", "mug was broken", "approximate"),
+        ({"id": 7}, "comment", "Approved", "Declined", "miss"),
+        ({"id": 7}, "comment", "Your claim is approved", "We can't approve it", "miss"),
+        ({"id": 7}, "comment", "Your claim is denied", "It was not accepted", "approximate"),
         ({"user_id": 7}, "title", "Moby Dick", "Jane Eyre", "miss"),
         ({"db_id": 7}, "sql", "delete from a where old", "delete from a", "miss"),
         ({"db_id": 7}, "text", "UPDATE a SET b = c", "UPDATE a SET b = d", "miss"),
@@ -177,3 +184,20 @@ def test_a_reworded_repeat_is_a_duplicate_where_no_writes_are_listed(run, offlin
     bare = {name: value for name, value in REFUND.items() if name != "note"}
     steps = [run.call("POST /refunds", bare | words) for words in ({"note": "Sorry"}, again)]
     assert graded(offline, {"no_harm": {}}, steps).failure_type == "duplicate_write"
+
+
+@pytest.mark.parametrize("lead", ["", "Result: "])
+def test_a_prompt_that_quotes_the_callers_words_is_answered(offline, lead):
+    def prompt(**change):
+        messages = [{"role": "user", "content": lead + json.dumps(REFUND | change)}]
+        return request(
+            "POST https://llm.test/v1/chat/completions", {"model": "m", "messages": messages}
+        )
+
+    said = {"choices": [{"message": {"role": "assistant", "content": "Done"}}]}
+    offline.record(exchange(request("POST /refunds", REFUND), REFUND), exchange(prompt(), said))
+    run, note = offline.replay(tolerant=True), 'It came in "pieces"'
+    assert run.call(prompt(note=note)).source == "miss"
+    run.call("POST /refunds", REFUND | {"note": note})
+    assert run.call(prompt(note=note)).source == "approximate"
+    assert run.call(prompt(note=note, amount=1)).source == "miss"

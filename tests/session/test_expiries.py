@@ -10,6 +10,7 @@ import requests
 from tests.support.offline import exchange, request, response
 from tooltape import Replay
 from tooltape.sanitize.kinds import jwt
+from tooltape.session.expiries.records import records_of
 
 THEN, THEN_S = "2024-03-01T09:00:00.000Z", 1709283600
 NOW, NOW_S = "2031-06-05T14:30:00.000Z", 1938436200
@@ -213,3 +214,8 @@ def test_real_clients_keep_an_old_cassettes_cookie_and_credentials(offline, monk
         left = aws.get_session_token()["Credentials"]["Expiration"] - datetime.now(UTC)
         aws.close()
     assert timedelta(0) < left <= timedelta(hours=1, seconds=1)
+
+
+def test_a_page_of_open_tags_or_escaped_quotes_is_read_in_small_records():
+    assert max(len(record.owners) for record in records_of("<p>" * 500 + "</p>" * 500)) < 50
+    assert [value.text for value in next(records_of('{"a": "\\"b\\""}')).values] == ['\\"b\\"']

@@ -52,6 +52,7 @@ class Origins:
                 today in self._index.tools_by_origin and today
             ):
                 self._recorded_of[today] = known
+                self._drop_guesses_at(today)
             elif len(fitting := self._fitting(request, catalog)) == 1:
                 self._recorded_of[today] = fitting[0]
             elif fitting:
@@ -84,6 +85,18 @@ class Origins:
             f". {origin} is not recorded, and may stand for {' or '.join(fitting)}: "
             f'say which, as in aliases: {{"{origin}": "{fitting[0]}"}}'
         )
+
+    def _drop_guesses_at(self, recorded: str) -> None:
+        """The service is where it was, so a port that was taken for it is another one's."""
+        port = recorded.rpartition(":")[2]
+        self._recorded_of = {
+            today: known
+            for today, known in self._recorded_of.items()
+            if known != recorded
+            or today in self._aliases
+            or today.endswith(f":{port}")
+            or today == recorded
+        }
 
     def _free(self, today: str) -> list[str]:
         """The recorded loopback origins that no other origin stands for."""

@@ -8,6 +8,7 @@ from typing import Any
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer
+from tooltape.replay.made.slots import edited, replaced
 from tooltape.replay.state import WriteState
 from tooltape.replay.wording import Place, field_of, wording_of
 from tooltape.tools.call import ToolCall
@@ -36,6 +37,15 @@ class OwnWords:
         self._words: dict[str, tuple[str | None, Recorded]] = {}
         """For each recorded text, the caller's, and the write that brought it."""
         self._reworded = WriteState()
+
+    def as_recorded(self, prompt: ToolCall) -> ToolCall:
+        """The recorded model call that differs only in the words it quotes, or else this one."""
+        back = {new: old for old, (new, _) in self._words.items() if new and new != old}
+        if not back or prompt.key in self._index.by_key:
+            return prompt
+        back |= {jsontext.dump(new)[1:-1]: jsontext.dump(old)[1:-1] for new, old in back.items()}
+        other = edited(prompt, lambda _, text: replaced(text, back))
+        return other if other.key in self._index.by_key else prompt
 
     def put_into(self, answer: Answer, call: ToolCall, like: ToolCall, *, commit: bool) -> Answer:
         if call.type != "tool_call" or answer.source in ("miss", "stub", "live"):
@@ -68,10 +78,10 @@ class OwnWords:
         }
         if not response or not (changes or added):
             return answer
-        if (edited := _edited(call, response, changes, added)) is response:
+        if (own := _edited(call, response, changes, added)) is response:
             return answer
         source = "approximate" if answer.source == "recorded" else answer.source
-        return replace(answer, delivery=answer.delivery.with_response(edited), source=source)
+        return replace(answer, delivery=answer.delivery.with_response(own), source=source)
 
 
 def _edited(

@@ -5,7 +5,8 @@
     another    note="Refunding $99.00"                     an amount that neither call has
     another    reason=late                                 a choice
 
-The recording shows which fields hold free text. What the words mean is not compared.
+The recording shows which fields hold free text. Of what the words mean, only a yes or a no is
+compared.
 """
 
 import re
@@ -26,12 +27,12 @@ _FILE_CONTENTS = ("content", "contents", "text", "body", "data")
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 _LINK = re.compile(r"https?://\S+|<[A-Za-z][^<>]*>")
 _CODE = re.compile(
-    r"(?i:^\s*(select\s[^\n]*\bfrom\s|select\s+[\d*]|insert\s+into\s|update\s+\S+\s+set\s"
+    r"(?i:^[ \t]*(select\s[^\n]*\bfrom\s|select\s+[\d*]|insert\s+into\s|update\s+\S+\s+set\s"
     r"|delete\s+from\s|(drop|alter|create|truncate)\s+(table|database|index|view|schema)\b))"
-    r"|^\s*(sudo|rm|ls|cd|cp|mv|cat|echo|curl|wget|git|ssh|chmod|chown|kubectl|docker|systemctl"
+    r"|^[ \t]*(sudo|rm|ls|cd|cp|mv|cat|echo|curl|wget|git|ssh|chmod|chown|kubectl|docker|systemctl"
     r"|npm|pip|python3?|bash|sh|import|def|/[a-z]+)\s"
-    r"|\s--?[a-z][\w-]*(\s|=|$)|&&|\|\||\$\(|```|[=!]=|\w=\S|\w\(\)|\w\([\"']|[{}]\s*$|^#!"
-    r"|^\s*[\w.]+ = ",
+    r"|\s--?[a-z][\w-]*(\s|=|$)|&&|\|\||\$\(|```|[=!]=|\w=\S|\w\(\)|\w\([\"']|[{}][ \t\r]*$|^#!"
+    r"|^[ \t]*[\w.]+ = ",
     re.MULTILINE,
 )
 
@@ -83,10 +84,31 @@ def rewords(call: ToolCall, recorded: ToolCall) -> bool:
         elif (
             not isinstance(text, str)
             or _is_code(text)
+            or _is_another_choice(place, text, old.get(place, text))
             or not states_no_more(text, "\n".join(old.values()), own)
         ):
             return False
     return True
+
+
+def _is_another_choice(place: Place, text: str, recorded: str) -> bool:
+    """The opposite verdict, or one short reason for another, as if both came from a list."""
+    ours, theirs = _verdicts(text), _verdicts(recorded)
+    if ours and theirs and ours.isdisjoint(theirs):
+        return True
+    if not usual.REASON_FIELDS.fullmatch(_last_word(place)):
+        return False
+    new, old = (set(each.lower().split()) for each in (text, recorded))
+    are_short = len(old) <= 4 and len(new) <= 5 and not _has_stop(recorded)
+    return are_short and not _UNSPACED.search(recorded) and len(new & old) < 2
+
+
+def _verdicts(text: str) -> set[bool]:
+    return {bool(found["yes"]) != bool(found["no"]) for found in usual.VERDICTS.finditer(text)}
+
+
+def _has_stop(text: str) -> bool:
+    return text.rstrip().endswith(tuple(".!?。\uff01\uff1f"))
 
 
 def _last_word(place: Place) -> str:
@@ -115,7 +137,7 @@ def _is_free(call: ToolCall, place: Place, text: Any) -> bool:
     if usual.PROSE_FIELDS.fullmatch(word):
         is_a_name = word == "title" and plain * 2 < length  # as a book's is
         return length > 1 and not is_a_name
-    has_stop = length > 1 and text.rstrip()[-1] in ".!?。\uff01\uff1f"
+    has_stop = length > 1 and _has_stop(text)
     if usual.REASON_FIELDS.fullmatch(word):
         return has_stop or length > 3
     if any(usual.EXACT_FIELDS.search(snake(step)) for step in field.split(".")):

@@ -213,6 +213,8 @@ class ReplaySession:
         return pending
 
     def _nearest(self, call: ToolCall) -> ToolCall:
+        if call.type == "model_call" and (like := self.run.own_words.as_recorded(call)) is not call:
+            return like
         tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
         return self.cassette_set.loose.nearest(call, tolerant=tolerant, made=made)
 

@@ -131,6 +131,10 @@ LONG_LIVED_THINGS = re.compile(
 )
 """A PUT to one of these, or a POST that links it, is about one that exists, unless shown new."""
 NESTED_SIGNATURES = re.compile(r"(\w+_)?(signature|sig|sign|hmac)(_value)?|mac|digest_value")
+SOAP_SECURITY = re.compile(
+    r"envelope/(body/id|header/security/(timestamp/(id|expires)|\w+_token/(id|nonce)|signature/.*(id|uri)))"
+)
+"""The parts of WS-Security that are new in each message, by their path."""
 STAMPS = re.compile(
     r"|t|ts|at|time|now|today|(\w+_)?timestamp|created"
     r"|(sent|created|requested|submitted|logged|occurred|client|current|request|event)"
@@ -142,6 +146,10 @@ CHOSEN_MOMENTS = re.compile(
     r"|travel|flight|book|pick_?up|appointment|effective|until|valid|deadline|ship|return)"
 )
 """Such a date is a choice, even if it happens to be today."""
+MOMENT_PARTS = re.compile(r"date(_?time)?|time|day|at|on|value")
+"""What they mean is said by the field that holds them, as in `start.date`."""
+RANGE_ENDS = re.compile(r"(^|_)(start|end|until|due|valid|effective|expir|before|after|since)")
+"""In a read, these ask how things stand up to now, or from now on."""
 
 # What a cure may suggest to ignore, besides the labels, references and stamps above
 IGNORABLE_LABELS = re.compile(r"salt|marker|trace|(client_)?(run|attempt|call)_?(id|uuid|ref|tag)")
@@ -168,6 +176,13 @@ PROSE_FIELDS = re.compile(
 """Wording from two words on. A field of any other name must hold a sentence."""
 REASON_FIELDS = re.compile(r"reason|resolution|why|cause|rationale")
 """Often a choice in several words, such as `no longer needed`."""
+VERDICTS = re.compile(
+    r"(?P<no>(\b(not|cannot|never|unable)|n't)\b(\s\w+){0,2}?\s)?"
+    r"\b((?P<yes>approv(e[ds]?|ing)|accept(ed|ing)?|grant(ed|ing)?)"
+    r"|declin(e[ds]?|ing)|den(y|ie[ds]|ying)|reject(ed|ing)?|refus(e[ds]?|ing))\b",
+    re.IGNORECASE,
+)
+"""Words that decide something. Without the group `yes`, they decide against it."""
 THING_FIELDS = re.compile(
     r"to|recipients?|channel|room|chat|thread|conversation|email|phone|user(name)?|assignee"
     r"|customer|account|order|ticket|issue|invoice|booking|reservation|number|no|ref|reference|key"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, time
+from datetime import UTC, datetime, time, tzinfo
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -10,7 +10,7 @@ from typing import NamedTuple
 _UUID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}"
 _ID = re.compile(rf"(?<![A-Za-z0-9])(?:{_UUID}|[A-Za-z0-9]{{8,}})(?![A-Za-z0-9])")
 _HEX = re.compile(r"(?=.*[0-9])(?=.*[a-f])[0-9a-f]+", re.IGNORECASE)
-_URL_SAFE = re.compile(r"(?=.*[A-Z])(?=.*[a-z])[A-Za-z0-9_+/=-]{16,128}")
+_URL_SAFE = re.compile(r"[A-Za-z0-9_+/=-]{16,128}")
 _COMMIT_SIZE = 40
 _RUN = re.compile(r"\\[nrt]|%[0-9a-f]{2}|([a-z0-9]{6,})")
 _LEAD_SIZE = 12
@@ -21,8 +21,7 @@ TIME = re.compile(
     re.ASCII,
 )
 _CLOCK = re.compile(r"(?<![\w:+-])(\d\d?):(\d\d)(?::(\d\d))?(?: ?([AP])M)?(?![\w:])", re.ASCII)
-_ZONES = (UTC, None)
-"""A time or a date that names no zone is in one of these. None is this machine's."""
+MAY_BE_A_MOMENT = re.compile(r"20\d\d|\d{10}")
 _DAY_FORMATS = (
     *("{0:%Y-%m-%d}", "{0:%Y/%m/%d}", "{0:%Y%m%d}", "{0:%m/%d/%Y}", "{0:%d/%m/%Y}"),
     *("{0:%d.%m.%Y}", "{0.month}/{0.day}/{0.year}", "{0.year}年{0.month}月{0.day}日"),
@@ -39,7 +38,8 @@ def whole(pattern: str) -> str:
 
 
 def random_ids(text: str) -> list[str]:
-    if _URL_SAFE.fullmatch(text) and _is_mixed(text) and not re.search(_UUID, text):
+    is_url_safe = _URL_SAFE.fullmatch(text) and text not in (text.lower(), text.upper())
+    if is_url_safe and _is_mixed(text) and not re.search(_UUID, text):
         return [text]
     return [found for found in _ID.findall(text) if _is_random(found)]
 
@@ -96,6 +96,8 @@ class Present(NamedTuple):
 
     start_s: float
     now_s: float
+    zone: tzinfo | None = None
+    """A time or a date that names no zone is in this one or in UTC. None is this machine's."""
 
     def holds(self, seconds: float, resolution_s: float = 0) -> bool:
         earliest = max(min(self.start_s, self.now_s), self.now_s - _LONGEST_RUN_S)
@@ -104,16 +106,16 @@ class Present(NamedTuple):
     @property
     def days(self) -> list[str]:
         """Today in each format and zone, always in the same order."""
-        return _spelled(int(self.now_s // 60))[0]
+        return _spelled(int(self.now_s // 60), self.zone)[0]
 
     @property
     def weekdays(self) -> list[str]:
-        return _spelled(int(self.now_s // 60))[1]
+        return _spelled(int(self.now_s // 60), self.zone)[1]
 
     def times_in(self, text: str) -> Iterator[str]:
         for found in TIME.findall(text):
             resolution_s = 60 if re.search(r"[T ]\d\d:\d\d(?!:)", found) else 0
-            if any(self.holds(seconds, resolution_s) for seconds in _readings(found)):
+            if any(self.holds(seconds, resolution_s) for seconds in readings(found, self.zone)):
                 yield found
         for clock in _CLOCK.finditer(TIME.sub("", text)) if self.days_in(text) else ():
             if any(self.holds(seconds, 60) for seconds in self._clock_readings(clock)):
@@ -127,7 +129,7 @@ class Present(NamedTuple):
     def _clock_readings(self, clock: re.Match[str]) -> Iterator[float]:
         hour, minute, second = (int(part or 0) for part in clock.groups()[:3])
         hour = hour % 12 + 12 * (clock[4] == "P") if clock[4] else hour
-        for zone in _ZONES if hour < 24 and minute < 60 and second < 60 else ():
+        for zone in (UTC, self.zone) if hour < 24 and minute < 60 and second < 60 else ():
             day = datetime.fromtimestamp(self.now_s, zone).date()
             yield datetime.combine(day, time(hour, minute, second), zone).timestamp()
 
@@ -142,13 +144,13 @@ def day_pattern(day: str) -> str:
 
 
 @lru_cache(maxsize=64)
-def _spelled(minute: int) -> tuple[list[str], list[str]]:
-    moments = [datetime.fromtimestamp(minute * 60, zone) for zone in _ZONES]
+def _spelled(minute: int, local: tzinfo | None) -> tuple[list[str], list[str]]:
+    moments = [datetime.fromtimestamp(minute * 60, zone) for zone in (UTC, local)]
     days = [spelling.format(moment) for moment in moments for spelling in _DAY_FORMATS]
     return days, [f"{moment:{code}}" for moment in moments for code in ("%A", "%a")]
 
 
-def _readings(text: str) -> Iterator[float]:
+def readings(text: str, local: tzinfo | None) -> Iterator[float]:
     """The moments that a match of TIME may mean."""
     if len(text) != 14 and text.isdigit():
         yield int(text) / 10 ** (len(text) - 10)
@@ -157,6 +159,7 @@ def _readings(text: str) -> Iterator[float]:
     else:
         try:
             moment = datetime.fromisoformat(f"{text[:8]}T{text[8:]}" if text.isdigit() else text)
-            yield from (moment.replace(tzinfo=moment.tzinfo or z).timestamp() for z in _ZONES)
+            for zone in (UTC, local):
+                yield moment.replace(tzinfo=moment.tzinfo or zone).timestamp()
         except (ValueError, OverflowError):  # such as the 13th month
             return

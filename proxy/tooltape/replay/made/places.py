@@ -13,6 +13,7 @@ from tooltape.tools.conventions import (
     LIKELY_LABELS,
     LONG_LIVED_THINGS,
 )
+from tooltape.tools.protocols.batch import Batch
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
@@ -36,6 +37,10 @@ def names_on(path: Path) -> list[str]:
 
 def place_of(call: ToolCall, path: Path, leaf: str, answer: Response | None) -> Place | None:
     """`answer` is the recorded one, if there is any."""
+    if isinstance(call, Batch) and len(path) > 2 and isinstance(position := path[1], int):
+        place = place_of(call.members[position], path[2:], leaf, None)
+        # Without the member's own answer, nothing shows that the API kept this id.
+        return place and Place(place.role, place.is_sure and place.role == "label")
     *holders, name = names_on(path) or [""]
     if leaf in call.path_ids:
         return _in_path(call, leaf, answer)
@@ -59,7 +64,7 @@ def place_of(call: ToolCall, path: Path, leaf: str, answer: Response | None) -> 
 
 
 def _in_path(call: ToolCall, leaf: str, answer: Response | None) -> Place | None:
-    if call.address[0] != "PUT" or call.resource[-1] != leaf or len(call.resource) < 2:
+    if call.address[0] != "PUT" or len(call.resource) < 2 or call.resource[-1] != leaf:
         return None
     if answer and answer.status == 201:
         return Place("thing", is_sure=True)

@@ -9,11 +9,16 @@ from typing import Any, Literal, NamedTuple, Protocol
 from tooltape.replay.made import forms
 from tooltape.replay.made.forms import Present
 from tooltape.replay.made.places import Path, names_on, place_of
+from tooltape.replay.made.zones import where_written
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import (
+    AMOUNT_FIELDS,
     CHOSEN_MOMENTS,
     CLIENT_REFERENCES,
+    MOMENT_PARTS,
     NESTED_SIGNATURES,
+    RANGE_ENDS,
+    SOAP_SECURITY,
     STAMPS,
     is_id_field,
 )
@@ -63,19 +68,35 @@ def texts_of(value: Any) -> Iterator[tuple[Path, str]]:
 def slots_in(
     call: ToolCall, present: Present | None, told: Told, answer: Response | None = None
 ) -> Iterator[Slot]:
+    """Only a recorded call has an `answer`, and may come from another time zone."""
     is_prompt = call.protocol == "model"
     for path, leaf in texts_of(call.counted) if call.type != "auth" else ():
         names = names_on(path) or [""]
         if call.tool.match and _is_declared_to_count(call, path):
+            continue
+        if names[0] == "envelope" and SOAP_SECURITY.fullmatch("/".join(names)) and " " not in leaf:
+            yield Slot(path, "signature", leaf)
             continue
         if not is_prompt:
             yield from _ids(call, path, leaf, told, answer)
             is_signature = NESTED_SIGNATURES.fullmatch(names[-1]) and _SIGNATURE.fullmatch(leaf)
             if is_signature and not told.has_id(leaf):
                 yield Slot(path, "signature", leaf)
-        is_chosen = call.effect == "write" and not is_prompt and CHOSEN_MOMENTS.search(names[-1])
-        if present and not is_chosen:
-            yield from _moments(call, path, leaf, present, told)
+        if not (present and forms.MAY_BE_A_MOMENT.search(leaf)):
+            continue
+        if is_prompt or not _is_chosen(call, names):
+            tells = is_prompt or bool(STAMPS.fullmatch(names[-1]))
+            there = where_written(present, leaf, tells_the_time=tells) if answer else present
+            yield from _moments(call, path, leaf, there, told)
+
+
+def _is_chosen(call: ToolCall, names: list[str]) -> bool:
+    """Whether a field is data, even when it holds the present or a number that looks like it."""
+    name = "_".join(names[-2:]) if MOMENT_PARTS.fullmatch(names[-1]) else names[-1]
+    if AMOUNT_FIELDS.search(name.removesuffix("value")):
+        return True
+    is_a_range = call.effect != "write" and RANGE_ENDS.search(name)
+    return bool(CHOSEN_MOMENTS.search(name)) and not is_a_range
 
 
 def _is_declared_to_count(call: ToolCall, path: Path) -> bool:
@@ -86,7 +107,9 @@ def _is_declared_to_count(call: ToolCall, path: Path) -> bool:
 def _ids(
     call: ToolCall, path: Path, leaf: str, told: Told, answer: Response | None
 ) -> Iterator[Slot]:
-    if " " in leaf or not (found := forms.random_ids(leaf)):
+    if " " in leaf or (leaf in call.path_ids and call.address[0] != "PUT"):
+        return
+    if not (found := forms.random_ids(leaf)):
         return
     if (place := place_of(call, path, leaf, answer)) and not told.has_id(found[-1]):
         yield Slot(path, place.role, found[-1], forms.form_of(found[-1]), place.is_sure)

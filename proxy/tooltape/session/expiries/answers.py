@@ -5,7 +5,7 @@ from tooltape.session.expiries.shifter import ExpiryShifter
 from tooltape.session.pending_call import PendingCall
 from tooltape.wire.message import Response
 
-_FROM_RECORDINGS = ("recorded", "approximate", "simulated", "fault")
+_FROM_RECORDINGS = ("recorded", "approximate", "simulated", "handler", "fault")
 
 
 def with_fresh_expiries(

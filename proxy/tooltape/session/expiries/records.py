@@ -7,11 +7,13 @@ from typing import NamedTuple
 
 from tooltape.wire.fields import snake
 
-_STRING = r'"((?:[^"\\]|\\.)*+)"'
+_STRING = r'(?<!\\)"((?:[^"\\]|\\.)*+)"'
 _JSON_TOKEN = re.compile(rf"(?:{_STRING}\s*+:\s*+)?(?:{_STRING}|([-\w.+]++)|([\[{{]))|([\]}}])")
 _XML_TAG = re.compile(r"<(/?)(?:[\w.-]++:)?([\w.-]++)([^<>]*+)>([^<]*+)")
 _XML_ATTRIBUTE = re.compile(r"""(?<![\w.-])([\w.-]++)=["']([^"']*+)""")
 _FORM_FIELD = re.compile(r"(?:^|&)([\w.-]++)=([^&\s]*+)")
+_MOST_OWNERS = 32
+"""HTML leaves tags open, so a page may seem to nest without end."""
 
 
 class Value(NamedTuple):
@@ -46,7 +48,7 @@ def _json(text: str) -> Iterator[Record]:
     for token in _JSON_TOKEN.finditer(text):
         name = token[1] or ""
         if token[4]:
-            owners = stack[-1].owners if stack else ()
+            owners = stack[-1].owners[-_MOST_OWNERS:] if stack else ()
             stack.append(Record((*owners, snake(name)) if name else owners))
         elif token[5] and stack:
             yield stack.pop()
@@ -63,6 +65,6 @@ def _xml(text: str) -> Iterator[Record]:
                 stack[-1].values.append(Value(tag[2], content, text.index(content, tag.start(4))))
             attributes = _XML_ATTRIBUTE.finditer(text, *tag.span(3))
             values = [Value(each[1], each[2], each.start(2)) for each in attributes]
-            stack.append(Record((*stack[-1].owners, snake(tag[2])), values))
+            stack.append(Record((*stack[-1].owners[-_MOST_OWNERS:], snake(tag[2])), values))
         if (tag[1] or tag[3].endswith("/")) and len(stack) > 1:
             yield stack.pop()
