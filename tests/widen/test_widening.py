@@ -146,6 +146,8 @@ def test_an_mcp_server_gets_a_new_session_and_only_its_reads(offline):
         ),
     ]
     api = widened(offline, run, lambda _: reply({"content": []}, {"Mcp-Session-Id": "new"}), {})
+    last = api.got.pop()
+    assert (last.method, last.header("mcp-session-id"), last.body) == ("DELETE", "new", b"")
     assert [(sent.header("mcp-session-id"), sent.json()["params"]) for sent in api.got] == [
         (None, {}),
         ("new", {"name": "ticket", "arguments": {"ticket_id": 5}}),
@@ -246,3 +248,36 @@ def test_a_draft_takes_no_widened_read_for_the_agents(offline):
     assert "get_order" in cassette_set.index.keys_by_tool
     incident = Incident(cassette_set.index.cassettes[0], cassette_set)
     assert [call.name for call, _ in incident._all] == ["refund"]
+
+
+def test_two_orders_of_one_product_are_no_sign_that_data_moved_on(offline):
+    def order(number, count):
+        return {"id": number, "lines": [{"product_id": "p1", "count": count}], "next_order_id": 108}
+
+    widened(offline, [exchange("GET /orders/107", order(107, 1))], {"/orders/108": order(108, 2)})
+    assert offline.replay().call("GET /orders/108").source == "recorded"
+
+
+@pytest.mark.parametrize("has_variables", [False, True])
+def test_a_graphql_query_is_sent_with_other_values_and_no_mutation_is(offline, has_variables):
+    def query(name):
+        body = {"query": f'{{ order(id: "{name}") {{ id }} }}'}
+        if has_variables:
+            body = {"query": "query($n: ID!) { order(id: $n) { id } }", "variables": {"n": name}}
+        return request("POST /graphql", body)
+
+    listing = request("POST /graphql", {"query": "{ orders { id } }"})
+    write = request("POST /graphql", {"query": 'mutation { cancel(id: "A71") { id } }'})
+    run = [
+        exchange(listing, {"data": {"orders": [{"id": "A71"}, {"id": "B82"}]}}),
+        exchange(query("A71"), {"data": {"order": {"id": "A71"}}}),
+        exchange(write, {"data": {"cancel": {"id": "A71"}}}),
+    ]
+
+    def answer(sent):
+        return response({"data": {"order": {"id": "B82" if b"B82" in sent.body else "A71"}}})
+
+    api = widened(offline, run, answer, {})
+    assert query("B82").json() in [sent.json() for sent in api.got]
+    assert not any(b"mutation" in sent.body for sent in api.got)
+    assert offline.replay().call(query("B82")).source == "recorded"

@@ -18,7 +18,7 @@ from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.relations import ALL_WRITES, Subject, maybe_related_to, names_in, related_to
 from tooltape.tools.arguments import id_fields
 from tooltape.tools.call import ToolCall
-from tooltape.tools.conventions import ANSWER_NOISE, DISTINCTIVE, MOMENTS
+from tooltape.tools.conventions import ANSWER_NOISE, DISTINCTIVE, MOMENTS, NAMING_SUFFIX
 from tooltape.wire.fields import snake
 from tooltape.wire.jsontext import leaves
 from tooltape.wire.message import Request
@@ -35,6 +35,23 @@ def _records(value: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     if isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _records(item)
+
+
+def _views(value: Any, holder: str | None = None) -> Iterator[tuple[str, dict[str, Any]]]:
+    """The records that describe what their id names, as an order's line does not its product.
+
+    `holder` is the field that they stand in, once they are within another record.
+    """
+    if isinstance(value, list):
+        for item in value:
+            yield from _views(item, holder)
+    elif isinstance(value, dict):
+        ids = dict(id_fields({k: v for k, v in value.items() if not isinstance(v, dict | list)}))
+        field = "id" if "id" in ids else next(iter(ids), "")
+        if field and (holder is None or NAMING_SUFFIX.sub("", snake(field)) in snake(holder)):
+            yield ids[field], value
+        for name, item in value.items():
+            yield from _views(item, name if ids or holder is not None else None)
 
 
 def _things_in(value: Any) -> set[str]:
@@ -78,7 +95,7 @@ class Links:
     def _learn(self, call: ToolCall, recorded: Recorded) -> None:
         result = _result(call, recorded)
         records, shown = list(_records(result)), dict[str, list[dict[str, Any]]]()
-        for own, record in records if not recorded.is_widened else ():
+        for own, record in _views(result) if not recorded.is_widened else ():
             shown.setdefault(own, []).append(record)
         self._last_seen |= {own: (recorded.order, some) for own, some in shown.items()}
         if call.effect == "read":
@@ -124,7 +141,7 @@ class Links:
 
     def _has_moved_on(self, read: ToolCall, widened: Recorded) -> bool:
         """Whether it shows a record otherwise than the run last saw it, with no write between."""
-        for own, record in _records(_result(read, widened)):
+        for own, record in _views(_result(read, widened)):
             order, seen = self._last_seen.get(own, (0, []))
             if any(_disagree(record, earlier) for earlier in seen):
                 about = [("id", own), ("told", own)]

@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import bad_file
 from tooltape.replay.guard import Permit, WriteGuard
@@ -36,6 +38,7 @@ Fetcher = Callable[[Permit], Response | None]
 
 _MOST_TRIES, _MOST_FAILURES_IN_A_ROW, _LONGEST_WAIT_S = 4, 5, 300
 _MCP_SESSION = "mcp-session-id"
+_OF_A_MESSAGE = frozenset({"content-type", "content-length", "mcp-method", "mcp-name"})
 _STAND_IN = "it would send a stand-in; `record --widen` has the originals"
 _HELD_BACK = "the write guard holds it back"
 
@@ -120,6 +123,7 @@ class Widener:
         self._asked: set[bytes] = set()
         self._failures: Counter[str] = Counter()
         self._mcp_sessions: dict[str, str | None] = {}
+        self._mcp_endings: list[Permit] = []
 
     def _shown(self, tool: str) -> str:
         return str(self._sanitizer.data(tool).value)
@@ -160,6 +164,8 @@ class Widener:
                 store.add(exchange)
                 outcome.added[planned.clean.name] += store.tally.endings.total() - exchange.order
                 self._planner.learn(planned.read, planned.call, _result(planned.call, exchange))
+            for ending in self._mcp_endings:
+                fetch(ending)
         except KeyboardInterrupt:
             outcome.is_interrupted = True
         finally:
@@ -261,6 +267,10 @@ class Widener:
                     answer = fetch(permit) if permit else None
                     session = session or (answer.header(_MCP_SESSION) if answer else None)
             self._mcp_sessions[request.url] = session
+            if session and session != request.header(_MCP_SESSION):  # it ends only its own
+                bare = request.without_headers(_OF_A_MESSAGE)
+                ending = _with_session(replace(bare, method="DELETE", body=b""), session)
+                self._mcp_endings += filter(None, [self._guard.permit_read(ending, self._catalog)])
         if (session := self._mcp_sessions[request.url]) is None:
             return planned.permit
         renewed = self._guard.permit_read(_with_session(request, session), self._catalog)
