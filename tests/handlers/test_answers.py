@@ -1,3 +1,4 @@
+import socket
 from random import Random
 from uuid import UUID
 
@@ -306,3 +307,73 @@ def test_results_takes_what_a_write_may_have_changed_but_not_what_it_surely_has(
     set_up(offline, code, search={"route": "GET /search"})
     offline.record(cancelled(1), read(1, "cancelled"), exchange("GET /search", [{"order_id": 1}]))
     assert offline.replay().call(cancel(2)).result == [[[{"order_id": 1}]], []]
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('world.put("get_ordr", {}, order_id=1)', "(the nearest is get_order)"),
+        ('world.read("get_ordr", order_id=1)', "(the nearest is get_order)"),
+        ('world.put("get_order", {}, id=1)', "by id, where its recordings have order_id"),
+        ('raise ValueError("no recording answers")', "ValueError"),
+    ],
+)
+def test_a_misnamed_read_is_a_miss_whose_cure_is_to_mend_the_handler(shop, line, said):
+    set_up(shop, handler(line))
+    miss = shop.replay().call(cancel(1042)).miss
+    assert said in miss.reason
+    assert miss.cure.command == "tooltape verify"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "socket.socket().connect(('127.0.0.1', {port}))",
+        "urllib.request.urlopen('http://127.0.0.1:{port}/refunds', b'', 1)",
+        "subprocess.run(['true'])",
+    ],
+)
+def test_a_handler_makes_no_real_call(shop, line):
+    with socket.create_server(("127.0.0.1", 0)) as api:
+        line = line.format(port=api.getsockname()[1])
+        set_up(shop, handler("import socket, subprocess, urllib.request", line))
+        assert "opens no connection" in shop.replay().call(cancel(1042)).miss.reason
+        assert not process.is_readable_within(api.fileno(), 0)
+
+
+def test_each_caller_reads_and_puts_its_own(offline):
+    code = handler(
+        'cents = world.read("balance")["cents"] + 1',
+        'world.put("balance", {"cents": cents})',
+        "return cents",
+    )
+    set_up(offline, code, balance={"route": "GET /balance"})
+    ana, ben = ({"Authorization": "Bearer " + name * 6} for name in ("ana1", "ben2"))
+    offline.record(
+        exchange(request("GET /balance", None, ana), {"cents": 10}),
+        exchange(request("GET /balance", None, ben), {"cents": 20}),
+    )
+    run = offline.replay()
+    assert run.call("POST /cancellations", {"order_id": 1}, ben).result == 21
+    assert [run.call("GET /balance", None, who).result["cents"] for who in (ana, ben)] == [10, 21]
+    assert run.call("POST /cancellations", {"order_id": 2}, ana).result == 11
+
+
+def test_what_a_failed_handler_would_have_put_is_not_read_as_it_was(offline):
+    code = CANCEL.replace("    if order", "    assert 'fee' not in call.arguments\n    if order")
+    set_up(offline, code)
+    with_fee = request("POST /cancellations", {"order_id": 1, "fee": 5})
+    offline.record(read(1), exchange(with_fee, order(1, "cancelled")))
+    run = offline.replay()
+    assert [run.call(each).source for each in (with_fee, cancel(1))] == ["recorded", "miss"]
+
+
+@pytest.mark.parametrize(("puts", "source"), [(False, "handler"), (True, "miss")])
+def test_a_later_recording_serves_if_the_earlier_writes_handler_leaves_it_alone(
+    offline, puts, source
+):
+    lines = ['wallet = world.read("get_wallet", wallet_id=55)']
+    lines += ['world.put("get_wallet", wallet, wallet_id=55)'] * puts
+    set_up(offline, handler(*lines, "return {}"))
+    offline.record(cancelled(1), exchange("GET /wallets/55", {"last_order_id": 1}))
+    assert offline.replay().call(cancel(2)).source == source

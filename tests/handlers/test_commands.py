@@ -104,3 +104,9 @@ def test_another_run_is_served_while_one_waits_for_its_handler():
         assert was_freed
     os.close(reading)
     os.close(writing)
+
+
+def test_verify_fails_if_there_was_nothing_to_compare(project, offline):
+    offline.record(read(1), name="reads.jsonl")
+    verified = project.run("verify", "reads.jsonl")
+    assert (verified.returncode, "nothing was verified" in verified.stderr) == (1, True)

@@ -5,7 +5,7 @@ import typer
 
 from tooltape.cli.options import Config, Json
 from tooltape.errors import TooltapeError
-from tooltape.text import printable
+from tooltape.text import printable, say
 
 
 def verify(
@@ -13,7 +13,7 @@ def verify(
     as_json: Json = False,
     config: Config = None,
 ) -> None:
-    """Run each handler against its tool's recordings, and exit 1 if any differs.
+    """Run each handler against its tool's recordings, and exit 1 if any differs, or there is none.
 
     The default is every cassette in cassettes/, and those that cases name.
     """
@@ -32,4 +32,7 @@ def verify(
         print(jsontext.indented({"handlers": results}).decode(), end="")
     else:
         print(*map(printable, verification_lines(results)), sep="\n")
+    if not any(result.recordings for result in results):
+        say(["nothing was verified, since no cassette has a call of a tool with a handler"])
+        raise typer.Exit(1)
     raise typer.Exit(1 if any(result.differences for result in results) else 0)

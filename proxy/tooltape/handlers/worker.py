@@ -23,6 +23,16 @@ from tooltape.user_code import load_function
 _Handler = Callable[[HandlerCall, World], Any]
 _MOST_CPU_S = 60
 """Ends a call that ignores its alarm, should tooltape be gone by then."""
+_WAYS_OUT = frozenset(
+    [f"socket.{name}" for name in ("connect", "sendto", "sendmsg", "getaddrinfo", "gethostbyname")]
+    + ["subprocess.Popen", "os.system", "os.exec", "os.posix_spawn"]
+)
+
+
+def _keep_in(event: str, _: object) -> None:
+    """A handler that reuses the agent's own client must not make the real write."""
+    if event in _WAYS_OUT:
+        raise PermissionError("a handler opens no connection and starts no program; use `world`")
 
 
 def _as_json(value: Any) -> Any:
@@ -41,6 +51,7 @@ class _HandlerHost:
         self._root, self._sources = Path(), set[str]()
 
     def serve(self) -> None:
+        sys.addaudithook(_keep_in)
         setup = self._receive()
         self._root = Path(setup["root"])
         handlers = {name: self._load(name) for name in setup["names"]}

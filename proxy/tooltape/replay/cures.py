@@ -70,8 +70,8 @@ class CureFinder:
         others = [other for other in self._run.near_misses.same_tool(call) if other.key != call.key]
         return next(filter(None, self._candidates(call, others, sent)), _RECORD_AGAIN)
 
-    def of_failed_handler(self, reason: str) -> Cure:
-        if "no recording answers" in reason and self._index.cassettes:
+    def of_failed_handler(self, *, lacks_a_read: bool) -> Cure:
+        if lacks_a_read and self._index.cassettes:
             return self._widening("record the read that the handler needs")
         return Cure("mend the handler, and check it", command="tooltape verify")
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.replay.chooser import Chooser
 from tooltape.replay.guard import Permit, WriteGuard
-from tooltape.replay.handlers.reads import ReadName, is_telling
+from tooltape.replay.handlers.reads import is_telling
 from tooltape.replay.handlers.run import Attempt, HandlerSet, RunHandlers
 from tooltape.replay.handlers.verification import count_of, first_difference
 from tooltape.replay.history import Recorded
@@ -202,7 +202,7 @@ def _put(run: RunState, asked: Question) -> Answer | None:
     call, handlers = asked.call, run.handlers
     if not (handlers and handlers.puts and call.type == "tool_call" and call.effect == "read"):
         return None
-    name = ReadName.of_call(call)
+    name = handlers.name_of(call)
     if put := handlers.puts.get(name):
         if (recorded := _is_recorded_now(run, asked)) and handlers.is_shown_by(put, recorded):
             return None
@@ -244,7 +244,9 @@ def _handler(run: RunState, asked: Question) -> Answer | None:
 
 def _handled(handlers: RunHandlers, call: ToolCall, attempt: Attempt) -> Answer:
     if attempt.response is None:
-        return missed(call, Miss(attempt.problem))
+        answer = missed(call, Miss(attempt.problem))
+        answer.attempt = attempt
+        return answer
     answer = given(call, attempt.response, "handler", "no recording fits this state")
     if attempt.is_refusal:
         answer.committed = False

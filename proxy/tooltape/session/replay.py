@@ -222,7 +222,8 @@ class ReplaySession:
         for source in SOURCES:
             if found := source(self.run, asked):
                 if isinstance(found, Answer) and found.miss and not found.miss.cure:
-                    found.miss.cure = self._cures.of_failed_handler(found.miss.reason)
+                    lacks_a_read = bool(found.attempt and found.attempt.lacks_a_read)
+                    found.miss.cure = self._cures.of_failed_handler(lacks_a_read=lacks_a_read)
                 return found
         call, miss = asked.call, self.run.near_misses.explain(asked.call)
         miss.cure = self._cures.cure(call, asked.sent)

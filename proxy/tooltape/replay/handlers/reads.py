@@ -1,6 +1,7 @@
 """Finds a read by its tool and arguments, as a handler names it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from operator import itemgetter
 from typing import Any, NamedTuple
 
@@ -20,6 +21,8 @@ class ReadName(NamedTuple):
 
     tool: str
     fields: frozenset[tuple[str, str]]
+    party: frozenset[str] = frozenset()
+    """Whose it is, where each caller has an answer of its own."""
 
     @classmethod
     def of(cls, tool: str, counted: dict[str, Any]) -> "ReadName":
@@ -29,6 +32,10 @@ class ReadName(NamedTuple):
     @classmethod
     def of_call(cls, call: ToolCall) -> "ReadName":
         return cls.of(call.name, call.counted)
+
+
+Spares = Callable[[WriteHistory, int, ReadName], bool]
+"""Whether the recorded write with that order is known to leave a read alone."""
 
 
 def _text(value: Any) -> str:
@@ -62,6 +69,7 @@ class RecordedReads:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._calls: dict[str, dict[ReadName, list[ToolCall]]] = {}
+        self._parties: dict[ReadName, set[frozenset[str]]] = {}
 
     def name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
         some = next(iter(self._of_tool(tool).values()), None)
@@ -73,8 +81,42 @@ class RecordedReads:
         declared = self._index.catalog.settings.tools.get(tool, UNDECLARED)
         return declared.effect == "write" or any(call.effect == "write" for call in calls)
 
+    def misnaming(self, name: ReadName) -> str:
+        """Why no call could ever be this read; or nothing."""
+        catalog = self._index.catalog
+        tools = {*self._index.keys_by_tool, *catalog.settings.tools}
+        tools.update(each.name for each in catalog.listed_tools)
+        tools.update(each.name for spec in catalog.specs for each in spec.operations)
+        if name.tool not in tools:
+            near = get_close_matches(name.tool, sorted(tools), 1)
+            hint = f" (the nearest is {near[0]})" if near else ""
+            return f"named {name.tool}, which is neither recorded nor under `tools`{hint},"
+        recorded = [{path for path, _ in each.fields} for each in self._of_tool(name.tool)]
+        usual = set.intersection(*recorded) if recorded else set()
+        given = {path for path, _ in name.fields}
+        takes = catalog.settings.tools.get(name.tool, UNDECLARED).takes or ()
+        if usual and given and given.isdisjoint(set(takes).union(*recorded)):
+            return f"named {name.tool} by {min(given)}, where its recordings have {min(usual)},"
+        return ""
+
+    def for_caller(self, name: ReadName, call: ToolCall) -> ReadName:
+        """Ana's `GET /balance` is not Ben's, but both may see one order."""
+        if name not in self._parties:
+            answers: dict[frozenset[str], bytes] = {}
+            for read in self.calls(name):
+                for exchange in (each.exchange for each in self._index.by_key[read.key]):
+                    party = self._index.variants.party(exchange.request)
+                    result = exchange.response and read.result(exchange.response)
+                    answers.setdefault(party, jsontext.canonical(result))
+            if not answers:
+                return name
+            is_personal = len(set(answers.values()) if name.fields else answers) > 1
+            self._parties[name] = set(answers) if is_personal else set()
+        party = self._index.variants.party(call.request) if self._parties[name] else frozenset()
+        return name._replace(party=party) if party in self._parties[name] else name
+
     def calls(self, name: ReadName) -> list[ToolCall]:
-        return self._of_tool(name.tool).get(name, [])
+        return self._of_tool(name.tool).get(ReadName(name.tool, name.fields), [])
 
     def names(self, tool: str) -> list[ReadName]:
         return list(self._of_tool(tool))
@@ -88,33 +130,53 @@ class RecordedReads:
         return self._calls[tool]
 
     def best(
-        self, name: ReadName, state: WriteState, home: WriteHistory | None, *, rough: bool = False
+        self, name: ReadName, state: WriteState, home: WriteHistory | None, spares: Spares | None
     ) -> RecordedRead | None:
         """Of those that show no related write but this run's, the nearest; `home`'s go first.
 
-        With `rough`, only a write that surely bears on the read rules a recording out.
+        A write that only may bear on the read does not count if it `spares` it.
         """
-        ranked = (p for call in self.calls(name) for p in self._ranked(call, state, home, rough))
+        ranked = (
+            p for call in self.calls(name) for p in self._ranked(call, name, state, home, spares)
+        )
         return min(ranked, key=itemgetter(0), default=(None, None))[1]
 
     def completed(self, name: ReadName, result: Any, state: WriteState) -> Any:
         """A GraphQL result, with the fields that only other selections of that read show."""
         for call in (call for call in self.calls(name) if call.protocol == "graphql"):
-            _, found = min(self._ranked(call, state, None), key=itemgetter(0), default=(0, None))
+            ranked = self._ranked(call, name, state, None, None)
+            _, found = min(ranked, key=itemgetter(0), default=(0, None))
             if found and call.succeeded(found.response):
                 result = _with_fields_of(call.result(found.response), result)
         return result
 
     def _ranked(
-        self, call: ToolCall, state: WriteState, home: WriteHistory | None, rough: bool = False
+        self,
+        call: ToolCall,
+        name: ReadName,
+        state: WriteState,
+        home: WriteHistory | None,
+        spares: Spares | None,
     ) -> Iterator[tuple[tuple[object, ...], RecordedRead]]:
         grouped = self._index.recordings_of(call)
         assert grouped
         now = state.state(grouped.subjects)
         for recorded in self._index.by_key[call.key]:
-            then = recorded.history.state_before(recorded.order, grouped.subjects)
-            weighed = then[: grouped.sure if rough else -1]  # the last is merely not ruled out
-            if any(old not in (new, UNTOUCHED) for old, new in zip(weighed, now, strict=False)):
+            history = recorded.history
+            if name.party and name.party != self._index.variants.party(recorded.exchange.request):
+                continue
+            then = history.state_before(recorded.order, grouped.subjects)
+            # The last subject is merely not ruled out.
+            unlike = [n for n, old in enumerate(then[:-1]) if old not in (now[n], UNTOUCHED)]
+            changes = (
+                each for n in unlike for each in history.commits.changes[grouped.subjects[n]]
+            )
+            orders = (order for order, _ in changes if order < recorded.order)
+            if unlike and not (
+                spares
+                and unlike[0] >= grouped.sure
+                and all(spares(history, o, name) for o in orders)
+            ):
                 continue
             response = call.whole_response(recorded.exchange)
             if response and is_telling(response):

@@ -1,8 +1,9 @@
 """One run's handlers: the reads that they have put, and the world that each call of one sees."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tooltape.handlers.process import HandlerCode, problem_of
@@ -11,7 +12,7 @@ from tooltape.replay.handlers.reads import ReadName, RecordedReads, is_telling
 from tooltape.replay.handlers.responses import HandlerResponses, Reply
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.index import Index
-from tooltape.replay.relations import ALL_WRITES, Subject, related_to
+from tooltape.replay.relations import ALL_WRITES, Subject, names_in, related_to
 from tooltape.replay.state import State, WriteState
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from tooltape.replay.made.bindings import Bindings
 
 _UNDATED = "2000-01-01T00:00:00"
+_MOST_HANGS, _KEEPS_HANGING = 2, "not tried, since the handler keeps hanging"
 
 
 class HandlerSet:
@@ -36,6 +38,26 @@ class HandlerSet:
         """For each tool that has been verified: how many recordings it reproduces, of how many."""
         first = next((recordings[0] for recordings in index.by_key.values()), None)
         self.started_at = first.exchange.started_at if first else None
+        self._changed: dict[WriteHistory, dict[int, set[ReadName]]] = {}
+
+    def spares(self, history: WriteHistory, order: int, read: ReadName) -> bool:
+        """Whether the handler of that recorded write accepts it, and does not put this read."""
+        if history not in self._changed:
+            survey = RunHandlers(self, WriteState(), self.sanitizer(), 0)
+            survey.is_survey = True
+            self._changed[history] = {
+                recorded.order: {ReadName(name.tool, name.fields) for name in attempt.changes}
+                for recorded, _, attempt in survey.follow(history)
+                if attempt and attempt.response and not attempt.is_refusal
+            }
+        changed = self._changed[history].get(order)
+        return changed is not None and not any(
+            each.tool == read.tool and each.fields <= read.fields for each in changed
+        )
+
+
+def _spares_all(*_: object) -> bool:
+    return True
 
 
 class Change(NamedTuple):
@@ -62,12 +84,15 @@ class Put(NamedTuple):
 class Attempt:
     """What one call of a handler came to. Nothing of it has taken effect."""
 
+    call: ToolCall
     tools: set[str]
     """Its own, and those whose puts it read."""
     response: Response | None = None
     """None if it failed."""
     is_refusal: bool = False
     problem: str = ""
+    lacks_a_read: bool = False
+    is_hung: bool = False
     changes: dict[ReadName, Change] = field(default_factory=dict)
     read: set[ReadName] = field(default_factory=set)
     rests_on_a_guess: bool = False
@@ -93,16 +118,23 @@ class RunHandlers:
         self.shared, self._state, self._sanitizer, self._seed = shared, state, sanitizer, seed
         self.puts: dict[ReadName, Put] = {}
         self._seen: dict[ReadName, _Seen] = {}
+        self._unknown: set[ReadName] = set()
+        """What a recorded write has changed, though its handler failed to say how."""
         self.home: WriteHistory | None = None
-        """Under `verify`, the cassette whose run this is."""
+        """The cassette that it follows, if it is no agent's run."""
+        self.is_survey = False
+        """Whether it only finds out which reads each write puts, for which rough values do."""
         self.bindings: Bindings | None = None
         """A handler sees the ids that the agent made, and reads are named by the recorded ones."""
 
-    def _name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
+    def _name(self, tool: str, arguments: dict[str, Any], asker: ToolCall) -> ReadName:
         name = self.shared.reads.name(tool, arguments)
-        if not self.bindings:
-            return name
-        return ReadName(tool, frozenset((k, self.bindings.as_recorded(v)) for k, v in name.fields))
+        if bindings := self.bindings:
+            name = ReadName(tool, frozenset((k, bindings.as_recorded(v)) for k, v in name.fields))
+        return self.shared.reads.for_caller(name, asker)
+
+    def name_of(self, read: ToolCall) -> ReadName:
+        return self.shared.reads.for_caller(ReadName.of_call(read), read)
 
     def _reply(self, read: ToolCall, response: Response) -> Reply:
         return Reply.of(
@@ -120,7 +152,35 @@ class RunHandlers:
         if is_telling(response):
             subjects = related_to(read)
             seen = _Seen(read, response, subjects, self._state.state(subjects))
-            self._seen[ReadName.of_call(read)] = seen
+            self._seen[self.name_of(read)] = seen
+
+    def follow(self, history: WriteHistory) -> Iterator[tuple[Recorded, ToolCall, Attempt | None]]:
+        """Go through a cassette as its run did, and yield each call that has a handler.
+
+        One that shows no rule, such as an outage or a retry, has no attempt.
+        """
+        self.home, index, hangs = history, self.shared.index, Counter[str]()
+        moves = {order for order, _ in history.commits.changes.get(ALL_WRITES, ())}
+        for recorded in sorted(history.recordings, key=attrgetter("order")):
+            exchange = recorded.exchange
+            call, attempt = index.read(exchange.request), None
+            response = call.whole_response(exchange)
+            if self.handles(call) and (recorded.order in moves or not self.is_survey):
+                is_retry = recorded.order in history.commits.first_tries
+                if response and is_telling(response) and not is_retry:
+                    attempt = Attempt(call, {call.name}, problem=_KEEPS_HANGING)
+                    if hangs[call.name] < _MOST_HANGS:
+                        attempt = self.attempt(call, 1, recorded)
+                    hangs[call.name] += attempt.is_hung
+                yield recorded, call, attempt
+            if recorded.order in moves:
+                made = index.variants.as_made(call, exchange.request)
+                answered = exchange.response and call.result(exchange.response)
+                self._state.commit(made, answered, history.bursts.get(recorded.order))
+                if attempt:
+                    self.apply(attempt, made.key)
+            elif response and call.type == "tool_call" and call.effect == "read":
+                self.saw(call, response)
 
     def attempt(self, call: ToolCall, number: int, recorded: Recorded | None = None) -> Attempt:
         """With a recording to follow, its ids and times take the place of fresh ones."""
@@ -137,7 +197,7 @@ class RunHandlers:
         return first
 
     def _attempt(self, call: ToolCall, seed: str, now: str) -> Attempt:
-        attempt, name = Attempt({call.name}), self.shared.names[call.name]
+        attempt, name = Attempt(call, {call.name}), self.shared.names[call.name]
         job = {"name": name, "tool": call.name, "arguments": call.arguments}
         outcome = self.shared.code.run(
             job | {"seed": seed, "now": f"{now}+00:00"},
@@ -145,6 +205,7 @@ class RunHandlers:
         )
         if problem := problem_of(outcome, lambda value: self._sanitizer.data(value).value):
             attempt.problem = f"the handler {name} {problem}"
+            attempt.is_hung = "hung" in outcome
             attempt.changes.clear()
             return attempt
         reply = Reply.from_message(outcome)
@@ -160,15 +221,20 @@ class RunHandlers:
         tool, arguments = str(question[verb]), question["arguments"]
         if self.shared.reads.is_write(tool):
             return {"stop": f"took the write {tool} for a read"}
-        name = self._name(tool, arguments)
+        name = self._name(tool, arguments, call)
+        is_known = name in self.puts or name in self._seen or self.shared.reads.calls(name)
+        if not is_known and (misnaming := self.shared.reads.misnaming(name)):
+            return {"stop": misnaming}
         if verb == "put":
             attempt.changes[name] = Change(tool, arguments, Reply.from_message(question))
             return {}
         # Or else `return world.read(call.tool, **call.arguments)` would pass any `verify`.
-        under_test = ReadName.of_call(call) if self.home is not None else None
+        under_test = self.name_of(call) if self.home is not None else None
         if verb == "results":
             known = *self.shared.reads.names(tool), *self._seen, *self.puts, *attempt.changes
-            names = (n for n in dict.fromkeys(known) if n.tool == tool and n.fields >= name.fields)
+            fitting = (n for n in known if n.tool == tool and n.fields >= name.fields)
+            for_caller = self.shared.reads.for_caller
+            names = dict.fromkeys(for_caller(ReadName(tool, n.fields), call) for n in fitting)
             replies = (self._shown(n, attempt, rough=True) for n in names if n != under_test)
             return {"results": [each.result for each in replies if each and not each.refused]}
         is_under_test = name == under_test and name not in attempt.changes
@@ -178,6 +244,7 @@ class RunHandlers:
         asked = f"{tool}({', '.join(f'{k}={jsontext.dump(v)}' for k, v in shown.items())})"
         if is_under_test:
             return {"stop": f"read {asked}, the very call under test,"}
+        attempt.lacks_a_read = True
         return {"stop": f"read {asked}, which no recording answers in this state,"}
 
     def _shown(self, name: ReadName, attempt: Attempt, *, rough: bool = False) -> Reply | None:
@@ -186,15 +253,16 @@ class RunHandlers:
             return attempt.changes[name].reply
         attempt.read.add(name)
         reply = self._read(name, attempt)
-        if rough and not reply:
-            found = self.shared.reads.best(name, self._state, self.home, rough=True)
+        if not reply and name not in self._unknown:
+            spares = _spares_all if rough or self.is_survey else self.shared.spares
+            found = self.shared.reads.best(name, self._state, self.home, spares)
             reply = self._reply(found.call, found.response) if found else None
         if reply and not reply.refused and name not in self.puts:
             return Reply(self.shared.reads.completed(name, reply.result, self._state))
         return reply
 
     def _read(self, name: ReadName, attempt: Attempt) -> Reply | None:
-        found = self.shared.reads.best(name, self._state, self.home)
+        found = self.shared.reads.best(name, self._state, self.home, None)
         if put := self.puts.get(name):
             is_outdated = put.after < self._commits and found and found.is_current
             if not (is_outdated and found and self.is_shown_by(put, found.recorded)):
@@ -204,6 +272,8 @@ class RunHandlers:
         # What the run was told in this state is the place that a sequence has reached.
         seen = self._seen.get(name)
         is_told = seen and not put and seen.state == self._state.state(seen.subjects)
+        if name in self._unknown and not is_told and not (found and found.is_current):
+            return None
         if seen and (is_told or not (found and found.is_current)):
             clean = self._sanitizer.response(seen.response, seen.call.request)  # it may be live
             return self._reply(seen.call, clean.value)
@@ -229,10 +299,13 @@ class RunHandlers:
     def apply(self, attempt: Attempt, recorded_write: bytes | None) -> None:
         """Let its puts take effect. `recorded_write` is the key of the recording that answered."""
         if recorded_write and (attempt.problem or attempt.is_refusal):
+            named = set(names_in(attempt.call))
             for name in attempt.read:  # the write has changed them in a way that nobody knows
                 self.puts.pop(name, None)
+                if any(value in named for _, value in name.fields):
+                    self._unknown.add(name)
         for tool, arguments, reply in attempt.changes.values():
-            name = self._name(tool, swapped(arguments, attempt.swaps))
+            name = self._name(tool, swapped(arguments, attempt.swaps), attempt.call)
             earlier = self.puts[name].writes if name in self.puts else ()
             writes = None
             if recorded_write and earlier is not None and not attempt.rests_on_a_guess:

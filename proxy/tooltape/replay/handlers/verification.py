@@ -7,17 +7,13 @@ from typing import Any
 from msgspec import UNSET, Struct
 
 from tooltape.replay.handlers.fresh import swapped
-from tooltape.replay.handlers.reads import is_telling
 from tooltape.replay.handlers.run import Attempt, HandlerSet, RunHandlers
-from tooltape.replay.history import Recorded, WriteHistory
-from tooltape.replay.relations import ALL_WRITES
+from tooltape.replay.history import Recorded
 from tooltape.replay.state import WriteState
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Difference, HandlerCount
 from tooltape.wire import jsontext
 from tooltape.wire.message import Response
-
-_MOST_HANGS = 2
 
 
 class Mismatch(Struct, omit_defaults=True):
@@ -54,7 +50,12 @@ def verify(handlers: HandlerSet, tools: Collection[str] = ()) -> list[Verificati
     keys = (key for tool in tools or results for key in handlers.index.keys_by_tool.get(tool, ()))
     wanted = {recorded.history for key in keys for recorded in handlers.index.by_key[key]}
     for history in sorted(wanted, key=attrgetter("name")):
-        _follow(handlers, history, results)
+        run = RunHandlers(handlers, WriteState(), handlers.sanitizer(), 0)
+        for recorded, call, attempt in run.follow(history):
+            if attempt and (response := call.whole_response(recorded.exchange)):
+                _judge(attempt, call, response, recorded, results[call.name], run)
+            else:
+                results[call.name].left_out += 1
     return [result for tool, result in results.items() if not tools or tool in tools]
 
 
@@ -64,40 +65,6 @@ def count_of(handlers: HandlerSet, tool: str) -> HandlerCount:
         (result,) = verify(handlers, [tool])
         handlers.counts[tool] = result.reproduced, result.recordings
     return HandlerCount(tool, handlers.names[tool], *handlers.counts[tool])
-
-
-def _follow(handlers: HandlerSet, history: WriteHistory, results: dict[str, Verification]) -> None:
-    """Go through one cassette as its run did, trying each handler on the way."""
-    state, sanitizer = WriteState(), handlers.sanitizer()
-    run = RunHandlers(handlers, state, sanitizer, 0)
-    run.home = history
-    moves = {order for order, _ in history.commits.changes.get(ALL_WRITES, ())}
-    for recorded in sorted(history.recordings, key=attrgetter("order")):
-        exchange = recorded.exchange
-        call, attempt = handlers.index.read(exchange.request), None
-        response = call.whole_response(exchange)
-        if run.handles(call):
-            result = results[call.name]
-            is_retry = recorded.order in history.commits.first_tries
-            if response and is_telling(response) and not is_retry:
-                attempt = _attempt(run, call, recorded, result)
-                _judge(attempt, call, response, recorded, result, run)
-            else:
-                result.left_out += 1
-        if recorded.order in moves:
-            made = handlers.index.variants.as_made(call, exchange.request)
-            answered = exchange.response and call.result(exchange.response)
-            state.commit(made, answered, history.bursts.get(recorded.order))
-            if attempt:
-                run.apply(attempt, made.key)
-        elif response and call.type == "tool_call" and call.effect == "read":
-            run.saw(call, response)
-
-
-def _attempt(run: RunHandlers, call: ToolCall, recorded: Recorded, result: Verification) -> Attempt:
-    if sum("did not finish" in each.problem for each in result.differences) >= _MOST_HANGS:
-        return Attempt({call.name}, problem="not tried, since the handler keeps hanging")
-    return run.attempt(call, 1, recorded)
 
 
 def _judge(
@@ -118,7 +85,7 @@ def _judge(
             return
         # Sanitized whole, while its fields still say what they hold.
         clean = run.shared.sanitizer().response(attempt.response, call.request).value
-        shown = Attempt(attempt.tools, clean, attempt.is_refusal, swaps=attempt.swaps)
+        shown = Attempt(call, attempt.tools, clean, attempt.is_refusal, swaps=attempt.swaps)
         difference = first_difference(shown, call, response) or Difference(difference.field)
         mismatch.field, mismatch.recorded = difference.field, difference.recorded
         mismatch.handler = difference.sent
