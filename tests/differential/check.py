@@ -5,6 +5,7 @@ from collections import Counter
 from hypothesis import strategies as st
 
 from tests.support.offline import Offline, exchange
+from tooltape.widen.runner import widen
 
 
 @st.composite
@@ -20,10 +21,16 @@ def sequences(draw, api):
     return recorded, draw(st.just(replayed) | st.permutations(replayed))
 
 
-def compare(api_class, recorded, replayed, folder):
-    """Asserts that tooltape claims nothing false, and counts what it did claim."""
+def compare(api_class, recorded, replayed, folder, reads=None):
+    """Asserts that tooltape claims nothing false, and counts what it did claim.
+
+    With `reads`, which are settings of tools, the cassette is widened.
+    """
     offline, api = Offline(folder), api_class()
-    offline.record(*(exchange(sent, api(sent)) for sent in recorded))
+    offline.settings = {"tools": reads or {}}
+    path = offline.record(*(exchange(sent, api(sent)) for sent in recorded))
+    if reads:
+        widen(folder, offline.project.settings, path, lambda permit: api(permit.request))
     run, api, counts = offline.replay(), api_class(), Counter()
     for number, sent in enumerate(replayed):
         before, real, step = api.commits, api(sent), run.call(sent)
