@@ -248,3 +248,26 @@ def test_no_fetch_is_offered_of_a_read_with_a_stand_in(offline):
     offline.record(exchange("GET /orders/7", ORDER | {"email": "dana.roe@mail.test"}))
     stand_in = offline.replay().call("GET /orders/7").result["email"]
     assert cure_for(offline, f"GET /search?email={stand_in}").flag == "--widen"
+
+
+FRESH, OTHER_FRESH = "3fd223f5-8867-44c5-9a28-10687ff4ce42", "42017bdf-de0e-4da9-8008-2b5ed15cb11a"
+
+
+@pytest.mark.parametrize("field", ["refund_ref", "submission_id", "agentRunId", "idem_key"])
+def test_a_likely_label_needs_no_cure_and_is_an_assumption(offline, field):
+    offline.record(exchange(refund(**{field: FRESH}), {"id": "re_1"}))
+    step = offline.replay().call(refund(**{field: OTHER_FRESH}))
+    assert (step.source, field in step.assumed.text) == ("approximate", True)
+
+
+def test_a_fresh_id_under_an_unknown_name_gets_the_ignore_line_with_a_condition(offline):
+    offline.record(exchange(refund(stamp_id=FRESH), {"id": "re_1"}))
+    paste(offline, cure := cure_for(offline, refund(stamp_id=OTHER_FRESH)))
+    assert "only if it makes it up" in cure.text
+    assert offline.replay().call(refund(stamp_id=OTHER_FRESH)).source == "recorded"
+
+
+@pytest.mark.parametrize("field", ["to", "payment_method", "destination", "account_id"])
+def test_a_random_id_that_says_where_money_goes_is_never_to_be_ignored(offline, field):
+    offline.record(exchange(refund(**{field: FRESH}), {"id": "re_1"}))
+    assert cure_for(offline, refund(**{field: OTHER_FRESH})).setting is None

@@ -14,6 +14,7 @@ from tooltape.layout import shown
 from tooltape.replay.extras import differing
 from tooltape.replay.history import Recorded
 from tooltape.replay.loose import LooseMatches
+from tooltape.replay.made.forms import random_ids
 from tooltape.replay.near_misses import differences_of
 from tooltape.replay.pages import is_same_page
 from tooltape.replay.relations import related_to
@@ -40,6 +41,10 @@ _TOLERANT = Cure(
     setting="tolerant: true",
 )
 _LABELS = conventions.CLIENT_LABELS, conventions.CLIENT_REFERENCES, conventions.IGNORABLE_LABELS
+_IF_MADE_UP = (
+    "nothing gave the agent this id; only if it makes it up, and it names nothing that exists, "
+    "take it out of the case's checks, and out of the match in tooltape.yaml"
+)
 _INDEXES = re.compile(r"\[\d+\]")
 
 
@@ -129,6 +134,8 @@ class CureFinder:
         if is_lookup or any(d.field not in left_out for d in made_up):
             return None
         text = "a random id or a time differs; leave it out of the match, in tooltape.yaml"
+        if not all(_is_time(d) or _is_label(d) for d in made_up):
+            text = _IF_MADE_UP
         if len(made_up) < len(differences):
             is_reworded = call.is_ledger_write and rewords(replace(call, tool=tool), recorded)
             if not (is_reworded and call.address == other.address):
@@ -144,7 +151,7 @@ class CureFinder:
             return False
         if _is_time(difference):
             return True
-        if not any(names.fullmatch(_last_name(difference)) for names in _LABELS):
+        if not (_is_label(difference) or _may_be_label(difference, call)):
             return False
         if not all(map(conventions.RANDOM_LOOK.search, values)) or self._index.holds(values[0]):
             return False
@@ -245,6 +252,24 @@ def _operand(text: str) -> list[str]:
 
 def _last_name(difference: Difference) -> str:
     return snake(_INDEXES.sub("", difference.field).rpartition(".")[2])
+
+
+def _is_label(difference: Difference) -> bool:
+    return any(names.fullmatch(_last_name(difference)) for names in _LABELS)
+
+
+def _may_be_label(difference: Difference, write: ToolCall) -> bool:
+    """A fresh id under any name but a thing's or an addressee's, beside another id."""
+    noun = conventions.NAMING_SUFFIX.sub("", _last_name(difference))
+    things = conventions.LONG_LIVED_THINGS, conventions.THING_FIELDS
+    values = str(difference.sent), str(difference.recorded)
+    return (
+        write.is_ledger_write
+        and bool(set(write.ids) - set(values))
+        and all(random_ids(value) and " " not in value for value in values)
+        and not any(names.fullmatch(noun) for names in things)
+        and not any(n.search(noun) for n in (conventions.EXACT_FIELDS, conventions.AMOUNT_FIELDS))
+    )
 
 
 def _is_time(difference: Difference) -> bool:

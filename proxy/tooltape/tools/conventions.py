@@ -119,8 +119,9 @@ CLIENT_REFERENCES = re.compile(
 )
 """A client's own name for a write. Alone in a call, it is the name of an earlier one."""
 LIKELY_LABELS = re.compile(
-    r"(client|message|msg|event|op|operation|action|attempt|audit|log|entry|call|run|batch|job"
-    r"|session|conversation|interaction|transaction|txn|tx)_?(id|uuid|ref)|receipt"
+    r"(agent_)?(client|message|msg|event|op|operation|action|attempt|audit|log|entry|call|run|batch"
+    r"|job|session|conversation|interaction|transaction|txn|tx|submission)_?(id|uuid|ref)"
+    r"|receipt|idem_?(key|id)"
 )
 """These are as often the id of something that exists."""
 ENVELOPES = re.compile(r"(\w+_)?headers?|meta|context")

@@ -58,6 +58,9 @@ def place_of(call: ToolCall, path: Path, leaf: str, answer: Response | None) -> 
         return Place("label", is_sure=True) if names_more or made or not own else None
     if call.effect == "write" and CLIENT_REFERENCES.fullmatch(name) and (names_more or made):
         return Place("label", is_sure=names_more or name.startswith(("client", "external")))
+    # The client's own name for what it creates, as `credit_ref` is in POST /credits.
+    if made and names_more and name in (f"{made}_{word}" for word in ("ref", "reference", "uid")):
+        return Place("label", is_sure=False)
     if LIKELY_LABELS.fullmatch(name) and not is_topic and (names_more or made):
         return Place("label", is_sure=False) if call.effect == "write" else None
     return None
