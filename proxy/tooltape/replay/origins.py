@@ -45,7 +45,8 @@ class Origins:
     def as_recorded(self, request: Request, catalog: Catalog) -> Request:
         """The request as it would have been sent when the cassette was made."""
         today = request.origin
-        if today in self._reachable:
+        is_unmoved = len(self._recorded_of) == 1 and self._today_of.get(today) == today
+        if is_unmoved or today in self._reachable:
             return request
         if today not in self._recorded_of:
             if known := self._aliases.get(today) or (

@@ -26,6 +26,13 @@ def may_hold_made_values(request: Request) -> bool:
     return bool(_MAY_BE_MADE.search(request.target.encode()) or _MAY_BE_MADE.search(request.body))
 
 
+def _only_names(call: ToolCall) -> bool:
+    """Whether it is a GET of a thing by its path, which holds no date or time."""
+    request = call.request
+    is_bare = call.address[0] == "GET" and not request.body and "?" not in request.target
+    return is_bare and not forms.MAY_BE_A_MOMENT.search(request.target)
+
+
 class _Unread(NamedTuple):
     line: bytes
     is_model_call: bool
@@ -78,7 +85,7 @@ class MadeValues:
         )
         told.start_s = told.start_s or forms.seconds_of(exchange.started_at)
         is_not_found = exchange.response and exchange.response.status == 404
-        if may_hold_made_values(exchange.request):
+        if may_hold_made_values(exchange.request) and (is_not_found or not _only_names(call)):
             now_s = forms.seconds_of(exchange.started_at)
             present = Present(told.start_s, now_s) if told.start_s and now_s else None
             if slots := list(slots_in(call, present, told, exchange.response)):

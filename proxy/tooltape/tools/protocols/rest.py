@@ -183,9 +183,10 @@ def _fold_ids(template: str, parameters: dict[str, str]) -> str:
 
 def _is_a_day(segments: list[str], position: int) -> bool:
     """As in `/reports/2026-01-31`, and not in `/2010-04-01/Accounts`."""
+    if segments[position].count("-") != 2:
+        return False
     is_last = not any(segments[position + 1 :])
-    is_at_root = API_ROOTS.fullmatch(segments[position - 1])
-    return segments[position].count("-") == 2 and (is_last or not is_at_root)
+    return is_last or not API_ROOTS.fullmatch(segments[position - 1])
 
 
 def _merge(
