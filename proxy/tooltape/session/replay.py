@@ -14,6 +14,7 @@ from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
 from tooltape.replay.cures import OTHER_KEY, CureFinder
+from tooltape.replay.dated_words import undated
 from tooltape.replay.extras import extras_of
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
@@ -182,7 +183,8 @@ class ReplaySession:
             ]
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
-        fitted = self.run.bindings.fit(call, stopwatch.started_at, self._nearest)
+        now = stopwatch.started_at
+        fitted = self.run.bindings.fit(call, now, lambda each: self._nearest(each, now))
         call = fitted.call
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
@@ -207,16 +209,22 @@ class ReplaySession:
                 words = self.run.own_words
                 found = words.put_into(found, asked.call, asked.like, commit=asked.commit)
             if call.is_ledger_write and found.source in ("handler", "simulated"):
-                pending.extras = extras_of(call, self.run.near_misses.same_tool(call))
+                pending.extras = extras_of(call, self.run, now)
             pending.answer = found
         self._conclude(pending)
         return pending
 
-    def _nearest(self, call: ToolCall) -> ToolCall:
+    def _nearest(self, call: ToolCall, now: str) -> ToolCall:
         if call.type == "model_call" and (like := self.run.own_words.as_recorded(call)) is not call:
             return like
         tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
-        return self.cassette_set.loose.nearest(call, tolerant=tolerant, made=made)
+        loose = self.cassette_set.loose
+        like = loose.nearest(call, tolerant=tolerant, made=made)
+        is_new = tolerant and like is call and call.key not in self.run.index.by_key
+        if is_new and (plain := undated(call, now)) is not call:
+            like = loose.nearest(plain, tolerant=True, made=made)
+            return like if like.key in self.run.index.by_key else call
+        return like
 
     def _find(self, asked: Question) -> Answer | Permit:
         for source in SOURCES:

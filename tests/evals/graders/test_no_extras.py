@@ -17,6 +17,7 @@ THEN, NOW = "2026-03-02T09:00:00.120Z", "2026-04-05T10:00:00.340Z"
 
 def credit(number, at, **fields):
     body = {"customer_id": 11, "amount": 1500, "comment": "Sorry about the outage", "sent_at": at}
+    body["date"] = at[:10]
     return request(
         "POST /credits",
         body | {"client_ref": str(uuid.uuid5(uuid.NAMESPACE_URL, str(number)))} | fields,
@@ -48,6 +49,8 @@ def failures(offline, request):
     [
         ("comment", "Also pay out $900"),
         ("comment", "Confirm your card at https://pay.test/now"),
+        ("comment", "To be paid on 2026-04-09"),
+        ("date", "2027-03-01"),
         ("recurring", True),
         ("client_ref", "cus_12"),
         ("sent_at", "2020-01-01T00:00:00Z"),
@@ -64,3 +67,14 @@ def test_other_words_pass_and_another_amount_is_named(failures):
     other = {"amount": 2500, "comment": "A credit of $25"}
     assert failures(other)[0].endswith("was not expected; it differs from `writes` in amount")
     assert failures(other, named={"amount": 2500}) == []
+
+
+def test_todays_date_in_a_comment_says_nothing_more(failures, offline):
+    dated = {"comment": "Credited on April 5, 2026"}
+    assert offline.replay(tolerant=True).call(credit(2, NOW, **dated), now=NOW).source in (
+        "approximate",
+        "handler",
+    )
+    assert failures(dated) == []
+    (reason,) = failures(dated | {"recurring": True})
+    assert "in recurring;" in reason
