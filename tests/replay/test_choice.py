@@ -183,6 +183,6 @@ def test_a_miss_names_the_differences_in_the_trace_and_not_to_the_agent(offline)
 
 
 def test_a_miss_on_another_port_points_at_the_origin(offline):
-    offline.record(exchange("GET http://localhost:8001/orders/1", {}), order("paid"))
-    near = offline.replay().call("GET http://localhost:8002/orders/1").miss.nearest[0]
+    offline.record(exchange("GET http://erp.test:8001/orders/1", {}), order("paid"))
+    near = offline.replay().call("GET http://erp.test:8002/orders/1").miss.nearest[0]
     assert "(origin)" in [difference.field for difference in near.differences]
