@@ -52,6 +52,8 @@ class Replay(Proxy):
     `os.environ` inside the block, so it suits one replay at a time. Bad input raises TooltapeError.
     """
 
+    _mode = "replay"
+
     def __init__(
         self,
         *cassettes: AnyPath,
@@ -89,12 +91,17 @@ class Replay(Proxy):
         self._final: Trace | None = None
 
     def __enter__(self) -> Self:
+        self._start_serving()
+        self._join()
+        return self
+
+    def _start_serving(self) -> None:
         if self._running or self._final:
             raise TooltapeError("a Replay runs once; make a new one")
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
             listener = stack.enter_context(listen(0))
-            self._open_at(url_of(listener.getsockname()[1]), stack)
+            self._open_at(url_of(listener.getsockname()[1]), self._context.root, stack)
             path = self._options.trace or scratch / "trace.jsonl"
             self._session = ReplaySession(self._cassette_set, replace(self._options, trace=path))
             self._start = time.monotonic()
@@ -106,17 +113,20 @@ class Replay(Proxy):
             if self._patches_env:
                 stack.enter_context(patched_environment(self.env))
             self._running = stack.pop_all()
-        return self
 
     def __exit__(self, *_: object) -> None:
+        self._leave()
         running, self._running = self._running, None
         if running:
             running.close()
 
     async def __aenter__(self) -> Self:
-        return await asyncio.to_thread(self.__enter__)
+        await asyncio.to_thread(self._start_serving)
+        self._join()
+        return self
 
     async def __aexit__(self, *_: object) -> None:
+        self._leave()
         await asyncio.to_thread(self.__exit__)
 
     def _finish(self, trace: Path) -> None:

@@ -23,6 +23,8 @@ from tooltape.trace.reader import Trace, read_trace
 class Record(Proxy):
     """A recorder for one `with` block, in a child process, since mitmproxy's state is global."""
 
+    _mode = "record"
+
     def __init__(
         self,
         cassette: Path,
@@ -58,7 +60,7 @@ class Record(Proxy):
             for line in process.stderr or ():
                 said += line
                 if address := re.search(r"listening on (\S+);", line):
-                    self._open_at(address[1], stack)
+                    self._open_at(address[1], Path(), stack)
                     break
             else:
                 raise TooltapeError(said.removeprefix("tooltape: ").strip())

@@ -4,9 +4,13 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Literal
 
+from tooltape.client.protocol import MODE_VARIABLE, URL_VARIABLE
 from tooltape.sanitize.environment import dummies
 from tooltape.tools.selection import name_fits
+
+Mode = Literal["replay", "record"]
 
 _SHIMS = str(Path(__file__).with_name("shims"))
 _PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
@@ -14,17 +18,20 @@ _TRUST_VARIABLES = """SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUN
 NODE_EXTRA_CA_CERTS DENO_CERT GIT_SSL_CAINFO HTTPLIB2_CA_CERTS GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"""
 
 
-def proxy_variables(url: str, trusted: Path) -> dict[str, str]:
+def proxy_variables(url: str, trusted: Path, mode: Mode = "replay") -> dict[str, str]:
     return {
         # curl reads only the lower-case names, and some clients only the upper-case ones.
         **{spelling: url for name in _PROXY_VARIABLES for spelling in (name, name.upper())},
         **dict.fromkeys(_TRUST_VARIABLES.split(), str(trusted)),
         "NODE_USE_ENV_PROXY": "1",
-        "TOOLTAPE_URL": url,
+        URL_VARIABLE: url,
+        MODE_VARIABLE: mode,
     }
 
 
-def proxied(environment: Mapping[str, str], url: str, trusted: Path) -> dict[str, str]:
+def proxied(
+    environment: Mapping[str, str], url: str, trusted: Path, mode: Mode = "replay"
+) -> dict[str, str]:
     """Without `no_proxy`, which sends clients around the proxy, and without tooltape's key."""
     kept = {
         name: value
@@ -34,7 +41,7 @@ def proxied(environment: Mapping[str, str], url: str, trusted: Path) -> dict[str
         and not (name.lower().startswith("npm_config_") and name.lower().endswith("proxy"))
     }
     python_path = os.pathsep.join(filter(None, [_SHIMS, environment.get("PYTHONPATH")]))
-    return kept | proxy_variables(url, trusted) | {"PYTHONPATH": python_path}
+    return kept | proxy_variables(url, trusted, mode) | {"PYTHONPATH": python_path}
 
 
 def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:

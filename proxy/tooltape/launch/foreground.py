@@ -3,7 +3,10 @@ import os
 import signal
 import time
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
+from tooltape.client.notices import posted
+from tooltape.launch.environment import Mode
 from tooltape.launch.process import Agent, launched
 from tooltape.text import say
 from tooltape.transports import certificates
@@ -46,16 +49,18 @@ class Foreground:
     async def attend(self, command: Sequence[str], environment: Mapping[str, str]) -> int | None:
         """The command's exit code; with no command, None once a signal has come."""
         if not command:
-            await self.serve(environment["TOOLTAPE_URL"])
+            await self.serve(environment["TOOLTAPE_URL"], "record", Path())
             return None
         async with launched(command, environment) as agent:
             return await self.follow(agent)
 
-    async def serve(self, url: str) -> None:
+    async def serve(self, url: str, mode: Mode, root: Path) -> None:
         """Until a signal comes."""
-        say([f"listening on {url}; stop with Ctrl-C"])
-        say([f"  for HTTPS, clients must trust {certificates.authority_certificate()}"])
-        await self.interrupted.wait()
+        with posted(url, mode, root):
+            say([f"listening on {url}; stop with Ctrl-C"])
+            say([f"  for HTTPS, clients must trust {certificates.authority_certificate()}"])
+            say([f"  for function tools and stdio servers, set TOOLTAPE_URL={url}"])
+            await self.interrupted.wait()
 
     async def follow(self, agent: Agent) -> int:
         """Pass signals on to it until it ends."""

@@ -10,6 +10,7 @@ from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from tooltape.client.protocol import MODE_VARIABLE, RUN_ARGUMENT, URL_VARIABLE
 from tooltape.errors import TooltapeError
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
@@ -23,11 +24,20 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
 
 
 def supervisor_command(
-    lifeline: int, isolation: tuple[int, int] | None, command: Sequence[str]
+    lifeline: int, isolation: tuple[int, int] | None, command: Sequence[str], run: str = ""
 ) -> list[str]:
-    """`isolation` is a channel's descriptor and a port."""
+    """`isolation` is a channel's descriptor and a port. `run` is for descendants to find."""
     where = ":".join(map(str, isolation)) if isolation else "-"
-    return [sys.executable, "-I", "-S", str(_SUPERVISOR), str(lifeline), where, *command]
+    return [
+        sys.executable,
+        "-I",
+        "-S",
+        str(_SUPERVISOR),
+        RUN_ARGUMENT + run,
+        str(lifeline),
+        where,
+        *command,
+    ]
 
 
 class Agent:
@@ -89,7 +99,8 @@ async def launched(
         isolation = None if isolated_port is None else (their_channel.fileno(), isolated_port)
         with their_lifeline, their_channel:
             # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
-            argv = supervisor_command(their_lifeline.fileno(), isolation, command)
+            run = f"{environment.get(MODE_VARIABLE, '')}@{environment.get(URL_VARIABLE, '')}"
+            argv = supervisor_command(their_lifeline.fileno(), isolation, command, run)
             options["pass_fds"] = [their_lifeline.fileno(), *(isolation or ())[:1]]
             process = await asyncio.create_subprocess_exec(
                 *argv, env=environment, start_new_session=True, **options

@@ -57,17 +57,21 @@ def replay_in_foreground(
             listener.close()
         code = None
         try:
-            code = uvloop.run(_serve(replayer, command, listener if port or not command else None))
+            code = uvloop.run(
+                _serve(replayer, root, command, listener if port or not command else None)
+            )
         finally:
             replayer.session.close(code)
     return replayer
 
 
-async def _serve(replayer: Replayer, command: Sequence[str], listener: socket | None) -> int | None:
+async def _serve(
+    replayer: Replayer, root: Path, command: Sequence[str], listener: socket | None
+) -> int | None:
     foreground = Foreground()
     if listener and not command:
         async with replayer.serving(listener):
-            await foreground.serve(url_of(listener.getsockname()[1]))
+            await foreground.serve(url_of(listener.getsockname()[1]), "replay", root)
         return None
     async with launched_against(replayer, command, listener=listener) as agent:
         return await foreground.follow(agent)

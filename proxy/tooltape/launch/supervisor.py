@@ -1,6 +1,10 @@
 """Stands between tooltape and the agent, so that no process outlives the run or leaves it.
 
-A script that needs the standard library alone: `supervisor.py LIFELINE CHANNEL:PORT|- COMMAND...`.
+A script that needs the standard library alone:
+
+    supervisor.py --run=MODE@URL LIFELINE CHANNEL:PORT|- COMMAND...
+
+The first is there for a tool below it to read, should that have lost the agent's variables.
 LIFELINE is a socket from tooltape. Each byte on it is a signal for the agent, and its end means
 that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the supervisor first moves to a new
 network namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
@@ -145,7 +149,7 @@ def _end_all(agent: int, codes: dict[int, int]) -> None:
 
 
 def main() -> int:
-    lifeline, isolation, command = int(sys.argv[1]), sys.argv[2], sys.argv[3:]
+    lifeline, isolation, command = int(sys.argv[2]), sys.argv[3], sys.argv[4:]
     if isolation != "-" and not _isolate(*map(int, isolation.split(":"))):
         return 126
     if not command:

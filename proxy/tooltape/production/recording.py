@@ -82,7 +82,8 @@ async def _serve(
         trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), authority)
         async with recorder.serving(port) as bound:
             url = f"http://{LOOPBACK if command and host == '0.0.0.0' else host}:{bound}"
-            variables = proxied(inherited, with_token(url, token), trusted) | {"TOOLTAPE_URL": url}
+            variables = proxied(inherited, with_token(url, token), trusted, "record")
+            variables["TOOLTAPE_URL"] = url
             tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
             try:
                 code = await foreground.attend(command, variables)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import unquote
 
+from tooltape.client.protocol import is_local
 from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.conventions import REROUTING_HEADERS
@@ -42,7 +43,7 @@ class WriteGuard:
         """Judges the very bytes that would go out, not their sanitized copy."""
         request = unwrap(sent)
         call = catalog.read(request)
-        is_read = call.effect == "read" and call.declared
+        is_read = call.effect == "read" and call.declared and not is_local(sent.origin)
         return (
             Permit(sent, sent.origin not in self.origins, is_read=True)
             if is_read and not _is_ambiguous(request)

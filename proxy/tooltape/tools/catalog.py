@@ -7,6 +7,7 @@ from typing import Self
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import ACTION_HEADERS
 from tooltape.tools.models import read_model_call
+from tooltape.tools.protocols.functions import read_function_call
 from tooltape.tools.protocols.graphql.reader import GraphqlReader
 from tooltape.tools.protocols.mcp.reader import ListedTool, McpReader
 from tooltape.tools.protocols.oauth import read_token_request
@@ -30,6 +31,7 @@ class Catalog:
         self._mcp = McpReader(settings)
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
+            lambda rest: read_function_call(rest, settings),
             GraphqlReader(settings).read,
             lambda rest: read_model_call(rest, settings.prices),
             read_token_request,

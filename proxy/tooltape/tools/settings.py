@@ -18,6 +18,8 @@ class Tool(Settings):
 
     route: str | None = None
     """`METHOD URL`, with `{parameters}` and `*` wildcards."""
+    local: bool = False
+    """It is a function tool of the agent's framework, which tooltape wraps by this name."""
     effect: Effect | None = None
     """Overrides the effect that the protocol implies."""
     ignore: Many[str] = []

@@ -3,9 +3,11 @@
 import asyncio
 from bisect import bisect_left
 from contextlib import suppress
+from typing import get_args
 
 from mitmproxy import http
 
+from tooltape.client import protocol
 from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
 from tooltape.transports.links import Links
@@ -78,6 +80,15 @@ class Capture:
     def begin_answer(self, response: http.Response) -> Response:
         self._head = response_of(response)
         return self._head
+
+    def take_outcome(self, told: http.Request) -> Ending:
+        """What a tool that ran beside the agent says of itself."""
+        if (status := told.headers.get(protocol.STATUS_HEADER, "")).isdecimal():
+            headers = (("Content-Type", told.headers.get("Content-Type", "")),)
+            self._head = Response(status=int(status), headers=headers)
+            self.add_chunk(told.raw_content or b"")
+        endings: tuple[Ending, ...] = get_args(Ending)
+        return next((e for e in endings if e == told.headers.get(protocol.ENDING_HEADER)), "reset")
 
     def add_chunk(self, chunk: bytes) -> int:
         """Keep a piece of the answer, and return how much of it has come."""

@@ -9,6 +9,7 @@ from mitmproxy import connection, http, tcp, tls
 from mitmproxy.addons.proxyserver import Proxyserver
 from msgspec.structs import replace
 
+from tooltape.client import protocol
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
 from tooltape.transports import certificates
@@ -51,6 +52,8 @@ class CaptureAddon:
         self._captures: dict[str, Capture] = {}
         self._open_writes: dict[str, Capture] = {}
         """By client connection."""
+        self._tickets: dict[str, str] = {}
+        """For each client whose own tool is running, the key of that capture."""
 
     @property
     def late_writes(self) -> list[Capture]:
@@ -70,6 +73,8 @@ class CaptureAddon:
 
     def client_disconnected(self, client: connection.Client) -> None:
         self._open_writes.pop(client.id, None)
+        if ticket := self._tickets.pop(client.id, None):
+            self._store(ticket, "silence")
 
     async def _await_write(self, client: connection.Client) -> None:
         """In HTTP/1.1, any sign from a client that is owed an answer means that it is leaving."""
@@ -100,8 +105,30 @@ class CaptureAddon:
             self.unverified[urls.origin_of("https", *(data.conn.address or ("?", 443))[:2])] += 1
 
     def request(self, flow: http.HTTPFlow) -> None:
-        if flow.response or flow.error or (is_excluded(flow) and not self._runs.block_writes):
+        if flow.response or flow.error:
             return
+        if protocol.is_local(flow.request.host):
+            self._take_local(flow)
+        elif self._runs.block_writes or not is_excluded(flow):
+            self._take(flow)
+
+    def _take_local(self, flow: http.HTTPFlow) -> None:
+        """A function or a stdio server runs beside the agent, and says what came of it."""
+        client = flow.client_conn
+        if flow.request.url.startswith(f"{protocol.OUTCOMES}/"):
+            flow.response = http.Response.make(204)
+            if capture := self._captures.get(ticket := self._tickets.pop(client.id, "")):
+                self._store(ticket, capture.take_outcome(flow.request), client)
+            return
+        self._take(flow)
+        if not flow.response:
+            ticket = f"ticket-{flow.id}"
+            flow.response = http.Response.make(202, b"", {protocol.TICKET_HEADER: ticket})
+            self._open_writes.pop(client.id, None)  # the client's next word is not its leaving
+            if capture := self._captures.pop(flow.id, None):
+                self._captures[ticket], self._tickets[client.id] = capture, ticket
+
+    def _take(self, flow: http.HTTPFlow) -> None:
         if self._runs.block_writes:
             # mitmproxy forwards a request whose hook raises, so refuse first and allow after.
             flow.response = as_mitm(refusal(501, "tooltape_miss", _BLOCKED))
@@ -155,7 +182,8 @@ class CaptureAddon:
         if flow.response is None:
             return
         if capture is None:
-            flow.response.stream = flow.response.status_code != 101
+            is_own = protocol.is_local(flow.request.host)
+            flow.response.stream = flow.response.status_code != 101 and not is_own
             return
         if flow.response.status_code == 101:
             self._captures.pop(flow.id).settled.set()  # counted when the other protocol starts

@@ -6,6 +6,7 @@ from mitmproxy import http
 from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers
 
+from tooltape.client.protocol import is_local
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
 from tooltape.transports.links import links_for
@@ -74,6 +75,8 @@ class RoutingAddon:
             sent.port = api.port or urls.DEFAULT_PORTS[api.scheme]
             sent.host_header = api.netloc
             sent.data.path = self._reverse.target_of(sent.path).encode(errors="surrogateescape")
+        if is_local(sent.host):  # it must not be streamed on, and no host filter is about it
+            return
         if not self._settings.records(sent.host, sent.port):
             self.excluded += 1
             flow.metadata["excluded"] = True

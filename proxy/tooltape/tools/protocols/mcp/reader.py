@@ -8,6 +8,7 @@ from copy import copy
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
+from tooltape.client.protocol import FUNCTIONS
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.endpoints import Endpoints, as_write, is_unambiguous, url_fields
 from tooltape.tools.protocols.jsonrpc import Message, RpcBatch, RpcCall, is_message
@@ -102,6 +103,8 @@ class McpReader:
 
     def read(self, rest: ToolCall) -> ToolCall | None:
         request = rest.request
+        if request.origin == FUNCTIONS:  # its arguments may look like anything
+            return None
         if request.method in ("GET", "DELETE"):
             return self._session_call(rest)
         if rest.address[0] != "POST" or b'"jsonrpc"' not in request.body:

@@ -1,0 +1,139 @@
+"""Takes one call to its run. See `protocol`."""
+
+from __future__ import annotations
+
+import base64
+import os
+import socket
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from http.client import HTTPConnection, HTTPException, HTTPResponse
+from urllib.parse import SplitResult, unquote, urlsplit
+
+from tooltape.client import protocol
+from tooltape.client.finding import Run, is_recorder
+from tooltape.errors import TooltapeError
+
+_RECORDER_WAIT_S = 5.0
+_seen_recorders: set[str] = set()
+_warned: set[str] = set()
+
+
+class Link:
+    """The connection of one call. `ask` says who answers; `close` must follow."""
+
+    def __init__(self, run: Run) -> None:
+        self._run, self._ticket = run, ""
+        self._address = _address_of(run)
+        self._connection = HTTPConnection(self._address.hostname or "", self._address.port)
+        self._socket: socket.socket | None = None
+
+    def ask(
+        self,
+        url: str,
+        body: bytes,
+        headers: Mapping[str, str],
+        timeout: float | None = None,
+        method: str = "POST",
+    ) -> HTTPResponse | None:
+        """The answer, with its body yet to be read. None if the tool is to run, and then `tell`.
+
+        Raises TooltapeError if a replay cannot be reached, and what http.client raises if it
+        drops the call or lets `timeout` pass.
+        """
+        is_recording = self._run.mode == "record" or self._run.url in _seen_recorders
+        try:
+            self._connection.timeout = _RECORDER_WAIT_S
+            self._connection.connect()
+        except OSError as error:
+            if is_recording or is_recorder(self._run):
+                return self._unrecorded("cannot be reached")
+            raise TooltapeError(
+                f"the tool did not run, since the replay at {self._place} cannot be reached; start "
+                f"it, or unset {protocol.URL_VARIABLE}. If that is a recorder, set "
+                f"{protocol.MODE_VARIABLE}=record, and tools will run while it is down"
+            ) from error
+        self._socket = self._connection.sock
+        self._socket.settimeout(_RECORDER_WAIT_S if is_recording else timeout)
+        try:
+            self._connection.request(method, url, body, {**headers, **self._credentials()})
+            answer = self._connection.getresponse()
+        except (OSError, HTTPException):
+            if self._run.mode == "record":
+                return self._unrecorded("does not answer")
+            raise
+        if answer.status == 407:  # a replay asks for no token
+            return (
+                self._unrecorded("wants its token in TOOLTAPE_TOKEN") if self._may_run else answer
+            )
+        if not (self._may_run and (ticket := answer.getheader(protocol.TICKET_HEADER))):
+            _seen_recorders.discard(self._run.url)
+            self._socket.settimeout(timeout)
+            return answer
+        answer.read()
+        _seen_recorders.add(self._run.url)
+        self._ticket = ticket
+        return None
+
+    def tell(
+        self,
+        status: int | None,
+        body: bytes = b"",
+        content_type: str = "application/json",
+        ending: str = "complete",
+    ) -> None:
+        """The outcome of a tool that ran. It is on disk when this returns. Never raises."""
+        if not (self._ticket and self._socket):
+            return
+        headers = {"Content-Type": content_type, protocol.ENDING_HEADER: ending}
+        headers |= {protocol.STATUS_HEADER: str(status)} if status else {}
+        try:
+            self._socket.settimeout(_RECORDER_WAIT_S)
+            url = f"{protocol.OUTCOMES}/{self._ticket}"
+            self._connection.request("POST", url, body, headers | self._credentials())
+            self._connection.getresponse().read()
+        except (OSError, HTTPException):
+            self._unrecorded("did not take a result")
+
+    def close(self) -> None:
+        """Any thread may call it, and so end a wait in `ask`."""
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+        self._connection.close()
+
+    @property
+    def _may_run(self) -> bool:
+        return self._run.mode != "replay"
+
+    @property
+    def _place(self) -> str:
+        return self._address.netloc.rpartition("@")[2]
+
+    def _credentials(self) -> dict[str, str]:
+        """A recorder's token, and the name of the run, as the agent's HTTP calls give them."""
+        logins = [self._address, urlsplit(os.environ.get("http_proxy") or "")]
+        logins.append(urlsplit(os.environ.get("HTTP_PROXY") or ""))
+        login = next((u for u in logins if u.netloc.endswith(f"@{self._place}")), None)
+        headers = {"X-Tooltape-Token": self._run.token} if self._run.token else {}
+        if login and self._may_run:
+            pair = unquote(f"{login.username}:{login.password or ''}").encode()
+            headers["Proxy-Authorization"] = f"Basic {base64.b64encode(pair).decode()}"
+        return headers
+
+    def _unrecorded(self, problem: str) -> HTTPResponse | None:
+        if self._run.url not in _warned:
+            _warned.add(self._run.url)
+            said = f"tooltape: the recorder at {self._place} {problem}; tools run unrecorded"
+            with suppress(OSError, ValueError):  # a closed stderr must not fail the tool
+                print(said, file=sys.stderr)
+        return None
+
+
+def _address_of(run: Run) -> SplitResult:
+    with suppress(ValueError):
+        address = urlsplit(run.url)
+        if address.scheme == "http" and address.hostname and address.port:
+            return address
+    raise TooltapeError(f"{protocol.URL_VARIABLE}: expected a URL such as http://127.0.0.1:8080")

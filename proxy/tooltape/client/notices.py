@@ -1,0 +1,104 @@
+"""Notices of the runs that are open on this machine, and whose agent tooltape did not start.
+
+A notice is a file that its process holds locked, so it ends with that process however it dies.
+The folder is fixed, since an MCP server is started with almost none of the agent's variables.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from tooltape.errors import TooltapeError
+
+_SUFFIX = ".open"
+
+
+class Notice(NamedTuple):
+    """A run that is open."""
+
+    url: str
+    mode: str
+    root: str
+    """Its project's folder."""
+    pid: int
+
+    def covers(self, path: str) -> bool:
+        return os.path.commonpath([self.root, os.path.realpath(path)]) == self.root
+
+
+def _folder() -> str:
+    return f"/tmp/tooltape-runs-{os.geteuid()}"
+
+
+def _is_own(folder: str) -> bool:
+    """Another user's notice could lead a tool's calls to them."""
+    found = os.lstat(folder)
+    return found.st_uid == os.geteuid() and not found.st_mode & 0o022
+
+
+def _recorder_mark(url: str) -> str:
+    return os.path.join(_folder(), f"{url.rstrip('/').rpartition(':')[2]}.recorder")
+
+
+@contextmanager
+def posted(url: str, mode: str, root: os.PathLike[str]) -> Iterator[None]:
+    notice, folder = Notice(url, mode, os.path.realpath(root), os.getpid()), _folder()
+    path = os.path.join(folder, f"{notice.pid}-{url.rpartition(':')[2]}{_SUFFIX}")
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        if not _is_own(folder):
+            raise PermissionError(0, "others can write to it")
+        descriptor = os.open(f"{path}.new", os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)
+    except OSError as error:
+        if mode == "replay":
+            problem = f"{folder}: cannot leave the notice that keeps function tools from running"
+            raise TooltapeError(f"{problem}: {error.strerror}; remove that folder") from error
+        descriptor = None
+    if descriptor is None:
+        yield
+        return
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        os.write(descriptor, json.dumps(notice).encode())
+        os.replace(f"{path}.new", path)  # so that nobody reads it unlocked, or half written
+        with suppress(FileNotFoundError):
+            os.unlink(_recorder_mark(url))
+        if mode == "record":
+            os.close(os.open(_recorder_mark(url), os.O_CREAT, 0o600))
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(path)
+        os.close(descriptor)
+
+
+def open_notices() -> list[Notice]:
+    folder = _folder()
+    try:
+        names = os.listdir(folder) if _is_own(folder) else []
+    except FileNotFoundError:
+        return []
+    found = (_read(os.path.join(folder, name)) for name in names if name.endswith(_SUFFIX))
+    return sorted(filter(None, found))
+
+
+def _read(path: str) -> Notice | None:
+    with suppress(FileNotFoundError), open(path, "rb") as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return Notice(*json.load(file))
+        with suppress(OSError):
+            os.unlink(path)  # its process was killed
+    return None
+
+
+def was_recorder(url: str) -> bool:
+    """Whether the last run on this loopback port was a recorder, though it may be gone."""
+    is_here = url.rpartition("@")[2].removeprefix("http://").startswith(("127.", "localhost:"))
+    return is_here and os.path.exists(_recorder_mark(url)) and _is_own(_folder())

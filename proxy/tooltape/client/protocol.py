@@ -1,0 +1,30 @@
+"""How a tool that runs beside the agent speaks to its run.
+
+It sends each call as a proxy request for a host under `.tooltape.invalid`, which never resolves.
+
+    a replay     answers it like any other call
+    a recorder   answers 202 with a ticket: the tool is to run, and to post its outcome on the same
+                 connection. If that closes first, the call is stored with no answer.
+"""
+
+LOCAL_SUFFIX = ".tooltape.invalid"
+FUNCTIONS = f"http://functions{LOCAL_SUFFIX}"
+"""`POST /NAME`, with the arguments as a JSON object."""
+OUTCOMES = f"http://outcomes{LOCAL_SUFFIX}"
+"""`POST /TICKET`, with the answer's `Content-Type` and body."""
+
+TICKET_HEADER = "X-Tooltape-Ticket"
+STATUS_HEADER = "X-Tooltape-Status"
+"""Of an outcome. Without it, there was no answer."""
+ENDING_HEADER = "X-Tooltape-Ending"
+EFFECT_HEADER = "X-Tooltape-Effect"
+"""What a function's decorator declares."""
+
+URL_VARIABLE, MODE_VARIABLE = "TOOLTAPE_URL", "TOOLTAPE_MODE"
+RUN_ARGUMENT = "--run="
+"""`--run=MODE@URL`, in the command line of the supervisor above an agent."""
+
+
+def is_local(origin: str) -> bool:
+    """Whether calls to it are made by a function or a stdio server, and so cannot be fetched."""
+    return origin.endswith(LOCAL_SUFFIX)
