@@ -102,8 +102,10 @@ class Index:
             if exchange.response:
                 self.catalog = self.catalog.after(call, exchange.response)
             recorded = Recorded(history, exchange.order, line, exchange.widened)
-            history.recordings.append(recorded)
             call = self.made_values.learn(call, exchange, recorded)
+            if call.protocol == "turn":  # it may give the agent an id, but answers nothing
+                continue
+            history.recordings.append(recorded)
             if call.key not in self.by_key:
                 self.keys_by_tool.setdefault(call.name, []).append(call.key)
                 self.tools_by_origin.setdefault(call.request.origin, set()).add(call.name)

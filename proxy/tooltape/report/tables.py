@@ -10,7 +10,9 @@ from tooltape.cassette.reader import Cassette
 from tooltape.report.brief import brief, brief_arguments, ledger_mark
 from tooltape.report.summary import describe_misses, describe_run
 from tooltape.text import counted, printable
+from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.protocols.traced import TracedCall, TracedTurn, gap_in
 from tooltape.trace.reader import Trace
 from tooltape.trace.step import Step
 from tooltape.wire.message import Exchange
@@ -68,16 +70,31 @@ def show_cassette(cassette: Cassette, catalog: Catalog) -> None:
     for number, exchange in enumerate(exchanges):
         call, response = catalog.read(exchange.request), exchange.response
         result = brief(call.result(response), 60) if response and response.body else ""
-        effect = call.effect if call.type == "tool_call" else call.type
-        cells = call.name, effect, _outcome(exchange), brief_arguments(call.arguments), result
+        cells = (
+            call.name,
+            _effect(call),
+            _outcome(exchange),
+            brief_arguments(call.arguments),
+            result,
+        )
         rows.append(((str(number), *cells), "" if exchange.ending == "complete" else "yellow"))
     if rows:
         details = ("arguments", "result")
         print_table(("#", "tool", "effect", "answer", *details), rows, details)
 
 
+def _effect(call: ToolCall) -> str:
+    if isinstance(call, TracedCall) and not call.is_effect_known:
+        return "unknown"
+    if isinstance(call, TracedTurn):
+        return "turn"
+    return call.effect if call.type == "tool_call" else call.type
+
+
 def _outcome(exchange: Exchange) -> str:
     status = str(exchange.response.status) if exchange.response else ""
+    if gap_in(exchange.request) or gap_in(exchange.response):
+        return f"{status} incomplete".strip()
     if exchange.ending == "complete":
         return f"{status} widened" if exchange.widened else status
     return f"{status} {exchange.ending} ({exchange.duration_ms / 1000:.1f} s)".strip()

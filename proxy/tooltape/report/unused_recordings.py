@@ -7,6 +7,7 @@ from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.report.brief import brief_arguments
 from tooltape.text import counted
+from tooltape.tools.protocols.traced import TracedCall
 
 _SHOWN = 5
 _DECODED = 100  # a recording is kept as its line, and there may be very many
@@ -27,6 +28,8 @@ def describe_unused(index: Index, played: Set[Recorded]) -> Iterator[str]:
     yield f"{counted(len(unused), 'recording')} not used:"
     for call in shown:
         effect = call.effect if call.type == "tool_call" else "model"
+        if isinstance(call, TracedCall) and not call.is_effect_known:
+            effect = "call"
         yield f"  {effect:5} {call.name} {brief_arguments(call.arguments, 60)}".rstrip()
     if len(unused) > len(shown):
         yield f"  and {len(unused) - len(shown):,} more"

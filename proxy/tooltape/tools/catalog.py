@@ -12,6 +12,7 @@ from tooltape.tools.protocols.graphql.reader import GraphqlReader
 from tooltape.tools.protocols.mcp.reader import ListedTool, McpReader
 from tooltape.tools.protocols.oauth import read_token_request
 from tooltape.tools.protocols.rest import RestReader
+from tooltape.tools.protocols.traced import TRACED, TURNS, read_traced
 from tooltape.tools.schema.spec import load_spec
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Request, Response
@@ -39,6 +40,8 @@ class Catalog:
 
     def read(self, request: Request) -> ToolCall:
         rest = self._rest.read(request)
+        if request.origin in (TRACED, TURNS):
+            return read_traced(rest, self.settings, self.listed_tools)
         for reader in (self._mcp.read, *self._readers):
             if call := reader(rest):
                 return call
