@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tooltape.client.functions import tool as tool
+    from tooltape.client.raised import ToolCallError as ToolCallError
     from tooltape.embed.api import Replay as Replay
     from tooltape.errors import TooltapeError as TooltapeError
     from tooltape.evals.grading.grade import Grade as Grade
@@ -24,9 +26,11 @@ _HOMES = {
     "Refused": "handlers.world",
     "Replay": "embed.api",
     "Step": "trace.step",
+    "ToolCallError": "client.raised",
     "TooltapeError": "errors",
     "Trace": "trace.reader",
     "read_trace": "trace.reader",
+    "tool": "client.functions",
 }
 
 if not TYPE_CHECKING:

@@ -78,7 +78,7 @@ def _named_by(variables: Mapping[str, str]) -> Run | None:
 
 
 def _supervised_by(ancestor: Ancestor) -> Run | None:
-    for script, argument in zip(ancestor.arguments[:8], ancestor.arguments[1:]):  # noqa: B905
+    for script, argument in zip(ancestor.arguments[:8], ancestor.arguments[1:]):
         if script.endswith("supervisor.py") and argument.startswith(RUN_ARGUMENT):
             mode, _, url = argument.removeprefix(RUN_ARGUMENT).partition("@")
             return Run(url, mode) if url else None
@@ -94,6 +94,13 @@ def _only(runs: list[Run], owner: str) -> Run:
         f"the tool did not run: {owner} {len(runs)} runs open; call it in the task or thread "
         f"that opened its run, or set {URL_VARIABLE} to that run's url"
     )
+
+
+def refuse_beside_a_replay(recorder: Run) -> None:
+    """Before a tool runs though its recorder has not said so: a replay may have its port now."""
+    notices, port = open_notices(), recorder.url.rstrip("/").rpartition(":")[2]
+    taken = [notice.root for notice in notices if notice.url.endswith(f":{port}")]
+    _refuse_beside_a_replay(notices, taken)
 
 
 def _refuse_beside_a_replay(notices: list[Notice], places: Sequence[str]) -> None:

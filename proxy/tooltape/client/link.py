@@ -12,10 +12,11 @@ from http.client import HTTPConnection, HTTPException, HTTPResponse
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from tooltape.client import protocol
-from tooltape.client.finding import Run, is_recorder
+from tooltape.client.finding import Run, is_recorder, refuse_beside_a_replay
 from tooltape.errors import TooltapeError
 
 _RECORDER_WAIT_S = 5.0
+_PROXY_VARIABLES = ("https_proxy", "http_proxy", "all_proxy")
 _seen_recorders: set[str] = set()
 _warned: set[str] = set()
 
@@ -28,6 +29,9 @@ class Link:
         self._address = _address_of(run)
         self._connection = HTTPConnection(self._address.hostname or "", self._address.port)
         self._socket: socket.socket | None = None
+        self._is_closed = False
+        self.recorder: tuple[str, int] | None = None
+        """Its address, once it has told the tool to run."""
 
     def ask(
         self,
@@ -56,11 +60,15 @@ class Link:
             ) from error
         self._socket = self._connection.sock
         self._socket.settimeout(_RECORDER_WAIT_S if is_recording else timeout)
+        peer = self._socket.getpeername()[:2]
+        if self._is_closed:
+            self.close()
+            raise ConnectionAbortedError("the call was cancelled")
         try:
             self._connection.request(method, url, body, {**headers, **self._credentials()})
             answer = self._connection.getresponse()
         except (OSError, HTTPException):
-            if self._run.mode == "record":
+            if self._run.mode == "record" and not self._is_closed:
                 return self._unrecorded("does not answer")
             raise
         if answer.status == 407:  # a replay asks for no token
@@ -73,7 +81,7 @@ class Link:
             return answer
         answer.read()
         _seen_recorders.add(self._run.url)
-        self._ticket = ticket
+        self._ticket, self.recorder = ticket, peer
         return None
 
     def tell(
@@ -82,22 +90,26 @@ class Link:
         body: bytes = b"",
         content_type: str = "application/json",
         ending: str = "complete",
+        incomplete: str = "",
     ) -> None:
         """The outcome of a tool that ran. It is on disk when this returns. Never raises."""
         if not (self._ticket and self._socket):
             return
         headers = {"Content-Type": content_type, protocol.ENDING_HEADER: ending}
         headers |= {protocol.STATUS_HEADER: str(status)} if status else {}
+        headers |= {protocol.UNSTORED_HEADER: incomplete} if incomplete else {}
         try:
             self._socket.settimeout(_RECORDER_WAIT_S)
             url = f"{protocol.OUTCOMES}/{self._ticket}"
             self._connection.request("POST", url, body, headers | self._credentials())
             self._connection.getresponse().read()
         except (OSError, HTTPException):
-            self._unrecorded("did not take a result")
+            if not self._is_closed:
+                warn_once(f"the recorder at {self._place} did not take a tool's result")
 
     def close(self) -> None:
         """Any thread may call it, and so end a wait in `ask`."""
+        self._is_closed = True
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)
@@ -113,8 +125,11 @@ class Link:
 
     def _credentials(self) -> dict[str, str]:
         """A recorder's token, and the name of the run, as the agent's HTTP calls give them."""
-        logins = [self._address, urlsplit(os.environ.get("http_proxy") or "")]
-        logins.append(urlsplit(os.environ.get("HTTP_PROXY") or ""))
+        logins = [self._address]
+        for name in _PROXY_VARIABLES:
+            with suppress(ValueError):
+                logins.append(urlsplit(os.environ.get(name) or os.environ.get(name.upper(), "")))
+        logins.sort(key=lambda login: login.username == "tooltape")  # that name is no run's
         login = next((u for u in logins if u.netloc.endswith(f"@{self._place}")), None)
         headers = {"X-Tooltape-Token": self._run.token} if self._run.token else {}
         if login and self._may_run:
@@ -123,12 +138,16 @@ class Link:
         return headers
 
     def _unrecorded(self, problem: str) -> HTTPResponse | None:
-        if self._run.url not in _warned:
-            _warned.add(self._run.url)
-            said = f"tooltape: the recorder at {self._place} {problem}; tools run unrecorded"
-            with suppress(OSError, ValueError):  # a closed stderr must not fail the tool
-                print(said, file=sys.stderr)
+        refuse_beside_a_replay(self._run)  # the variables may be left over from a recording
+        warn_once(f"the recorder at {self._place} {problem}; tools run unrecorded")
         return None
+
+
+def warn_once(text: str) -> None:
+    if text not in _warned:
+        _warned.add(text)
+        with suppress(OSError, ValueError):  # a closed stderr must not fail the tool
+            print(f"tooltape: {text}", file=sys.stderr)
 
 
 def _address_of(run: Run) -> SplitResult:

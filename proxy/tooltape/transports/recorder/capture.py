@@ -86,6 +86,8 @@ class Capture:
         if (status := told.headers.get(protocol.STATUS_HEADER, "")).isdecimal():
             headers = (("Content-Type", told.headers.get("Content-Type", "")),)
             self._head = Response(status=int(status), headers=headers)
+            if reason := told.headers.get(protocol.UNSTORED_HEADER):
+                self._head = self._head.with_header(protocol.UNSTORED_HEADER, reason)
             self.add_chunk(told.raw_content or b"")
         endings: tuple[Ending, ...] = get_args(Ending)
         return next((e for e in endings if e == told.headers.get(protocol.ENDING_HEADER)), "reset")

@@ -22,7 +22,8 @@ _HTTP2_PREFACE = b"PRI * HTTP/2"
 
 
 def is_excluded(flow: http.HTTPFlow) -> bool:
-    return bool(flow.metadata.get("excluded"))
+    """By a host filter, or as part of a function tool's call, which is stored in its place."""
+    return bool(flow.metadata.get("excluded") or flow.metadata.get("inside"))
 
 
 class RoutingAddon:

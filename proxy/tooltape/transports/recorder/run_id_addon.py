@@ -4,6 +4,7 @@ import re
 
 from mitmproxy import connection, http
 
+from tooltape.client.protocol import INSIDE_HEADER
 from tooltape.session.record import UNKEYED
 from tooltape.transports.recorder.auth_addon import login_in
 
@@ -38,5 +39,6 @@ class RunIdAddon:
         trace = _TRACEPARENT.match(headers.get("traceparent", ""))
         named = _named_in(headers) or self._tunnels.get(flow.client_conn.id)
         flow.metadata["run"] = named or (trace[1] if trace else UNKEYED)
+        flow.metadata["inside"] = headers.pop(INSIDE_HEADER, None) is not None
         for name in ("Proxy-Authorization", "Proxy-Connection", _RUN_HEADER):
             headers.pop(name, None)

@@ -1,0 +1,56 @@
+"""What a function's signature says: the arguments of a call, and the type of its result."""
+
+from __future__ import annotations
+
+import inspect
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+_FRAMEWORKS = re.compile(r"agents|pydantic_ai|lang(chain|graph)\w*|(fast)?mcp|google|llama_index")
+_CONTEXT_CLASS = re.compile(r"\w*(Context|ContextWrapper|Runtime|CallbackManager\w*)")
+# These are told by annotation, since their values are plain data.
+_INJECTED = re.compile(r"\b(RunnableConfig|Injected(ToolArg|ToolCallId|State|Store))\b")
+
+
+class Annotation(NamedTuple):
+    """A type as it was written, with the names that its strings may use."""
+
+    hint: Any
+    module: dict[str, Any]
+    nearby: Mapping[str, Any]
+
+
+def result_annotation(function: Any, nearby: Mapping[str, Any] | None = None) -> Annotation:
+    """Strings in it are looked up only when a result is replayed."""
+    hint = inspect.signature(function).return_annotation
+    module = getattr(inspect.unwrap(function), "__globals__", {})
+    return Annotation(Any if hint is inspect.Signature.empty else hint, module, nearby or {})
+
+
+def arguments_of(
+    signature: inspect.Signature, args: tuple[Any, ...], kwargs: Mapping[str, Any]
+) -> dict[str, Any]:
+    """By name, with the defaults, and without `self`, `cls` or a framework's context."""
+    bound = signature.bind(*args, **kwargs)
+    bound.apply_defaults()
+    arguments: dict[str, Any] = {}
+    for position, (name, value) in enumerate(bound.arguments.items()):
+        parameter = signature.parameters[name]
+        if parameter.kind is parameter.VAR_KEYWORD:
+            arguments.update(value)
+        elif (position or name not in ("self", "cls")) and not _is_injected(parameter):
+            arguments[name] = value
+    return {name: value for name, value in arguments.items() if not _is_context(value)}
+
+
+def _is_injected(parameter: inspect.Parameter) -> bool:
+    return bool(_INJECTED.search(str(parameter.annotation)))
+
+
+def _is_context(value: Any) -> bool:
+    return any(
+        _CONTEXT_CLASS.fullmatch(kind.__name__.partition("[")[0])
+        and _FRAMEWORKS.fullmatch(kind.__module__.partition(".")[0])
+        for kind in type(value).__mro__
+    )
