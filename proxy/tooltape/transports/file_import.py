@@ -20,6 +20,7 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import IfExists, RecordCounts, RecordSession
+from tooltape.transports.trace_import import TraceImport, import_traces
 
 
 @dataclass(frozen=True)
@@ -39,9 +40,19 @@ def import_recording(
     settings: SanitizeSettings,
     secrets: Sequence[str] = (),
     if_exists: IfExists = "refuse",
-) -> ImportResult:
+    *,
+    is_folder: bool = False,
+) -> ImportResult | TraceImport:
+    """With `is_folder`, `cassette` is where each trace of the file gets a cassette of its own."""
     check_name(cassette)
     format_name, imported = read_recording(file)
+    if isinstance(imported, list):
+        found = format_name, imported
+        return import_traces(
+            file, found, cassette, key, settings, secrets, if_exists, is_folder=is_folder
+        )
+    if is_folder:
+        raise bad_file(cassette, "this is a folder; name a file, such as incident.jsonl")
     source = _without_stale_cursors(imported, key, settings, secrets)
     if not source and cassette.exists() and cassette.samefile(file):
         raise bad_file(cassette, "this is the file to import; choose another name")

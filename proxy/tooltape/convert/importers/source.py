@@ -17,6 +17,7 @@ from tooltape.wire.yaml_limits import YamlLimitError
 MAX_UNPACKED_BYTES = 2**30
 GZIP_MAGIC = b"\x1f\x8b"
 _TOO_DEEP = f"it is nested over the limit of {MAX_DEPTH} levels"
+_NOT_SPACE = re.compile(r"\S")
 _JSON_START = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"')
 
 
@@ -44,6 +45,26 @@ class Source:
             raise bad_file(path, problem) from error
         if self.data.startswith(b"PK\x03\x04"):
             raise bad_file(path, "this is a ZIP archive; unpack it, or save a HAR file")
+
+    @cached_property
+    def records(self) -> list[Any]:
+        """Its JSON values, of which JSON lines have many. Empty if it is not JSON."""
+        text = self.data.decode(json.detect_encoding(self.data), "replace").strip()
+        if not text.startswith(("{", "[")):
+            return []
+        decoder, position = json.JSONDecoder(strict=False, parse_constant=str), 0
+        records: list[Any] = []
+        try:
+            while start := _NOT_SPACE.search(text, position):
+                record, position = decoder.raw_decode(text, start.start())
+                records.append(record)
+        except json.JSONDecodeError as error:
+            if records:
+                problem = f"broken JSON ({error.msg.removesuffix(' at')}); save the recording again"
+                raise bad_file(self.path, problem, error.lineno) from None
+        except (ValueError, RecursionError):
+            return []  # `document` says what is wrong
+        return records
 
     @cached_property
     def document(self) -> Any:

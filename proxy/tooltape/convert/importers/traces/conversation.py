@@ -1,0 +1,100 @@
+"""One conversation from many prompts, each of which repeats those before it."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from tooltape.convert.importers.traces.calls import SeenCall
+from tooltape.convert.importers.traces.messages import Item, Said, ToolReply, ToolRequest
+from tooltape.convert.importers.traces.spans import Raised
+from tooltape.convert.importers.traces.values import ABSENT
+
+
+@dataclass(eq=False)
+class SeenTurn:
+    """One message of the conversation."""
+
+    role: str
+    text: str
+    time: float | None
+
+
+class MergedConversation:
+    """What was said and asked for, once each. Two equal items of one prompt are two."""
+
+    def __init__(self) -> None:
+        self.entries: list[SeenTurn | SeenCall] = []
+        self._said: Counter[tuple[str, str]] = Counter()
+        self._by_name: dict[str, list[SeenCall]] = defaultdict(list)
+        self._by_id: dict[str, list[SeenCall]] = defaultdict(list)
+
+    def add_prompt(self, items: list[Item], time: float | None, *, speaks: bool) -> None:
+        """Add what is not yet known. Only the calls count of a model that never `speaks`."""
+        said: Counter[tuple[str, str]] = Counter()
+        met: set[SeenCall] = set()
+        waiting: list[SeenCall] = []
+        for item in items:
+            if isinstance(item, Said):
+                key = item.role, item.text.strip()
+                said[key] += 1
+                if speaks and said[key] > self._said[key]:
+                    self._say(item, time)
+            elif isinstance(item, ToolRequest):
+                call = self._known(item, met) or self._ask(item, time, is_history=True)
+                met.add(call)
+                waiting.append(call)
+            else:
+                self._answer(item, waiting, time)
+
+    def add_completion(self, items: list[Item], time: float | None, *, speaks: bool) -> None:
+        """All that a model answers is new, even if it has answered so before."""
+        waiting: list[SeenCall] = []
+        for item in items:
+            if isinstance(item, ToolRequest):
+                waiting.append(self._ask(item, time, is_history=False))
+            elif isinstance(item, ToolReply):
+                self._answer(item, waiting, time)
+            elif speaks:
+                self._say(item, time)
+
+    def _say(self, item: Said, time: float | None) -> None:
+        key = item.role, item.text.strip()
+        if item.role != "system" or not self._said[key]:
+            self._said[key] += 1
+            self.entries.append(SeenTurn(item.role, item.text, time))
+
+    def _ask(self, item: ToolRequest, time: float | None, *, is_history: bool) -> SeenCall:
+        call = SeenCall(
+            id=item.id, name=item.name, arguments=item.arguments, time=time, is_history=is_history
+        )
+        self.entries.append(call)
+        self._by_name[item.name].append(call)
+        if item.id:
+            self._by_id[item.id].append(call)
+        return call
+
+    def _known(self, item: ToolRequest, met: set[SeenCall]) -> SeenCall | None:
+        same_id = [c for c in self._by_id[item.id] if c not in met and c.name == item.name]
+        if same_id:  # some models give every call one id
+            return next((c for c in same_id if c.arguments == item.arguments), same_id[0])
+        others = (c for c in self._by_name[item.name] if not (c.id and item.id) and c not in met)
+        return next((call for call in others if call.arguments == item.arguments), None)
+
+    def _answer(self, item: ToolReply, waiting: list[SeenCall], time: float | None) -> None:
+        fitting = [call for call in waiting if item.id and call.id == item.id][-1:] or [
+            call
+            for call in waiting
+            if not (item.id and call.id) and item.name in ("", call.name, item.id)
+        ]
+        if fitting:
+            waiting.remove(call := fitting[0])
+        elif known := self._by_id[item.id]:
+            call = known[-1]
+        elif unanswered := [c for c in self._by_name[item.name] if not (c.id and item.id)]:
+            call = next((c for c in unanswered if not c.is_answered), unanswered[-1])
+        elif item.name:
+            call = self._ask(ToolRequest(item.id, item.name, ABSENT), time, is_history=True)
+        else:
+            return
+        if call.result is ABSENT:
+            call.result, call.error = item.result, Raised() if item.failed else None
+        call.is_answered = True

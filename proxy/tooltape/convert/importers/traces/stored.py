@@ -1,0 +1,127 @@
+"""A trace's timeline as exchanges, not yet sanitized.
+
+POST http://traced.tooltape.invalid/refund   {"order_id": 7}      200 the result, or 500 the error
+POST http://turns.tooltape.invalid/user      {"content": "..."}   204
+"""
+
+import hashlib
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from tooltape.client.protocol import LOCAL_SUFFIX
+from tooltape.convert.importers.entries import milliseconds, timestamp
+from tooltape.convert.importers.traces.calls import SeenCall
+from tooltape.convert.importers.traces.conversation import SeenTurn
+from tooltape.convert.importers.traces.timeline import TraceTimeline
+from tooltape.convert.importers.traces.values import ABSENT, as_text, flaw_of, label, mapping
+from tooltape.wire.message import Exchange, Headers, Request, Response, json_response
+
+TRACED, TURNS = f"http://traced{LOCAL_SUFFIX}", f"http://turns{LOCAL_SUFFIX}"
+INCOMPLETE_HEADER = "X-Tooltape-Incomplete"
+
+_PLAIN_ID = re.compile(
+    r"(?=.*[a-f])[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}"
+)
+_FINAL_ANSWER = re.compile(r"final_answer|final_result(_[A-Z]\w*)?|set_model_response")
+_HAND_OFF = re.compile(r"transfer_to_agent|handoff_to_agent|[Hh]andoff( .*)?")
+_TRANSFER = re.compile(r"transfer_(back_)?to_\w+")
+_TRANSFERRED = re.compile(r'\{"assistant": |Successfully transferred|Transferred to \w+, adopting')
+
+
+@dataclass
+class ImportedTrace:
+    """One trace as exchanges, and what is to be said of it."""
+
+    name: str
+    """Safe for a file, and the same at each import."""
+    exchanges: list[Exchange] = field(default_factory=list)
+    calls: int = 0
+    gaps: list[tuple[Request, str]] = field(default_factory=list)
+    """What single calls lack. The request is not yet sanitized."""
+    notes: Counter[str] = field(default_factory=Counter)
+    """What else was left out, in words that quote nothing."""
+
+
+def store(trace_id: str, timeline: TraceTimeline) -> ImportedTrace:
+    digest = hashlib.sha256(trace_id.encode(errors="replace")).hexdigest()[:16]
+    trace = ImportedTrace(trace_id if _PLAIN_ID.fullmatch(trace_id) else digest)
+    for entry in timeline.entries:
+        if isinstance(entry, SeenTurn):
+            exchange = _turn(entry, trace)
+        elif _is_hand_off(entry):
+            trace.notes["hand-offs between agents, which are not stored"] += 1
+            continue
+        elif _FINAL_ANSWER.fullmatch(entry.name):
+            if entry.arguments is ABSENT:
+                continue
+            text = label(mapping(entry.arguments), "answer") or as_text(entry.arguments)
+            exchange = _turn(SeenTurn("assistant", text, entry.time), trace)
+        else:
+            exchange = _call(entry, trace)
+            trace.calls += 1
+        trace.exchanges.append(replace(exchange, order=len(trace.exchanges)))
+    trace.notes["spans whose producer dropped attributes or events"] = timeline.spans_with_drops
+    trace.notes["model calls whose messages were cut short"] = timeline.unread_prompts
+    trace.notes = +trace.notes
+    return trace
+
+
+def _is_hand_off(call: SeenCall) -> bool:
+    """By its name alone, `transfer_to_savings` would be one."""
+    told = "" if call.result is ABSENT else as_text(call.result)
+    is_transfer = _TRANSFER.fullmatch(call.name) and _TRANSFERRED.match(told)
+    return bool(is_transfer or _HAND_OFF.fullmatch(call.name))
+
+
+def _post(origin: str, name: str, body: Any, flaw: str) -> Request:
+    message = json_response(200, body, _marked(flaw))
+    target = f"/{quote(name, safe='', errors='replace')}"
+    return Request(
+        method="POST", origin=origin, target=target, headers=message.headers, body=message.body
+    )
+
+
+def _marked(flaw: str) -> Headers:
+    return ((INCOMPLETE_HEADER, flaw),) if flaw else ()
+
+
+def _turn(turn: SeenTurn, trace: ImportedTrace) -> Exchange:
+    if flaw := flaw_of(turn.text):
+        trace.notes[f"messages that were {flaw}"] += 1
+    request = _post(TURNS, turn.role, {"content": turn.text}, flaw and f"the text was {flaw}")
+    return Exchange(request=request, response=Response(status=204), started_at=timestamp(turn.time))
+
+
+def _call(call: SeenCall, trace: ImportedTrace) -> Exchange:
+    span, raised = call.span, call.raised
+    lacks = call.arguments_flaw and f"the arguments were {call.arguments_flaw}"
+    arguments = {} if call.arguments is ABSENT else call.arguments
+    arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+    request = _post(TRACED, call.name, arguments, lacks)
+    response: Response | None = None
+    if call.timed_out:
+        gap = "it timed out, and is stored with no answer"
+    elif raised:
+        error = {"exception": raised.exception, "message": raised.message}
+        response, gap = json_response(500, {"error": error}), ""
+    elif span and span.start and not span.end and call.result is ABSENT:
+        gap = "it never ended, and is stored with no answer"
+    else:
+        gap = call.result_flaw and f"the result was {call.result_flaw}"
+        if not (span or call.is_answered):
+            gap = "the call was requested and never answered"
+        response = json_response(200, None if call.result is ABSENT else call.result, _marked(gap))
+    trace.gaps += [(request, text) for text in (lacks, gap) if text]
+    took = span.end - span.start if span and span.start and span.end else 0
+    return Exchange(
+        request=request,
+        response=response,
+        ending="complete" if response else "silence",
+        started_at=timestamp(call.time),
+        duration_ms=milliseconds(took * 1000),
+    )

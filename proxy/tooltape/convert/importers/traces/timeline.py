@@ -1,0 +1,246 @@
+"""The turns and tool calls of one trace, once each and in order.
+
+One refund may show in four spans: the model's request for it, a wrapper, the tool's own span, and
+the next prompt. Those are one call. Two spans of the tool, side by side, are two calls even if
+they are equal, for that is what a double refund looks like.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from tooltape.convert.importers.traces import attributes
+from tooltape.convert.importers.traces.calls import SeenCall, call_in
+from tooltape.convert.importers.traces.conversation import MergedConversation, SeenTurn
+from tooltape.convert.importers.traces.envelopes import is_tool_message, unpacked
+from tooltape.convert.importers.traces.messages import Item, Said, ToolReply, ToolRequest
+from tooltape.convert.importers.traces.spans import Span
+from tooltape.convert.importers.traces.values import decode, flaw_of, label, mapping
+
+_QUESTIONS = ("question", "query", "task", "instruction", "user_input", "text")
+_MERGED_TOOLS = ("(merged tools)", "(merged)")
+"""ADK's summary of parallel calls, which have spans of their own."""
+
+
+@dataclass(frozen=True)
+class TraceTimeline:
+    """What happened in a trace, and what its spans are known to lack."""
+
+    entries: list[SeenTurn | SeenCall]
+    spans_with_drops: int
+    unread_prompts: int
+
+
+class _SpanTree:
+    def __init__(self, spans: list[Span]) -> None:
+        self.spans = sorted(spans, key=lambda span: span.start or 0)
+        self.kinds = {span: attributes.kind_of(span) for span in self.spans}
+        self._by_id = {span.id: span for span in spans if span.id}
+
+    def above(self, span: Span) -> Iterator[Span]:
+        seen = {span}
+        while (parent := self._by_id.get(span.parent)) and parent not in seen:
+            seen.add(span := parent)
+            yield span
+
+    def of_kind(self, kind: str) -> list[Span]:
+        return [span for span in self.spans if self.kinds[span] == kind]
+
+    def is_in_tool(self, span: Span) -> bool:
+        return any(self.kinds[parent] == "tool" for parent in self.above(span))
+
+
+def timeline_of(spans: list[Span]) -> TraceTimeline:
+    tree = _SpanTree(spans)
+    shown = {span: attributes.messages_of(span) for span in tree.of_kind("model")}
+    entries = _conversation(tree, shown)
+    requests = [entry for entry in entries if isinstance(entry, SeenCall)]
+    made = _calls_made(tree, {request.name for request in requests})
+    paired = _pair(requests, made)
+    for request, call in paired.items():
+        call.fill_from(request)
+    entries = [paired.get(e, e) if isinstance(e, SeenCall) else e for e in entries]
+    _keep_sequence(entries)
+    listed = set(entries)
+    entries += [call for call in made if call not in listed]
+    if all(entry.time is not None for entry in entries):
+        entries.sort(key=lambda entry: entry.time or 0)
+    unread = sum(map(_has_broken_prompt, shown))
+    return TraceTimeline(entries, sum(span.has_dropped for span in spans), unread)
+
+
+def _has_broken_prompt(span: Span) -> bool:
+    texts = [value for name, value in span.attributes.items() if name.endswith("put.messages")]
+    values = map(decode, [*texts, span.input, span.output])
+    return any(isinstance(value, str) and flaw_of(value) == "cut short" for value in values)
+
+
+def _conversation(
+    tree: _SpanTree, shown: dict[Span, tuple[list[Item], list[Item]]]
+) -> list[SeenTurn | SeenCall]:
+    merged = MergedConversation()
+    began = next((span.start for span in tree.spans if span.start), None)
+    # Of a model's span inside another, the inner one is the real call.
+    wrappers = [
+        {p for span, both in shown.items() if both[side] for p in _wrappers(tree, span)}
+        for side in (0, 1)
+    ]
+    last: tuple[Span, list[Item]] | None = None
+    for span, (prompt, completion) in shown.items():
+        speaks = not tree.is_in_tool(span)
+        if span not in wrappers[0]:
+            merged.add_prompt(prompt, span.start if merged.entries else began, speaks=speaks)
+        is_echo = last and last[1] == completion and _seen_twice(last[0], span)
+        if span not in wrappers[1] and not is_echo:
+            merged.add_completion(completion, span.end or span.start, speaks=speaks)
+            last = span, completion
+    _add_outermost(tree, merged, began)
+    return merged.entries
+
+
+def _wrappers(tree: _SpanTree, span: Span) -> Iterator[Span]:
+    for parent in tree.above(span):
+        if tree.kinds[parent] == "tool":
+            return
+        yield parent
+
+
+def _add_outermost(tree: _SpanTree, merged: MergedConversation, began: float | None) -> None:
+    """The agent's own span has the user's words, and may have what no prompt shows."""
+    others = (span for span in tree.of_kind("other") if not tree.is_in_tool(span))
+    for span in sorted(others, key=lambda span: len(list(tree.above(span)))):
+        sent, received = attributes.messages_of(span)
+        if not sent and (question := label(mapping(span.input), *_QUESTIONS)):
+            sent = [Said("user", question)]
+        if any(isinstance(item, Said) and item.role == "user" for item in sent + received):
+            break
+        if not span.id and received:
+            break
+    else:
+        return
+    turns = [entry for entry in merged.entries if isinstance(entry, SeenTurn)]
+    roles = {turn.role for turn in turns}
+    asked = [item for item in sent if isinstance(item, Said) and item.role == "user"]
+    if "user" not in roles:
+        earlier, merged.entries = merged.entries, []
+        merged.add_prompt(sent, began, speaks=True)
+        merged.entries += earlier
+    elif asked and any(turn.text == asked[0].text for turn in turns):
+        before = turns[: [turn.text for turn in turns].index(asked[0].text)]
+        if all(turn.role != "assistant" for turn in before):
+            for turn in before:  # the framework put them there, in the user's name
+                turn.role = "system"
+    ended = max((one.end or one.start or 0 for one in tree.spans), default=0) or None
+    replies: list[Item] = [i for i in received if isinstance(i, ToolRequest | ToolReply)]
+    merged.add_prompt(replies if "assistant" in roles else received, ended, speaks=True)
+
+
+def _calls_made(tree: _SpanTree, requested: set[str]) -> list[SeenCall]:
+    """From the spans of tools. A span of no kind counts if it bears a requested tool's name."""
+    limit = _length_limit(tree.spans)
+    calls = {
+        span: call_in(span, limit)
+        for span, kind in tree.kinds.items()
+        if kind == "tool" or (kind == "other" and _acts_as_tool(span, requested))
+    }
+    inner: dict[Span, list[SeenCall]] = defaultdict(list)
+    for span, call in calls.items():
+        outer = (p for p in tree.above(span) if p in calls and _wraps(calls[p], call))
+        if wrapper := next(outer, None):
+            inner[wrapper].append(call)
+    for span in sorted(inner, key=lambda span: -len(list(tree.above(span)))):
+        call, *retries = inner[span]
+        wrapping = calls.pop(span)
+        if retries or call.span not in calls:  # each try reached the tool
+            for attempt in inner[span]:
+                attempt.fill_from(SeenCall(id=wrapping.id, name="", arguments=wrapping.arguments))
+        elif call.span:
+            wrapping.fill_from(calls.pop(call.span))
+            calls[span] = wrapping
+    kept: dict[str, list[SeenCall]] = defaultdict(list)
+    for call in calls.values():
+        if twin := next((c for c in kept[call.name][-20:] if _are_twins(c, call)), None):
+            twin.fill_from(call)
+        elif call.name and call.name not in _MERGED_TOOLS:
+            kept[call.name].append(call)
+    return sorted((call for same in kept.values() for call in same), key=lambda c: c.time or 0)
+
+
+def _acts_as_tool(span: Span, requested: set[str]) -> bool:
+    if attributes.tool_name(span) in requested:
+        return True
+    return bool(span.id) and is_tool_message(unpacked(decode(span.output)))
+
+
+def _wraps(outer: SeenCall, inner: SeenCall) -> bool:
+    if outer.id and inner.id:
+        return outer.id == inner.id
+    if outer.name == inner.name:
+        return True
+    names = sorted((outer.name, inner.name), key=len)  # a client may prefix its server's name
+    return names[1].endswith(f"_{names[0]}") and outer.arguments == inner.arguments
+
+
+def _are_twins(one: SeenCall, other: SeenCall) -> bool:
+    """Whether two instrumentations saw one call."""
+    if not (one.span and other.span and _seen_twice(one.span, other.span)):
+        return False
+    return one.id == other.id if one.id and other.id else one.arguments == other.arguments
+
+
+def _seen_twice(one: Span, other: Span) -> bool:
+    if not (one.start and one.end and other.start and other.end):
+        return False
+    return one.producer != other.producer and one.start <= other.end and other.start <= one.end
+
+
+def _length_limit(spans: list[Span]) -> int | None:
+    """An SDK cuts attributes silently, so that the longest have one round length."""
+    lengths = [len(v) for span in spans for v in span.attributes.values() if isinstance(v, str)]
+    longest = max(lengths, default=0)
+    is_round = longest % 100 == 0 or longest.bit_count() == 1 or longest == 4095
+    return longest if longest >= 64 and is_round else None
+
+
+def _pair(requests: list[SeenCall], made: list[SeenCall]) -> dict[SeenCall, SeenCall]:
+    """The call that was made for each request: by id, then by arguments, then by order."""
+    tests: list[Callable[[SeenCall, SeenCall], bool]] = [
+        lambda r, c: bool(r.id) and r.id == c.id and r.arguments == c.arguments,
+        lambda r, c: bool(r.id) and r.id == c.id,
+        lambda r, c: r.name == c.name and r.arguments == c.arguments and _may_follow(r, c),
+        lambda r, c: r.name == c.name and not (r.id and c.id) and _may_follow(r, c),
+    ]
+    paired: dict[SeenCall, SeenCall] = {}
+    free = list(made)
+    for fits in tests:
+        for request in requests:
+            if request not in paired and (
+                call := next((c for c in free if fits(request, c)), None)
+            ):
+                paired[request] = call
+                free.remove(call)
+    for request, call in paired.items():
+        call.name = request.name  # a span may bear the name of the tool's class
+        if retries := [c for c in free if c.id and c.id == call.id]:
+            for attempt in (call, *retries):
+                attempt.fill_from(SeenCall(id="", name="", arguments=request.arguments))
+            retries[-1].fill_from(request)  # the model was told of the last try alone
+            request.result, request.error = call.result, call.error
+    return paired
+
+
+def _may_follow(request: SeenCall, call: SeenCall) -> bool:
+    """A call that a prompt already tells of was not made after that prompt."""
+    if not (request.is_history and request.time and call.time):
+        return True
+    return call.time <= request.time
+
+
+def _keep_sequence(entries: list[SeenTurn | SeenCall]) -> None:
+    """What has no span of its own came no later than what follows it in the conversation."""
+    latest = None
+    for entry in reversed(entries):
+        has_span = isinstance(entry, SeenCall) and entry.span
+        if latest and entry.time and not has_span:
+            entry.time = min(entry.time, latest)
+        latest = min(filter(None, (entry.time, latest)), default=None)
