@@ -31,11 +31,11 @@ class _Wrapping(TyperCommand):
 
 
 # In the order of --help. Each is the function of that name in the module of that name.
-_COMMANDS = """init record widen replay import_ export eval_ sweep merge grade judge compare show
-serve verify drift doctor scan schema"""
+_COMMANDS = """init record widen replay mcp import_ export eval_ sweep merge grade judge compare
+show serve verify drift doctor scan schema"""
 for _name in _COMMANDS.split():
     _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
-    _wraps = _name in ("record", "replay", "eval_", "sweep")
+    _wraps = _name in ("record", "replay", "mcp", "eval_", "sweep")
     app.command(_name.rstrip("_"), cls=_Wrapping if _wraps else None)(_command)
 _cases = typer.Typer(help="Draft a case from a recorded run.", rich_markup_mode=None)
 _cases.command(cls=_Wrapping)(case.new)

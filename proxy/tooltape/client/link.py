@@ -24,6 +24,9 @@ _warned: set[str] = set()
 class Link:
     """The connection of one call. `ask` says who answers; `close` must follow."""
 
+    holds_writes: bool | None = None
+    """Whether the recorder runs with `--block-writes`. None until it has given a ticket."""
+
     def __init__(self, run: Run) -> None:
         self._run, self._ticket = run, ""
         self._address = _address_of(run)
@@ -79,6 +82,7 @@ class Link:
             _seen_recorders.discard(self._run.url)
             self._socket.settimeout(timeout)
             return answer
+        self.holds_writes = bool(answer.getheader(protocol.BLOCKING_HEADER))
         answer.read()
         _seen_recorders.add(self._run.url)
         self._ticket, self.recorder = ticket, peer

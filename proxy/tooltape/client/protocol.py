@@ -13,6 +13,8 @@ FUNCTIONS = f"http://functions{LOCAL_SUFFIX}"
 OUTCOMES = f"http://outcomes{LOCAL_SUFFIX}"
 """`POST /TICKET`, with the answer's `Content-Type` and body."""
 
+BLOCKING_HEADER = "X-Tooltape-Blocking"
+"""Beside a ticket: the recorder holds writes back, so no call may run ahead of its ticket."""
 TICKET_HEADER = "X-Tooltape-Ticket"
 STATUS_HEADER = "X-Tooltape-Status"
 """Of an outcome. Without it, there was no answer."""

@@ -8,6 +8,7 @@ With a cassette of http://127.0.0.1:8000, and `aliases: {https://eu.shop.test: h
     https://eu.shop.test      https://shop.test
     https://us.shop.test      itself
 
+MCP servers on stdio have rules of their own: see `mcp_servers`.
 Only matching goes by this. The write guard judges the request as it was sent.
 """
 
@@ -18,8 +19,10 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from tooltape.replay.index import Index
+from tooltape.replay.mcp_servers import McpServers
 from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.protocols.mcp.stdio import is_stdio
 from tooltape.wire import urls
 from tooltape.wire.codings import M, unwrap
 from tooltape.wire.message import Exchange, Request, Response
@@ -33,7 +36,12 @@ class Origins:
     """The origins that one run uses in place of recorded ones."""
 
     def __init__(self, index: Index, settings: ReplaySettings) -> None:
-        self._index, self._aliases = index, settings.aliases
+        self._index, self._mcp_servers = index, McpServers(index, settings)
+        self._aliases = {
+            today: known
+            for today, known in settings.aliases.items()
+            if not (is_stdio(today) or is_stdio(known))
+        }
         self._reachable = {*settings.live, *settings.sandbox}
         routes = (tool.route or "" for tool in index.catalog.settings.tools.values())
         self._declared = " ".join([*routes, *(name for s in settings.stubs for name in s.tool)])
@@ -44,6 +52,11 @@ class Origins:
 
     def as_recorded(self, request: Request, catalog: Catalog) -> Request:
         """The request as it would have been sent when the cassette was made."""
+        moved = self._at_recorded_origin(request, catalog)
+        is_live = request.origin in self._reachable
+        return moved if is_live else self._mcp_servers.as_recorded(moved, request, catalog)
+
+    def _at_recorded_origin(self, request: Request, catalog: Catalog) -> Request:
         today = request.origin
         is_unmoved = len(self._recorded_of) == 1 and self._today_of.get(today) == today
         if is_unmoved or today in self._reachable:
@@ -80,7 +93,8 @@ class Origins:
 
     def doubt(self, origin: str) -> str:
         """What to add to the reason for a miss there."""
-        if origin in self._recorded_of or not (fitting := self._doubts.get(origin)):
+        own = None if origin in self._recorded_of else self._doubts.get(origin)
+        if not (fitting := own or self._mcp_servers.doubts.get(origin)):
             return ""
         return (
             f". {origin} is not recorded, and may stand for {' or '.join(fitting)}: "

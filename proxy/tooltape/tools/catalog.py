@@ -9,7 +9,7 @@ from tooltape.tools.conventions import ACTION_HEADERS
 from tooltape.tools.models import read_model_call
 from tooltape.tools.protocols.functions import read_function_call
 from tooltape.tools.protocols.graphql.reader import GraphqlReader
-from tooltape.tools.protocols.mcp.reader import ListedTool, McpReader
+from tooltape.tools.protocols.mcp.reader import Endpoint, ListedTool, McpReader
 from tooltape.tools.protocols.oauth import read_token_request
 from tooltape.tools.protocols.rest import RestReader
 from tooltape.tools.protocols.traced import TRACED, TURNS, read_traced
@@ -68,6 +68,11 @@ class Catalog:
         catalog = copy(self)
         catalog._mcp = mcp
         return catalog
+
+    @property
+    def mcp_endpoints(self) -> list[Endpoint]:
+        """The URLs that have answered as an MCP server."""
+        return self._mcp.endpoints
 
     @property
     def listed_tools(self) -> list[ListedTool]:

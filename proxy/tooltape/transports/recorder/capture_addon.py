@@ -124,6 +124,8 @@ class CaptureAddon:
         if not flow.response:
             ticket = f"ticket-{flow.id}"
             flow.response = http.Response.make(202, b"", {protocol.TICKET_HEADER: ticket})
+            if self._runs.block_writes:
+                flow.response.headers[protocol.BLOCKING_HEADER] = "writes"
             self._open_writes.pop(client.id, None)  # the client's next word is not its leaving
             if capture := self._captures.pop(flow.id, None):
                 self._captures[ticket], self._tickets[client.id] = capture, ticket

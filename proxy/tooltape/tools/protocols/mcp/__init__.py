@@ -1,1 +1,1 @@
-"""MCP over HTTP, in both generations."""
+"""MCP in both generations, as it travels over HTTP."""

@@ -85,6 +85,10 @@ class McpReader:
         self._servers: dict[Endpoint, dict[str, ListedTool]] = {}
 
     @property
+    def endpoints(self) -> list[Endpoint]:
+        return list(self._servers)
+
+    @property
     def tools(self) -> list[ListedTool]:
         return [tool for server in self._servers.values() for tool in server.values()]
 
