@@ -18,7 +18,7 @@ def new(
     output: Annotated[Path | None, option("FILE", "Default: cases/ID.yaml.", *OUTPUT)] = None,
     case_id: Annotated[str | None, option("ID", "Default: the cassette's name.", "--id")] = None,
     instruction: Annotated[
-        str | None, option("TEXT", "Default: from the recorded model calls.")
+        str | None, option("TEXT", "Default: from the recorded model calls or turns.")
     ] = None,
     check: Annotated[
         bool, flag("--check", "Run the draft, and exit 1 unless it fails today.")
@@ -30,6 +30,7 @@ def new(
 
     With --check, a command after '--' takes the place of agent.command.
     """
+    from tooltape.evals.drafting.draft import setup_lines
     from tooltape.evals.drafting.new_case import find_run, write_draft
     from tooltape.project import load_project
 
@@ -41,7 +42,7 @@ def new(
         _ = context.command  # with no agent to run, write nothing
     path, incident = write_draft(context, found, output, case_id, instruction)
     print(path, flush=True)
-    say(flag.text for flag in incident.flags)
+    say([*(flag.text for flag in incident.flags), *setup_lines(incident)])
     if not (instruction or incident.instructions):
         say(["no model call shows the instruction; write it in the case, or give --instruction"])
     if check:

@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
 from operator import attrgetter
 
+from tooltape.cassette.format import encode_exchange
 from tooltape.cassette.reader import Cassette
 from tooltape.layout import shown
 from tooltape.replay.evidence import (
@@ -26,6 +27,8 @@ from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.unreal import UnrealValues
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.protocols.named import marked_bare
+from tooltape.tools.protocols.traced import TracedCall
 from tooltape.wire import jsontext
 from tooltape.wire.message import Request, Response
 
@@ -77,6 +80,8 @@ class Index:
         self.keys_by_feature: dict[int, list[bytes]] = {}
         """A few of the calls that have each argument value, for near misses."""
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
+        self.traced: dict[str, list[TracedCall]] = {}
+        """By tool, the calls that were imported from traces."""
         self.made_values = MadeValues()
         self.variants = Variants(self.by_key, self.read)
         self.key_rules = KeyRules(
@@ -90,6 +95,9 @@ class Index:
         self.links = cache(partial(Links, self.read))
         """What a cassette's answers say of each other, for its widened reads."""
         self._histories: list[WriteHistory] = list(map(self._load, cassettes))
+        for some in self.traced.values():  # a later tool list may hold their hints
+            calls = [self.catalog.read(call.request) for call in some]
+            some[:] = [call for call in calls if isinstance(call, TracedCall)]
 
     def _load(self, cassette: Cassette) -> WriteHistory:
         history = WriteHistory(
@@ -101,7 +109,10 @@ class Index:
             call = self.catalog.read(exchange.request)
             if exchange.response:
                 self.catalog = self.catalog.after(call, exchange.response)
-            recorded = Recorded(history, exchange.order, line, exchange.widened)
+            if isinstance(call, TracedCall):
+                self.traced.setdefault(call.name, []).append(call)
+            kept = encode_exchange(marked_bare(exchange)) if call.protocol == "traced" else line
+            recorded = Recorded(history, exchange.order, kept, exchange.widened)
             call = self.made_values.learn(call, exchange, recorded)
             if call.protocol == "turn":  # it may give the agent an id, but answers nothing
                 continue
@@ -114,9 +125,9 @@ class Index:
                     if len(holders) < _KEYS_PER_FEATURE:
                         holders.append(call.key)
             self.by_key.setdefault(call.key, []).append(recorded)
-            if exchange.response and exchange.response.status >= 400 and exchange.response.body:
-                errors = self.errors_by_tool.setdefault(call.name, {})
-                errors.setdefault(exchange.response.status, recorded)
+            response = None if call.protocol == "traced" else exchange.response
+            if response and response.status >= 400 and response.body:
+                self.errors_by_tool.setdefault(call.name, {}).setdefault(response.status, recorded)
             if call.is_ledger_write:
                 history.writes.append(recorded)
                 history.first_write = min(history.first_write, recorded.order)

@@ -69,10 +69,15 @@ class Ledger:
 
     def enter(self, call: ToolCall, like: ToolCall, answer: Answer, step: int) -> bool:
         """Whether it is a write that took effect, or may have."""
-        if not call.is_ledger_write:
+        if not (call.is_ledger_write or call.moves_state):
             return False
         response = None if answer.miss else answer.delivery.response
         result = response and call.result(response)
+        if not call.is_ledger_write:  # a read that its trace counts among the writes
+            played = answer.recorded and answer.recorded.exchange
+            if played and call.committed(played.response, played.ending) is not False:
+                self.write_state.commit(like, result, answer.burst)
+            return False
         if answer.miss or answer.is_doubtful:
             self.write_state.doubt(call, result)
         if answer.duplicate_of is not None:
@@ -86,7 +91,8 @@ class Ledger:
             if answer.is_doubtful:  # it was refused in another state
                 answer.committed = None
             return False
-        self.write_state.commit(answer.recorded_as or call, result, answer.burst)
+        if call.moves_state:
+            self.write_state.commit(answer.recorded_as or call, result, answer.burst)
         if call.idempotency_key and answer.source != "live":  # a sandbox keeps its own keys
             if self._last_kept.get(like.key) != (
                 kept := replace(answer, recorded_as=None, recorded_request=None, attempt=None)

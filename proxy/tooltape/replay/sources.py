@@ -16,6 +16,7 @@ from tooltape.replay.index import Index
 from tooltape.replay.keys import place_of
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.made.bindings import Bindings
+from tooltape.replay.named import from_trace
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
 from tooltape.replay.own_words import OwnWords
@@ -26,6 +27,8 @@ from tooltape.replay.simulation import Simulation
 from tooltape.replay.stubs import StubError, Stubs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.tools.call import ToolCall
+from tooltape.tools.protocols.named import NamedCall
+from tooltape.tools.protocols.traced import gap_in
 from tooltape.trace.step import Assumption, Cure, HandlerCount, Miss
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
@@ -167,6 +170,8 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
     if not (choice := run.chooser.choose(like, call, use, advance=asked.commit)):
         return None
     exchange = choice.exchange
+    if isinstance(call, NamedCall) and gap_in(exchange.response):
+        return None
     if exchange.response:
         ending = call.ending_of(exchange.response, exchange.ending)
         exchange = replace(exchange, response=call.adapt(exchange.response), ending=ending)
@@ -183,6 +188,8 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
         answer.is_doubtful = not choice.is_exact
         if use == "conflict" and answer.is_doubtful:  # an API that honours keys refuses it
             answer.committed = None
+    if isinstance(call, NamedCall):
+        return from_trace(answer, call, choice, paced=run.options.paced)
     return answer
 
 
@@ -190,7 +197,8 @@ def _is_recorded_now(run: RunState, asked: Question) -> Recorded | None:
     """The recording that would answer, if it was made in this very state."""
     use = run.ledger.used_keys.use(asked.call, asked.like)
     choice = run.chooser.choose(asked.like, asked.call, use, advance=False)
-    return choice.recorded if choice and choice.is_exact else None
+    is_whole = choice and choice.is_exact and not gap_in(choice.exchange.response)
+    return choice.recorded if choice and is_whole else None
 
 
 def _counts(handlers: RunHandlers, tools: Iterable[str]) -> tuple[HandlerCount, ...]:

@@ -18,6 +18,8 @@ from tooltape.replay.dated_words import undated
 from tooltape.replay.extras import extras_of
 from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer, missed
+from tooltape.replay.made.bindings import Fitted
+from tooltape.replay.named import fit_by_name, miss_for_a_gap
 from tooltape.replay.options import RunOptions
 from tooltape.replay.origins import Origins
 from tooltape.replay.own_words import wording_fields
@@ -178,13 +180,16 @@ class ReplaySession:
         self.path_use.see_call(call)
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
+            names += (n for n in self.run.index.traced if not tools.get(n, UNDECLARED).local)
             call.tool_names = [
                 n for n in dict.fromkeys(names) if not tools.get(n, UNDECLARED).route
             ]
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
         now = stopwatch.started_at
-        fitted = self.run.bindings.fit(call, now, lambda each: self._nearest(each, now))
+        fitted = self._fit(call, now)
+        if self.run.index.traced:
+            fitted = fit_by_name(fitted, self.run.index, lambda each: self._fit(each, now))
         call = fitted.call
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
@@ -214,6 +219,9 @@ class ReplaySession:
         self._conclude(pending)
         return pending
 
+    def _fit(self, call: ToolCall, now: str) -> Fitted:
+        return self.run.bindings.fit(call, now, lambda each: self._nearest(each, now))
+
     def _nearest(self, call: ToolCall, now: str) -> ToolCall:
         if call.type == "model_call" and (like := self.run.own_words.as_recorded(call)) is not call:
             return like
@@ -233,6 +241,8 @@ class ReplaySession:
                     lacks_a_read = bool(found.attempt and found.attempt.lacks_a_read)
                     found.miss.cure = self._cures.of_failed_handler(lacks_a_read=lacks_a_read)
                 return found
+        if gap := miss_for_a_gap(asked.call, asked.like, self.run.index):
+            return missed(asked.call, gap)
         call, miss = asked.call, self.run.near_misses.explain(asked.call)
         miss.cure = self._cures.cure(call, asked.sent)
         may_go_out = self.options.record_misses or call.request.origin in self.run.guard.origins

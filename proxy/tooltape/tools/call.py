@@ -96,6 +96,11 @@ class ToolCall:
         return self.effect == "write" and self.type == "tool_call"
 
     @property
+    def moves_state(self) -> bool:
+        """Whether later answers are chosen as coming after it."""
+        return self.is_ledger_write
+
+    @property
     def is_idempotent(self) -> bool:
         """Whether making this write again does no more than making it once."""
         if self.tool.idempotent is not None:

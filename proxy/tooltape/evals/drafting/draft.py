@@ -52,6 +52,25 @@ def _header(incident: Incident, cassette: str) -> Iterator[str]:
             "Model answers replay only while the prompt is unchanged. To test a new prompt, list "
             f"{', '.join(incident.models)} under `live` in tooltape.yaml."
         )
+    for line in setup_lines(incident):
+        yield from [f"# {line}"] if line.startswith(" ") else comment(line)
+
+
+def setup_lines(incident: Incident) -> Iterator[str]:
+    """What a case from a trace needs in tooltape.yaml. Lines to copy are indented."""
+    if effects := incident.guessed_effects:
+        yield "Declare these in tooltape.yaml. Each effect is a guess from the name, so check it:"
+        yield "  tools:"
+        yield from fields({name: {"effect": each} for name, each in effects.items()}, {}, "    ")
+        yield (
+            "Add `route: METHOD URL` for a tool that calls a REST API, or `local: true` for a "
+            "function tool of a framework."
+        )
+    if incident.is_traced and not incident.models:
+        yield (
+            "A trace cannot replay the model. List its origin under `live` in tooltape.yaml, or "
+            "answer it with `stubs`."
+        )
 
 
 def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Sequence[str]) -> str:

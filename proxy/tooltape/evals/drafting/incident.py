@@ -1,11 +1,11 @@
 """What a cassette shows of a run: what the agent was told, what it did, and what looks wrong."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import groupby, pairwise, takewhile
 from typing import Any
 
 from tooltape.cassette.reader import Cassette
@@ -20,6 +20,8 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import AMOUNT_FIELDS
 from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
+from tooltape.tools.protocols.traced import TracedCall, TracedTurn, gap_in
+from tooltape.tools.settings import Effect
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
@@ -44,12 +46,17 @@ class SeenCall:
 
     @cached_property
     def identity(self) -> bytes:
-        return jsontext.canonical([self.step.tool, self.call.address, self.arguments])
+        return jsontext.canonical([self.step.tool, self._address, self.arguments])
 
     @cached_property
     def deed(self) -> bytes:
         """Equal also for a call in other words, or for another page."""
-        return jsontext.canonical([self.step.tool, self.call.address, self.checked])
+        return jsontext.canonical([self.step.tool, self._address, self.checked])
+
+    @property
+    def _address(self) -> object:
+        """Calls whose arguments a trace left out are not known to be the same."""
+        return self.step.index if gap_in(self.call.request) else self.call.address
 
     @property
     def is_a_message(self) -> bool:
@@ -95,16 +102,26 @@ class Incident:
             for step in splitter.members(_as_step(number, call, exchange, index)):
                 tool = declared.get(step.tool, call.tool)
                 arguments = stable_arguments(step.arguments, tool, exchange.started_at, made)
+                arguments = {} if gap_in(call.request) else arguments
                 member = call
                 if step.arguments != call.arguments:
                     member = call.recast(ToolCall, arguments=step.arguments, effect=step.effect)
                 checked = without(arguments, tolerated(member, exchange.response))
                 self.calls.append(SeenCall(step, arguments, checked, call, exchange))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
+        self.is_traced = any(isinstance(c, TracedCall | TracedTurn) for c, _ in self._all)
+
+    @cached_property
+    def guessed_effects(self) -> dict[str, Effect]:
+        """By name alone, for each traced tool that nothing declares."""
+        traced = (seen.call for seen in self.calls if isinstance(seen.call, TracedCall))
+        return {call.name: call.effect for call in traced if not call.is_effect_known}
 
     @cached_property
     def instructions(self) -> list[str]:
         """A turn each. A model that is offered tools is the agent's; others only assist it."""
+        if said := _user_turns(call for call, _ in self._all):
+            return said
         has_tools = any(isinstance(c, ModelCall) and "tools" in c.body for c, _ in self._all)
         turns: list[str] = []
         previous, follows_tool = None, False
@@ -145,7 +162,7 @@ class Incident:
         for seen in self.calls:
             by_identity.setdefault(seen.identity, []).append(seen)
         repeats = (flag for same in by_identity.values() for flag in _repeat_flags(same))
-        return [*self._write_flags(), *repeats, *self._setup_flags()]
+        return [*self._write_flags(), *repeats, *self._setup_flags(), *self._trace_flags()]
 
     def _write_flags(self) -> Iterator[Flag]:
         for same in self.writes:
@@ -179,6 +196,29 @@ class Incident:
                     f"unknown effect: nothing says whether the MCP tool {name} writes; "
                     "declare its `effect` in tooltape.yaml before running the case"
                 )
+
+    def _trace_flags(self) -> Iterator[Flag]:
+        if self.guessed_effects:
+            yield Flag(
+                "unknown effect: a trace does not show which of its tools write, so the case goes "
+                f"by a guess for {', '.join(self.guessed_effects)}"
+            )
+        for seen in self.calls:
+            parts = {"arguments": seen.exchange.request, "result": seen.exchange.response}
+            for part, message in parts.items():
+                if gap := gap_in(message):
+                    yield Flag(
+                        f"incomplete: the trace lacks the whole {part} of {seen} ({gap}), so that "
+                        "call is a miss until a stub or a handler answers it"
+                    )
+
+
+def _user_turns(calls: Iterable[ToolCall]) -> list[str]:
+    """What the user said in a trace. Messages with nothing between them are one turn."""
+    said = (call for call in calls if not (isinstance(call, TracedTurn) and call.name == "system"))
+    runs = groupby(said, lambda call: isinstance(call, TracedTurn) and call.name == "user")
+    texts = ([c.text for c in run if isinstance(c, TracedTurn)] for is_user, run in runs if is_user)
+    return list(filter(None, ("\n".join(filter(None, some)) for some in texts)))
 
 
 def _as_step(number: int, call: ToolCall, exchange: Exchange, index: Index) -> Step:

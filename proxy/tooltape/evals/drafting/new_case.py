@@ -30,7 +30,7 @@ def write_draft(
     """`told` takes the place of the first recorded instruction."""
     cassette_set = CassetteSet(context.root, context.settings, [found])
     incident = Incident(Cassette(found), cassette_set)
-    if not incident.calls and not incident.models:
+    if not (incident.calls or incident.models or incident.instructions):
         raise bad_file(found, "it holds no tool call or model call; choose another run")
     name = slug(found.name.removesuffix(SUFFIX))
     case_id, path = _place(context.root, name, output, case_id)

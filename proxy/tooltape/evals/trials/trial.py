@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError
 from tooltape.evals.context import PreparedCase, digest
+from tooltape.evals.effects import unknown_effects
 from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.grading.stored import errored_by, grade_folder
 from tooltape.evals.results import store
@@ -91,15 +92,11 @@ def _keep_output(
 def check_effects(prepared: PreparedCase, session: ReplaySession) -> None:
     if prepared.case.expect.writes is None:
         return
-    listed = {tool.name: tool.is_hinted for tool in session.run.catalog.listed_tools}
-    known = {*prepared.cassette_set.known_tools, *listed}  # one that the agent made up is a write
-    unhinted = {name for name in known if not listed.get(name)}
-    writes = (c for c in session.tools_met.values() if c.protocol == "mcp" and c.effect == "write")
-    unknown = [c.name for c in writes if c.name in unhinted and not c.tool.effect]
+    known, traced = prepared.cassette_set.known_tools, session.run.index.traced
+    unknown = unknown_effects(session.tools_met.values(), session.run.catalog, known, traced)
     if unknown:
         entries = ", ".join(f"{name}: {{effect: read or write}}" for name in unknown)
-        problem = (
-            f"it checks `writes`, but nothing says whether the MCP tool {', '.join(unknown)} writes"
-        )
+        tools = f"{'traced' if traced.keys() & unknown else 'MCP'} tool {', '.join(unknown)}"
+        problem = f"it checks `writes`, but nothing says whether the {tools} writes"
         remedy = f"in tooltape.yaml, declare tools: {{{entries}}}"
         raise UnknownEffectError(f"{prepared.path}: {problem}; {remedy}")

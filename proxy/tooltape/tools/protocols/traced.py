@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from tooltape.client.protocol import LOCAL_SUFFIX
 from tooltape.tools.call import UNDECLARED, ToolCall
-from tooltape.tools.conventions import SAFE_METHODS
+from tooltape.tools.conventions import IDEMPOTENT_METHODS, SAFE_METHODS
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.mcp import content
 from tooltape.tools.protocols.mcp.reader import ListedTool
@@ -78,6 +78,9 @@ class TracedCall(ToolCall):
 
     is_effect_known: bool
     """If not, `effect` is a guess. It orders the recordings, and never reaches a ledger."""
+
+    def _is_idempotent_by_protocol(self) -> bool:
+        return Route.parse(self.tool.route or "POST /").method in IDEMPOTENT_METHODS
 
     def result(self, response: Response) -> Any:
         return opened(response.json())
