@@ -6,13 +6,12 @@ import uuid
 import pytest
 
 from tests.support.offline import exchange, request
-from tests.support.traced import traced, turn
+from tests.support.traced import timed_out, traced, turn
 from tooltape.client.protocol import DEFAULTS_HEADER, EFFECT_HEADER, FUNCTIONS, RETURNS_HEADER
 from tooltape.report.unused_recordings import describe_unused
 
 ORDER, REFUND = {"order_id": 1042}, {"order_id": 1042, "amount": 42}
 PAID, REFUNDED = ORDER | {"status": "paid"}, ORDER | {"status": "refunded"}
-TIMEOUT = ("TimeoutError", "timed out")
 SHOP = (
     turn("user", "Refund order 1042"),
     traced("get_order", ORDER, json.dumps(PAID)),
@@ -71,14 +70,14 @@ def test_other_arguments_are_a_miss_that_shows_the_difference(offline, send):
 
 
 def test_a_timeout_leaves_the_write_in_doubt(offline, send):
-    offline.record(traced("refund", REFUND, error=TIMEOUT), traced("refund", REFUND, {"id": "r2"}))
+    offline.record(timed_out("refund", REFUND), traced("refund", REFUND, {"id": "r2"}))
     run = offline.replay()
     first = run.call(send("refund", REFUND))
     assert (first.committed, first.source) == (None, "approximate")
-    if send is rest:
-        assert (run.answer, run.delivery.end) == (None, "hang")
+    if send is mcp:
+        assert run.answer.json()["error"]["message"] == "Request timed out"
     else:
-        assert run.answer.json()["error"]["message"] == "timed out"
+        assert first.error == "timeout"
     second = run.call(send("refund", REFUND))
     assert (second.result, second.committed) == ({"id": "r2"}, True)
 
@@ -160,7 +159,7 @@ def test_only_a_default_may_be_missing_from_the_trace(offline):
 def test_a_function_gets_text_or_data_as_it_is_annotated(offline, held):
     offline.record(traced("get_order", ORDER, held))
     run = offline.replay()
-    run.call(function("get_order", ORDER, {RETURNS_HEADER: "data"}))
+    run.call(function("get_order", ORDER))
     assert run.answer.json() == PAID
     run.call(function("get_order", ORDER, {RETURNS_HEADER: "text"}))
     assert json.loads(run.answer.json()) == PAID

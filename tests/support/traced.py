@@ -13,6 +13,10 @@ def traced(name, arguments, result=None, *, error=None, cut=None, cut_arguments=
     return exchange(sent, response(result, headers=_gap(cut)))
 
 
+def timed_out(name, arguments):
+    return exchange(request(f"POST {TRACED}/{name}", arguments), ending="silence")
+
+
 def turn(role, text):
     return exchange(request(f"POST {TURNS}/{role}", {"content": text}), response(status=204))
 

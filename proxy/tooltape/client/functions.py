@@ -13,7 +13,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, TypeVar, overload
 
 from tooltape.client.finding import find_run
-from tooltape.client.signatures import Annotation, arguments_of, result_annotation
+from tooltape.client.signatures import Annotation, arguments_of, defaults_among, result_annotation
 from tooltape.errors import TooltapeError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -91,7 +91,10 @@ def _wrapped(function: Any, given: str | None, effect: str | None, classes: dict
             return None
         from tooltape.client.invocation import Invocation
 
-        return Invocation(run, name, arguments_of(signature, args, kwargs), returns, effect)
+        arguments = arguments_of(signature, args, kwargs)
+        made = Invocation(run, name, arguments, returns, effect)
+        made.name_defaults(defaults_among(signature, arguments))
+        return made
 
     def call(*args: Any, **kwargs: Any) -> Any:
         if made := invocation(args, kwargs):

@@ -17,7 +17,7 @@ from tooltape.client.finding import Run
 from tooltape.client.link import Link, warn_once
 from tooltape.client.plain import UnstorableError, plain
 from tooltape.client.raised import ToolCallError, UnfitResultError, described, rebuilt
-from tooltape.client.signatures import Annotation
+from tooltape.client.signatures import Annotation, scalar_kind
 from tooltape.client.typed import MissingFieldError, Restorer
 from tooltape.errors import TooltapeError
 
@@ -45,10 +45,17 @@ class Invocation:
         self._headers = {"Content-Type": "application/json"}
         if effect:
             self._headers[protocol.EFFECT_HEADER] = effect
+        self._is_replayed = run.mode == "replay"
+        if self._is_replayed and (kind := scalar_kind(self._returns.hint)):
+            self._headers[protocol.RETURNS_HEADER] = kind
         if run.mode != "replay":
             self._headers |= _trace_context()
             if inner_calls.is_inside():
                 self._headers[protocol.INSIDE_HEADER] = "1"
+
+    def name_defaults(self, names: list[str]) -> None:
+        if names and self._is_replayed:
+            self._headers[protocol.DEFAULTS_HEADER] = ",".join(map(quote, names))
 
     def carry_out(self, body: Callable[[], Any]) -> Any:
         with closing(self._link):

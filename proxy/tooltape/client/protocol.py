@@ -31,7 +31,7 @@ AUTHORITY_NAME = "tooltape local CA"
 DEFAULTS_HEADER = "X-Tooltape-Defaults"
 """The arguments that equal their defaults, with commas. A trace lacks those that were left out."""
 RETURNS_HEADER = "X-Tooltape-Returns"
-"""`text` or `data`, by the function's annotation. A trace may hold either for the other."""
+"""`text` or `number`, if the function is annotated so. A trace may have spelled it otherwise."""
 
 URL_VARIABLE, MODE_VARIABLE = "TOOLTAPE_URL", "TOOLTAPE_MODE"
 RUN_ARGUMENT = "--run="

@@ -11,6 +11,8 @@ _FRAMEWORKS = re.compile(r"agents|pydantic_ai|lang(chain|graph)\w*|(fast)?mcp|go
 _CONTEXT_CLASS = re.compile(r"\w*(Context|ContextWrapper|Runtime|CallbackManager\w*)")
 # These are told by annotation, since their values are plain data.
 _INJECTED = re.compile(r"\b(RunnableConfig|Injected(ToolArg|ToolCallId|State|Store))\b")
+_COMPARED = (str, int, float, list, tuple, dict)
+_NUMBERS = {"int", "float", "bool"}
 
 
 class Annotation(NamedTuple):
@@ -42,6 +44,24 @@ def arguments_of(
         elif (position or name not in ("self", "cls")) and not _is_injected(parameter):
             arguments[name] = value
     return {name: value for name, value in arguments.items() if not _is_context(value)}
+
+
+def defaults_among(signature: inspect.Signature, arguments: Mapping[str, Any]) -> list[str]:
+    """The arguments that have their default, whether the signature or a framework put it there."""
+    pairs = (
+        (n, p.default, arguments[n]) for n, p in signature.parameters.items() if n in arguments
+    )
+    return [
+        name
+        for name, default, value in pairs
+        if value is default or (type(value) is type(default) in _COMPARED and value == default)
+    ]
+
+
+def scalar_kind(hint: Any) -> str | None:
+    """`text` or `number`, if the annotation allows nothing else but None."""
+    names = set(re.findall(r"\w+", str(hint))) - {"class", "typing", "Optional", "None"}
+    return "text" if names == {"str"} else "number" if names and names <= _NUMBERS else None
 
 
 def _is_injected(parameter: inspect.Parameter) -> bool:

@@ -11,6 +11,7 @@ Recordings of the call's own transport come first. `tools/protocols/named.py` dr
 
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from tooltape.client.protocol import DEFAULTS_HEADER
 from tooltape.faults.delivery import as_recorded
@@ -46,7 +47,7 @@ def fit_by_name(own: Fitted, index: Index, fit: Callable[[ToolCall], Fitted]) ->
 
 def _spellings(call: ToolCall, examples: list[TracedCall]) -> Iterator[NamedCall]:
     """Its arguments as the model may have written them, after the nearest traced calls."""
-    defaults = (call.request.header(DEFAULTS_HEADER.lower()) or "").split(",")
+    defaults = unquote(call.request.header(DEFAULTS_HEADER.lower()) or "").split(",")
     typed = as_dict(call.request.json())  # a URL or a form spells each value as text
     given = {name: _spelled(value) for name, value in call.arguments.items()}
 

@@ -180,10 +180,8 @@ class ReplaySession:
         self.path_use.see_call(call)
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
-            names += (n for n in self.run.index.traced if not tools.get(n, UNDECLARED).local)
-            call.tool_names = [
-                n for n in dict.fromkeys(names) if not tools.get(n, UNDECLARED).route
-            ]
+            entries = {n: tools.get(n, UNDECLARED) for n in [*names, *self.run.index.traced]}
+            call.tool_names = [n for n, tool in entries.items() if not (tool.route or tool.local)]
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
         now = stopwatch.started_at

@@ -203,6 +203,9 @@ class Incident:
                 "unknown effect: a trace does not show which of its tools write, so the case goes "
                 f"by a guess for {', '.join(self.guessed_effects)}"
             )
+        for call, _ in self._all:
+            if isinstance(call, TracedTurn) and call.name == "user" and gap_in(call.request):
+                yield Flag(f"incomplete: in a user's message, {gap_in(call.request)}; mend it")
         for seen in self.calls:
             parts = {"arguments": seen.exchange.request, "result": seen.exchange.response}
             for part, message in parts.items():

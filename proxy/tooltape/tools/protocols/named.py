@@ -95,11 +95,6 @@ class NamedRouteCall(NamedCall):
     def _is_idempotent_by_protocol(self) -> bool:
         return self.request.method in IDEMPOTENT_METHODS
 
-    def as_played(self, exchange: Exchange) -> Exchange:
-        if exchange.response and traced.is_timeout(exchange.response):
-            return replace(exchange, response=None, ending="silence")
-        return super().as_played(exchange)
-
     def is_held_whole(self, response: Response | None) -> bool:
         return False  # no trace has the status and headers
 
@@ -126,27 +121,30 @@ class NamedFunctionCall(NamedCall, FunctionCall):
     def _success(self, value: Any) -> Response:
         if self._returns == "text":
             value = value if isinstance(value, str) else traced.opened(value)
-            return json_response(200, value if isinstance(value, str) else jsontext.dump(value))
-        value = traced.opened(value)
-        if self._returns == "data" and isinstance(value, str):
-            value = value if (inner := jsontext.parse(value)) is jsontext.NOT_JSON else inner
-        return json_response(200, value)
+            is_text = value is None or isinstance(value, str)
+            return json_response(200, value if is_text else jsontext.dump(value))
+        if self._returns == "number" and isinstance(value, str):
+            number = jsontext.parse(value.lower())  # Python spells True so
+            value = number if isinstance(number, int | float) else value
+        return json_response(200, traced.parsed(value))
 
 
 @dataclass(kw_only=True)
 class NamedMcpCall(NamedCall, McpToolCall):
     """An MCP tool's call."""
 
+    def as_played(self, exchange: Exchange) -> Exchange:
+        if exchange.ending != "silence":
+            return super().as_played(exchange)
+        # It may have been the server that gave up, and a client with no timeout would hang.
+        error = {"code": _REQUEST_TIMEOUT, "message": "Request timed out"}
+        return replace(exchange, response=self.reply(error=error), ending="complete")
+
     def _success(self, value: Any) -> Response:
-        inner = jsontext.parse(value) if isinstance(value, str) else value
-        if outcome := traced.mcp_outcome(inner):
-            return self.reply(result=outcome)
-        return super()._success(value)
+        outcome = traced.mcp_outcome(value)
+        return self.reply(result=outcome) if outcome else super()._success(value)
 
     def _error(self, response: Response) -> Response:
-        if traced.is_timeout(response):
-            message = traced.error_text(response)
-            return self.reply(error={"code": _REQUEST_TIMEOUT, "message": message})
         return self.tool_error(traced.error_text(response))
 
 

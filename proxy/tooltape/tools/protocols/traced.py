@@ -4,7 +4,6 @@ POST http://traced.tooltape.invalid/refund   {"order_id": 7}     answered as a f
 POST http://turns.tooltape.invalid/user      {"content": "Hi"}   204
 """
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -17,7 +16,7 @@ from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.mcp import content
 from tooltape.tools.protocols.mcp.reader import ListedTool
 from tooltape.tools.routes import Route
-from tooltape.tools.schema.outline import as_dict, as_list
+from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import Effect, Tool, ToolSettings
 from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange, Message, Response, json_response
@@ -27,7 +26,9 @@ TURNS = f"http://turns{LOCAL_SUFFIX}"
 INCOMPLETE_HEADER = "X-Tooltape-Incomplete"
 """Why a request lacks some of its arguments, or an answer some of its result."""
 
-_TIMEOUT = re.compile(r"time[d _-]*out|deadline[ _-]?exceeded", re.IGNORECASE)
+_BLOCKS = {"text": "text", "image": "data", "audio": "data", "resource": "resource"}
+_BLOCKS |= {"resource_link": "uri"}
+"""A field that each type of MCP content must have."""
 _MCP_FIELDS = {"content", "structuredContent", "isError", "_meta", "meta", "resultType"}
 
 
@@ -36,33 +37,34 @@ def gap_in(message: Message | None) -> str | None:
     return message.header(INCOMPLETE_HEADER.lower()) if message else None
 
 
+def parsed(value: Any) -> Any:
+    """Tracers write a structure as JSON text."""
+    inner = jsontext.parse(value) if isinstance(value, str) else None
+    return inner if isinstance(inner, dict | list) else value
+
+
 def mcp_outcome(value: Any) -> dict[str, Any] | None:
-    """The value as an MCP result, if it is one, or a list of its text blocks."""
+    """The value as an MCP result, if it is one, or a list of its blocks."""
+    value = parsed(value)
     fields = {"content": value} if isinstance(value, list) else as_dict(value)
-    blocks = [as_dict(block) for block in as_list(fields.get("content"))]
-    are_blocks = all(block.get("type") in ("text", "image", "audio") for block in blocks)
-    has_text = any(isinstance(block.get("text"), str) for block in blocks)
-    is_marked = "content" in fields and not fields.keys().isdisjoint(_MCP_FIELDS - {"content"})
-    if not (fields.keys() <= _MCP_FIELDS and ((are_blocks and has_text) or is_marked)):
+    blocks = fields.get("content")
+    if not (isinstance(blocks, list) and fields.keys() <= _MCP_FIELDS):
+        return None
+    are_blocks = all(_BLOCKS.get(str(as_dict(b).get("type"))) in as_dict(b) for b in blocks)
+    if not (are_blocks and (blocks or fields.keys() & {"isError", "structuredContent"})):
         return None
     return {name: item for name, item in fields.items() if item is not None}
 
 
 def opened(value: Any) -> Any:
     """A result without what a tracer may have left around it: JSON text, or an MCP result."""
-    if isinstance(value, str) and isinstance(inner := jsontext.parse(value), dict | list):
-        value = inner
     outcome = mcp_outcome(value)
-    return value if outcome is None else content.value_of(outcome)
+    return parsed(value) if outcome is None else content.value_of(outcome)
 
 
 def error_text(response: Response) -> str:
     error = as_dict(as_dict(response.json()).get("error"))
     return str(error.get("message") or error.get("exception") or "the tool failed")
-
-
-def is_timeout(response: Response) -> bool:
-    return response.status >= 500 and bool(_TIMEOUT.search(response.text() or ""))
 
 
 def guess_by_name(name: str) -> Guess:
