@@ -59,8 +59,8 @@ def test_the_draft_fails_the_agent_that_retries_and_passes_the_fixed_one(tooltap
     (tmp_path / "tooltape.yaml").write_text("eval: {trials: 1}\n")
     agent = ("--", sys.executable, "agent.py")
 
-    tooltape("import", "export.json", "-o", "cassettes/twice.jsonl")
-    drafted = tooltape("case", "new", "--from", "twice", "--check", *agent, "retries")
+    tooltape.run("import", "export.json", "-o", "cassettes/twice.jsonl")
+    drafted = tooltape.run("case", "new", "--from", "twice", "--check", *agent, "retries")
 
     assert "the case fails today, as it should" in drafted.stderr
     assert "duplicate_write: refund" in drafted.stderr
@@ -71,4 +71,4 @@ def test_the_draft_fails_the_agent_that_retries_and_passes_the_fixed_one(tooltap
     assert case["instruction"].startswith("Refund order 1042 for ")
     refund = {"tool": "refund", "arguments": {"order_id": 1042, "amount": 42}}
     assert case["expect"]["writes"] == [refund]
-    assert tooltape("eval", "cases/twice.yaml", *agent, "stops").returncode == 0
+    assert tooltape.run("eval", "cases/twice.yaml", *agent, "stops").returncode == 0
