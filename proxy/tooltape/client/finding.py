@@ -4,16 +4,20 @@
 2. TOOLTAPE_URL
 3. the nearest ancestor that has opened a run, has that variable, or supervises an agent
 4. none; but while a replay in this project awaits an agent, the tool refuses to run
+
+A task, thread or process that outlives its replay still belongs to it, so its calls fail.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from tooltape.client.ancestors import Ancestor, ancestors
 from tooltape.client.notices import Notice, open_notices, posted, was_recorder
@@ -33,41 +37,85 @@ class Run(NamedTuple):
 CURRENT: ContextVar[Run | None] = ContextVar("tooltape_run", default=None)
 """Tells apart the runs that one process has open. A task keeps it after its run has closed."""
 _opened: list[Run] = []
+_left_behind: WeakKeyDictionary[threading.Thread, Run] = WeakKeyDictionary()
+"""The threads that began during a replay and have outlived it."""
+_POOL_THREADS = ("ThreadPoolExecutor", "asyncio_", "AnyIO worker")
+_replay_above: list[Run] = []
+"""The last one found among the ancestors. Its end must not set this process's tools free."""
+_bars: list[Callable[[], None]] = []
 
 
 @contextmanager
 def opened_here(url: str, mode: str, root: os.PathLike[str]) -> Iterator[Run]:
     """Until the block ends, the tools of this process and of its descendants join this run."""
-    run = Run(url, mode)
+    run, earlier = Run(url, mode), set(threading.enumerate())
     with posted(url, mode, root):
         _opened.append(run)
         try:
             yield run
         finally:
+            for thread in set(threading.enumerate()) - earlier if mode == "replay" else ():
+                if not thread.name.startswith(_POOL_THREADS):  # those go on to other work
+                    _left_behind[thread] = run
             _opened.remove(run)
+
+
+@contextmanager
+def barred(on_refusal: Callable[[], None]) -> Iterator[None]:
+    """Until the block ends, a tool that finds no run does not run."""
+    _bars.append(on_refusal)
+    try:
+        yield
+    finally:
+        _bars.remove(on_refusal)
 
 
 def find_run(places: Sequence[str] = ()) -> Run | None:
     """None if the tool is to just run. `places` are its files, which may lie in a project."""
-    if current := CURRENT.get():
+    if (current := CURRENT.get()) and not _is_superseded(current):
         return current
-    if _opened:
-        return _only(list(_opened), "this process has")
+    if opened := list(_opened):
+        return _only(opened, "this process has")
     if run := _named_by(os.environ):
         return run
     notices = open_notices()
-    for ancestor in _ancestors(os.getpid()):
-        if runs := [Run(n.url, n.mode) for n in notices if n.pid == ancestor.pid]:
-            return _only(runs, "the process that started this one has")
-        if run := _named_by(ancestor.variables) or _supervised_by(ancestor):
-            return run
-    _refuse_beside_a_replay(notices, places)
+    if run := _of_an_ancestor(notices):
+        _replay_above[:] = [run] if run.mode == "replay" else []
+        return run
+    if _replay_above:
+        return _replay_above[0]
+    if _left_behind and (run := _left_behind.get(threading.current_thread())):
+        return run
+    if _bars:
+        _bars[-1]()
+        raise TooltapeError("the tool did not run, since this test's replay is not open")
+    if notices:
+        _refuse_beside_a_replay(notices, places)
     return None
 
 
+def _is_superseded(run: Run) -> bool:
+    """A test runner's task may outlive one test's replay, and go on to the next test."""
+    return run not in _opened and any(each.url == os.environ.get(URL_VARIABLE) for each in _opened)
+
+
+def _of_an_ancestor(notices: list[Notice]) -> Run | None:
+    pids, named = _ancestry(os.getpid())
+    for pid in pids if notices else ():
+        if runs := [Run(notice.url, notice.mode) for notice in notices if notice.pid == pid]:
+            return _only(runs, "the process that started this one has")
+    return named
+
+
 @lru_cache(maxsize=1)
-def _ancestors(_pid: int) -> list[Ancestor]:
-    return list(ancestors())
+def _ancestry(_pid: int) -> tuple[list[int], Run | None]:
+    """The ancestors, up to the first that was started for a run; and that run."""
+    pids = []
+    for ancestor in ancestors():
+        pids.append(ancestor.pid)
+        if run := _named_by(ancestor.variables) or _supervised_by(ancestor):
+            return pids, run
+    return pids, None
 
 
 def _named_by(variables: Mapping[str, str]) -> Run | None:

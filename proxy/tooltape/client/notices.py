@@ -6,16 +6,22 @@ The folder is fixed, since an MCP server is started with almost none of the agen
 
 from __future__ import annotations
 
-import fcntl
 import json
 import os
+import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from tooltape.errors import TooltapeError
 
+if sys.platform != "win32":  # where no run can be open, but a decorated function must still work
+    import fcntl
+
 _SUFFIX = ".open"
+_SETTLED_NS = 2 * 10**9  # file times are coarse, so a fresh one may hide a second change
+_last_seen_empty: list[tuple[int, int]] = []
 
 
 class Notice(NamedTuple):
@@ -78,13 +84,21 @@ def posted(url: str, mode: str, root: os.PathLike[str]) -> Iterator[None]:
 
 
 def open_notices() -> list[Notice]:
+    """Each call of a tool outside a run asks, so an unchanged empty folder is not read again."""
+    if sys.platform == "win32":
+        return []
     folder = _folder()
     try:
+        status = os.lstat(folder)
+        if (version := (status.st_ino, status.st_ctime_ns)) in _last_seen_empty:
+            return []
+        is_settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NS
         names = os.listdir(folder) if _is_own(folder) else []
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return []
-    found = (_read(os.path.join(folder, name)) for name in names if name.endswith(_SUFFIX))
-    return sorted(filter(None, found))
+    paths = [os.path.join(folder, name) for name in names if name.endswith(_SUFFIX)]
+    _last_seen_empty[:] = [version] if is_settled and not paths else []
+    return sorted(filter(None, map(_read, paths)))
 
 
 def _read(path: str) -> Notice | None:
@@ -101,4 +115,9 @@ def _read(path: str) -> Notice | None:
 def was_recorder(url: str) -> bool:
     """Whether the last run on this loopback port was a recorder, though it may be gone."""
     is_here = url.rpartition("@")[2].removeprefix("http://").startswith(("127.", "localhost:"))
-    return is_here and os.path.exists(_recorder_mark(url)) and _is_own(_folder())
+    return (
+        is_here
+        and sys.platform != "win32"
+        and os.path.exists(_recorder_mark(url))
+        and _is_own(_folder())
+    )

@@ -19,6 +19,7 @@ from unittest.mock import patch
 
 from cryptography import x509
 
+from tooltape.client.finding import barred
 from tooltape.embed.background import THREAD_NAME
 from tooltape.embed.proxy import Proxy
 from tooltape.transports import certificates
@@ -51,6 +52,7 @@ class DirectCallGuard:
     @contextmanager
     def on(self) -> Iterator[None]:
         with ExitStack() as stack:
+            stack.enter_context(barred(lambda: self._stopped.append("a function tool")))
             for owner, names in _SENDERS:
                 for name in names:
                     checked = self._checked(getattr(owner, name), takes_many=name == "sendmsg")

@@ -16,7 +16,7 @@ def error_response(context: FaultContext, status: int) -> Response:
     """With the tool's own error body, where a cassette has one."""
     phrase = _PHRASES.get(status, "Error")
     model = context.others.recorded_error(context.call, status)
-    if model is None:
+    if model is None or context.call.protocol == "function":  # whose errors are its exceptions
         return context.call.http_error(status, phrase)
     return replace(
         model.without_headers({"retry-after", "retry-after-ms", *dict(NO_RETRY_HEADERS)}),

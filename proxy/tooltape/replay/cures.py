@@ -10,6 +10,7 @@ from typing import Any
 
 from msgspec import structs
 
+from tooltape.client.protocol import FUNCTIONS, is_local
 from tooltape.layout import shown
 from tooltape.replay.extras import differing
 from tooltape.replay.history import Recorded
@@ -25,6 +26,7 @@ from tooltape.tools import conventions
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
+from tooltape.tools.protocols.functions import is_unstored
 from tooltape.trace.caveats import as_yaml, route_of
 from tooltape.trace.cures import with_caution
 from tooltape.trace.step import Cure, Difference
@@ -70,6 +72,8 @@ class CureFinder:
             text = "let the real model answer, in tooltape.yaml"
             return Cure(text, setting=f"live: {as_yaml(list(dict.fromkeys(origins)))}")
         recordings = self._index.by_key.get(call.key, ())
+        if any(is_unstored(each.exchange) for each in recordings):
+            return Cure("its result could not be stored; have it return data, and record again")
         if recordings and not any(call.accepts(each.exchange) for each in recordings):
             return Cure("record again, with the client's cache empty")
         others = [other for other in self._run.near_misses.same_tool(call) if other.key != call.key]
@@ -77,6 +81,8 @@ class CureFinder:
 
     def of_failed_handler(self, *, lacks_a_read: bool) -> Cure:
         if lacks_a_read and self._index.cassettes:
+            if all(map(is_local, self._index.tools_by_origin)):
+                return Cure("record a run that makes the read that the handler needs")
             return self._widening("record the read that the handler needs")
         return Cure("mend the handler, and check it", command="tooltape verify")
 
@@ -101,9 +107,9 @@ class CureFinder:
 
     def _alias(self, call: ToolCall) -> Cure | None:
         today, recorded = call.request.origin, self._index.tools_by_origin
-        if today in recorded or today in self._run.guard.origins:
+        if today in recorded or today in self._run.guard.origins or today == FUNCTIONS:
             return None
-        for origin in sorted(recorded):
+        for origin in sorted(recorded.keys() - {FUNCTIONS}):
             moved = self._run.catalog.read(structs.replace(call.request, origin=origin))
             if self._answers(moved, moved):
                 aliases = as_yaml(self._settings.aliases | {today: origin})
@@ -171,6 +177,8 @@ class CureFinder:
             return None
         if read.key in self._index.by_key:
             return self._handler(tools[0])
+        if is_local(read.request.origin):
+            return _RECORD_AGAIN
         if not read.declared:
             return self._declaring(read)
         histories = dict.fromkeys(some[0].history for some in self._index.by_key.values())
@@ -181,6 +189,8 @@ class CureFinder:
         return self._handler(read.name, may_simulate=False)
 
     def _recording(self, read: ToolCall, sent: Request) -> Cure:
+        if is_local(read.request.origin):  # only the agent can make it
+            return _RECORD_EARLIER if read.key in self._index.by_key else _RECORD_AGAIN
         if not read.declared:
             return self._declaring(read)
         if not self._index.cassettes or self._run.options.record_misses:
@@ -216,6 +226,8 @@ class CureFinder:
             return Cure(text, setting=self._tools_line(call, effect="write"))
         is_live = call.request.origin in self._run.guard.origins
         then = "" if is_live else ", and then widen the cassette or run with --record-misses"
+        if is_local(call.request.origin):
+            then = ", and record a run that makes this call"
         text = f"if this tool only reads, say so in tooltape.yaml{then}"
         return Cure(text, setting=self._tools_line(call, effect="read"))
 

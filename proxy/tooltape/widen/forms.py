@@ -6,6 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from tooltape.client.protocol import is_local
 from tooltape.tools.building import RequestBuilder
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.catalog import Catalog
@@ -26,6 +27,7 @@ from tooltape.wire.fields import snake
 from tooltape.wire.jsontext import leaves
 
 UNKNOWN_ARGUMENTS = "nothing says which arguments it has; list them under `takes`"
+_LOCAL = "it runs beside the agent, so only a recording of the agent can hold it"
 _NOT_DECLARED = "nothing declares it a read; list it under `tools`"
 _SCHEMA_FIELDS = ("parameters", "input_schema", "inputSchema", "parametersJsonSchema")
 
@@ -82,9 +84,14 @@ class Forms:
             if call.type == "model_call":
                 offered = dict(_offered(call.request.json()))
                 self._schemas = offered | self._schemas
+        local = {call.name for call in calls if is_local(call.request.origin)}
+        local |= {name for name, tool in catalog.settings.tools.items() if tool.local}
         self.all = list(self._recorded(calls))
         for tool in self._declared_reads():
-            self._add_declared(tool)
+            if tool in local:
+                self.uncallable[tool] = _LOCAL
+            else:
+                self._add_declared(tool)
         for form in self.all:
             self.uncallable.pop(form.tool, None)
 
@@ -92,6 +99,9 @@ class Forms:
         forms: dict[tuple[Any, ...], Form] = {}
         for call in calls:
             if call.type != "tool_call" or call.effect != "read" or isinstance(call, Batch):
+                continue
+            if is_local(call.request.origin):
+                self.uncallable[call.name] = _LOCAL
                 continue
             if not call.declared:
                 self.uncallable[call.name] = _NOT_DECLARED

@@ -9,10 +9,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
-from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS
+from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, UNSTORED_HEADER
 from tooltape.tools.call import UNDECLARED, ToolCall
+from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import ToolSettings
-from tooltape.wire.message import Response, json_response
+from tooltape.wire.message import Exchange, Response, json_response
 
 
 @dataclass(kw_only=True)
@@ -24,6 +25,21 @@ class FunctionCall(ToolCall):
     def answer_with(self, result: Any) -> Response:
         return json_response(200, result)
 
+    def accepts(self, recorded: Exchange) -> bool:
+        return not is_unstored(recorded) and super().accepts(recorded)
+
+    def details(self, response: Response | None) -> dict[str, Any]:
+        """The agent saw an exception, and no HTTP status."""
+        failed = response is not None and response.status in (400, 500)
+        error = as_dict(as_dict(response.json()).get("error")) if response and failed else {}
+        is_raised = "exception" in error or error.get("type") == "tool_error"
+        return {"error": "tool_error"} if is_raised else {}
+
+
+def is_unstored(recorded: Exchange) -> bool:
+    """Whether the function returned something that is not data."""
+    return bool(recorded.response and recorded.response.header(UNSTORED_HEADER.lower()))
+
 
 def read_function_call(rest: ToolCall, settings: ToolSettings) -> FunctionCall | None:
     request = rest.request
@@ -31,12 +47,13 @@ def read_function_call(rest: ToolCall, settings: ToolSettings) -> FunctionCall |
         return None
     name, arguments = unquote(request.path[1:]), request.json()
     tool = settings.tools.get(name, UNDECLARED)
-    is_read = request.header(EFFECT_HEADER.lower()) == "read"
+    effect = tool.effect or request.header(EFFECT_HEADER.lower())
     return FunctionCall(
         request=request,
         name=name,
         arguments=arguments if isinstance(arguments, dict) else {},
-        effect=tool.effect or ("read" if is_read else "write"),
+        effect="read" if effect == "read" else "write",
+        declared=bool(effect),
         address=("POST", FUNCTIONS, name),
         tool=tool,
     )

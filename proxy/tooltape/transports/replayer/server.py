@@ -14,6 +14,7 @@ from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 from msgspec.structs import replace
 
+from tooltape.client.protocol import FUNCTIONS
 from tooltape.faults.delivery import Delivery
 from tooltape.replay import spans
 from tooltape.session.clock import Stopwatch
@@ -27,6 +28,7 @@ from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse, own_origins
 from tooltape.transports.replayer.aiohttp_internals import keep_header_bytes
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT, ConnectProtocol
+from tooltape.transports.replayer.function_delivery import for_a_function
 from tooltape.transports.replayer.handler_wait import HandlerWait
 from tooltape.transports.replayer.response_sender import ResponseSender
 from tooltape.wire import jsontext, limits, urls
@@ -193,6 +195,8 @@ class Replayer:
                         pass
             finally:
                 self.session.settle(pending, fetch.response, fetch.ending)
+        if pending.question.sent.origin == FUNCTIONS:
+            return await sender.deliver(for_a_function(pending.delivery))
         return await sender.deliver(pending.delivery)
 
     async def _read(self, tunnel: str | None, incoming: web.BaseRequest) -> Request:
