@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from tooltape.client.protocol import DEFAULTS_HEADER
+from tooltape.client.protocol import DEFAULTS_HEADER, EFFECT_HEADER
 from tooltape.faults.delivery import as_recorded
 from tooltape.replay.chooser import Choice
 from tooltape.replay.index import Index
@@ -87,7 +87,9 @@ def from_trace(answer: Answer, call: NamedCall, choice: Choice, *, paced: bool) 
         answer.source = "approximate"
     if call.moves_state != call.is_ledger_write:
         answer.assumed = Assumption(_UNDECLARED, f"effect: {call.effect}")
-        if call.is_ledger_write:  # named like a read, it may only lack a declaration
+        if call.is_ledger_write and call.request.header(EFFECT_HEADER.lower()):
+            answer.is_doubtful = True  # the trace's later answers were not ordered by it
+        elif call.is_ledger_write:  # named like a read, it may only lack a declaration
             answer.assumed = Assumption(f"{_UNDECLARED}, so it counted as a write", "effect: read")
     return answer
 

@@ -32,6 +32,8 @@ WRITE_VERBS = re.compile(
     "|subscribe|suspend|sync|toggle|transfer|trigger|update|upload|verify|void|vote|write)"
 )
 NOUNS_TOO = re.compile("block|book|charge|checkout|invite|post|refund|release|request|run|transfer")
+PLAIN_READ_VERBS = re.compile("get|list|search|find|fetch|retrieve|read|lookup|describe")
+"""Those that suggest a read wherever they stand in a traced tool's name."""
 
 # Whether a write took effect
 SUCCESS_FLAGS = ("ok", "success", "Success")

@@ -63,8 +63,8 @@ def setup_lines(incident: Incident) -> Iterator[str]:
         yield "  tools:"
         yield from fields({name: {"effect": each} for name, each in effects.items()}, {}, "    ")
         yield (
-            "Add `route: METHOD URL` for a tool that calls a REST API, or `local: true` for a "
-            "function tool of a framework."
+            "If you correct one, draft the case again. Add `route: METHOD URL` for a tool that "
+            "calls a REST API, or `local: true` for a function tool of a framework."
         )
     if incident.is_traced and not incident.models:
         yield (

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from tooltape.client.protocol import LOCAL_SUFFIX
 from tooltape.tools.call import UNDECLARED, ToolCall
-from tooltape.tools.conventions import IDEMPOTENT_METHODS, SAFE_METHODS
+from tooltape.tools.conventions import IDEMPOTENT_METHODS, PLAIN_READ_VERBS, SAFE_METHODS, WRITE_VERBS
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.mcp import content
 from tooltape.tools.protocols.mcp.reader import ListedTool
@@ -19,6 +19,7 @@ from tooltape.tools.routes import Route
 from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import Effect, Tool, ToolSettings
 from tooltape.wire import jsontext
+from tooltape.wire.fields import snake
 from tooltape.wire.message import Exchange, Message, Response, json_response
 
 TRACED = f"http://traced{LOCAL_SUFFIX}"
@@ -68,8 +69,14 @@ def error_text(response: Response) -> str:
 
 
 def guess_by_name(name: str) -> Guess:
+    """Its verb may follow a prefix, as in `helm_list_releases` or `web_search`."""
+    words = snake(name).split("_")
+    if words[0] == "return":  # a shop's returns write
+        return "unsure"
     guess = guess_effect("POST", "", name)
-    return "unsure" if name.lower().startswith("return") else guess  # a shop's returns write
+    has_write_verb = any(map(WRITE_VERBS.fullmatch, words))
+    is_lookup = not has_write_verb and any(map(PLAIN_READ_VERBS.fullmatch, words))
+    return "read" if guess == "unsure" and is_lookup else guess
 
 
 @dataclass(kw_only=True)
