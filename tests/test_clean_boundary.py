@@ -62,6 +62,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
 
 def test_only_readers_of_tooltapes_own_files_and_words_vouch_for_a_value():
     assert modules_that_call(lambda call: ast.unparse(call.func).endswith("already_clean")) == {
+        "embed/vcrpy/saving.py",  # the exchanges of a finished cassette
         "evals/drafting/new_case.py",  # a finished cassette
         "evals/grading/stored.py",  # the frames of a bug
         "evals/results/store.py",  # an eval's files

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from tooltape.client.functions import tool as tool
     from tooltape.client.raised import ToolCallError as ToolCallError
     from tooltape.embed.api import Replay as Replay
+    from tooltape.embed.vcrpy.persister import VcrPersister as VcrPersister
     from tooltape.errors import TooltapeError as TooltapeError
     from tooltape.evals.grading.grade import Grade as Grade
     from tooltape.evals.grading.grader import Evidence as Evidence
@@ -29,6 +30,7 @@ _HOMES = {
     "ToolCallError": "client.raised",
     "TooltapeError": "errors",
     "Trace": "trace.reader",
+    "VcrPersister": "embed.vcrpy.persister",
     "read_trace": "trace.reader",
     "tool": "client.functions",
 }

@@ -7,12 +7,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tooltape import jsonlines
-from tooltape.convert.exporters import FORMATS, Export, export_cassette
+from tooltape.convert.exporters import FORMATS, Export, export_cassette, finished_cassette, vcr
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.results import store
 from tooltape.sanitize.clean import already_clean
 from tooltape.sanitize.files import write_file
+from tooltape.session.expiries.lasting import prolong
 from tooltape.text import counted, say
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.settings import ToolSettings
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.trace.transcript import TrialTexts, transcript
 from tooltape.wire import jsontext
@@ -26,7 +29,10 @@ def export_file(file: Path, format_name: str, output: Path) -> None:
         raise bad_file(output, "this is a folder or a device; name a file")
     if output.exists() and jsonlines.first_record(output).get("type") in ("cassette", "run"):
         raise bad_file(output, "a cassette or a trace would be lost; choose another name")
-    export = already_clean(EXPORTERS[format_name](file))  # each refuses what is unfinished
+    exporter = EXPORTERS[format_name]
+    if format_name == "vcr" and output.suffix.lower() == ".json":
+        exporter = partial(_vcr, as_json=True)
+    export = already_clean(exporter(file))  # each refuses what is unfinished
     write_file(output, export.map(lambda export: export[0]))
     say([f"exported {file} to {output}", *export.value[1]])
 
@@ -46,6 +52,11 @@ def _needing_otel() -> Iterator[None]:
     except ImportError as error:
         problem = "otlp needs the OpenTelemetry SDK; install tooltape with its [otel] extra"
         raise TooltapeError(problem) from error
+
+
+def _vcr(path: Path, *, as_json: bool = False) -> Export:
+    lasting = partial(prolong, catalog=Catalog(ToolSettings()))
+    return vcr.export(finished_cassette(path), lasting, as_json=as_json)
 
 
 def _otlp(path: Path) -> Export:
@@ -83,6 +94,7 @@ def _open_trace(path: Path) -> tuple[Trace, TrialTexts]:
 
 EXPORTERS: dict[str, Callable[[Path], Export]] = {
     **{name: partial(export_cassette, name) for name in FORMATS},
+    "vcr": _vcr,
     "otlp": _otlp,
     "messages": lambda path: (jsontext.indented(transcript(*_open_trace(path))), []),
 }

@@ -37,6 +37,7 @@ def cassette(offline):
             "GET /feed", response(b"data: 1\n\n", headers=EVENTS), ending="silence", event_ms=(4.0,)
         ),
         exchange("GET /cut", response(b'{"a": 19.90, '), ending="reset"),
+        exchange(request("GET /me", headers={"Authorization": "Bearer " + "k3y" * 9}), {"id": 1}),
         exchange("HEAD /big", response(headers={"Content-Length": "900"})),
         exchange(
             request("POST /login", {"password": "hunter-" + "2222"}), {"access_token": "t0k" * 9}

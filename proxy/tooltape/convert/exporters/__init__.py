@@ -17,8 +17,12 @@ FORMATS: dict[str, Callable[[Cassette], Export]] = {
 
 
 def export_cassette(format_name: str, path: Path) -> Export:
+    return FORMATS[format_name](finished_cassette(path))
+
+
+def finished_cassette(path: Path) -> Cassette:
     cassette = Cassette(path)
     if cassette.is_partial:
         problem = "it is unfinished, so not yet fully sanitized; 'tooltape import' it first"
         raise bad_file(cassette.path, problem)
-    return FORMATS[format_name](cassette)
+    return cassette

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from tooltape import jsonlines
 from tooltape.cassette.format import VERSION, Header
-from tooltape.convert.extension import FIELD, Extension
+from tooltape.convert.extension import FIELD, Extension, with_caller
 from tooltape.errors import bad_file
 from tooltape.wire import urls
 from tooltape.wire.limits import BodyTooLargeError
@@ -74,6 +74,7 @@ def _restored(exchange: Exchange, extension: Extension | None) -> Exchange:
         return exchange
     return replace(
         exchange,
+        request=with_caller(exchange.request, extension),
         order=extension.order,
         ending=extension.ending,
         widened=extension.widened,

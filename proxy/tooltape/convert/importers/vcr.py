@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, TypeVar
 from urllib.parse import urlencode
 
-from tooltape.convert.extension import FIELD, extension_in
+from tooltape.convert.extension import FIELD, extension_in, with_texts
 from tooltape.convert.importers import entries
 from tooltape.convert.importers.entries import Entry, Imported, SkipError
 from tooltape.convert.importers.source import GZIP_MAGIC, Source
@@ -27,7 +27,7 @@ def read(source: Source) -> Imported | None:
     document = source.document
     if isinstance(document, list):  # before vcrpy 1.0
         is_cassette = any(isinstance(item, dict) and "request" in item for item in document)
-        return entries.collect(document, _entry) if is_cassette else None
+        return entries.collect(document, entry_of) if is_cassette else None
     if not isinstance(document, dict):
         return None
     interactions = document.get("interactions", document.get("http_interactions"))
@@ -42,11 +42,11 @@ def read(source: Source) -> Imported | None:
     header = entries.header_in(source.path, document)
     failures = document[FIELD].get("failures") if header else None
     return entries.collect(
-        interactions + (failures if isinstance(failures, list) else []), _entry, header
+        interactions + (failures if isinstance(failures, list) else []), entry_of, header
     )
 
 
-def _entry(interaction: Fields) -> Entry:
+def entry_of(interaction: Fields) -> Entry:
     extension = extension_in(interaction)
     sent, answer = interaction["request"], interaction.get("response") or {}
     url = sent.get("uri") or sent.get("url")
@@ -58,6 +58,9 @@ def _entry(interaction: Fields) -> Entry:
         headers = _headers(answer, extension.response_headers if extension else ())
         response = _filled(Response(status=_status(answer), headers=headers), answer)
         response = response if extension else _unzipped(response)
+    if extension:
+        request = with_texts(request, extension.expiries)
+        response = response and with_texts(response, extension.expiries)
     # Tornado's stand-in for a call that got no answer.
     failed = response is not None and response.status == 599 and not response.headers
     exchange = Exchange(

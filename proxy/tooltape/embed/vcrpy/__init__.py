@@ -1,0 +1,1 @@
+"""A persister with which vcrpy writes and plays sanitized tooltape cassettes."""
