@@ -12,8 +12,9 @@ from tooltape.cassette.reader import Cassette
 from tooltape.client.protocol import LOCAL_SUFFIX
 from tooltape.convert.exporters.vcr import why_unplayable
 from tooltape.convert.extension import FIELD
-from tooltape.convert.importers import read_recording
+from tooltape.convert.importers import vcr as importer
 from tooltape.convert.importers.entries import SkipError
+from tooltape.convert.importers.source import Source
 from tooltape.embed.vcrpy import saving, vcr_internals
 from tooltape.embed.vcrpy.interactions import Answer, exchange_of
 from tooltape.embed.vcrpy.playback import Playback
@@ -56,7 +57,8 @@ class VcrPersister:
             raise CassetteNotFoundError
         ours = {file: Cassette(file).exchanges() for file in files if _is_cassette(file)}
         playback = self._playback(ours) if ours else None
-        requests, answers, metadata = [], [], {}
+        requests, answers = [], []
+        metadata: dict[str, Any] = {}
         for file in files:
             if playback and file in ours:
                 for exchange in ours[file]:
@@ -127,4 +129,5 @@ def _is_cassette(path: Path) -> bool:
 def _export_header(path: Path) -> Header | None:
     """Of a file that `tooltape export` wrote, whose values are stand-ins already."""
     is_export = path.is_file() and FIELD.encode() in path.read_bytes()
-    return read_recording(path)[1].header if is_export else None
+    imported = importer.read(Source(path)) if is_export else None
+    return imported.header if imported else None
