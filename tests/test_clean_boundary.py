@@ -53,6 +53,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
         "evals/executors/cluster.py",  # an empty setting for Ray
         "evals/results/shards.py",  # copies of finished trials
         "evals/trials/scratch.py",  # a case's own files, for the agent
+        "launch/namespace_network.py",  # its private resolv.conf
         "launch/supervisor.py",  # /proc
         "project/new.py",  # two lines of .gitignore
         "sanitize/key.py",

@@ -22,7 +22,6 @@ from tooltape.session.replay import ReplaySession
 from tooltape.transports.replayer.server import Replayer
 
 NOBODY = 65534
-CANNOT_CONNECT = 7  # curl's exit code
 # Asked of another program, so that a fault in tooltape's own trial fails these tests.
 HAS_NAMESPACES = all(map(shutil.which, ["unshare", "setpriv", "curl"])) and (
     subprocess.run(["unshare", "-Urn", "true"], capture_output=True, check=False).returncode == 0
@@ -75,11 +74,10 @@ def user(request, tooltape, dial):
         yield Tooltape(Path(name), Path(name), None), AS_NOBODY, NOBODY
 
 
-def test_dialling_past_the_proxy_fails_unless_isolation_is_off(user, dial, plain_api):
+def test_dialling_past_the_proxy_is_replayed_unless_isolation_is_off(user, dial, plain_api):
     tooltape, prefix, uid = user
     result = replay(tooltape, f"id -u; {dial}", prefix=prefix)
-    assert (result.returncode, result.stdout) == (CANNOT_CONNECT, f'{uid}\n"recorded"')
-    assert "--no-isolate" in result.stderr
+    assert (result.returncode, result.stdout) == (0, f'{uid}\n"recorded""recorded"')
     assert (plain_api.connections, was_isolated(tooltape)) == (0, True)
 
     result = replay(tooltape, dial, "--no-isolate", prefix=prefix)
@@ -123,9 +121,10 @@ def test_required_isolation_is_an_error_without_namespaces(tooltape, dial, plain
     assert {check["name"]: check["status"] for check in checks}["isolation"] == "failed"
 
 
-def test_root_needs_no_user_namespace(tooltape, dial):
+def test_root_needs_no_user_namespace(tooltape, dial, plain_api):
     result = replay(tooltape, dial, prefix=forbidding("user"))
-    assert (result.returncode, result.stdout) == (CANNOT_CONNECT, '"recorded"')
+    assert (result.returncode, result.stdout) == (0, '"recorded""recorded"')
+    assert plain_api.connections == 0
 
 
 def test_an_agent_whose_namespace_fails_never_starts(tmp_path):

@@ -42,6 +42,9 @@ def record(
     widen: Annotated[
         bool, flag("--widen", "Then add the reads that the agent might have made.")
     ] = False,
+    isolate: Annotated[
+        bool, flag("--isolate", "Also record clients that ignore the proxy. Needs Linux.")
+    ] = False,
     budget: Budget = None,
     upstream_ca: UpstreamCa = None,
     upstream_proxy: Annotated[
@@ -75,6 +78,7 @@ def record(
 
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     """
+    from tooltape.launch import isolation
     from tooltape.launch.process import check_command
     from tooltape.production.recording import open_store, record_in_foreground
     from tooltape.project import load_project
@@ -114,13 +118,15 @@ def record(
         token=given_token(),
     )
     check_command(context.obj)
+    if isolate:
+        isolation.require_for_recording(context.obj)
     sanitize = project.settings.sanitize
     store = open_store(Path(cassette), sanitize, options, settings if is_folder else how)
     if isinstance(store, RecordSession):
         store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
         store.originals = [] if widen else None
     recorder = Recorder(store, catalog, options)
-    code = record_in_foreground(store, recorder, context.obj, port)
+    code = record_in_foreground(store, recorder, context.obj, port, isolated=isolate)
     say(describe_recording(store, recorder, code))
     run = store if isinstance(store, RecordSession) and not store.unfinished else None
     if run and run.originals and run.saved and code != INTERRUPTED:

@@ -9,6 +9,7 @@ from typing import Literal
 from tooltape.client.protocol import MODE_VARIABLE, URL_VARIABLE
 from tooltape.sanitize.environment import dummies
 from tooltape.tools.selection import name_fits
+from tooltape.transports.certificates import java_trust_store
 
 Mode = Literal["replay", "record"]
 
@@ -42,6 +43,16 @@ def proxied(
     }
     python_path = os.pathsep.join(filter(None, [_SHIMS, environment.get("PYTHONPATH")]))
     return kept | proxy_variables(url, trusted, mode) | {"PYTHONPATH": python_path}
+
+
+def with_java_trust(environment: Mapping[str, str], trusted: Path) -> dict[str, str]:
+    """For an isolated agent, whose TLS ends at tooltape. The user's own options stay in front."""
+    store = str(java_trust_store(trusted))
+    quote = "'" if '"' in store else '"'
+    own = {"": f"{quote}{store}{quote}", "Type": "JKS", "Password": ""}
+    options = [f"-Djavax.net.ssl.trustStore{name}={value}" for name, value in own.items()]
+    joined = " ".join([environment.get("JAVA_TOOL_OPTIONS", ""), *options]).strip()
+    return {**environment, "JAVA_TOOL_OPTIONS": joined}
 
 
 def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:

@@ -2,7 +2,8 @@ import asyncio
 import os
 import signal
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
 from tooltape.client.notices import posted
@@ -10,6 +11,8 @@ from tooltape.launch.environment import Mode
 from tooltape.launch.process import Agent, launched
 from tooltape.text import say
 from tooltape.transports import certificates
+
+Launch = Callable[[Sequence[str], Mapping[str, str]], AbstractAsyncContextManager[Agent]]
 
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 _PASSED_ON = (signal.SIGUSR1, signal.SIGUSR2, signal.SIGWINCH)
@@ -46,12 +49,14 @@ class Foreground:
         if self._agent:
             self._agent.send_signal(number)
 
-    async def attend(self, command: Sequence[str], environment: Mapping[str, str]) -> int | None:
+    async def attend(
+        self, command: Sequence[str], environment: Mapping[str, str], launch: Launch = launched
+    ) -> int | None:
         """The command's exit code; with no command, None once a signal has come."""
         if not command:
             await self.serve(environment["TOOLTAPE_URL"], "record", Path())
             return None
-        async with launched(command, environment) as agent:
+        async with launch(command, environment) as agent:
             return await self.follow(agent)
 
     async def serve(self, url: str, mode: Mode, root: Path) -> None:

@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from collections.abc import Sequence
 from functools import cache
 
 from tooltape.errors import TooltapeError
@@ -17,9 +18,19 @@ _RISK = (
 )
 
 
-@cache
 def obstacle() -> str | None:
-    """What keeps this machine from isolating, found by trying."""
+    """What keeps this machine from isolating."""
+    return None if (said := _trial()).startswith(".") else said
+
+
+def gaps() -> str | None:
+    """What a namespace on this machine lacks for taking every name and connection."""
+    return None if obstacle() else _trial()[1:] or None
+
+
+@cache
+def _trial() -> str:
+    """The supervisor's word on a namespace: why there is none, or a full stop and its gaps."""
     if sys.platform != "linux":
         return "network namespaces need Linux"
     ours, theirs = socket.socketpair()
@@ -32,9 +43,17 @@ def obstacle() -> str | None:
             check=False,
         )
         theirs.close()
-        if trial.returncode == 0:
-            return None
         return os.fsdecode(ours.recv(1024)) or f"the trial ended with code {trial.returncode}"
+
+
+def require_for_recording(command: Sequence[str]) -> None:
+    """Without a namespace, the calls that `--isolate` was asked to catch would pass unseen."""
+    if not command:
+        raise TooltapeError("--isolate needs the agent's command; put it last, after '--'")
+    if cause := obstacle():
+        remedy = "leave it out, and give a client that ignores the proxy --reverse URL"
+        raise TooltapeError(f"--isolate cannot work here, since {cause}; {remedy}")
+    decide("required")
 
 
 def decide(wanted: Isolate, *, no_isolate: bool = False) -> bool:
@@ -47,4 +66,6 @@ def decide(wanted: Isolate, *, no_isolate: bool = False) -> bool:
         )
     if cause:
         say([f"not isolated, since {cause}; {_RISK}"])
+    elif lacking := gaps():
+        say([f"the agent is isolated, but {lacking}"])
     return not cause

@@ -5,15 +5,19 @@ import os
 import shutil
 import socket
 import sys
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from tooltape.client.protocol import MODE_VARIABLE, RUN_ARGUMENT, URL_VARIABLE
 from tooltape.errors import TooltapeError
+from tooltape.transports.captured.intake import Namespace
+from tooltape.transports.captured.sockets import readable
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_SOCKET_REQUEST = 128
+_MOST_PORTS = 200  # one message carries 253 descriptors
 
 
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:
@@ -24,9 +28,9 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
 
 
 def supervisor_command(
-    lifeline: int, isolation: tuple[int, int] | None, command: Sequence[str], run: str = ""
+    lifeline: int, isolation: tuple[int, ...] | None, command: Sequence[str], run: str = ""
 ) -> list[str]:
-    """`isolation` is a channel's descriptor and a port. `run` is for descendants to find."""
+    """`isolation` is a channel's descriptor and ports. `run` is for descendants to find."""
     where = ":".join(map(str, isolation)) if isolation else "-"
     return [
         sys.executable,
@@ -47,7 +51,17 @@ class Agent:
         self.process = process
         self.listener: socket.socket | None = None
         """If it is isolated, the one port in its namespace that leads out."""
-        self._lifeline = lifeline
+        self.namespace: Namespace | None = None
+        """And the sockets at which all else in there arrives."""
+        self._lifeline, self._asking = lifeline, asyncio.Lock()
+
+    async def socket_inside(self, family: int) -> socket.socket:
+        """A new TCP socket in its namespace. Raises OSError once it has ended."""
+        async with self._asking:
+            self._lifeline.send(bytes([_SOCKET_REQUEST + family]))
+            for made in (await _receive(self._lifeline))[1]:
+                return made
+        raise ConnectionResetError
 
     def send_signal(self, number: int) -> None:
         """To the agent and the processes in its group, as a terminal would."""
@@ -61,23 +75,19 @@ class Agent:
 
     async def end(self) -> None:
         """SIGTERM to it and all its descendants, and SIGKILL to those that linger."""
+        with suppress(OSError):  # `socket_inside` may hold a copy
+            self._lifeline.shutdown(socket.SHUT_WR)
         self._lifeline.close()
         await self.process.wait()
 
 
-async def _receive_listener(channel: socket.socket) -> socket.socket:
-    loop, readable = asyncio.get_running_loop(), asyncio.Event()
-    loop.add_reader(channel.fileno(), readable.set)
-    try:
-        await readable.wait()
-    finally:
-        loop.remove_reader(channel.fileno())
-    message, descriptors, _, _ = socket.recv_fds(channel, 1024, 1)
-    if not descriptors:
-        cause = os.fsdecode(message) or "its namespace was not made"
-        raise TooltapeError(f"the agent was not started, since {cause}; see 'tooltape doctor'")
-    os.set_inheritable(descriptors[0], False)
-    return socket.socket(fileno=descriptors[0])
+async def _receive(channel: socket.socket) -> tuple[str, list[socket.socket]]:
+    with channel.dup() as twin:  # the lifeline may be closed meanwhile
+        await readable(twin)
+        message, descriptors, _, _ = socket.recv_fds(twin, 1024, _MOST_PORTS + 2)
+    for descriptor in descriptors:
+        os.set_inheritable(descriptor, False)
+    return os.fsdecode(message), [socket.socket(fileno=each) for each in descriptors]
 
 
 @asynccontextmanager
@@ -86,17 +96,22 @@ async def launched(
     environment: Mapping[str, str],
     *,
     isolated_port: int | None = None,
+    named_ports: Collection[int] = (),
     **options: Any,
 ) -> AsyncIterator[Agent]:
     """Leaving the block ends the agent and all its descendants. `options` are Popen's.
 
     With `isolated_port` the agent has no network but its own loopback, where `Agent.listener`
-    listens on that port. If that cannot be arranged, it never starts.
+    listens on that port. If that cannot be arranged, it never starts. `named_ports` are taken
+    even on a system that cannot take every port.
     """
     async with AsyncExitStack() as stack:
         lifeline, their_lifeline = map(stack.enter_context, socket.socketpair())
         channel, their_channel = map(stack.enter_context, socket.socketpair())
-        isolation = None if isolated_port is None else (their_channel.fileno(), isolated_port)
+        ports = sorted(port for port in named_ports if 0 < port < 2**16)[:_MOST_PORTS]
+        isolation = (
+            None if isolated_port is None else (their_channel.fileno(), isolated_port, *ports)
+        )
         with their_lifeline, their_channel:
             # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
             run = f"{environment.get(MODE_VARIABLE, '')}@{environment.get(URL_VARIABLE, '')}"
@@ -109,5 +124,12 @@ async def launched(
         stack.push_async_callback(agent.end)
         with channel:
             if isolation:
-                agent.listener = stack.enter_context(await _receive_listener(channel))
+                message, sockets = await _receive(channel)
+                if not sockets:
+                    cause = message or "its namespace was not made"
+                    raise TooltapeError(
+                        f"the agent was not started, since {cause}; see 'tooltape doctor'"
+                    )
+                agent.listener, *others = map(stack.enter_context, sockets)
+                agent.namespace = Namespace(process.pid, others, agent.socket_inside)
         yield agent

@@ -4,14 +4,17 @@ import os
 import socket
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
 from typing import Any
 
-from tooltape.launch.environment import disarmed, proxied
+from tooltape.launch.environment import disarmed, proxied, with_java_trust
 from tooltape.launch.process import Agent, launched
 from tooltape.launch.provider_keys import passed_variables
 from tooltape.replay import spans
 from tooltape.session.replay import ReplaySession
 from tooltape.transports import certificates
+from tooltape.transports.captured.intake import Intake
+from tooltape.transports.captured.replayed import named_ports, replay_connection
 from tooltape.transports.listening import listen, url_of
 from tooltape.transports.replayer.server import Replayer
 
@@ -44,14 +47,25 @@ async def launched_against(
         port, isolated = outside.getsockname()[1], replayer.session.options.isolated
         environment = replay_environment(replayer.session, url_of(port), variables)
         replayer.session.run.bindings.note_surroundings([*command, *environment.values()])
+        ports = named_ports(replayer.session) if isolated else set()
+        if isolated:
+            environment = with_java_trust(environment, certificates.authority_certificate())
         if listener or not isolated:
             await stack.enter_async_context(replayer.serving(outside))
         else:
             outside.close()  # it only chose a number that no API on this machine has
         agent = await stack.enter_async_context(
-            launched(command, environment, isolated_port=port if isolated else None, **options)
+            launched(
+                command,
+                environment,
+                isolated_port=port if isolated else None,
+                named_ports=ports,
+                **options,
+            )
         )
-        if agent.listener:
+        if agent.listener and agent.namespace:
             await stack.enter_async_context(replayer.serving(agent.listener))
+            take, errors = partial(replay_connection, replayer), replayer.session.internal_errors
+            await stack.enter_async_context(Intake(agent.namespace, take, ports, errors).serving())
             stack.push_async_callback(agent.end)
         yield agent

@@ -2,12 +2,14 @@
 
 A script that needs the standard library alone:
 
-    supervisor.py --run=MODE@URL LIFELINE CHANNEL:PORT|- COMMAND...
+    supervisor.py --run=MODE@URL LIFELINE CHANNEL:PORT[:PORT...]|- COMMAND...
 
 The first is there for a tool below it to read, should that have lost the agent's variables.
 LIFELINE is a socket from tooltape. Each byte on it is a signal for the agent, and its end means
 that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the supervisor first moves to a new
 network namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
+With it go the sockets of `namespace_network`, which may need the further ports. Then a byte of 128
+plus an address family asks for a TCP socket in the namespace, which comes back on LIFELINE.
 """
 
 import ctypes
@@ -28,6 +30,7 @@ else:
     import _socket as socket
 
 GRACE_S = 2.0
+SOCKET_REQUEST = 128
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
@@ -83,7 +86,16 @@ def _enter_namespaces() -> None:
         raise OSError(refusal, os.strerror(refusal))
 
 
-def _isolate(descriptor: int, port: int) -> bool:
+def _send(channel: socket.socket, message: bytes, sockets: list[socket.socket]) -> None:
+    numbers = struct.pack(f"{len(sockets)}i", *(each.fileno() for each in sockets))
+    channel.sendmsg([message], [(socket.SOL_SOCKET, socket.SCM_RIGHTS, numbers)])
+    for each in sockets:
+        each.close()
+
+
+def _isolate(descriptor: int, port: int, *named_ports: int) -> bool:
+    sys.path.append(os.path.dirname(__file__))
+    capture = __import__("namespace_network").capture
     channel = socket.socket(fileno=descriptor)
     try:
         _enter_namespaces()
@@ -91,9 +103,8 @@ def _isolate(descriptor: int, port: int) -> bool:
         fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
         listener.bind((b"127.0.0.1", port))
         listener.listen(4096)
-        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack("i", listener.fileno()))
-        channel.sendmsg([b"."], [rights])
-        listener.close()
+        sockets, gaps = capture(named_ports)
+        _send(channel, b"." + "; ".join(gaps).encode(), [listener, *sockets])
     except OSError as error:
         with _IgnoringOsErrors():
             channel.send(f"this system refuses a network namespace ({error.strerror})".encode())
@@ -181,10 +192,15 @@ def main() -> int:
     while _reap(codes) and agent not in codes:
         if woken in select.select([lifeline, woken], [], [])[0]:
             os.read(woken, 512)
-        elif number := os.read(lifeline, 1):
+        elif not (number := os.read(lifeline, 1)):
+            break
+        elif number[0] < SOCKET_REQUEST:
             _signal_group(agent, number[0])
         else:
-            break
+            with _IgnoringOsErrors():
+                asker = socket.socket(fileno=os.dup(lifeline))
+                _send(asker, b".", [socket.socket(number[0] - SOCKET_REQUEST)])
+                asker.close()
     _end_all(agent, codes)
     code = codes.get(agent, -signal.SIGKILL)
     return code if code >= 0 else 128 - code

@@ -10,8 +10,10 @@ from pathlib import Path
 
 from tooltape.cassette.writer import check_name, finish_leftover
 from tooltape.errors import TooltapeError
-from tooltape.launch.environment import proxied
-from tooltape.launch.foreground import Foreground
+from tooltape.launch.environment import proxied, with_java_trust
+from tooltape.launch.foreground import Foreground, Launch
+from tooltape.launch.process import launched
+from tooltape.launch.recorded import launched_isolated
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.production.run_folder import RunFolder
 from tooltape.production.settings import RecordSettings
@@ -55,12 +57,17 @@ def _finish_leftovers(folder: Path, key: Key, settings: SanitizeSettings) -> Ite
 
 
 def record_in_foreground(
-    store: RecordSession | RunFolder, recorder: Recorder, command: Sequence[str], port: int
+    store: RecordSession | RunFolder,
+    recorder: Recorder,
+    command: Sequence[str],
+    port: int,
+    *,
+    isolated: bool = False,
 ) -> int | None:
     """Gives the command's exit code, once the store is finished."""
     folder = store if isinstance(store, RunFolder) else None
     try:
-        code = asyncio.run(_serve(recorder, folder, command, port))
+        code = asyncio.run(_serve(recorder, folder, command, port, isolated=isolated))
     except BaseException:
         if isinstance(store, RunFolder):
             store.finish(failed=True)
@@ -72,7 +79,12 @@ def record_in_foreground(
 
 
 async def _serve(
-    recorder: Recorder, folder: RunFolder | None, command: Sequence[str], port: int
+    recorder: Recorder,
+    folder: RunFolder | None,
+    command: Sequence[str],
+    port: int,
+    *,
+    isolated: bool,
 ) -> int | None:
     foreground, host, token = Foreground(), recorder.options.host, recorder.options.token
     inherited = {name: value for name, value in os.environ.items() if name != UPSTREAM_VARIABLE}
@@ -84,9 +96,13 @@ async def _serve(
             url = f"http://{LOOPBACK if command and host == '0.0.0.0' else host}:{bound}"
             variables = proxied(inherited, with_token(url, token), trusted, "record")
             variables["TOOLTAPE_URL"] = url
+            launch: Launch = launched
+            if isolated:
+                variables = with_java_trust(variables, trusted)
+                launch = partial(launched_isolated, recorder, bound)
             tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
             try:
-                code = await foreground.attend(command, variables)
+                code = await foreground.attend(command, variables, launch)
                 await _await_late_answers(recorder.capture_addon, foreground.interrupted)
             finally:
                 if tending and not tending.cancel() and (error := tending.exception()):

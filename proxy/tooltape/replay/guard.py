@@ -1,8 +1,9 @@
 """The write guard: the only maker of the permits without which the gateway does not dial."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 from tooltape.client.protocol import is_local
 from tooltape.replay.settings import ReplaySettings
@@ -26,6 +27,15 @@ class Permit:
     """Whether it is known to be safe to send twice."""
 
 
+@dataclass(frozen=True)
+class ConnectionPermit:
+    """Leave for one connection to go out, to a `tcp://` address under `sandbox`."""
+
+    origin: str
+    host: str
+    port: int
+
+
 class WriteGuard:
     """Decides which requests may leave a replay."""
 
@@ -38,6 +48,15 @@ class WriteGuard:
         if sent.origin in self._sandboxes:
             return Permit(sent)
         return self.permit_read(sent, catalog) if sent.origin in self.origins else None
+
+    def permit_connection(self, hosts: Sequence[str], port: int) -> ConnectionPermit | None:
+        """`hosts` are the names of the dialled address. The permit names the one that is listed."""
+        hosts = [*hosts, "127.0.0.1"] if "::1" in hosts else hosts  # `localhost` leads to both
+        for origin in sorted(self._sandboxes):
+            listed = urlsplit(origin)
+            if listed.scheme == "tcp" and listed.port == port and listed.hostname in hosts:
+                return ConnectionPermit(origin, listed.hostname or "", port)
+        return None
 
     def permit_read(self, sent: Request, catalog: Catalog) -> Permit | None:
         """Judges the very bytes that would go out, not their sanitized copy."""

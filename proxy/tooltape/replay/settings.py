@@ -1,3 +1,4 @@
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator
@@ -12,6 +13,15 @@ def _check_origin(text: str) -> str:
     if target != "/" or "*" in origin or "@" in text:
         raise ValueError("give one whole origin and no path, as in https://api.openai.com")
     return origin
+
+
+def _check_sandbox(text: str) -> str:
+    if not text.lower().startswith("tcp:"):
+        return _check_origin(text)
+    address = re.fullmatch(r"tcp://([a-z0-9_.-]+|\[[0-9a-f:]+\]):([1-9][0-9]{0,4})/?", text.lower())
+    if not address or int(address[2]) >= 2**16:
+        raise ValueError("give one host and its port, as in tcp://127.0.0.1:5432")
+    return address[0].removesuffix("/")
 
 
 def _check_proxy(url: str) -> str:
@@ -30,8 +40,8 @@ class ReplaySettings(Settings):
 
     live: Many[Origin] = []
     """Origins to which model calls and declared reads go out. Writes never do."""
-    sandbox: Many[Origin] = []
-    """Origins to which everything goes out, writes too."""
+    sandbox: Many[Annotated[str, AfterValidator(_check_sandbox)]] = []
+    """Origins to which everything goes out, writes too; `tcp://HOST:PORT` for what is not HTTP."""
     aliases: dict[Origin, Origin] = {}
     """For an origin that the agent calls today, the recorded one. It lets nothing out."""
     gateway_proxy: Annotated[str, AfterValidator(_check_proxy)] | None = None

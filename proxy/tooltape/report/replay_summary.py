@@ -7,7 +7,7 @@ from tooltape.report.idle_paths import describe_idle_paths
 from tooltape.report.record_summary import describe_counts
 from tooltape.report.unused_recordings import describe_unused
 from tooltape.text import counted
-from tooltape.trace.caveats import by_kind, caveats_of, settings_line
+from tooltape.trace.caveats import by_kind, caveats_of, counted_kind, settings_line
 from tooltape.transports.replayer.server import Replayer
 
 
@@ -28,6 +28,8 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
         yield f"if that holds, say so in tooltape.yaml: {settings_line(assumptions)}"
     for reason, number in session.refused.items():
         yield f"{counted(number, 'request')} refused: {reason}"
+    for address, number in session.connections.items():
+        yield f"{counted_kind('unseen_connection', number)}: {address}"
     yield from replayer.gateway.failures
     yield from summary.describe_handshakes(replayer.failed_handshakes)
     if trace.path:

@@ -1,7 +1,7 @@
 """One replay, with no transport: read the call, choose an answer, apply faults, write the step."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import count
@@ -16,7 +16,7 @@ from tooltape.layout import shown
 from tooltape.replay.cures import OTHER_KEY, CureFinder
 from tooltape.replay.dated_words import undated
 from tooltape.replay.extras import extras_of
-from tooltape.replay.guard import Permit
+from tooltape.replay.guard import ConnectionPermit, Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.made.bindings import Fitted
 from tooltape.replay.named import fit_by_name, miss_for_a_gap
@@ -37,7 +37,7 @@ from tooltape.tools.path_use import PathUse
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.reader import Trace, read_trace
-from tooltape.trace.step import RunInfo
+from tooltape.trace.step import RunInfo, Step
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
@@ -85,6 +85,8 @@ class ReplaySession:
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
         """The requests that never became a step, by reason."""
+        self.connections: Counter[str] = Counter()
+        """Those that went out unread, by their `tcp://` address under `sandbox`."""
         self.internal_errors = InternalErrors()
         self.additions = FetchedMisses(cassette_set) if options.record_misses else None
         """With `record_misses`, it adds what was fetched to the first cassette."""
@@ -140,6 +142,26 @@ class ReplaySession:
             raise RefusedError(400, f"a span must be a JSON object with a name: {error}") from error
         self.trace.add(step)
         return step.value.index
+
+    def permit_connection(self, hosts: Sequence[str], port: int) -> ConnectionPermit | None:
+        """A connection that may go out unread is a step, so that a pass can name it."""
+        if permit := self.run.guard.permit_connection(hosts, port):
+            index, now = self._next_index(), clock.now()
+            step = self.sanitizer.data(permit.origin).map(
+                lambda origin: Step(
+                    index=index,
+                    started_at=now,
+                    type="span",
+                    tool=str(origin),
+                    effect="read",
+                    source="live",
+                    arguments={},
+                    duration_ms=0.0,
+                )
+            )
+            self.trace.add(step)
+            self.connections[step.value.tool] += 1
+        return permit
 
     def refuse(self, error: Exception, consequence: str = "") -> Delivery:
         """Count what kept a request from its answer, and give what to send instead."""

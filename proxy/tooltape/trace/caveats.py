@@ -19,6 +19,7 @@ Kind = Literal[
     "handler",
     "simulated",
     "unseen_tool",
+    "unseen_connection",
     "assumption",
     "unknown_commit",
     "stub",
@@ -35,6 +36,10 @@ _NOUNS: dict[Kind, tuple[str, str]] = {
     "unseen_tool": (
         "tool request that tooltape never saw run",
         "tool requests that tooltape never saw run",
+    ),
+    "unseen_connection": (
+        "sandbox connection whose writes tooltape cannot see",
+        "sandbox connections whose writes tooltape cannot see",
     ),
     "assumption": ("assumption", "assumptions"),
     "unknown_commit": ("write that may have committed", "writes that may have committed"),
@@ -74,6 +79,8 @@ def _of_step(step: Step) -> Iterator[Caveat]:
             short = {name: value for name, value in step.arguments.items() if _is_short(value)}
             has_cure = bool(step.miss and step.miss.cure and step.miss.cure.line)
             yield Caveat("miss", step.tool, 1, arguments=short, has_cure=has_cure)
+        case "live" if step.type == "span":
+            yield Caveat("unseen_connection", step.tool, 1)
         case "simulated" if step.type != "tool_call":
             pass  # a protocol's housekeeping, which has only one right answer
         case "approximate" | "handler" | "simulated" | "stub" | "live" as source:

@@ -1,9 +1,12 @@
 """The user's private certificate authority. Only wrapped commands are told to trust it."""
 
+import base64
+import hashlib
 import ipaddress
 import os
 import re
 import ssl
+import struct
 import tempfile
 from functools import cache, lru_cache
 from pathlib import Path
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 _BASENAME = "mitmproxy"  # the recorder looks for its files under this name
 _KEY_SIZE = 2048
+_PEM = re.compile(rb"-----BEGIN CERTIFICATE-----([^-]+)-----END")
 # TLS 1.2 has no alert of its own for a missing certificate, and sends "handshake failure".
 _CLIENT_ALERT = re.compile(
     r"alert.(certificate|(bad|unsupported).certificate|unknown.ca|handshake.failure)", re.IGNORECASE
@@ -54,6 +58,22 @@ def write_trust_bundle(path: Path, *more: Path) -> Path:
     names += [ssl.get_default_verify_paths().cafile or certifi.where()]
     usual = dict.fromkeys(Path(name) for name in names if name and Path(name).is_file())
     path.write_bytes(b"\n".join(source.read_bytes() for source in (*more, *usual)))
+    return path
+
+
+def java_trust_store(trusted: Path) -> Path:
+    """The certificates of a PEM file as a JKS file beside it, made on first use."""
+    path = trusted.with_suffix(".jks")
+    if not path.exists():
+        found = list(map(base64.b64decode, _PEM.findall(trusted.read_bytes())))
+        store = struct.pack(">III", 0xFEEDFEED, 2, len(found))
+        for number, der in enumerate(found):  # its kind, alias, date, type and bytes
+            store += struct.pack(">IH8sQH5sI", 2, 8, b"%08d" % number, 0, 5, b"X.509", len(der))
+            store += der
+        seal = hashlib.sha1(b"Mighty Aphrodite" + store, usedforsecurity=False)  # with no password
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            draft.write(store + seal.digest())
+        Path(draft.name).replace(path)
     return path
 
 

@@ -1,5 +1,6 @@
 """The only part of replay that dials out, and only with the write guard's permit."""
 
+import socket
 import ssl
 from collections import Counter
 from collections.abc import AsyncIterator
@@ -10,9 +11,10 @@ import aiohttp
 from multidict import CIMultiDict
 from yarl import URL
 
-from tooltape.replay.guard import Permit
+from tooltape.replay.guard import ConnectionPermit, Permit
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.transports import certificates
+from tooltape.transports.captured import sockets
 from tooltape.wire.codings import HOP_HEADERS, unwrap
 from tooltape.wire.limits import MAX_BODY_BYTES
 from tooltape.wire.message import Ending, Response, decode_headers
@@ -100,6 +102,16 @@ class Gateway:
                 max_field_size=2**18,
             )
         return self._session
+
+    async def join(self, permit: ConnectionPermit, connection: socket.socket) -> None:
+        """Pass a connection's bytes to and from the address that the permit names, unread."""
+        try:
+            server = await sockets.dial(permit.host, permit.port)
+        except OSError:
+            self.failures[f"{permit.origin} could not be reached: no connection"] += 1
+            return
+        with server:
+            await sockets.splice(connection, server)
 
     @asynccontextmanager
     async def fetching(self, permit: Permit, fetch: Fetch) -> AsyncIterator[None]:

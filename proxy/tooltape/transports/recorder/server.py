@@ -58,6 +58,7 @@ class Recorder:
     def __init__(self, store: RunStore, catalog: Catalog, options: RecorderOptions) -> None:
         self.options, self._server = options, Proxyserver()
         self._runs = runs = RecordDispatcher(store, catalog, block_writes=options.block_writes)
+        self.tally = store.tally
         self.writer, self.auth = BackgroundWriter(store.tally), AuthAddon(options.token)
         self.routing = RoutingAddon(options.hosts, options.reverse, runs)
         self.capture_addon = CaptureAddon(self._server, runs, self.writer)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import socket
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -103,7 +103,7 @@ class Replayer:
         entering: WeakSet[ConnectProtocol] = WeakSet()
 
         def accept() -> ConnectProtocol:
-            entering.add(protocol := ConnectProtocol(self._protocol, *shared))
+            entering.add(protocol := ConnectProtocol(self.protocol, *shared))
             return protocol
 
         server = await asyncio.get_running_loop().create_server(accept, sock=listener, backlog=4096)
@@ -122,7 +122,15 @@ class Replayer:
                 await asyncio.gather(*(http.shutdown(1) for http in self._servers.values()))
                 await self.gateway.close()
 
-    def _protocol(self, tunnel: str | None) -> asyncio.Protocol:
+    def is_http(self, hosts: Sequence[str], port: int) -> bool:
+        """Whether custom, a recording or this run shows that this address serves HTTP."""
+        recorded = self.session.cassette_set.index.tools_by_origin
+        origins = (urls.origin_of(s, host, port) for s in urls.DEFAULT_PORTS for host in hosts)
+        is_usual = port in urls.DEFAULT_PORTS.values()
+        return is_usual or any(origin in recorded or origin in self._servers for origin in origins)
+
+    def protocol(self, tunnel: str | None) -> asyncio.Protocol:
+        """The HTTP side of a connection to this origin, or to the port. Only while serving."""
         if tunnel not in self._servers:
             handle = partial(self._handle, tunnel)
             self._servers[tunnel] = web.Server(handle, handler_cancellation=True)
