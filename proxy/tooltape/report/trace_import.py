@@ -21,7 +21,7 @@ def describe_traces(result: TraceImport) -> Iterator[str]:
     if result.without_calls:
         yield f"{counted(result.without_calls, 'trace')} skipped: no tool calls"
     yield "a trace does not say which tools write; the next command lists what to declare"
-    yield f"next: tooltape case new {shlex.quote(str(result.saved[0].path))}"
+    yield f"next: tooltape case new --from {shlex.quote(str(result.saved[0].path))}"
 
 
 def traces_as_json(result: TraceImport) -> dict[str, Any]:

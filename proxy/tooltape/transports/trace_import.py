@@ -7,11 +7,12 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tooltape.cassette.writer import check_name
-from tooltape.convert.importers.traces.stored import TURNS, ImportedTrace
+from tooltape.convert.importers.traces.stored import ImportedTrace
 from tooltape.errors import bad_file
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import IfExists, RecordCounts, RecordSession
+from tooltape.tools.protocols.traced import TURNS
 
 
 @dataclass(frozen=True)

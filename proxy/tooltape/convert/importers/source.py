@@ -49,12 +49,12 @@ class Source:
     @cached_property
     def records(self) -> list[Any]:
         """Its JSON values, of which JSON lines have many. Empty if it is not JSON."""
-        text = self.data.decode(json.detect_encoding(self.data), "replace").strip()
-        if not text.startswith(("{", "[")):
-            return []
-        decoder, position = json.JSONDecoder(strict=False, parse_constant=str), 0
+        decoder, position = json.JSONDecoder(strict=False), 0
         records: list[Any] = []
         try:
+            text = self.data.decode(json.detect_encoding(self.data), "surrogatepass")
+            if not text.lstrip().startswith(("{", "[")):
+                return []
             while start := _NOT_SPACE.search(text, position):
                 record, position = decoder.raw_decode(text, start.start())
                 records.append(record)
@@ -69,6 +69,8 @@ class Source:
     @cached_property
     def document(self) -> Any:
         """No message quotes the file, which has not been sanitized."""
+        if len(self.records) == 1:
+            return self.records[0]
         line = None
         try:
             try:

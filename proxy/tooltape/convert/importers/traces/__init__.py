@@ -24,18 +24,20 @@ FORMATS: dict[str, Callable[[dict[str, Any]], list[Span] | None]] = {
     "trace of OpenTelemetry": otlp.read,
     "chat log": chat.read,
 }
-_HOLDERS = ("data", "result", "trace", "traces", "runs", "spans", "observations", "simulations")
+_HOLDERS = (
+    *("data", "result", "trace", "traces", "runs", "spans", "observations", "simulations"),
+    *("batch", "post", "patch"),
+)
 
 
 def read_traces(source: Source) -> tuple[str, list[ImportedTrace]] | None:
     """The name of the format and the file's traces, or None if it holds none."""
+    records = source.records
     name, traces = "", defaultdict[str, dict[str, Span]](dict)
     try:
-        for name, spans in _find(source.records):  # noqa: B007
+        for name, spans in _find(records):  # noqa: B007
             for span in spans:
-                known = traces[span.trace].get(span.id)
-                if not known or span.end is not None:  # an export may repeat a span
-                    traces[span.trace][span.id] = span
+                traces[span.trace].setdefault(span.id, span).absorb(span)
         found = [store(trace, timeline_of(list(of.values()))) for trace, of in traces.items()]
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         problem = f"this {name or 'trace'} has a field of the wrong kind; export it again"

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from tooltape.convert.importers.traces.envelopes import arguments_in, result_in
-from tooltape.convert.importers.traces.messages import Item, items_in, without_result_key
+from tooltape.convert.importers.traces.messages import (
+    Item,
+    ToolReply,
+    ToolRequest,
+    items_in,
+    without_result_key,
+)
 from tooltape.convert.importers.traces.spans import Raised, Span, SpanKind
 from tooltape.convert.importers.traces.values import ABSENT, decode, first, label, mapping
 
@@ -43,7 +49,8 @@ _COMPLETIONS = (
     "gen_ai.completion",
 )
 _OTHER_INPUTS = (*_INPUTS, "request_data", "ai.prompt", "mlflow.spanInputs")
-_OTHER_OUTPUTS = (*_OUTPUTS, "response_data", "mlflow.spanOutputs", "pydantic_ai.all_messages")
+_OTHER_OUTPUTS = (*_OUTPUTS, "response_data", "mlflow.spanOutputs")
+_HISTORY = "pydantic_ai.all_messages"
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
 
@@ -62,7 +69,8 @@ def kind_of(span: Span) -> SpanKind:
 
 def tool_name(span: Span) -> str:
     named = label(span.attributes, *_TOOL_NAMES, "traceloop.entity.name")
-    return named or _NAME_PREFIX.sub("", span.name)
+    name = named or _NAME_PREFIX.sub("", span.name)
+    return label(span.attributes, "name") if name == "{name}" else name  # Logfire's template
 
 
 def call_id(span: Span) -> str:
@@ -84,6 +92,9 @@ def arguments_of(span: Span) -> Any:
     told = first(fields, *_ARGUMENTS)
     if told is ABSENT:
         told = first(dict(span.events).get("gen_ai.tool.message", {}), "content")
+    if told is ABSENT:
+        sent = items_in(fields.get(_PROMPTS[0]))
+        told = next((item.arguments for item in sent if isinstance(item, ToolRequest)), ABSENT)
     return arguments_in(told)
 
 
@@ -92,7 +103,10 @@ def result_of(span: Span) -> tuple[Any, bool]:
     if _ADK_RESULT in fields:
         told = fields[_ADK_RESULT]
         return result_in(ABSENT if told == "{}" else without_result_key(told))
-    told = first(fields, *_RESULTS)
+    for item in items_in(fields.get(_COMPLETIONS[0])):
+        if isinstance(item, ToolReply):
+            return item.result, item.failed
+    told = None if span.output is None else first(fields, *_RESULTS)
     if told is ABSENT:
         told = first(dict(span.events).get("gen_ai.choice", {}), "message")
     return result_in(told)
@@ -123,6 +137,7 @@ def messages_of(span: Span) -> tuple[list[Item], list[Item]]:
     reply = {"role": "assistant", "content": fields.get("ai.response.text"), "tool_calls": calls}
     prompts = [*_under(fields, _PROMPTS), sent, *_under(fields, _OTHER_INPUTS)]
     completions = [*_under(fields, _COMPLETIONS), received, reply, *_under(fields, _OTHER_OUTPUTS)]
+    completions.append(fields.get(_HISTORY))
     return [*items_in(system), *_best(prompts, "user")], _best(completions, "assistant")
 
 

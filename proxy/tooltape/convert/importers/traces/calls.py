@@ -9,11 +9,12 @@ from tooltape.convert.importers.traces.spans import Raised, Span
 from tooltape.convert.importers.traces.values import ABSENT, as_text, decode, flaw_of
 
 _NAMED_ERROR = re.compile(
-    r"^(?:Error: )?([\w.]*(?:Error|Exception|Timeout))(?:: (.*)|\((['\"]?)(.*?)\3\)|$)", re.M
+    r"^([\w.]*(?:Error|Exception|Timeout))(?:: (.*)|\((['\"]?)(.*?)\3\)\s*\Z|\s*\Z)", re.M | re.S
 )
+_STACK = re.compile(r"(?<=.)\s*Traceback \(most recent call last\)|\n +at \S")
 _TIMEOUT = re.compile(
     r"timed[ _-]?out|timeout(error|exception)|(read|connect|request|gateway) ?timeout"
-    r"|deadline.?exceeded|^timeout\b|timeout (after|of|exceeded|while)|cancell?ederror",
+    r"|deadline.?exceeded|^timeout\W*$|timeout (after|of|exceeded|while)|cancell?ederror",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -52,9 +53,10 @@ class SeenCall:
         if not self.error:
             return None
         text = self.error.message or ("" if self.result is ABSENT else as_text(self.result))
-        if named := _NAMED_ERROR.search(text):
-            message = named[2] or named[4] or ""
-            return Raised(self.error.exception or named[1], message)
+        text = _STACK.split(text.strip(), maxsplit=1)[0]
+        find = _NAMED_ERROR.search if text.startswith("Traceback") else _NAMED_ERROR.match
+        if named := find(text):
+            return Raised(self.error.exception or named[1], named[2] or named[4] or "")
         return Raised(self.error.exception or "Exception", text)
 
     @property
@@ -65,6 +67,11 @@ class SeenCall:
         return "timeout" in raised.exception.lower() or bool(
             _TIMEOUT.search(f"{raised.exception}\n{raised.message}")
         )
+
+    def note_limit(self, limit: int | None) -> None:
+        """`limit` is the length at which the trace's producer cut its attributes."""
+        self.arguments_at_limit = isinstance(self.arguments, str) and len(self.arguments) == limit
+        self.result_at_limit = isinstance(self.result, str) and len(self.result) == limit
 
     def fill_from(self, other: "SeenCall") -> None:
         """Take what another sight of the same call shows better."""
@@ -95,12 +102,11 @@ class SeenCall:
 
 
 def call_in(span: Span, limit: int | None) -> SeenCall:
-    """`limit` is the length at which the trace's producer cut its attributes."""
     arguments, (result, failed) = attributes.arguments_of(span), attributes.result_of(span)
     match arguments:
         case {"input": str(text), **others} if not others and isinstance(decode(text), dict):
             arguments = decode(text)
-    return SeenCall(
+    call = SeenCall(
         id=attributes.call_id(span),
         name=attributes.tool_name(span),
         arguments=arguments,
@@ -108,6 +114,6 @@ def call_in(span: Span, limit: int | None) -> SeenCall:
         error=attributes.error_of(span) or (Raised() if failed else None),
         span=span,
         time=span.start,
-        arguments_at_limit=isinstance(arguments, str) and len(arguments) == limit,
-        result_at_limit=isinstance(result, str) and len(result) == limit,
     )
+    call.note_limit(limit)
+    return call

@@ -16,6 +16,10 @@ class SeenTurn:
     role: str
     text: str
     time: float | None
+    is_cut: bool = False
+
+    def note_limit(self, limit: int | None) -> None:
+        self.is_cut = len(self.text) == limit
 
 
 class MergedConversation:
@@ -26,12 +30,18 @@ class MergedConversation:
         self._said: Counter[tuple[str, str]] = Counter()
         self._by_name: dict[str, list[SeenCall]] = defaultdict(list)
         self._by_id: dict[str, list[SeenCall]] = defaultdict(list)
+        self._repeated: set[SeenCall] = set()
+        """The calls that a prompt has shown."""
+
+    def knows(self, call_id: str) -> bool:
+        return bool(self._by_id[call_id])
 
     def add_prompt(self, items: list[Item], time: float | None, *, speaks: bool) -> None:
         """Add what is not yet known. Only the calls count of a model that never `speaks`."""
         said: Counter[tuple[str, str]] = Counter()
         met: set[SeenCall] = set()
         waiting: list[SeenCall] = []
+        ids = {item.id for item in items if isinstance(item, ToolRequest)}
         for item in items:
             if isinstance(item, Said):
                 key = item.role, item.text.strip()
@@ -39,7 +49,8 @@ class MergedConversation:
                 if speaks and said[key] > self._said[key]:
                     self._say(item, time)
             elif isinstance(item, ToolRequest):
-                call = self._known(item, met) or self._ask(item, time, is_history=True)
+                call = self._known(item, met, ids) or self._ask(item, time, is_history=True)
+                self._repeated.add(call)
                 met.add(call)
                 waiting.append(call)
             else:
@@ -72,18 +83,23 @@ class MergedConversation:
             self._by_id[item.id].append(call)
         return call
 
-    def _known(self, item: ToolRequest, met: set[SeenCall]) -> SeenCall | None:
+    def _known(self, item: ToolRequest, met: set[SeenCall], ids: set[str]) -> SeenCall | None:
         same_id = [c for c in self._by_id[item.id] if c not in met and c.name == item.name]
         if same_id:  # some models give every call one id
             return next((c for c in same_id if c.arguments == item.arguments), same_id[0])
-        others = (c for c in self._by_name[item.name] if not (c.id and item.id) and c not in met)
-        return next((call for call in others if call.arguments == item.arguments), None)
+        for call in self._by_name[item.name]:
+            # A producer may show the call's id in an answer, and the item's id in the prompts.
+            is_renamed = call not in self._repeated and call.id not in ids
+            may_be = is_renamed or not (call.id and item.id)
+            if may_be and call not in met and call.arguments == item.arguments:
+                if item.id:
+                    self._by_id[item.id].append(call)
+                return call
+        return None
 
     def _answer(self, item: ToolReply, waiting: list[SeenCall], time: float | None) -> None:
-        fitting = [call for call in waiting if item.id and call.id == item.id][-1:] or [
-            call
-            for call in waiting
-            if not (item.id and call.id) and item.name in ("", call.name, item.id)
+        fitting = [call for call in waiting if call in self._by_id[item.id]] or [
+            call for call in waiting if not (item.id and call.id) and item.name in ("", call.name)
         ]
         if fitting:
             waiting.remove(call := fitting[0])
@@ -91,7 +107,7 @@ class MergedConversation:
             call = known[-1]
         elif unanswered := [c for c in self._by_name[item.name] if not (c.id and item.id)]:
             call = next((c for c in unanswered if not c.is_answered), unanswered[-1])
-        elif item.name:
+        elif item.name and item.id:
             call = self._ask(ToolRequest(item.id, item.name, ABSENT), time, is_history=True)
         else:
             return

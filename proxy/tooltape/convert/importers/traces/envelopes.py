@@ -33,6 +33,8 @@ def arguments_in(value: Any) -> Any:
             return arguments_in(inner)
         case {"args": list(unnamed), "kwargs": dict(named)} if value.keys() <= _CALL_EXTRAS:
             return [*unnamed, named] if unnamed and named else arguments_in(unnamed or named)
+        case {"kwargs": dict(named)} if len(value) == 1:
+            return named
         case {"method": "tools/call", "params": dict(params)}:
             return params.get("arguments") or {}
         case [dict(only)]:
@@ -48,6 +50,10 @@ def result_in(value: Any) -> tuple[Any, bool]:
             result, failed = result_in(value["content"])
             return result, failed or value.get("status") == "error"
         case {"output": inner, "kwargs": dict()} if len(value) == 2:
+            return result_in(inner)
+        case {"tool_name": _, "raw_input": _, "raw_output": inner}:  # LlamaIndex
+            return result_in(inner)[0], bool(value.get("is_error"))
+        case {"update": {"messages": [inner]}, "goto": _}:  # LangGraph's Command
             return result_in(inner)
         case {"type": str(kind), "value": inner} if len(value) == 2 and kind in _TYPED_OUTPUTS:
             return result_in(inner)[0], _TYPED_OUTPUTS[kind]

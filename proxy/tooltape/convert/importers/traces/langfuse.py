@@ -1,5 +1,6 @@
 """Langfuse's traces and observations: downloaded, from its API, or from a batch export."""
 
+import re
 from typing import Any
 
 from tooltape.convert.importers.traces.spans import Raised, Span, SpanKind, seconds
@@ -8,14 +9,25 @@ from tooltape.convert.importers.traces.values import first, label, mapping
 _KINDS: dict[str, SpanKind] = {"TOOL": "tool", "GENERATION": "model"}
 _OTHER_TYPES = {"SPAN", "EVENT", "AGENT", "CHAIN", "RETRIEVER", "EVALUATOR", "EMBEDDING"}
 _OTHER_TYPES |= {"GUARDRAIL"}
+_INGESTED = re.compile(
+    r"(trace|span|generation|event|observation|tool|agent|chain)-(create|update)"
+)
+_OF_TRACES = {"projectId", "project_id", "htmlPath", "bookmarked"}
 _TRACE_IDS = ("traceId", "trace_id")
 
 
 def read(record: dict[str, Any]) -> list[Span] | None:
     if _is_observation(record):
         return [_span(record, "")]
+    if event := _INGESTED.fullmatch(label(record, "type")):
+        body = mapping(record.get("body"))
+        if event[1] != "trace":
+            return [_span({"type": event[1], **body}, "")]
+        record = {"timestamp": record.get("timestamp"), "observations": [], **body}
     trace = mapping(record.get("trace")) or record
-    observations = record.get("observations") or trace.get("observations")
+    observations = first(record, "observations", default=trace.get("observations"))
+    if observations is None and "timestamp" in trace and not _OF_TRACES.isdisjoint(trace):
+        observations = []  # a batch export has them in rows of their own
     if not isinstance(observations, list) or not label(trace, "id"):
         return None
     whole = Span(

@@ -3,13 +3,13 @@
 from typing import Any
 
 from tooltape.convert.importers.traces.spans import Raised, Span, SpanKind, seconds
-from tooltape.convert.importers.traces.values import ABSENT, first, label, mapping
+from tooltape.convert.importers.traces.values import ABSENT, decode, first, label
 
 _KINDS: dict[str, SpanKind] = {"tool": "tool", "llm": "model", "chat_model": "model"}
 
 
 def read(record: dict[str, Any], above: Span | None = None) -> list[Span] | None:
-    if "run_type" not in record:
+    if "run_type" not in record and "dotted_order" not in record:
         return None
     own_id = label(record, "id", "run_id") or str(id(record))
     root = label(record, "dotted_order").partition(".")[0].partition("Z")[2]
@@ -23,10 +23,10 @@ def read(record: dict[str, Any], above: Span | None = None) -> list[Span] | None
         end=seconds(record.get("end_time")),
         kind=_KINDS.get(label(record, "run_type").lower(), "other"),
         input=first(record, "inputs"),
-        output=_output(mapping(record.get("outputs"))),
+        output=_output(record.get("outputs")),
         error=Raised("", label(record, "error")) if record.get("error") else None,
     )
-    if span.input == {} and span.output is ABSENT:  # as when both are hidden
+    if span.input == {} and record.get("outputs") == {}:  # as when both are hidden
         span.input = ABSENT
     if record.get("child_runs") and not span.trace:
         span.trace = own_id
@@ -34,8 +34,9 @@ def read(record: dict[str, Any], above: Span | None = None) -> list[Span] | None
     return [span, *(child for family in children for child in family)]
 
 
-def _output(outputs: dict[str, Any]) -> Any:
+def _output(outputs: Any) -> Any:
     """What is no object stands under `output`."""
-    if outputs.keys() == {"output"}:
-        return outputs["output"]
+    match decode(outputs):
+        case {"output": result, **others} if not others:
+            return result
     return outputs or ABSENT

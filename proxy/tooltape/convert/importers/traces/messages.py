@@ -62,6 +62,7 @@ _HOLDERS = (
     "kwargs",
 )
 _CALL_IDS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "callId", "id")
+_DEFINITION = {"function", "parameters", "input_schema", "function_declarations", "toolSpec"}
 _NAMES = ("name", "toolName", "tool_name")
 
 
@@ -85,10 +86,14 @@ def items_in(value: Any, role: str = "") -> Iterator[Item]:
         case list():
             for message in value:
                 yield from items_in(message, role)
-        case dict() if role_of(value) and not isinstance(value.get("data"), dict):
+        case {"message": {"role": _} as inner} | {"type": _, "data": {"content": _} as inner}:
+            yield from items_in({"type": value.get("type"), **inner}, role)
+        case dict() if role_of(value):
             yield from _of_message(value, role_of(value))
-        case dict() if label(value, "type") in _REQUESTS | _REPLIES:
+        case dict() if label(value, "type") in _REQUESTS | _REPLIES or _is_bare_request(value):
             yield from _of_part(value, role)
+        case {"role": str(name), "content": content}:  # Langfuse puts a tool's name there
+            yield ToolReply("", name, *result_in(content))
         case {"parts": _} | {"tool_calls": [_, *_]}:
             yield from _of_message(value, role or "assistant")
         case dict():
@@ -98,7 +103,7 @@ def items_in(value: Any, role: str = "") -> Iterator[Item]:
                 yield from items_in(inner, role)
             elif role_of(value.get("content")):
                 yield from items_in(value["content"])
-            elif role:
+            elif role == "assistant" or (role and "text" in value):
                 yield from _of_message({"content": first(value, "content", "text")}, role)
 
 
@@ -109,7 +114,8 @@ def _of_message(message: dict[str, Any], role: str) -> Iterator[Item]:
     parts = _parts_of(content)
     if role == "tool" and not any(isinstance(i, ToolReply) for p in parts for i in _of_part(p, "")):
         # Langfuse lists the tools that a model was offered as messages of this role.
-        if label(message, *_CALL_IDS) or not (isinstance(content, dict) or "function" in message):
+        is_offer = isinstance(content, dict) and not _DEFINITION.isdisjoint(content)
+        if label(message, *_CALL_IDS) or not (is_offer or "function" in message):
             yield _reply({**message, "content": content})
         return
     items = [item for part in parts for item in _of_part(part, role)]
@@ -149,7 +155,7 @@ def _of_part(part: Any, role: str) -> Iterator[Item]:
         yield _reply({**reply, "response": without_result_key(reply.get("response", ABSENT))})
     elif reply := mapping(part.get("toolResult")):
         yield _reply(reply)
-    elif kind in _REQUESTS:
+    elif kind in _REQUESTS or _is_bare_request(part):
         yield _request(part)
         if kind == "mcp_call":
             yield _reply(part)
@@ -157,8 +163,19 @@ def _of_part(part: Any, role: str) -> Iterator[Item]:
         yield _reply(part)
     elif kind in _TEXTS and not part.get("thought"):
         text = part.get("text") or ((kind or len(part) == 1) and part.get("content"))
-        if isinstance(text, str) and text.strip():
+        if isinstance(text, str) and text.startswith("ResponseFunctionToolCall("):
+            yield from _of_part(mapping(text), role)
+        elif isinstance(text, str) and text.strip():
             yield Said(_TEXTS[kind] or role, text)
+
+
+def _is_bare_request(part: dict[str, Any]) -> bool:
+    match part:
+        case {"function": {"name": _, "arguments": _}}:
+            return True
+    return (
+        "toolName" in part and "type" not in part and part.keys().isdisjoint({"result", "output"})
+    )
 
 
 def without_result_key(response: Any) -> Any:
@@ -181,6 +198,6 @@ def _reply(reply: dict[str, Any]) -> ToolReply:
     fields = ("response", "result", "output", "content", "error")
     result, failed = result_in(first(reply, *fields))
     flagged = any(reply.get(flag) for flag in ("is_error", "isError", "error"))
-    flagged = flagged or "retry-prompt" in (reply.get("part_kind"),)
+    flagged = flagged or reply.get("part_kind") == "retry-prompt"
     failed = failed or flagged or reply.get("status") == "error"
     return ToolReply(label(reply, *_CALL_IDS), label(reply, *_NAMES), result, failed)

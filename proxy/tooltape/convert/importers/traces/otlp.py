@@ -21,6 +21,14 @@ def read(record: dict[str, Any]) -> list[Span] | None:
             for scope in first(resource, *scopes, default=[])
             for span in scope.get("spans") or []
         ]
+    if isinstance(record.get("resourceLogs"), list):
+        return [
+            _logged(entry)
+            for resource in record["resourceLogs"]
+            for scope in resource.get("scopeLogs") or []
+            for entry in scope.get("logRecords") or []
+            if entry.get("spanId")
+        ]
     flat = record | mapping(record.get("context"))
     is_span = label(flat, *_SPAN_IDS) or ("traceId" in record and "duration" in record)
     return [_span(flat)] if is_span and "name" in record else None
@@ -55,6 +63,14 @@ def _span(span: dict[str, Any]) -> Span:
         producer=label(scope, "name"),
         has_dropped=any(int(span.get(name) or 0) for name in dropped),
     )
+
+
+def _logged(entry: dict[str, Any]) -> Span:
+    """Some instrumentations send a span's messages as log records."""
+    fields = _attributes(entry.get("attributes")) | {"body": _value(entry.get("body"))}
+    name = label(entry, "eventName") or label(fields, "event.name")
+    trace, span = _id(label(entry, "traceId")), _id(label(entry, "spanId"))
+    return Span(trace=trace, id=span, events=[(name, fields)])
 
 
 def _one(span: dict[str, Any], *names: str) -> Any:

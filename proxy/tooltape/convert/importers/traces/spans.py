@@ -39,6 +39,17 @@ class Span:
     has_dropped: bool = False
     """Whether its producer dropped attributes or events."""
 
+    def absorb(self, later: "Span") -> None:
+        """Add another record of this span: a repeat, an update, or a log record of it."""
+        for name in ("parent", "name", "start", "end", "error", "producer", "has_dropped"):
+            setattr(self, name, getattr(self, name) or getattr(later, name))
+        self.kind = later.kind if self.kind == "other" else self.kind
+        self.input = self.input if later.input is ABSENT else later.input
+        self.output = self.output if later.output is ABSENT else later.output
+        self.attributes = self.attributes | later.attributes
+        if later.events != self.events:
+            self.events = self.events + later.events
+
 
 def seconds(value: Any) -> float | None:
     """Since 1970, from ISO 8601, or from a count of seconds, milli-, micro- or nanoseconds."""

@@ -13,16 +13,13 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from tooltape.client.protocol import LOCAL_SUFFIX
 from tooltape.convert.importers.entries import milliseconds, timestamp
 from tooltape.convert.importers.traces.calls import SeenCall
 from tooltape.convert.importers.traces.conversation import SeenTurn
 from tooltape.convert.importers.traces.timeline import TraceTimeline
-from tooltape.convert.importers.traces.values import ABSENT, as_text, flaw_of, label, mapping
+from tooltape.convert.importers.traces.values import ABSENT, as_text, flaw_of, whole_part
+from tooltape.tools.protocols.traced import INCOMPLETE_HEADER, TRACED, TURNS
 from tooltape.wire.message import Exchange, Headers, Request, Response, json_response
-
-TRACED, TURNS = f"http://traced{LOCAL_SUFFIX}", f"http://turns{LOCAL_SUFFIX}"
-INCOMPLETE_HEADER = "X-Tooltape-Incomplete"
 
 _PLAIN_ID = re.compile(
     r"(?=.*[a-f])[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}"
@@ -30,7 +27,7 @@ _PLAIN_ID = re.compile(
 _FINAL_ANSWER = re.compile(r"final_answer|final_result(_[A-Z]\w*)?|set_model_response")
 _HAND_OFF = re.compile(r"transfer_to_agent|handoff_to_agent|[Hh]andoff( .*)?")
 _TRANSFER = re.compile(r"transfer_(back_)?to_\w+")
-_TRANSFERRED = re.compile(r'\{"assistant": |Successfully transferred|Transferred to \w+, adopting')
+_TRANSFERRED = re.compile(r'\{"assistant": |Successfully transferred|Multiple handoffs detected')
 
 
 @dataclass
@@ -59,7 +56,7 @@ def store(trace_id: str, timeline: TraceTimeline) -> ImportedTrace:
         elif _FINAL_ANSWER.fullmatch(entry.name):
             if entry.arguments is ABSENT:
                 continue
-            text = label(mapping(entry.arguments), "answer") or as_text(entry.arguments)
+            text = _final_answer(entry.arguments)
             exchange = _turn(SeenTurn("assistant", text, entry.time), trace)
         else:
             exchange = _call(entry, trace)
@@ -71,10 +68,19 @@ def store(trace_id: str, timeline: TraceTimeline) -> ImportedTrace:
     return trace
 
 
+def _final_answer(arguments: Any) -> str:
+    match arguments:
+        case [only] | {"answer": only} if len(arguments) == 1:
+            return as_text(only)
+    return as_text(arguments)
+
+
 def _is_hand_off(call: SeenCall) -> bool:
     """By its name alone, `transfer_to_savings` would be one."""
     told = "" if call.result is ABSENT else as_text(call.result)
-    is_transfer = _TRANSFER.fullmatch(call.name) and _TRANSFERRED.match(told)
+    is_transfer = _TRANSFER.fullmatch(call.name) and (
+        _TRANSFERRED.match(told) or not (told or call.span or call.arguments)
+    )
     return bool(is_transfer or _HAND_OFF.fullmatch(call.name))
 
 
@@ -91,7 +97,7 @@ def _marked(flaw: str) -> Headers:
 
 
 def _turn(turn: SeenTurn, trace: ImportedTrace) -> Exchange:
-    if flaw := flaw_of(turn.text):
+    if flaw := "cut short" if turn.is_cut else flaw_of(turn.text):
         trace.notes[f"messages that were {flaw}"] += 1
     request = _post(TURNS, turn.role, {"content": turn.text}, flaw and f"the text was {flaw}")
     return Exchange(request=request, response=Response(status=204), started_at=timestamp(turn.time))
@@ -100,8 +106,9 @@ def _turn(turn: SeenTurn, trace: ImportedTrace) -> Exchange:
 def _call(call: SeenCall, trace: ImportedTrace) -> Exchange:
     span, raised = call.span, call.raised
     lacks = call.arguments_flaw and f"the arguments were {call.arguments_flaw}"
-    arguments = {} if call.arguments is ABSENT else call.arguments
-    arguments = arguments if isinstance(arguments, dict) else {"input": arguments}
+    arguments = whole_part(call.arguments)
+    if not isinstance(arguments, dict):
+        arguments = {} if arguments is None else {"input": arguments}
     request = _post(TRACED, call.name, arguments, lacks)
     response: Response | None = None
     if call.timed_out:
@@ -115,7 +122,7 @@ def _call(call: SeenCall, trace: ImportedTrace) -> Exchange:
         gap = call.result_flaw and f"the result was {call.result_flaw}"
         if not (span or call.is_answered):
             gap = "the call was requested and never answered"
-        response = json_response(200, None if call.result is ABSENT else call.result, _marked(gap))
+        response = json_response(200, whole_part(call.result), _marked(gap))
     trace.gaps += [(request, text) for text in (lacks, gap) if text]
     took = span.end - span.start if span and span.start and span.end else 0
     return Exchange(

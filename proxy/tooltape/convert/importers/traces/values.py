@@ -8,6 +8,8 @@ from contextlib import suppress
 from enum import Enum
 from typing import Any
 
+from pydantic_core import from_json
+
 
 class _Absent(Enum):
     ABSENT = "absent"
@@ -18,7 +20,7 @@ ABSENT: Any = _Absent.ABSENT
 
 _REPR = re.compile(r"[{\[(]|[A-Z]\w*\(\w+=")
 _MESSAGE_TEXT = re.compile(r"content=(.*?)(?: name=('[^']*'))?(?: id='[^']*')? tool_call_id=", re.S)
-_OPENS_DATA = re.compile(r"""\s*(\[\s*)*(\{\s*\\?["']|\[\s*\\?["'])""")
+_OPENS_DATA = re.compile(r"""\s*"?(\[\s*)*(\{\s*\\*["']|\[\s*(\\*["']|-?[\d.]+,))""")
 _CUT = re.compile(
     r"[\[<(](\.\.\. ?)?(\w+ ){0,2}truncated\b[^\n]{0,80}[\]>)]|(\.\.\.|…) ?truncated"
     r"|\[\d+ more (char|byte)|\btruncated(\.\.\.|…)",
@@ -96,11 +98,25 @@ def flaw_of(value: Any) -> str:
     """Why a decoded value is not whole, or nothing."""
     if value is ABSENT:
         return "left out"
-    if isinstance(value, str) and _OPENS_DATA.match(value):
-        opened, closed = (sum(map(value.count, brackets)) for brackets in ("{[", "}]"))
-        if opened > closed:
-            return "cut short"
-    return _marked(value)
+    return "cut short" if is_cut_data(value) else _marked(value)
+
+
+def is_cut_data(value: Any) -> bool:
+    """Whether a decoded value is the start of an object or a list."""
+    if not (isinstance(value, str) and _OPENS_DATA.match(value)):
+        return False
+    opened, closed = (sum(map(value.count, brackets)) for brackets in ("{[", "}]"))
+    return opened > closed
+
+
+def whole_part(value: Any) -> Any:
+    """Of data that was cut, the fields before the cut. Half an address would pass the sanitizer."""
+    if not is_cut_data(value):
+        return None if value is ABSENT else value
+    try:
+        return from_json(value, allow_partial=True)
+    except (ValueError, TypeError):
+        return None
 
 
 def _marked(value: Any) -> str:
