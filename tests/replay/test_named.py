@@ -178,7 +178,9 @@ def test_a_trace_alone_gives_a_handshake_and_a_tool_list(offline):
     offline.record(*SHOP)
     run = offline.replay()
     assert run.call(rpc("initialize", {"protocolVersion": "2025-06-18"})).result["serverInfo"]
-    assert [tool["name"] for tool in run.call(rpc("tools/list", {})).result["tools"]] == ["refund"]
+    schema = {"type": "object", "properties": {name: {"type": "number"} for name in REFUND}}
+    listed = run.call(rpc("tools/list", {})).result["tools"]
+    assert listed == [{"name": "refund", "inputSchema": schema}]
 
 
 @pytest.mark.parametrize("name", ["get_order", "order_status"])

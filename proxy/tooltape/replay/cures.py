@@ -27,6 +27,7 @@ from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
 from tooltape.tools.protocols.functions import is_unstored
+from tooltape.tools.protocols.traced import TRACED
 from tooltape.trace.caveats import as_yaml, route_of
 from tooltape.trace.cures import with_caution
 from tooltape.trace.step import Cure, Difference
@@ -109,7 +110,7 @@ class CureFinder:
         today, recorded = call.request.origin, self._index.tools_by_origin
         if today in recorded or today in self._run.guard.origins or today == FUNCTIONS:
             return None
-        for origin in sorted(recorded.keys() - {FUNCTIONS}):
+        for origin in sorted(recorded.keys() - {FUNCTIONS, TRACED}):
             moved = self._run.catalog.read(structs.replace(call.request, origin=origin))
             if self._answers(moved, moved):
                 aliases = as_yaml(self._settings.aliases | {today: origin})

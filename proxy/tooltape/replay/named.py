@@ -28,6 +28,7 @@ from tooltape.trace.step import Assumption, Cure, Miss
 from tooltape.wire import jsontext
 
 _MOST_TRIED = 8
+_TYPES = {str: "string", int: "number", float: "number", bool: "boolean", dict: "object"}
 _UNDECLARED = "a trace does not show whether this tool writes"
 
 
@@ -75,6 +76,17 @@ def _spellings(call: ToolCall, examples: list[TracedCall]) -> Iterator[NamedCall
 
 def _spelled(value: Any) -> str:
     return value if isinstance(value, str) else jsontext.canonical(value).decode()
+
+
+def argument_schemas(index: Index) -> dict[str, dict[str, Any]]:
+    """For a `tools/list` that was never recorded, so that a live model knows what to send."""
+    schemas: dict[str, dict[str, Any]] = {}
+    for tool, calls in index.traced.items():
+        for name, value in (item for call in calls for item in call.arguments.items()):
+            schema = {"type": _TYPES[type(value)]} if type(value) in _TYPES else {}
+            known = schemas.setdefault(tool, {})
+            known[name] = schema if known.get(name, schema) == schema else {}
+    return schemas
 
 
 def from_trace(answer: Answer, call: NamedCall, choice: Choice, *, paced: bool) -> Answer:

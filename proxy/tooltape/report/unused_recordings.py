@@ -27,7 +27,7 @@ def describe_unused(index: Index, played: Set[Recorded]) -> Iterator[str]:
     shown = sorted(calls, key=lambda call: not call.is_ledger_write)[:_SHOWN]
     yield f"{counted(len(unused), 'recording')} not used:"
     for call in shown:
-        effect = call.effect if call.type == "tool_call" else "model"
+        effect: str = call.effect if call.type == "tool_call" else "model"
         if isinstance(call, TracedCall) and not call.is_effect_known:
             effect = "call"
         yield f"  {effect:5} {call.name} {brief_arguments(call.arguments, 60)}".rstrip()

@@ -19,7 +19,7 @@ from tooltape.replay.extras import extras_of
 from tooltape.replay.guard import ConnectionPermit, Permit
 from tooltape.replay.ledger import Answer, missed
 from tooltape.replay.made.bindings import Fitted
-from tooltape.replay.named import fit_by_name, miss_for_a_gap
+from tooltape.replay.named import argument_schemas, fit_by_name, miss_for_a_gap
 from tooltape.replay.options import RunOptions
 from tooltape.replay.origins import Origins
 from tooltape.replay.own_words import wording_fields
@@ -204,6 +204,7 @@ class ReplaySession:
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
             entries = {n: tools.get(n, UNDECLARED) for n in [*names, *self.run.index.traced]}
             call.tool_names = [n for n, tool in entries.items() if not (tool.route or tool.local)]
+            call.tool_properties = argument_schemas(self.run.index)
         elif call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
         now = stopwatch.started_at

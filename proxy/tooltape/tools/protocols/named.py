@@ -81,8 +81,9 @@ class NamedCall(ToolCall):
         return super().succeeded(self.dressed(response))
 
     def committed(self, response: Response | None, ending: Ending) -> bool | None:
-        is_bare = response is not None and response.header(_BARE)
-        return (self.example if is_bare else super()).committed(response, ending)
+        if response and response.header(_BARE):
+            return self.example.committed(response, ending)
+        return super().committed(response, ending)
 
     def whole_response(self, exchange: Exchange) -> Response | None:
         return self.example.whole_response(exchange)
@@ -155,9 +156,8 @@ def may_be_named(call: ToolCall) -> bool:
 
 def by_name(call: ToolCall, example: TracedCall, arguments: dict[str, Any]) -> NamedCall:
     own = {field.name: getattr(call, field.name) for field in fields(call)}
-    address = example.address[:3]
-    as_traced = {"address": address, "arguments": arguments, "path_ids": (), "resource": ()}
-    return _KINDS[type(call)](**own | as_traced, example=example)
+    own.update(address=example.address[:3], arguments=arguments, path_ids=(), resource=())
+    return _KINDS[type(call)](**own, example=example)
 
 
 _KINDS: dict[type[ToolCall], type[NamedCall]] = {

@@ -11,7 +11,12 @@ from urllib.parse import unquote
 
 from tooltape.client.protocol import LOCAL_SUFFIX
 from tooltape.tools.call import UNDECLARED, ToolCall
-from tooltape.tools.conventions import IDEMPOTENT_METHODS, PLAIN_READ_VERBS, SAFE_METHODS, WRITE_VERBS
+from tooltape.tools.conventions import (
+    IDEMPOTENT_METHODS,
+    PLAIN_READ_VERBS,
+    SAFE_METHODS,
+    WRITE_VERBS,
+)
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.mcp import content
 from tooltape.tools.protocols.mcp.reader import ListedTool

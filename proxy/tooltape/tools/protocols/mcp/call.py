@@ -1,6 +1,6 @@
 """MCP's calls and their answers, with a handshake (to 2025-11-25) and without (from 2026-07-28)."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -127,6 +127,8 @@ class McpHousekeeping(McpCall):
 
     tool_names: Sequence[str] = ()
     """What `tools/list` offers when none is recorded."""
+    tool_properties: Mapping[str, dict[str, Any]] | None = None
+    """By tool, the schemas of the arguments that a trace shows."""
 
     def fit(self, message: Message) -> Message:
         message = super().fit(message)
@@ -167,8 +169,9 @@ class McpHousekeeping(McpCall):
                 "serverInfo": {"name": "tooltape", "version": "0"},
             }
         if self.method == "tools/list" and not self.params.get("cursor"):
-            schema = {"type": "object"}
-            return {"tools": [{"name": name, "inputSchema": schema} for name in self.tool_names]}
+            known = {n: {"properties": some} for n, some in (self.tool_properties or {}).items()}
+            schemas = {name: {"type": "object"} | known.get(name, {}) for name in self.tool_names}
+            return {"tools": [{"name": n, "inputSchema": each} for n, each in schemas.items()]}
         return {LISTS[self.method]: []} if self.method in LISTS else {}
 
 
