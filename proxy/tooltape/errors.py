@@ -1,5 +1,7 @@
 """The one error that users see without a traceback."""
 
+from __future__ import annotations  # function tools import this, also on Python 3.9
+
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress

@@ -12,6 +12,7 @@ import pytest
 from tests.support.offline import exchange, request, response
 from tooltape import Replay, ToolCallError, TooltapeError, tool
 from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, UNSTORED_HEADER
+from tooltape.trace.unseen import unseen_requests
 from tooltape.widen.runner import Widener
 
 
@@ -193,3 +194,25 @@ print(status(7))
         assert child.stdout.readline() == "paid\n"
     said, error = child.communicate("\n")
     assert (said, "cannot be reached" in error) == ("", True)
+
+
+def test_variables_left_from_a_recording_do_not_make_a_reset_run_the_body():
+    script = "import tooltape; tooltape.tool(name='refund')(lambda order_id: print('ran'))(7)"
+    with Replay("tape.jsonl", faults=[{"fault": "reset"}]) as replay:
+        env = {"TOOLTAPE_URL": replay.url, "TOOLTAPE_MODE": "record"}
+        command = [sys.executable, "-c", script]
+        done = subprocess.run(command, env=env, cwd="/", capture_output=True, check=False)
+    assert (done.stdout, b"did not run" in done.stderr) == (b"", True)
+
+
+def test_a_models_request_that_a_function_answered_is_seen(offline):
+    use = {"id": "c1", "function": {"name": "refund", "arguments": '{"order_id": 7}'}}
+    said = {"choices": [{"message": {"role": "assistant", "tool_calls": [use]}}]}
+    asked = {"model": "m", "messages": [{"role": "user", "content": "Refund 7."}]}
+    model = request("POST https://api.openai.com/v1/chat/completions", asked)
+    offline.record(exchange(model, said), name="model.jsonl")
+    run = offline.replay("tape.jsonl", "model.jsonl")
+    steps = [run.call(model)]
+    assert [each.name for each in unseen_requests(steps)] == ["refund"]
+    steps.append(run.call(f"POST {FUNCTIONS}/refund", {"order_id": 7}))
+    assert (unseen_requests(steps), steps[1].parent) == ([], 0)

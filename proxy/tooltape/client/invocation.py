@@ -41,7 +41,7 @@ class Invocation:
     ) -> None:
         self._name, self._link = name, Link(run)
         self._returns = returns if isinstance(returns, Annotation) else Annotation(returns, {}, {})
-        self._arguments = json.dumps(plain(arguments, or_type_name=True)).encode()
+        self._arguments = json.dumps({k: self._stored(k, v) for k, v in arguments.items()}).encode()
         self._headers = {"Content-Type": "application/json"}
         if effect:
             self._headers[protocol.EFFECT_HEADER] = effect
@@ -86,6 +86,13 @@ class Invocation:
                 raise
             await _in_a_thread(self._telling(result))
             return result
+
+    def _stored(self, argument: str, value: Any) -> Any:
+        try:
+            return plain(value)
+        except UnstorableError as error:
+            warn_once(f"{self._name}: '{argument}' holds a {error}, which is matched only by type")
+            return plain(value, or_type_name=True)
 
     def _ask(self) -> Reply | None:
         url, ending = f"{protocol.FUNCTIONS}/{quote(self._name, safe='')}", None

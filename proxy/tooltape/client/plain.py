@@ -13,11 +13,13 @@ from contextlib import suppress
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
+from ipaddress import IPv4Address, IPv6Address
 from pathlib import PurePath
 from typing import Any
 from uuid import UUID
 
-WRITTEN_AS_TEXT = (Decimal, UUID, PurePath)
+WRITTEN_AS_TEXT = (Decimal, Fraction, complex, UUID, PurePath, IPv4Address, IPv6Address)
 
 
 class UnstorableError(TypeError):

@@ -1,5 +1,7 @@
 """The pytest plugin. Until a test uses it, it imports nothing but pytest."""
 
+from __future__ import annotations  # pytest loads this wherever function tools are, as on 3.9
+
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -89,7 +91,7 @@ def _uses_tooltape(item: object) -> bool:
     )
 
 
-def _guard(session: pytest.Session) -> "PytestGuard":
+def _guard(session: pytest.Session) -> PytestGuard:
     if _GUARD not in session.stash:
         from tooltape.embed.pytest_guard import PytestGuard
 
@@ -118,7 +120,7 @@ def pytest_runtest_teardown(item: pytest.Item) -> Generator[None, None, None]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_fixture_setup(
-    fixturedef: "pytest.FixtureDef[Any]", request: pytest.FixtureRequest
+    fixturedef: pytest.FixtureDef[Any], request: pytest.FixtureRequest
 ) -> Generator[None, Any, Any]:
     """A marker starts the replay before the test's own fixtures, which may make clients.
 
@@ -142,7 +144,7 @@ def pytest_fixture_setup(
 
 
 @pytest.fixture(name=_FIXTURE)
-def _replay(request: pytest.FixtureRequest) -> Iterator["Proxy"]:
+def _replay(request: pytest.FixtureRequest) -> Iterator[Proxy]:
     """A running `tooltape.Replay`, whose environment is this process's until the test ends."""
     from tooltape.errors import TooltapeError
 
