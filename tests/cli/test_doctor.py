@@ -30,6 +30,7 @@ def test_it_tries_the_installed_clients(tooltape):
     for name in ("urllib", "requests", "aiohttp", "stripe", "boto3"):
         assert clients[name].startswith("ok: comes through")
     assert clients["urllib3"].startswith("warning: goes around the proxy")
+    assert ("record --isolate" in clients["urllib3"]) == checks["isolation"].startswith("ok")
     assert clients["httpx"].startswith("warning: does not trust")
     assert "httpx2" not in clients
     assert ("curl" in clients) == bool(shutil.which("curl"))

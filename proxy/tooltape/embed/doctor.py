@@ -32,6 +32,7 @@ from tooltape.transports.listening import LOOPBACK
 from tooltape.transports.replayer.server import Replayer
 
 CLIENT_TIMEOUT_S = 60
+_SILENT: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
 
 Status = Literal["ok", "warning", "failed"]
 
@@ -68,8 +69,13 @@ def examine(config: Path | None) -> DoctorReport:
     own_files = [_attempt("authority", _authority), _attempt("key", _key)]
     checks = [_attempt("settings", settings), _isolation(project.settings.agent), *own_files]
     python = _python_of(project)
+    isolates = project.settings.agent.isolate != "off" and not isolation.obstacle()
     can_serve = all(check.status == "ok" for check in own_files)
-    clients = asyncio.run(_try_clients(bare.cassette_set([]), python)) if can_serve else []
+    clients = (
+        asyncio.run(_try_clients(bare.cassette_set([]), python, isolates=isolates))
+        if can_serve
+        else []
+    )
     return DoctorReport(checks, python, clients)
 
 
@@ -91,7 +97,9 @@ def _isolation(agent: AgentSettings) -> Diagnosis:
         return Diagnosis("isolation", "warning", f"{cause}, so {risk}")
     if agent.isolate == "off":
         return Diagnosis("isolation", "warning", "namespaces work, but agent.isolate is 'off'")
-    return Diagnosis("isolation", "ok", "in replay the agent's only network is the proxy")
+    if lacking := isolation.gaps():
+        return Diagnosis("isolation", "warning", f"the agent is isolated, but {lacking}")
+    return Diagnosis("isolation", "ok", "in replay every name and connection leads to tooltape")
 
 
 def _authority() -> str:
@@ -124,12 +132,17 @@ def _python_of(project: Project) -> str:
     return next(filter(None, map(shutil.which, [*named, "python", "python3"])), sys.executable)
 
 
-async def _try_clients(cassette_set: CassetteSet, python: str) -> list[Diagnosis]:
-    findings = await asyncio.gather(*(_try(cassette_set, client, python) for client in CLIENTS))
+async def _try_clients(
+    cassette_set: CassetteSet, python: str, *, isolates: bool
+) -> list[Diagnosis]:
+    trials = (_try(cassette_set, client, python, isolates=isolates) for client in CLIENTS)
+    findings = await asyncio.gather(*trials)
     return [finding for finding in findings if finding]
 
 
-async def _try(cassette_set: CassetteSet, client: Client, python: str) -> Diagnosis | None:
+async def _try(
+    cassette_set: CassetteSet, client: Client, python: str, *, isolates: bool
+) -> Diagnosis | None:
     """Sends it to a port of ours, which only a client that goes around the proxy reaches."""
     program = python if client.command[0] == "python" else shutil.which(client.command[0])
     if program is None:
@@ -141,14 +154,16 @@ async def _try(cassette_set: CassetteSet, client: Client, python: str) -> Diagno
         writer.close()
 
     replayer = Replayer(ReplaySession(cassette_set, RunOptions()))
-    silent: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), DEVNULL)
     async with await asyncio.start_server(turn_away, LOOPBACK, 0) as api:
         url = f"https://{LOOPBACK}:{api.sockets[0].getsockname()[1]}"
         command = [program, *client.command[1:], url]
-        async with launched_against(replayer, command, **silent) as agent:
+        async with launched_against(replayer, command, **_SILENT) as agent:
             with suppress(TimeoutError):
                 if await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S) == NOT_INSTALLED:
                     return None
+    if went_around.is_set() and isolates and await _is_captured(cassette_set, command[:-1]):
+        caught = "isolated replay captures it, and so does 'record --isolate'"
+        return Diagnosis(client.name, "warning", f"goes around the proxy; {caught}")
     if went_around.is_set():
         return Diagnosis(client.name, "warning", f"goes around the proxy; {client.remedy}")
     if replayer.session.trace.summary.calls:
@@ -156,3 +171,12 @@ async def _try(cassette_set: CassetteSet, client: Client, python: str) -> Diagno
     if replayer.failed_handshakes:
         return Diagnosis(client.name, "warning", "does not trust the authority in $SSL_CERT_FILE")
     return Diagnosis(client.name, "warning", "sent no request; check that it is properly installed")
+
+
+async def _is_captured(cassette_set: CassetteSet, command: list[str]) -> bool:
+    """Whether its request for a made-up name arrives, from inside a namespace."""
+    replayer = Replayer(ReplaySession(cassette_set, RunOptions(isolated=True)))
+    async with launched_against(replayer, [*command, "https://doctor.test"], **_SILENT) as agent:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(agent.wait(), CLIENT_TIMEOUT_S)
+    return replayer.session.trace.summary.calls > 0

@@ -1,6 +1,7 @@
 """The HTTP clients that `doctor` tries, each as a program that sends one GET to its argument."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 NOT_INSTALLED = 3
 """The exit code of a trial whose package is missing."""
@@ -60,5 +61,11 @@ CLIENTS = (
         ("node", "-e", "fetch(process.argv[1])"),
         "NODE_USE_ENV_PROXY and NODE_EXTRA_CA_CERTS",
         "use a Node that reads NODE_USE_ENV_PROXY, or --reverse URL",
+    ),
+    Client(
+        "java",
+        ("java", "-XX:TieredStopAtLevel=1", str(Path(__file__).with_name("JavaClient.java"))),
+        "its own proxy and trust settings",
+        "give it https.proxyHost and a trust store, or use --reverse URL",
     ),
 )

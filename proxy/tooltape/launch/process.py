@@ -50,7 +50,7 @@ class Agent:
     def __init__(self, process: asyncio.subprocess.Process, lifeline: socket.socket) -> None:
         self.process = process
         self.listener: socket.socket | None = None
-        """If it is isolated, the one port in its namespace that leads out."""
+        """If it is isolated, the proxy's port in its namespace."""
         self.namespace: Namespace | None = None
         """And the sockets at which all else in there arrives."""
         self._lifeline, self._asking = lifeline, asyncio.Lock()

@@ -39,4 +39,4 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
             yield f"added {counted(number, 'exchange')} to {added.path}"
         yield from describe_counts(added.tally)
     if session.options.isolated and trace.summary.exit_code and not trace.misses:
-        yield "the agent had no network but the proxy; if it needs more, see --no-isolate"
+        yield "the agent had no network but tooltape; for more, see `sandbox` or --no-isolate"

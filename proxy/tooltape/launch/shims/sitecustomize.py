@@ -34,11 +34,19 @@ def _adjust_aiohttp(client: "Any") -> None:
     client.ClientSession._request = send_through_proxy
 
 
+def _adjust_certifi(certifi: "Any") -> None:
+    certifi.where = lambda: _TRUSTED
+
+
 def _adjust_stripe(stripe: "Any") -> None:
     stripe.ca_bundle_path = _TRUSTED
 
 
-_ADJUSTERS = {"aiohttp.client": _adjust_aiohttp, "stripe": _adjust_stripe}
+_ADJUSTERS = {
+    "aiohttp.client": _adjust_aiohttp,
+    "certifi": _adjust_certifi,
+    "stripe": _adjust_stripe,
+}
 _PROXY = os.environ.get("TOOLTAPE_URL")
 _TRUSTED = os.environ.get("SSL_CERT_FILE")
 
