@@ -69,7 +69,7 @@ def test_parallel_trials_each_find_their_own_with_no_variables(tooltape):
     case = {"instruction": "Refund it.", "cassettes": ["tape.jsonl"], "expect": expect}
     tooltape.write("cases/once.yaml", json.dumps(case))
     done = tooltape.run("eval", "--trials", 3, "--jobs", 3, "--strict")
-    assert (done.returncode, "3/3" in done.stdout) == (0, True), done.stdout + done.stderr
+    assert (done.returncode, "3 of 3" in done.stdout) == (0, True), done.stdout + done.stderr
     assert not (tooltape.folder / "ran").exists()
 
 
