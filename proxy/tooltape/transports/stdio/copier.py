@@ -28,20 +28,23 @@ class Copier:
     """A queue of work for the recorder. Each method gives an event that is set once it is done."""
 
     def __init__(self, route: Route, listening: Link | None) -> None:
-        self.holds_writes = listening.holds_writes if listening else None
+        self._holds_writes = listening.holds_writes if listening else None
         """Whether the recorder runs with `--block-writes`. None until it has been asked."""
         self._route, self._listening = route, listening
         self._jobs: SimpleQueue[tuple[Callable[[], None], threading.Event]] = SimpleQueue()
         threading.Thread(target=self._work, daemon=True).start()
 
+    def may_hold_back(self) -> bool:
+        return self._holds_writes is not False
+
     def begin(self, copy: Copy, body: bytes) -> threading.Event:
         def ask() -> None:
             if answer := self._route.post(copy.link, body):
-                copy.refusal, self.holds_writes = answer.read(), True
+                copy.refusal, self._holds_writes = answer.read(), True
             elif copy.link.holds_writes is not None:
-                copy.is_admitted, self.holds_writes = True, copy.link.holds_writes
-            elif self.holds_writes is None:
-                self.holds_writes = False  # it is down, and recording never harms production
+                copy.is_admitted, self._holds_writes = True, copy.link.holds_writes
+            elif self._holds_writes is None:
+                self._holds_writes = False  # it is down, and recording never harms production
 
         return self._submit(ask)
 

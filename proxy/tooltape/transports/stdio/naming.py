@@ -12,6 +12,7 @@ import hashlib
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -37,6 +38,7 @@ _SCRIPT = re.compile(r"\.(py|[cm]?[jt]s|jar|dll|rb|php|sh|exe)$")
 _PLAIN_WORD = re.compile(r"[a-z][a-z_-]{0,23}\d{0,2}")
 _TAKES_A_PATH = re.compile(r"dir|path|root|folder|file|db|repo|log")
 _ASSIGNMENT = re.compile(r"-*([\w.-]+)(?:=|: ?)(?!//)(?:Bearer |Basic )?(.*)", re.DOTALL)
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 _NAME = re.compile(r"[A-Za-z0-9]([\w-]{0,61}[A-Za-z0-9])?", re.ASCII)
 
 
@@ -55,10 +57,10 @@ def origin_of(command: Sequence[str], name: str | None) -> str:
             continue
         if _PLAIN_WORD.fullmatch(value) and not _TAKES_A_PATH.search(option):
             words.append(value)
-        elif host := _remote_host(value):
-            words.append(host)
-        elif "://" not in value:
-            details.append(os.path.basename(value.rstrip("/")))
+        else:
+            host, path = _host_and_path(value)
+            words += [host] if host else []
+            details += filter(None, [os.path.basename(path.rstrip("/"))])
     # A word may be a person's name or a password, so only its hash is kept.
     label = re.sub(r"[^a-z0-9]+", "-", program.lower())[-50:].strip("-") or "server"
     label += f"-{_hash(words)}" if words else ""
@@ -128,9 +130,10 @@ def _is_secret(option: str) -> bool:
     return bool(secret_values({option.replace("authorization", "auth"): "long enough"}))
 
 
-def _remote_host(value: str) -> str | None:
-    try:
-        host = urlsplit(value).hostname
-    except ValueError:
-        return None
-    return None if host in ("127.0.0.1", "localhost", "::1") else host
+def _host_and_path(value: str) -> tuple[str | None, str]:
+    """Of a URL, without its login and query; a loopback port may be another on each run."""
+    with suppress(ValueError):
+        if "://" in value:
+            url = urlsplit(value)
+            return None if url.hostname in _LOOPBACK else url.hostname, url.path
+    return None, value

@@ -88,7 +88,7 @@ class Relay:
     def _read_client(self) -> None:
         for line in sys.stdin.buffer:
             messages = rpc.messages_in(line)
-            if not messages and line.strip() and self._copier.holds_writes is not False:
+            if not messages and line.strip() and self._copier.may_hold_back():
                 messages = [({}, line)]  # the server may make more of it than is made here
             passing = [body for message, body in messages if self._admit(message, body)]
             if len(passing) == len(messages):
@@ -103,9 +103,9 @@ class Relay:
     def _admit(self, message: Message, body: bytes) -> bool:
         copy = Copy(message, Link(self._route.run))
         asked = self._copier.begin(copy, body)
-        if self._copier.holds_writes is not False and message.get("method") not in _OPENINGS:
+        if self._copier.may_hold_back() and message.get("method") not in _OPENINGS:
             asked.wait(_ADMISSION_S)
-            if self._copier.holds_writes is not False and not copy.is_admitted:
+            if self._copier.may_hold_back() and not copy.is_admitted:
                 self._copier.end(copy, None, "unreachable")
                 if rpc.is_request(message):
                     self._to_client.send(_held_back(copy))
