@@ -181,6 +181,7 @@ def test_a_recorder_that_stands_still_or_is_gone_stops_no_call(tooltape, connect
 
 
 def test_secrets_and_the_servers_own_calls_are_not_stored(tooltape, connect, plain_api):
+    plain_api.routes["*"] = {"id": 1042}
     key = secrets.token_hex(6) + '"ü'
     with tooltape.record() as proxy:
         with connect(proxy, "--api-key", key, env={"http_proxy": proxy.url}) as client:

@@ -15,9 +15,11 @@ from urllib.parse import urlsplit
 
 from tooltape.client.finding import Run
 from tooltape.client.link import Link
+from tooltape.client.protocol import URL_VARIABLE
 from tooltape.transports.stdio import messages as rpc
 from tooltape.transports.stdio.copier import Copier, Copy
 from tooltape.transports.stdio.messages import Event, Message, at, key_of
+from tooltape.transports.stdio.own_connections import SERVER_VARIABLE
 from tooltape.transports.stdio.route import Route
 
 _STORING_S = 0.25
@@ -37,7 +39,8 @@ def start_server(command: Sequence[str], run: Run) -> "subprocess.Popen[bytes]":
         name: value
         for name, value in os.environ.items()
         if not (name.lower().endswith("_proxy") and value.rstrip("/").endswith(port))
-    }
+        and name != URL_VARIABLE  # the start-up shims would take it for the proxy
+    } | {SERVER_VARIABLE: "1"}
     return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
 
 
