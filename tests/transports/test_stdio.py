@@ -9,6 +9,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.launch.test_isolation import HAS_NAMESPACES
 from tests.support.cli import TOOLTAPE, refusal
 from tooltape.transports.stdio.naming import origin_of, secrets_of
 
@@ -183,12 +184,14 @@ def test_a_recorder_that_stands_still_or_is_gone_stops_no_call(tooltape, connect
 def test_secrets_and_the_servers_own_calls_are_not_stored(tooltape, connect, plain_api):
     plain_api.routes["*"] = {"id": 1042}
     key = secrets.token_hex(6) + '"ü'
-    with tooltape.record() as proxy:
-        with connect(proxy, "--api-key", key, env={"http_proxy": proxy.url}) as client:
-            assert key in text_of(client.call("look"))
-            assert text_of(client.call("fetch", url=f"{plain_api.url}/orders/1042")) == "200"
-            client.start("die")
-        assert client.process.returncode == 3
+    with (
+        tooltape.record() as proxy,
+        connect(proxy, "--api-key", key, env={"http_proxy": proxy.url}) as client,
+    ):
+        assert key in text_of(client.call("look"))
+        assert text_of(client.call("fetch", url=f"{plain_api.url}/orders/1042")) == "200"
+        client.start("die")
+        assert client.process.wait() == 3
     assert key[:12] not in tooltape.read()
     calls = json.loads(tooltape.run("show", "tape.jsonl", "--json").stdout)["calls"]
     assert [(call["tool"], call["ending"]) for call in calls[1:]] == [
@@ -196,6 +199,19 @@ def test_secrets_and_the_servers_own_calls_are_not_stored(tooltape, connect, pla
         ("fetch", "complete"),
         ("die", "reset"),
     ]
+
+
+@pytest.mark.skipif(not HAS_NAMESPACES, reason="needs namespaces")
+def test_an_isolated_servers_own_calls_reach_their_api_unrecorded(tooltape, api):
+    api.routes["*"] = {"id": 1042}
+    tooltape.write("bank.py", SERVER)
+    params = {"name": "fetch", "arguments": {"url": f"{api.url}/orders/1042"}}
+    line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    # It trusts the API alone, and not tooltape's authority.
+    agent = ("env", "-i", f"SSL_CERT_FILE={tooltape.upstream_ca}", *TOOLTAPE, "mcp", "--", *COMMAND)
+    done = tooltape.run("record", "tape.jsonl", "--isolate", "--", *agent, stdin=line + "\n")
+    assert text_of(json.loads(done.stdout)) == "200", done.stderr
+    assert len(tooltape.exchanges()) == len(api.seen) == 1
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from contextlib import ExitStack, suppress
 from tooltape.transports.captured import sockets
 from tooltape.transports.captured.intake import Dialled
 from tooltape.transports.captured.names import LOOPBACK_HOSTS, host_meant
+from tooltape.transports.stdio.own_connections import is_a_servers
 from tooltape.wire.urls import DEFAULT_PORTS
 
 _CLIENT_FIRST_S = 0.25
@@ -31,6 +32,10 @@ class RecorderEntry:
         if dialled.port == self._port and dialled.hosts[0] in (self._host, *LOOPBACK_HOSTS):
             with await sockets.dial(self._host, self._port) as recorder:
                 await sockets.splice(connection, recorder)
+            return
+        if await asyncio.to_thread(is_a_servers, connection.getpeername()[1], dialled.port):
+            with await sockets.dial(dialled.hosts[0], dialled.port) as api:
+                await sockets.splice(connection, api)  # its tool call is stored in its place
             return
         with ExitStack() as stack:
             server = None

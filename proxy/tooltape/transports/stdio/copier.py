@@ -6,7 +6,7 @@ from contextlib import suppress
 from queue import SimpleQueue
 
 from tooltape.client.link import Link
-from tooltape.transports.stdio.messages import Event, Message
+from tooltape.transports.stdio.messages import INITIALIZED, Event, Message
 from tooltape.transports.stdio.route import EVENTS, JSON, LINK_ERRORS, Route
 
 
@@ -31,6 +31,8 @@ class Copier:
         self._holds_writes = listening.holds_writes if listening else None
         """Whether the recorder runs with `--block-writes`. None until it has been asked."""
         self._route, self._listening = route, listening
+        self._would_listen = False
+        """Whether a replay will ask for the messages outside any call."""
         self._jobs: SimpleQueue[tuple[Callable[[], None], threading.Event]] = SimpleQueue()
         threading.Thread(target=self._work, daemon=True).start()
 
@@ -38,6 +40,8 @@ class Copier:
         return self._holds_writes is not False
 
     def begin(self, copy: Copy, body: bytes) -> threading.Event:
+        self._would_listen |= copy.message.get("method") == INITIALIZED
+
         def ask() -> None:
             if answer := self._route.post(copy.link, body):
                 copy.refusal, self._holds_writes = answer.read(), True
@@ -56,7 +60,8 @@ class Copier:
 
         def store() -> None:
             link, self._listening = self._listening, None
-            if events and not link:
+            is_wanted, self._would_listen = self._would_listen, False
+            if (events or is_wanted) and not link:
                 self._route.listen(link := Link(self._route.run))
             if link:
                 self._tell(link, 200 if events else 405, events, "complete")

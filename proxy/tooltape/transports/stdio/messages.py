@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 Message = dict[str, Any]
 
 CANCELLED, PROGRESS = "notifications/cancelled", "notifications/progress"
+INITIALIZED = "notifications/initialized"
 CONNECTION_CLOSED, PARSE_ERROR = -32000, -32700
 
 # Comments in a stored stream. They keep the order that one pipe gave; HTTP clients skip them.

@@ -85,7 +85,7 @@ class StandInServer:
         self._open.append(asking)
         threading.Thread(target=self._answer, args=(asking, body, send), daemon=True).start()
         asking.has_arrived.wait(_HEAD_START_S)
-        if message.get("method") == "notifications/initialized" and not self._is_listening:
+        if message.get("method") == rpc.INITIALIZED and not self._is_listening:
             self._is_listening = True
             listening = Asking({}, Link(self._route.run))
             threading.Thread(target=self._listen, args=(listening,), daemon=True).start()
