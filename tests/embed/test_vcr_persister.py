@@ -164,6 +164,15 @@ def test_an_echo_shows_the_credential_that_was_sent(tape, path, url, plain_api):
     assert KEY not in path.read_text()
 
 
+def test_raw_json_matches_and_an_escaped_echo_is_restored(tape, url, plain_api):
+    answer = {"text": "email=" + EMAIL.replace("@", "%40")}
+    plain_api.routes["POST /raw"] = answer
+    for _ in range(2):
+        with tape(match_on=["uri", "headers", "raw_body"]):
+            assert requests.post(f"{url}/raw", f'{{ "email" : "{EMAIL}" }}\n').json() == answer
+    assert len(plain_api.seen) == 1
+
+
 def test_a_value_that_the_test_expects_comes_back(tape, path, url, plain_api):
     plain_api.routes["GET /me"] = {"email": "ingrid.s@corp.io", "first_name": "Ingrid"}
     for _ in range(2):

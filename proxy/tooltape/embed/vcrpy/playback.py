@@ -3,10 +3,12 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote_plus
 
+from tooltape.cassette.format import decode_exchange, encode_exchange
 from tooltape.convert.exporters.vcr import response_fields
 from tooltape.convert.importers.entries import SkipError
 from tooltape.embed.vcrpy import literals
@@ -42,6 +44,7 @@ class Playback:
         self._read: dict[int, tuple[Any, Request | None]] = {}
         """vcrpy's requests by their ids, since each is compared many times."""
         self._sanitized: dict[Request, Request] = {}
+        self._vcr_request = cache(vcr_request)
         self._read_files: set[str] = set()
         self._in_source: dict[str, str] = {}
         """The originals that the test's source holds, by stand-in."""
@@ -81,7 +84,7 @@ class Playback:
                 raise AssertionError("it was recorded with another credential")
             if (clean.url, clean.body) not in self._contents:
                 clean, recorded = (without_credentials(r, recorded) for r in (clean, recorded))
-            return matches(vcr_request(clean), vcr_request(recorded))
+            return matches(self._vcr_request(clean), self._vcr_request(recorded))
 
         return either
 
@@ -92,6 +95,7 @@ class Playback:
         self._read_source()
         originals = {**self._in_source, **self._sent_originals()}
         originals |= echoed_credentials(request, self._sanitizer.stand_ins)
+        originals = {quote_plus(k): quote_plus(v) for k, v in originals.items()} | originals
         response = exchange_of(sent, answer).response if originals else None
         if not response or (restored := Restorer(originals).message(response)) == response:
             return answer
@@ -131,7 +135,9 @@ class Playback:
             clean = self._sanitizer.request(self._expiries.as_recorded(request)).value
             if self._pairing:
                 clean = self._pairing.as_recorded(clean, self._sanitizer.stand_ins.originals)
-            self._sanitized[request] = clean
+            # A cassette does not keep each space in JSON, and `raw_body` compares them.
+            line = encode_exchange(Exchange(request=clean, response=None, ending="silence"))
+            self._sanitized[request] = decode_exchange(line)[0].request
         return self._sanitized[request]
 
     def _request_of(self, sent: Any) -> Request | None:
