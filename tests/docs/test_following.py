@@ -1,6 +1,7 @@
 """Each page's commands and Python run, in the page's order."""
 
 import re
+import shlex
 
 import pytest
 
@@ -31,6 +32,9 @@ PREPARED = {
     "docs/openapi.md": [
         "python -c 'import json; from examples.shop import api, store; "
         'print(json.dumps(api.create_app(store.Store(), "t").openapi()))\' > shop.openapi.yaml'
+    ],
+    "docs/traces.md": [
+        f"printf %s {shlex.quote(blocks_of('docs/traces.md')[0].text)} > incident.json"
     ],
     "docs/scaling.md": ["tooltape eval --trials 1 --out baseline"],
 }
