@@ -57,3 +57,61 @@ def test_mcp_and_graphql_tools_are_drafted_by_name(offline):
     assert effects == {"lookup": "read", "cart": None, **writes}
     namesake = graphql("mutation { cart { id } }", {}).request
     assert project.catalog().read(namesake).effect == "write"
+
+
+SCHEMA = {"type": "object"}
+CHAT = {"model": "m", "messages": [{"role": "user", "content": "Refund it."}]}
+GIVEN = {
+    "/v1/chat/completions": CHAT | {"tools": [{"type": "function", "function": {"name": "pay"}}]},
+    "/v1/responses": {
+        "model": "m",
+        "input": "Refund it.",
+        "tools": [{"type": "function", "name": "pay"}, {"type": "web_search"}],
+    },
+    "/v1/messages": CHAT
+    | {
+        "max_tokens": 9,
+        "tools": [
+            {"name": "pay", "input_schema": SCHEMA},
+            {"type": "web_search_20250305", "name": "web_search"},
+        ],
+    },
+    "/v1beta/models/m:generateContent": {
+        "contents": [{"role": "user", "parts": [{"text": "Refund it."}]}],
+        "tools": [{"functionDeclarations": [{"name": "pay"}]}],
+    },
+    "/model/m/converse": {
+        "messages": [{"role": "user", "content": [{"text": "Refund it."}]}],
+        "toolConfig": {"tools": [{"toolSpec": {"name": "pay"}}]},
+    },
+}
+
+
+@pytest.mark.parametrize("path", GIVEN)
+def test_the_tools_that_a_model_was_given_are_local_writes(offline, path):
+    offline.record(exchange(request(f"POST https://llm.test{path}", GIVEN[path]), {}))
+    tools = drafted(offline.folder / "tape.jsonl").settings.tools
+    assert {name: (t.local, t.effect) for name, t in tools.items()} == {"pay": (True, "write")}
+
+
+def test_a_tool_that_shows_as_http_is_only_offered_and_descriptions_are_sanitized(offline):
+    secret = "sk-" + "proj-" + "a1B2c3D4e5" * 4
+    about = f"Use {secret}, or ask mara.lind@gmail.com."
+    tools = [
+        {"type": "function", "function": {"name": name, "description": about}}
+        for name in ("pay_back", "get_note")
+    ]
+    asked = [
+        {"id": name, "type": "function", "function": {"name": name, "arguments": arguments}}
+        for name, arguments in (("pay_back", '{"id": 7}'), ("get_note", '{"key": "a"}'))
+    ]
+    answer = {"choices": [{"message": {"role": "assistant", "tool_calls": asked}}]}
+    chat = request("POST https://llm.test/v1/chat/completions", CHAT | {"tools": tools})
+    offline.record(exchange(chat, answer), exchange(request("POST /refunds", {"order": 7}), {}))
+    source = offline.folder / "tape.jsonl"
+    assert drafted(source).settings.local_tools == ["get_note"]
+    text = draft_tools(source).as_yaml()
+    assert "# pay_back: {local: true, effect: write}  # CONFIRM" in text
+    assert "get_note: {local: true, effect: write}  # CONFIRM: it may only read" in text
+    assert secret not in text
+    assert "mara.lind" not in text

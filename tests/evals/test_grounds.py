@@ -44,7 +44,6 @@ def report_on(monkeypatch):
         (step("look", source="approximate"), "approximate"),
         (step("look", source="simulated"), "simulated"),
         (step("pay", **WRITE), "unknown_commit"),
-        (step("chat") | asks("refund_order", {"order": 1}), "unseen_tool"),
     ],
 )
 def test_each_kind_is_counted_once_and_its_line_settles_it(report_on, fields, rule):
@@ -56,6 +55,17 @@ def test_each_kind_is_counted_once_and_its_line_settles_it(report_on, fields, ru
     settled = report_on(fields, strict=True, **yaml.safe_load(warning.setting)["gate"])
     assert (settled.gate.verdict, settled.warnings) == ("pass", [])
     assert settled.summary.declared == {rule: 2}
+
+
+def test_an_unseen_tool_is_to_be_declared_local_and_may_be_accepted(report_on):
+    fields = step("chat") | asks("refund_order", {"order": 1})
+    (warning,) = report_on(fields, fields, step("other"), marks="PPF").warnings
+    assert (warning.rule, warning.count, warning.cases) == ("unseen_tool", 4, ["a"])
+    assert warning.setting == "tools: {refund_order: {local: true}}"
+    assert report_on(fields, strict=True).summary.outcomes["inconclusive"] == 2
+    settled = report_on(fields, strict=True, accept={"unseen_tool": "refund_order"})
+    assert (settled.gate.verdict, settled.warnings) == ("pass", [])
+    assert settled.summary.declared == {"unseen_tool": 2}
 
 
 def test_what_was_recorded_prescribed_or_caused_by_a_fault_is_quiet(report_on):

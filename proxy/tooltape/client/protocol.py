@@ -12,6 +12,8 @@ FUNCTIONS = f"http://functions{LOCAL_SUFFIX}"
 """`POST /NAME`, with the arguments as a JSON object."""
 OUTCOMES = f"http://outcomes{LOCAL_SUFFIX}"
 """`POST /TICKET`, with the answer's `Content-Type` and body."""
+DECLARED = f"http://declared{LOCAL_SUFFIX}"
+"""`GET /` gives the names of the tools that are declared `local`, as a JSON list. It is no step."""
 
 BLOCKING_HEADER = "X-Tooltape-Blocking"
 """Beside a ticket: the recorder holds writes back, so no call may run ahead of its ticket."""

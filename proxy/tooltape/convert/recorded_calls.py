@@ -46,8 +46,9 @@ class RecordedCalls:
             if exchange.response:
                 catalog = catalog.after(catalog.read(exchange.request), exchange.response)
                 self._note_tool_list(exchange)
-        calls = ((catalog.read(exchange.request), exchange) for exchange in exchanges)
-        self.calls = [(call, exchange) for call, exchange in calls if call.type == "tool_call"]
+        self.all_calls = [(catalog.read(exchange.request), exchange) for exchange in exchanges]
+        """With those to models, and a protocol's housekeeping."""
+        self.calls = [pair for pair in self.all_calls if pair[0].type == "tool_call"]
 
     def definition_of(self, call: ToolCall) -> dict[str, Any] | None:
         return self.tool_lists.get(endpoint_of(call.request), {}).get(call.name)

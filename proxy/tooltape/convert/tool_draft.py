@@ -14,12 +14,14 @@ import yaml
 
 from tooltape import jsonlines
 from tooltape.cassette.reader import Cassette
+from tooltape.convert.model_tools import given_tools, tools_that_call_out
 from tooltape.convert.recorded_calls import RecordedCalls, is_read_only
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.conventions import ACTION_FIELDS, SAFE_METHODS
 from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
+from tooltape.tools.protocols.functions import FunctionCall
 from tooltape.tools.protocols.mcp.call import McpToolCall
 from tooltape.tools.routes import Route, RouteTable, literal, name_from_path
 from tooltape.tools.schema.spec import Spec, load_spec
@@ -28,6 +30,7 @@ from tooltape.wire import urls
 
 _PLAIN = re.compile(r"(?!(true|false|null|yes|no|on|off)$)[a-z_][\w./-]*", re.ASCII | re.IGNORECASE)
 _SUMMARY_WIDTH = 96
+_OF_LOCAL = ["# A `local` tool never runs in replay. After you declare one, record again."]
 # A route would hide the tools behind such an endpoint.
 _ENDPOINT = re.compile(r"/(graphql|gql|mcp)(\.json)?/?$")
 
@@ -41,10 +44,12 @@ class Entry:
     routes: tuple[str, ...] = ()
     summary: str = ""
     doubt: str = ""
+    is_local: bool = False
+    is_optional: bool = False
 
     @property
     def is_active(self) -> bool:
-        return self.effect != "read" or not self.doubt
+        return not self.is_optional and (self.effect != "read" or not self.doubt)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,7 @@ class Draft:
         lines += [
             "# A read listed here may reach a `live` origin during replay. Go through the lines",
             "# that ask you to confirm: correct the effect, or uncomment a read that you trust.",
+            *_OF_LOCAL * any(entry.is_local for entry in self.entries),
             "tools:",
         ]
         for entry in self.entries:
@@ -70,8 +76,9 @@ class Draft:
                 lines.append(f"  # {summary}")
             # With several servers, the entry reaches them all through the operation's name.
             route = f"route: {_scalar(entry.routes[0])}, " if len(entry.routes) == 1 else ""
+            local = "local: true, " * entry.is_local
             effect = f"effect: {entry.effect}" if entry.effect else ""
-            line = f"{_scalar(entry.name)}: {{{route}{effect}}}"
+            line = f"{_scalar(entry.name)}: {{{route}{local}{effect}}}"
             doubt = f"  # CONFIRM: {entry.doubt}" if entry.doubt else ""
             lines.append(f"  {'' if entry.is_active else '# '}{line}{doubt}")
         return "\n".join(lines) + "\n"
@@ -137,7 +144,25 @@ def _from_cassette(recorded: RecordedCalls) -> list[Entry]:
                     name = f"{entry.name}_{(number := number + 1)}"
                 names[entry.routes[0]] = name
             _add(entries, replace(entry, name=names[entry.routes[0]]))
-    return list(entries.values())
+    local = [entry for entry in _local(recorded) if entry.name not in entries]
+    return [*entries.values(), *local]
+
+
+def _local(recorded: RecordedCalls) -> Iterator[Entry]:
+    """One that makes calls is seen through them, and `local` would replace those with itself."""
+    effects = {c.name: c.effect for c, _ in recorded.calls if isinstance(c, FunctionCall)}
+    calling_out = tools_that_call_out(recorded.all_calls) - effects.keys()
+    served = [f"_{name}" for tools in recorded.tool_lists.values() for name in tools]
+    for name, summary in (dict.fromkeys(effects, "") | given_tools(recorded.all_calls)).items():
+        entry = Entry(name, effects.get(name, "write"), summary=summary, is_local=True)
+        if name not in effects and name.endswith(tuple(served)):
+            continue  # an MCP tool, with its server's name before it
+        if name in calling_out:
+            yield replace(entry, is_optional=True, doubt="only if it does more than its HTTP calls")
+        elif entry.effect == "write" and guess_effect("POST", "", name, summary) == "read":
+            yield replace(entry, doubt="it may only read")
+        else:
+            yield entry
 
 
 def _listed(recorded: RecordedCalls) -> Iterator[Entry]:

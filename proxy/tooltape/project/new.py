@@ -28,6 +28,7 @@ _TOOLS = """\
 #   get_order: {route: "GET https://api.shop.test/orders/{order_id}"}
 #   search: {route: "POST https://api.shop.test/search", effect: read}
 #   refund: {route: "POST https://api.shop.test/refunds", ignore: [note]}
+#   lookup: {local: true, effect: read}    # a function tool of the agent's framework
 """
 _OTHER_SETTINGS = """
 # match_headers: [X-Tenant]        # these headers count in a match, as arguments

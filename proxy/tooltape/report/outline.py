@@ -23,7 +23,7 @@ _REMEDIES = {
     "approximate": "Record this path through the case, or accept them in tooltape.yaml:",
     "handler": "Check them with 'tooltape verify', and accept them in tooltape.yaml:",
     "simulated": "Record these calls, or accept them in tooltape.yaml:",
-    "unseen_tool": "No check sees what these tools did. To accept that, in tooltape.yaml:",
+    "unseen_tool": "No check sees what these tools did. Declare them, and record again:",
     "assumption": "If that is true of the API, declare it in tooltape.yaml:",
     "unknown_commit": "Record a clear answer, or accept the doubt in tooltape.yaml:",
 }

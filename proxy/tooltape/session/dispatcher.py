@@ -31,6 +31,7 @@ class RecordDispatcher:
     def __init__(self, store: RunStore, catalog: Catalog, *, block_writes: bool) -> None:
         self.tally, self.block_writes = store.tally, block_writes
         self._store, self._common, self._newest = store, catalog, catalog
+        self.local_tools = catalog.settings.local_tools
         self._learned: dict[str, Catalog] = {}
 
     def read(self, request: Request, run_id: str) -> ToolCall:

@@ -79,3 +79,7 @@ class ToolSettings(Settings):
     """Prices by model name, which may hold `*`. They override the list prices."""
     openapi: Many[str] = []
     """OpenAPI 3 or Swagger 2 files, which give REST calls their names and schemas."""
+
+    @property
+    def local_tools(self) -> list[str]:
+        return [name for name, tool in self.tools.items() if tool.local]

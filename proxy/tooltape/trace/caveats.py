@@ -60,7 +60,7 @@ class Caveat(Struct, omit_defaults=True):
     assumed: str = ""
     """For an assumption, its text."""
     declaration: str = ""
-    """And the tool's settings that would settle it."""
+    """The tool's settings that would settle an assumption, or bring an unseen tool into view."""
     arguments: dict[str, Any] = {}
     """For a miss, the short arguments that all these calls share."""
     has_cure: bool = False
@@ -69,7 +69,10 @@ class Caveat(Struct, omit_defaults=True):
 
 def caveats_of(steps: Sequence[Step], members: Sequence[Step] | None = None) -> list[Caveat]:
     """`members` are the steps with each batch taken apart, if the caller can do that."""
-    unseen = (Caveat("unseen_tool", asked.name, 1) for asked in unseen_requests(members or steps))
+    unseen = (
+        Caveat("unseen_tool", asked.name, 1, declaration="local: true")
+        for asked in unseen_requests(members or steps)
+    )
     return merged([*(caveat for step in steps for caveat in _of_step(step)), *unseen])
 
 

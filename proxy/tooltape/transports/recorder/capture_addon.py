@@ -23,7 +23,7 @@ from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
 from tooltape.wire.limits import BodyTooLargeError
-from tooltape.wire.message import Ending, Exchange, Response
+from tooltape.wire.message import Ending, Exchange, Response, json_response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
@@ -119,6 +119,9 @@ class CaptureAddon:
             flow.response = http.Response.make(204)
             if capture := self._captures.get(ticket := self._tickets.pop(client.id, "")):
                 self._store(ticket, capture.take_outcome(flow.request), client)
+            return
+        if flow.request.url.startswith(f"{protocol.DECLARED}/"):
+            flow.response = as_mitm(json_response(200, self._runs.local_tools))
             return
         self._take(flow)
         if not flow.response:

@@ -14,7 +14,7 @@ from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
 from msgspec.structs import replace
 
-from tooltape.client.protocol import FUNCTIONS
+from tooltape.client.protocol import DECLARED, FUNCTIONS
 from tooltape.faults.delivery import Delivery
 from tooltape.replay import spans
 from tooltape.session.clock import Stopwatch
@@ -156,6 +156,9 @@ class Replayer:
                 report = None if (body := request.json()) is jsontext.NOT_JSON else body
                 index = self.session.add_span(report, stopwatch.started_at)
                 return await sender.deliver(Delivery(response=json_response(200, {"index": index})))
+            if request.origin == DECLARED:
+                names = json_response(200, self.session.settings.local_tools)
+                return await sender.deliver(Delivery(response=names))
             answering: AbstractContextManager[PendingCall] = self.session.answer(request, stopwatch)
             if self.session.run.handlers:
                 answering = await self._handler_wait.enter(answering)
