@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from tooltape.client.frameworks import wrap_frameworks as wrap_frameworks
     from tooltape.client.functions import tool as tool
     from tooltape.client.raised import ToolCallError as ToolCallError
     from tooltape.embed.api import Replay as Replay
@@ -33,6 +34,7 @@ _HOMES = {
     "VcrPersister": "embed.vcrpy.persister",
     "read_trace": "trace.reader",
     "tool": "client.functions",
+    "wrap_frameworks": "client.frameworks",
 }
 
 if not TYPE_CHECKING:

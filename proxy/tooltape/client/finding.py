@@ -70,6 +70,10 @@ def barred(on_refusal: Callable[[], None]) -> Iterator[None]:
         _bars.remove(on_refusal)
 
 
+def has_own_run() -> bool:
+    return bool(CURRENT.get() or _opened or _bars)
+
+
 def find_run(places: Sequence[str] = ()) -> Run | None:
     """None if the tool is to just run. `places` are its files, which may lie in a project."""
     if (current := CURRENT.get()) and not _is_superseded(current):

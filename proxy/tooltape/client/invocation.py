@@ -73,7 +73,7 @@ class Invocation:
     async def carry_out_async(self, body: Callable[[], Awaitable[Any]]) -> Any:
         with closing(self._link):  # which also ends the thread's wait, if this is cancelled
             try:
-                reply = await _in_a_thread(self._ask)
+                reply = await in_a_thread(self._ask)
             except TimeoutError as error:
                 raise _for_asyncio(error) from None
             if reply:
@@ -82,9 +82,9 @@ class Invocation:
                 with inner_calls.marked(self._link.recorder):
                     result = await body()
             except Exception as error:
-                await _in_a_thread(self._telling_of(error))
+                await in_a_thread(self._telling_of(error))
                 raise
-            await _in_a_thread(self._telling(result))
+            await in_a_thread(self._telling(result))
             return result
 
     def _stored(self, argument: str, value: Any) -> Any:
@@ -172,7 +172,7 @@ def _trace_context() -> dict[str, str]:
     return {"traceparent": given} if given.isascii() and given.replace("-", "").isalnum() else {}
 
 
-async def _in_a_thread(work: Callable[[], Any]) -> Any:
+async def in_a_thread(work: Callable[[], Any]) -> Any:
     """One of its own: in the loop's small pool, slow calls would hold up the others."""
     import asyncio
     from concurrent.futures import Future

@@ -12,6 +12,7 @@ from typing import Any, Self, TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from tooltape.client.frameworks import watch_frameworks
 from tooltape.embed.background import BackgroundLoop
 from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
@@ -110,6 +111,7 @@ class Replay(Proxy):
             stack.callback(self._background.close)
             serving = Replayer(self._session, self._reverse).serving(listener)
             stack.enter_context(self._background.entered(serving))
+            watch_frameworks(self._run)
             if self._patches_env:
                 stack.enter_context(patched_environment(self.env))
             self._running = stack.pop_all()

@@ -10,6 +10,7 @@ from typing import Self
 
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.writer import name_beside
+from tooltape.client.frameworks import watch_frameworks
 from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import patched_environment
@@ -64,6 +65,7 @@ class Record(Proxy):
                     break
             else:
                 raise TooltapeError(said.removeprefix("tooltape: ").strip())
+            watch_frameworks(self._run)
             stack.enter_context(patched_environment(self.env))
             self._running = stack.pop_all()
         return self

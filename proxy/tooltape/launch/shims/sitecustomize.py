@@ -1,4 +1,5 @@
-"""Brings the clients that ignore the usual variables through the proxy.
+"""Brings the clients that ignore the usual variables through the proxy, and the function
+tools of the agent's framework to their run.
 
 This folder leads the agent's PYTHONPATH, so each Python that the agent starts runs this file. It
 must suit any version from 3.6. It imports no client: each is adjusted when the agent imports it.
@@ -42,13 +43,31 @@ def _adjust_stripe(stripe: "Any") -> None:
     stripe.ca_bundle_path = _TRUSTED
 
 
-_ADJUSTERS = {
-    "aiohttp.client": _adjust_aiohttp,
-    "certifi": _adjust_certifi,
-    "stripe": _adjust_stripe,
-}
+def _adjust_framework(_: "Any") -> None:
+    from tooltape.client.frameworks import wrap_frameworks
+
+    wrap_frameworks()
+
+
+def _own_package() -> "Any":
+    """tooltape alone, and nothing that is installed beside it."""
+    from importlib.machinery import PathFinder
+
+    return PathFinder.find_spec("tooltape", [os.path.normpath(os.path.join(_HERE, "../../.."))])
+
+
+_HERE = os.path.dirname(os.path.abspath(__file__))
 _PROXY = os.environ.get("TOOLTAPE_URL")
 _TRUSTED = os.environ.get("SSL_CERT_FILE")
+_RUNS_CLIENT = sys.version_info >= (3, 9)
+_ADJUSTERS = {}
+if _PROXY and _TRUSTED:
+    _ADJUSTERS["aiohttp.client"] = _adjust_aiohttp
+    _ADJUSTERS["certifi"] = _adjust_certifi
+    _ADJUSTERS["stripe"] = _adjust_stripe
+if _RUNS_CLIENT:
+    for _name in ("agents", "langchain_core.tools", "pydantic_ai"):
+        _ADJUSTERS[_name] = _adjust_framework
 
 
 def _adjust(module: "Any") -> None:
@@ -65,7 +84,8 @@ class _Watcher:
         self._finding = False
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
-        if name not in _ADJUSTERS or self._finding:
+        is_tooltape = _RUNS_CLIENT and name == "tooltape"
+        if not (is_tooltape or name in _ADJUSTERS) or self._finding:
             return None
         from importlib.util import find_spec
 
@@ -74,6 +94,8 @@ class _Watcher:
             spec: Any = None if name in sys.modules else find_spec(name)
         finally:
             self._finding = False
+        if is_tooltape:  # a mere folder of that name has no origin
+            return spec if name in sys.modules or (spec and spec.origin) else _own_package()
         if spec and hasattr(spec.loader, "exec_module"):
             execute = spec.loader.exec_module
 
@@ -85,13 +107,11 @@ class _Watcher:
         return spec
 
 
-if _PROXY and _TRUSTED:
-    sys.meta_path.insert(0, _Watcher())
-    for _name in _ADJUSTERS.keys() & sys.modules.keys():  # a .pth file was quicker
-        _adjust(sys.modules[_name])
+sys.meta_path.insert(0, _Watcher())
+for _name in _ADJUSTERS.keys() & sys.modules.keys():  # a .pth file was quicker
+    _adjust(sys.modules[_name])
 
 # Step aside for the sitecustomize that this one hides. Python expects the error if there is none.
-_HERE = os.path.dirname(os.path.abspath(__file__))
 sys.path[:] = [folder for folder in sys.path if os.path.abspath(folder) != _HERE]
 del sys.modules[__name__]
 __import__(__name__)

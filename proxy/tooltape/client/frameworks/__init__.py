@@ -1,0 +1,80 @@
+"""Takes the tools that are declared `local` from an agent's framework to their run.
+
+Each framework has a file with one function, `wrap`, which is called once the agent has imported
+that framework. A wrapper asks the run what is declared at each call, so it needs no undoing.
+"""
+
+from __future__ import annotations
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
+
+from tooltape.client.frameworks import declared
+
+if TYPE_CHECKING:
+    from tooltape.client.finding import Run
+
+# The start-up shim watches for the same names.
+_FILES = {
+    "agents": "openai_agents",
+    "langchain_core.tools": "langchain",
+    "pydantic_ai": "pydantic_ai",
+}
+_wrapped: set[str] = set()
+_moved: dict[str, str] = {}
+
+
+def wrap_frameworks() -> None:
+    """From now on, the tools that a run declares `local` are its calls. Call it at start-up."""
+    declared.look_beyond_this_process()
+    watch_frameworks()
+
+
+def watch_frameworks(opened: Run | None = None) -> None:
+    """As `wrap_frameworks`, but only while this process has a run of its own open."""
+    if not any(isinstance(finder, _FrameworkFinder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, _FrameworkFinder())
+    for name in _FILES.keys() & sys.modules.keys():
+        _wrap(name)
+    for problem in _moved.values():
+        declared.stop_a_replay(problem, opened)
+
+
+def _wrap(name: str) -> None:
+    # An agent's own package is often called `agents`.
+    is_namesake = name == "agents" and not hasattr(sys.modules[name], "set_default_openai_key")
+    if name in _wrapped or is_namesake:
+        return
+    _wrapped.add(name)
+    try:
+        import_module(f"{__name__}.{_FILES[name]}").wrap(sys.modules[name])
+    except (AttributeError, ImportError) as error:
+        _moved[name] = f"this version of {name} runs its tools in another way ({error})"
+
+
+class _FrameworkFinder:
+    """Leaves the finding to the other finders, and wraps a framework once it has loaded."""
+
+    def __init__(self) -> None:
+        self._finding = False
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
+        if name not in _FILES or self._finding or name in sys.modules:
+            return None
+        self._finding = True  # Python holds its import lock here
+        try:
+            spec: Any = find_spec(name)
+        finally:
+            self._finding = False
+        if spec and hasattr(spec.loader, "exec_module"):
+            execute = spec.loader.exec_module
+
+            def execute_and_wrap(module: Any) -> None:
+                execute(module)
+                if module.__name__ == name:  # a loader may be shared
+                    watch_frameworks()
+
+            spec.loader.exec_module = execute_and_wrap
+        return spec
