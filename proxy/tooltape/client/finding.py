@@ -71,7 +71,8 @@ def barred(on_refusal: Callable[[], None]) -> Iterator[None]:
 
 
 def has_own_run() -> bool:
-    return bool(CURRENT.get() or _opened or _bars)
+    """Whether this process's own runs, open or over, have a say in what this thread's tools do."""
+    return bool(CURRENT.get() or _opened or _bars or _left_behind.get(threading.current_thread()))
 
 
 def find_run(places: Sequence[str] = ()) -> Run | None:

@@ -7,9 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 
+def uses(function: Any, name: str) -> bool:
+    code = getattr(inspect.unwrap(function), "__code__", None)
+    return code is not None and name in code.co_names
+
+
 def require_use(function: Any, name: str) -> None:
     """A place that still exists, but is passed by, would let a tool run for real."""
-    if name not in inspect.unwrap(function).__code__.co_names:
+    if not uses(function, name):
         raise AttributeError(f"{function.__qualname__} does not use {name}")
 
 

@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import Any
 
 from tooltape.client.frameworks import declared
-from tooltape.client.frameworks.places import for_each_subclass, require_use
+from tooltape.client.frameworks.places import for_each_subclass, require_use, uses
 
 _paused: set[str] = set()
 """The ids of the calls whose body has asked for approval."""
@@ -36,7 +36,9 @@ def wrap(_: Any) -> None:
     def wrap_toolset(kind: Any) -> None:
         is_built_in = kind.__module__.startswith("pydantic_ai.")
         has_bodies = kind.__module__ == "pydantic_ai.mcp" or not is_built_in
-        if has_bodies and "call_tool" in vars(kind) and not issubclass(kind, outer):
+        if not has_bodies or "call_tool" not in vars(kind) or issubclass(kind, outer):
+            return
+        if not (issubclass(kind, toolsets.FunctionToolset) and uses(kind.call_tool, "super")):
             kind.call_tool = _wrapped(kind.call_tool)
 
     toolsets.FunctionToolset.call_tool = call_wrapped

@@ -52,8 +52,9 @@ def unpacked(stored: Any, returns: Annotation, call_id: str | None) -> Any:
     root = [stored.get(_VALUE, stored)]
     for entry in types:
         with suppress(Exception):  # a fault has changed that part, which then stays plain
-            (*steps, last), holder = [0, *entry[0]], root
-            for step in steps:
+            path: list[Any] = [0, *entry[0]]
+            holder, last = root, path.pop()
+            for step in path:
                 holder = holder[step]
             holder[last] = call_id if entry[1] == _CALL_ID else _made(entry[1], holder[last])
     return root[0]
