@@ -1,5 +1,6 @@
 """A function tool finds its run under each command that opens one."""
 
+import ast
 import json
 import signal
 import subprocess
@@ -106,3 +107,11 @@ def test_it_needs_only_the_standard_library(agent, tmp_path):
     assert not {"http.client", "asyncio"} & set(said.split())
     with package.Replay(tmp_path / "tape.jsonl"):
         assert agent("-S", PYTHONPATH=source) == "recorded"
+
+
+def test_python_3_9_evaluates_no_union_annotation_of_what_it_imports():
+    source = Path(package.__file__).parent
+    for path in [*source.glob("client/**/*.py"), source / "errors.py", source / "__init__.py"]:
+        text = path.read_text(encoding="utf-8")
+        ast.parse(text, feature_version=(3, 9))
+        assert " | None" not in text or "from __future__ import annotations" in text, path

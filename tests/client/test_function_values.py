@@ -141,6 +141,11 @@ def test_a_value_that_no_longer_fits_stays_plain_inside_its_class_and_is_named()
         restored({}, Line | None)
 
 
+def test_json_in_a_string_is_opened_only_where_the_type_asks_for_it():
+    assert restored('{"price": 1.5}', Line) == (LINE, [])
+    assert restored("[1]", str | list[int]) == ("[1]", [])
+
+
 def test_what_is_not_data_is_refused_as_a_result_and_named_as_an_argument():
     rows, loop = iter([1]), []
     loop.append(loop)

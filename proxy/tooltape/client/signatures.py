@@ -8,9 +8,12 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 _FRAMEWORKS = re.compile(r"agents|pydantic_ai|lang(chain|graph)\w*|(fast)?mcp|google|llama_index")
-_CONTEXT_CLASS = re.compile(r"\w*(Context|ContextWrapper|Runtime|CallbackManager\w*)")
-# These are told by annotation, since their values are plain data.
-_INJECTED = re.compile(r"\b(RunnableConfig|Injected(ToolArg|ToolCallId|State|Store))\b")
+_CONTEXTS = "RunContext|RunContextWrapper|ToolContext|ToolRuntime"
+_CONTEXT_CLASS = re.compile(rf"{_CONTEXTS}|Context|Runtime|(Async)?CallbackManager\w*")
+# By annotation, since the value may be plain data, or a test's double.
+_INJECTED = re.compile(
+    rf"\b({_CONTEXTS}|RunnableConfig|Injected(ToolArg|ToolCallId|State|Store))\b"
+)
 _COMPARED = (str, int, float, list, tuple, dict)
 _NUMBERS = {"int", "float", "bool"}
 

@@ -42,7 +42,15 @@ class Restorer:
         """Fields that only the data or only the class has, by which a union chooses."""
 
     def restore(self, value: Any) -> Any:
-        return self._typed(value, self._annotation.hint, self._annotation.module, "result")
+        hint, names = self._annotation.hint, self._annotation.module
+        result = self._typed(value, hint, names, "result")
+        if self.misfits and isinstance(value, str):  # a trace holds the text that the model saw
+            again = Restorer(self._annotation)
+            with suppress(ValueError):
+                parsed = again._typed(json.loads(value), hint, names, "result")
+                if not again.misfits:
+                    self.misfits, result = [], parsed
+        return result
 
     def _typed(self, value: Any, hint: Any, names: Mapping[Any, Any], at: str) -> Any:
         """`names` holds a module's globals, and what each type variable stands for."""
