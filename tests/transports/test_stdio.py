@@ -11,6 +11,7 @@ import pytest
 
 from tests.launch.test_isolation import HAS_NAMESPACES
 from tests.support.cli import TOOLTAPE, refusal
+from tooltape.errors import TooltapeError
 from tooltape.transports.stdio.naming import origin_of, secrets_of
 
 SERVER = """
@@ -188,7 +189,9 @@ def test_secrets_and_the_servers_own_calls_are_not_stored(tooltape, connect, pla
         tooltape.record() as proxy,
         connect(proxy, "--api-key", key, env={"http_proxy": proxy.url}) as client,
     ):
-        assert key in text_of(client.call("look"))
+        told = text_of(client.call("look"))
+        assert key in told
+        proxy.http.post(f"{plain_api.url}/notes", json={"text": told.split()[-1]})
         assert text_of(client.call("fetch", url=f"{plain_api.url}/orders/1042")) == "200"
         client.start("die")
         assert client.process.wait() == 3
@@ -196,6 +199,7 @@ def test_secrets_and_the_servers_own_calls_are_not_stored(tooltape, connect, pla
     calls = json.loads(tooltape.run("show", "tape.jsonl", "--json").stdout)["calls"]
     assert [(call["tool"], call["ending"]) for call in calls[1:]] == [
         ("look", "complete"),
+        (f"POST {plain_api.url.removeprefix('http://')}/notes", "complete"),
         ("fetch", "complete"),
         ("die", "reset"),
     ]
@@ -249,6 +253,15 @@ def test_one_server_keeps_its_name(one, other):
 )
 def test_two_servers_have_two_names(one, other):
     assert origin_of(one.split(), None) != origin_of(other.split(), None)
+
+
+def test_a_shells_line_is_named_by_its_server_and_a_name_wins():
+    line = ["sh", "-c", "cd /src/shop && CRM_TOKEN=abcdefghij exec python crm.py 2>/dev/null"]
+    assert origin_of(line, None) == origin_of(["python", "crm.py"], None)
+    assert "abcdefghij" in secrets_of(line)
+    assert origin_of(line, "CRM_eu") == "http://crm-eu.mcp.tooltape.invalid"
+    with pytest.raises(TooltapeError, match="--name"):
+        origin_of(line, "a/b")
 
 
 def test_secrets_are_found_in_each_form_of_argument():

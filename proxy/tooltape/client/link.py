@@ -95,6 +95,7 @@ class Link:
         content_type: str = "application/json",
         ending: str = "complete",
         incomplete: str = "",
+        secrets: str = "",
     ) -> None:
         """The outcome of a tool that ran. It is on disk when this returns. Never raises."""
         if not (self._ticket and self._socket):
@@ -102,6 +103,7 @@ class Link:
         headers = {"Content-Type": content_type, protocol.ENDING_HEADER: ending}
         headers |= {protocol.STATUS_HEADER: str(status)} if status else {}
         headers |= {protocol.UNSTORED_HEADER: incomplete} if incomplete else {}
+        headers |= {protocol.SECRETS_HEADER: secrets} if secrets else {}
         try:
             self._socket.settimeout(_RECORDER_WAIT_S)
             url = f"{protocol.OUTCOMES}/{self._ticket}"

@@ -15,6 +15,8 @@ OUTCOMES = f"http://outcomes{LOCAL_SUFFIX}"
 DECLARED = f"http://declared{LOCAL_SUFFIX}"
 """`GET /` gives the names of the tools that are declared `local`, as a JSON list. It is no step."""
 
+SECRETS_HEADER = "X-Tooltape-Secrets"
+"""Of an outcome: a JSON list of the secrets that were taken out of it. It is never stored."""
 BLOCKING_HEADER = "X-Tooltape-Blocking"
 """Beside a ticket: the recorder holds writes back, so no call may run ahead of its ticket."""
 TICKET_HEADER = "X-Tooltape-Ticket"

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from tooltape.cassette.format import BadExchangeError, Header
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
+from tooltape.client.protocol import SECRETS_HEADER, is_local
 from tooltape.diagnostics import InternalErrors
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.sanitize.clean import Clean
@@ -20,9 +21,11 @@ from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session import decision_log
 from tooltape.tools.catalog import Catalog
+from tooltape.tools.schema.outline import as_list
+from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.limits import BodyTooLargeError
-from tooltape.wire.message import Exchange, Request
+from tooltape.wire.message import Exchange, Request, Response
 
 IfExists = Literal["refuse", "append", "overwrite"]
 UNKEYED = ""
@@ -91,7 +94,8 @@ class RecordSession:
         self._first_order = self._writer.first_order
         traffic = Traffic.SANITIZED if source else Traffic.PRODUCTION
         stand_ins = StandIns(key, traffic, self._writer.inherited)
-        self._sanitizer = Sanitizer(settings, stand_ins, secrets)
+        self._secrets = list(secrets)
+        self._sanitizer = Sanitizer(settings, stand_ins, self._secrets)
 
     def add(
         self, exchange: Exchange, catalog: Catalog | None = None, run_id: str = UNKEYED
@@ -119,6 +123,8 @@ class RecordSession:
 
     def _store(self, exchange: Exchange) -> Clean[Exchange]:
         response = exchange.response and unwrap(exchange.response)
+        if response and is_local(exchange.request.origin):
+            response = self._less_secrets(response)
         plain = replace(exchange, request=unwrap(exchange.request), response=response)
         clean = self._sanitizer.exchange(replace(plain, order=self._first_order + exchange.order))
         pairs = self._sanitizer.stand_ins.take_unsaved()
@@ -129,6 +135,14 @@ class RecordSession:
         self.tally.replaced.update(pair.kind for pair in pairs)
         self.tally.uninspected = self._sanitizer.uninspected
         return clean
+
+    def _less_secrets(self, response: Response) -> Response:
+        """A stdio server's secret, once in an answer, may go on to a model or another tool."""
+        if not (told := response.header(SECRETS_HEADER)):
+            return response
+        found = {secret for secret in as_list(jsontext.parse(told)) if isinstance(secret, str)}
+        self._secrets[:] = sorted({*self._secrets, *found} - {""}, key=lambda s: (-len(s), s))
+        return response.without_headers({SECRETS_HEADER.lower()})
 
     def sanitized(self, request: Request) -> Request:
         """A request that is not stored, made fit to be named in a message."""

@@ -88,6 +88,8 @@ class Capture:
             self._head = Response(status=int(status), headers=headers)
             if reason := told.headers.get(protocol.UNSTORED_HEADER):
                 self._head = self._head.with_header(protocol.UNSTORED_HEADER, reason)
+            if secrets := told.headers.get(protocol.SECRETS_HEADER):
+                self._head = self._head.with_header(protocol.SECRETS_HEADER, secrets)
             self.add_chunk(told.raw_content or b"")
         endings: tuple[Ending, ...] = get_args(Ending)
         return next((e for e in endings if e == told.headers.get(protocol.ENDING_HEADER)), "reset")

@@ -73,7 +73,7 @@ class Copier:
             body, kind = b"".join(event.encoded() for event in events), EVENTS
         else:
             body, kind = b"".join(event.data for event in events), JSON
-        link.tell(status, self._route.redacted(body), kind, ending)
+        self._route.tell(link, status, body, kind, ending)
         link.close()
 
     def _submit(self, job: Callable[[], None]) -> threading.Event:

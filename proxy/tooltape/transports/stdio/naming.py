@@ -11,6 +11,7 @@ without it: see `replay.mcp_servers`.
 import hashlib
 import os
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -49,6 +50,9 @@ def origin_of(command: Sequence[str], name: str | None) -> str:
                 "--name: expected up to 63 letters, digits and hyphens, as in crm-eu"
             )
         return f"http://{name.lower().replace('_', '-')}{SUFFIX}"
+    command = _out_of_shell(command)
+    ends = [n + 1 for n, word in enumerate(command[:-1]) if word == "&&" or word.endswith(";")]
+    command = command[max(ends, default=0) :]
     start = _program_at(command)
     program, details = _program(command[start])
     words = []
@@ -70,9 +74,19 @@ def origin_of(command: Sequence[str], name: str | None) -> str:
 def secrets_of(command: Sequence[str]) -> list[str]:
     """Those of the server's environment and of its command line, longest first."""
     found = set(secret_values(os.environ))
-    for option, value in _arguments(command):
+    for option, value in _arguments(_out_of_shell(command)):
         found.update(secret_values({option.replace("authorization", "auth"): value}))
     return sorted(found, key=len, reverse=True)
+
+
+def _out_of_shell(command: Sequence[str]) -> Sequence[str]:
+    """The words of the line that `sh -c` runs, less its redirections."""
+    match command:
+        case [shell, "-c" | "-lc" | "-ec", line, *rest] if shell.endswith("sh"):
+            with suppress(ValueError):
+                words = [word for word in shlex.split(line) if not re.match(r"\d?>", word)]
+                return [*words, *rest] or command
+    return command
 
 
 def _hash(words: list[str]) -> str:
@@ -93,7 +107,7 @@ def _program_at(command: Sequence[str]) -> int:
 def _program(word: str) -> tuple[str, list[str]]:
     """Its name, and what may differ on another machine."""
     if re.search(r"\s", word) and not _SCRIPT.search(word) and not os.path.isabs(word):
-        return "script", [word]  # as after `sh -c`, where it may hold a secret
+        return f"script-{_hash([word])}", []  # as after `python -c`
     path = Path(re.sub(r"(?<=\w)(@|==|:)[^/]*$", "", word))
     name = _SCRIPT.sub("", path.name)
     if not _ANY_SERVER.fullmatch(name):

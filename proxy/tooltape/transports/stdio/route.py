@@ -4,6 +4,7 @@ import json
 import os
 from collections.abc import Sequence
 from http.client import HTTPException, HTTPResponse
+from itertools import chain
 
 from tooltape.client.finding import Run
 from tooltape.client.link import Link
@@ -22,7 +23,7 @@ class Route:
 
     def __init__(self, run: Run, command: Sequence[str], name: str | None) -> None:
         self.run, self._url = run, origin_of(command, name) + PATH
-        self._secrets = [s for secret in secrets_of(command) for s in _spellings(secret)]
+        self._secrets = {secret: _spellings(secret) for secret in secrets_of(command)}
 
     def post(self, link: Link, message: bytes) -> HTTPResponse | None:
         headers = {"Content-Type": JSON, "Accept": f"{JSON}, {EVENTS}"}
@@ -46,9 +47,15 @@ class Route:
         return None
 
     def redacted(self, body: bytes) -> bytes:
-        for secret in self._secrets:
-            body = body.replace(secret, PLACEHOLDER.encode())
+        for spelling in chain.from_iterable(self._secrets.values()):
+            body = body.replace(spelling, PLACEHOLDER.encode())
         return body
+
+    def tell(self, link: Link, status: int | None, body: bytes, kind: str, ending: str) -> None:
+        """The recorder learns only those secrets that the agent has now seen."""
+        seen = [s for s, spellings in self._secrets.items() if any(x in body for x in spellings)]
+        secrets = json.dumps(seen) if seen else ""
+        link.tell(status, self.redacted(body), kind, ending, secrets=secrets)
 
 
 def _spellings(secret: str) -> list[bytes]:
