@@ -115,3 +115,10 @@ def test_a_tool_that_shows_as_http_is_only_offered_and_descriptions_are_sanitize
     assert "get_note: {local: true, effect: write}  # CONFIRM: it may only read" in text
     assert secret not in text
     assert "mara.lind" not in text
+
+
+@pytest.mark.parametrize("host", ["functions", "traced"])
+def test_a_recorded_function_or_a_traced_tool_is_drafted_as_local(offline, host):
+    offline.record(exchange(request(f"POST http://{host}.tooltape.invalid/pay", {"id": 7}), {}))
+    tools = drafted(offline.folder / "tape.jsonl").settings.tools
+    assert {name: (t.local, t.effect) for name, t in tools.items()} == {"pay": (True, "write")}

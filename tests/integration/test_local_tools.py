@@ -134,3 +134,31 @@ def test_a_replay_in_the_same_process_takes_the_tools_only_while_it_is_open(tool
         command, cwd=tooltape.folder, env=env, capture_output=True, text=True, check=False
     )
     assert done.returncode == 0, done.stdout
+
+
+BESIDE = """
+import sys, tooltape
+from langchain_core.tools import tool
+
+@tool
+def refund(order_id: int) -> str:
+    "Refund an order."
+    return sys.argv[1]
+
+tooltape.wrap_frameworks()
+print(refund.invoke({"order_id": 7}))
+"""
+
+
+def test_one_line_joins_an_agent_that_tooltape_did_not_start(tooltape):
+    def agent(result, **env):
+        command = [sys.executable, "-c", BESIDE, result]
+        options = {"cwd": tooltape.folder, "env": tooltape.env | env, "text": True}
+        return subprocess.run(command, capture_output=True, check=False, **options)
+
+    tooltape.write("tooltape.yaml", SETTINGS)
+    with tooltape.record() as recorder:
+        assert agent("recorded", TOOLTAPE_URL=recorder.url).stdout == "recorded\n"
+    with tooltape.replay() as replay:
+        assert agent("real", TOOLTAPE_URL=replay.url).stdout == "recorded\n"
+        assert "the tool did not run" in agent("real").stderr

@@ -23,6 +23,7 @@ from tooltape.tools.guess import Guess, guess_effect
 from tooltape.tools.protocols.batch import Batch
 from tooltape.tools.protocols.functions import FunctionCall
 from tooltape.tools.protocols.mcp.call import McpToolCall
+from tooltape.tools.protocols.traced import TracedCall
 from tooltape.tools.routes import Route, RouteTable, literal, name_from_path
 from tooltape.tools.schema.spec import Spec, load_spec
 from tooltape.tools.settings import Effect, ToolSettings
@@ -150,7 +151,11 @@ def _from_cassette(recorded: RecordedCalls) -> list[Entry]:
 
 def _local(recorded: RecordedCalls) -> Iterator[Entry]:
     """One that makes calls is seen through them, and `local` would replace those with itself."""
-    effects = {c.name: c.effect for c, _ in recorded.calls if isinstance(c, FunctionCall)}
+    effects: dict[str, Effect] = {
+        call.name: call.effect if isinstance(call, FunctionCall) else "write"
+        for call, _ in recorded.calls
+        if isinstance(call, FunctionCall | TracedCall)
+    }
     calling_out = tools_that_call_out(recorded.all_calls) - effects.keys()
     served = [f"_{name}" for tools in recorded.tool_lists.values() for name in tools]
     for name, summary in (dict.fromkeys(effects, "") | given_tools(recorded.all_calls)).items():

@@ -22,6 +22,8 @@ _FILES = {
     "langchain_core.tools": "langchain",
     "pydantic_ai": "pydantic_ai",
 }
+_OF_THE_SDK = {"set_default_openai_key", "OpenAIResponsesModel", "RunContextWrapper"}
+"""An agent's own package is often called `agents` too."""
 _wrapped: set[str] = set()
 _moved: dict[str, str] = {}
 
@@ -43,8 +45,7 @@ def watch_frameworks(opened: Run | None = None) -> None:
 
 
 def _wrap(name: str) -> None:
-    # An agent's own package is often called `agents`.
-    is_namesake = name == "agents" and not hasattr(sys.modules[name], "set_default_openai_key")
+    is_namesake = name == "agents" and _OF_THE_SDK.isdisjoint(vars(sys.modules[name]))
     if name in _wrapped or is_namesake:
         return
     _wrapped.add(name)

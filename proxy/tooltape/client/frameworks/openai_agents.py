@@ -44,7 +44,7 @@ class _BodyField:
     """Wraps the body of a `FunctionTool` that was made by hand, also before tooltape came."""
 
     def __set__(self, tool: Any, body: Any) -> None:
-        is_wrapper = any(body is wrapper for wrapper in _wrappers.values())
+        is_wrapper = getattr(body, "__globals__", None) is globals()  # from a copy of a tool
         vars(tool)["on_invoke_tool"] = body.__wrapped__ if is_wrapper else body
 
     def __get__(self, tool: Any, kind: Any = None) -> Any:
@@ -54,7 +54,7 @@ class _BodyField:
         if type(body).__module__.startswith("agents."):  # an invoker
             return body
 
-        @wraps(body, updated=())
+        @wraps(body)
         async def wrapper(ctx: Any, input: str) -> Any:
             return await _call(tool, body, body, ctx, input)
 
