@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.launch.test_isolation import HAS_NAMESPACES
-from tests.support.cli import TOOLTAPE, refusal
+from tests.support.cli import REPOSITORY, TOOLTAPE, refusal
 from tooltape.errors import TooltapeError
 from tooltape.transports.stdio.naming import origin_of, secrets_of
 
@@ -268,3 +268,11 @@ def test_secrets_are_found_in_each_form_of_argument():
     a, b, c, d = (secrets.token_hex(8) for _ in range(4))
     command = ["x", f"--token={a}", "-e", f"DB_PASSWORD={b}", f"pg://u:{c}@db.test/a"]
     assert {a, b, c, d} <= {*secrets_of([*command, "--header", f"Authorization: Bearer {d}"])}
+
+
+@pytest.mark.parametrize("sample", ["mcp1.jsonl", "mcp2.jsonl"])
+def test_a_recording_over_http_replays_on_stdio(tooltape, connect, sample):
+    cassette = REPOSITORY / "tests" / "samples" / "mcp" / sample
+    with tooltape.replay(cassette=cassette) as proxy, connect(proxy) as client:
+        order = client.call("get_order", "first", order_id=1042)
+    assert (order["id"], json.loads(text_of(order))["status"], proxy.code) == ("first", "paid", 0)
