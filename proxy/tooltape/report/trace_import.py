@@ -3,6 +3,7 @@
 import shlex
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tooltape.report.record_summary import describe_counts
@@ -14,7 +15,7 @@ def describe_traces(result: TraceImport) -> Iterator[str]:
     for trace in result.saved:
         parts = f"{counted(trace.calls, 'tool call')} and {counted(trace.turns, 'message')}"
         yield f"imported {parts} from a {result.format} into {trace.path}"
-        yield from describe_counts(trace.tally)
+        yield from describe_counts(replace(trace.tally, endings=Counter()))  # the gaps name those
         yield from (f"  {gap} ({number:,})" for gap, number in trace.gaps.items())
         if not trace.has_instruction:
             yield "  the trace left out the user's instruction; write it into the case"

@@ -71,3 +71,9 @@ def test_the_command_says_what_is_missing_and_what_comes_next(tooltape, offline)
     assert "dropped attributes" in done.stderr
     assert "left out the user's instruction" in done.stderr
     assert f"tooltape case new --from incidents/{TRACE}.jsonl" in done.stderr
+
+
+def test_a_message_that_cannot_be_placed_is_counted(offline):
+    strays = [{"role": "narrator", "content": "Hm."}, {**MESSAGES[3], "tool_call_id": "c9"}]
+    (saved,) = run_import(offline, MESSAGES + strays).saved
+    assert saved.gaps == {"messages of no known role or call, which are not stored": 2}

@@ -6,9 +6,9 @@ from typing import Any
 
 from tooltape.convert.importers.traces.envelopes import arguments_in, result_in
 from tooltape.convert.importers.traces.messages import (
+    AskedCall,
     Item,
     ToolReply,
-    ToolRequest,
     items_in,
     without_result_key,
 )
@@ -94,7 +94,7 @@ def arguments_of(span: Span) -> Any:
         told = first(dict(span.events).get("gen_ai.tool.message", {}), "content")
     if told is ABSENT:
         sent = items_in(fields.get(_PROMPTS[0]))
-        told = next((item.arguments for item in sent if isinstance(item, ToolRequest)), ABSENT)
+        told = next((item.arguments for item in sent if isinstance(item, AskedCall)), ABSENT)
     return arguments_in(told)
 
 

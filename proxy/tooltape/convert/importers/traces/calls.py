@@ -20,7 +20,7 @@ _TIMEOUT = re.compile(
 
 
 @dataclass(eq=False, kw_only=True)
-class SeenCall:
+class SightedCall:
     """One tool call, with all that is known of it so far."""
 
     id: str
@@ -73,7 +73,7 @@ class SeenCall:
         self.arguments_at_limit = isinstance(self.arguments, str) and len(self.arguments) == limit
         self.result_at_limit = isinstance(self.result, str) and len(self.result) == limit
 
-    def fill_from(self, other: "SeenCall") -> None:
+    def fill_from(self, other: "SightedCall") -> None:
         """Take what another sight of the same call shows better."""
         self.id = self.id or other.id
         if other.arguments is not ABSENT and self._has_worse_arguments(other):
@@ -84,7 +84,7 @@ class SeenCall:
             self.error = other.error
         self.is_answered = self.is_answered or other.is_answered
 
-    def _has_worse_arguments(self, other: "SeenCall") -> bool:
+    def _has_worse_arguments(self, other: "SightedCall") -> bool:
         if other.arguments_flaw:
             return self.arguments is ABSENT
         # No name in common: the span has them in an envelope, such as `input`.
@@ -92,7 +92,7 @@ class SeenCall:
             other.arguments and not other.arguments.keys() & self.arguments.keys()
         )
 
-    def _has_worse_result(self, other: "SeenCall") -> bool:
+    def _has_worse_result(self, other: "SightedCall") -> bool:
         if self.result is ABSENT or (self.result_flaw and not other.result_flaw):
             return True
         if not isinstance(self.result, str):
@@ -101,12 +101,12 @@ class SeenCall:
         return len(whole) > len(self.result) >= 32 and whole.startswith(start)
 
 
-def call_in(span: Span, limit: int | None) -> SeenCall:
+def call_in(span: Span, limit: int | None) -> SightedCall:
     arguments, (result, failed) = attributes.arguments_of(span), attributes.result_of(span)
     match arguments:
         case {"input": str(text), **others} if not others and isinstance(decode(text), dict):
             arguments = decode(text)
-    call = SeenCall(
+    call = SightedCall(
         id=attributes.call_id(span),
         name=attributes.tool_name(span),
         arguments=arguments,

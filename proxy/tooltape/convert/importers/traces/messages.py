@@ -17,7 +17,7 @@ class Said:
 
 
 @dataclass(frozen=True)
-class ToolRequest:
+class AskedCall:
     """A model's request for a tool call."""
 
     id: str
@@ -35,11 +35,12 @@ class ToolReply:
     failed: bool
 
 
-Item = Said | ToolRequest | ToolReply
+Item = Said | AskedCall | ToolReply
 
 _ROLES = {"system": "system", "developer": "system", "user": "user", "human": "user"}
 _ROLES |= {"assistant": "assistant", "ai": "assistant", "model": "assistant"}
 _ROLES |= {"tool": "tool", "function": "tool", "tool-response": "tool", "tool-call": "assistant"}
+_ROLES |= {"customer": "user", "agent": "assistant", "bot": "assistant"}
 _REQUESTS = {"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"}
 _REQUESTS |= {"mcp_tool_use", "mcp_call"}
 _REPLIES = {"tool_call_response", "tool-result", "tool_result", "tool-return", "tool-error"}
@@ -71,7 +72,9 @@ def role_of(message: Any) -> str:
     message = unpacked(message)
     if not isinstance(message, dict):
         return ""
-    name = label(message, "role", "type").lower().removesuffix("chunk").removesuffix("message")
+    name = (
+        label(message, "role", "type").strip().lower().removesuffix("chunk").removesuffix("message")
+    )
     return _ROLES.get(name.removeprefix("messagerole."), "")
 
 
@@ -92,9 +95,11 @@ def items_in(value: Any, role: str = "") -> Iterator[Item]:
             yield from _of_message(value, role_of(value))
         case dict() if label(value, "type") in _REQUESTS | _REPLIES or _is_bare_request(value):
             yield from _of_part(value, role)
+        case {"tool_calls": [_, *_]}:
+            yield from _of_message(value, "assistant")
         case {"role": str(name), "content": content}:  # Langfuse puts a tool's name there
-            yield ToolReply("", name, *result_in(content))
-        case {"parts": _} | {"tool_calls": [_, *_]}:
+            yield ToolReply(label(value, "tool_call_id"), name, *result_in(content))
+        case {"parts": _}:
             yield from _of_message(value, role or "assistant")
         case dict():
             for holder in (value, mapping(value.get("config"))):
@@ -128,7 +133,7 @@ def _of_message(message: dict[str, Any], role: str) -> Iterator[Item]:
     calls = message.get("tool_calls") or message.get("toolCalls") or extras.get("tool_calls")
     calls = decode(calls or message.get("function_call") or extras.get("function_call") or [])
     listed = [_request(mapping(call)) for call in (calls if isinstance(calls, list) else [calls])]
-    inline = [item for item in items if isinstance(item, ToolRequest)]
+    inline = [item for item in items if isinstance(item, AskedCall)]
     yield from (request for request in listed or inline if request.name)
 
 
@@ -186,12 +191,12 @@ def without_result_key(response: Any) -> Any:
     return response
 
 
-def _request(call: dict[str, Any]) -> ToolRequest:
+def _request(call: dict[str, Any]) -> AskedCall:
     call = mapping(call.get("tool_call")) or call
     function = mapping(call.get("function")) or call
     arguments = first(function, "arguments", "args", "input")
     arguments = {} if arguments == "" else decode(arguments)
-    return ToolRequest(label(call, *_CALL_IDS), label(function, *_NAMES), arguments)
+    return AskedCall(label(call, *_CALL_IDS), label(function, *_NAMES), arguments)
 
 
 def _reply(reply: dict[str, Any]) -> ToolReply:

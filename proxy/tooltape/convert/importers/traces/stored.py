@@ -14,8 +14,8 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from tooltape.convert.importers.entries import milliseconds, timestamp
-from tooltape.convert.importers.traces.calls import SeenCall
-from tooltape.convert.importers.traces.conversation import SeenTurn
+from tooltape.convert.importers.traces.calls import SightedCall
+from tooltape.convert.importers.traces.conversation import SightedTurn
 from tooltape.convert.importers.traces.timeline import TraceTimeline
 from tooltape.convert.importers.traces.values import ABSENT, as_text, flaw_of, whole_part
 from tooltape.tools.protocols.traced import INCOMPLETE_HEADER, TRACED, TURNS
@@ -48,7 +48,7 @@ def store(trace_id: str, timeline: TraceTimeline) -> ImportedTrace:
     digest = hashlib.sha256(trace_id.encode(errors="replace")).hexdigest()[:16]
     trace = ImportedTrace(trace_id if _PLAIN_ID.fullmatch(trace_id) else digest)
     for entry in timeline.entries:
-        if isinstance(entry, SeenTurn):
+        if isinstance(entry, SightedTurn):
             exchange = _turn(entry, trace)
         elif _is_hand_off(entry):
             trace.notes["hand-offs between agents, which are not stored"] += 1
@@ -57,13 +57,14 @@ def store(trace_id: str, timeline: TraceTimeline) -> ImportedTrace:
             if entry.arguments is ABSENT:
                 continue
             text = _final_answer(entry.arguments)
-            exchange = _turn(SeenTurn("assistant", text, entry.time), trace)
+            exchange = _turn(SightedTurn("assistant", text, entry.time), trace)
         else:
             exchange = _call(entry, trace)
             trace.calls += 1
         trace.exchanges.append(replace(exchange, order=len(trace.exchanges)))
     trace.notes["spans whose producer dropped attributes or events"] = timeline.spans_with_drops
     trace.notes["model calls whose messages were cut short"] = timeline.unread_prompts
+    trace.notes["messages of no known role or call, which are not stored"] = timeline.strays
     trace.notes = +trace.notes
     return trace
 
@@ -75,7 +76,7 @@ def _final_answer(arguments: Any) -> str:
     return as_text(arguments)
 
 
-def _is_hand_off(call: SeenCall) -> bool:
+def _is_hand_off(call: SightedCall) -> bool:
     """By its name alone, `transfer_to_savings` would be one."""
     told = "" if call.result is ABSENT else as_text(call.result)
     is_transfer = _TRANSFER.fullmatch(call.name) and (
@@ -96,14 +97,14 @@ def _marked(flaw: str) -> Headers:
     return ((INCOMPLETE_HEADER, flaw),) if flaw else ()
 
 
-def _turn(turn: SeenTurn, trace: ImportedTrace) -> Exchange:
+def _turn(turn: SightedTurn, trace: ImportedTrace) -> Exchange:
     if flaw := "cut short" if turn.is_cut else flaw_of(turn.text):
         trace.notes[f"messages that were {flaw}"] += 1
     request = _post(TURNS, turn.role, {"content": turn.text}, flaw and f"the text was {flaw}")
     return Exchange(request=request, response=Response(status=204), started_at=timestamp(turn.time))
 
 
-def _call(call: SeenCall, trace: ImportedTrace) -> Exchange:
+def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
     span, raised = call.span, call.raised
     lacks = call.arguments_flaw and f"the arguments were {call.arguments_flaw}"
     arguments = whole_part(call.arguments)

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tooltape.convert.importers.traces import attributes
-from tooltape.convert.importers.traces.calls import SeenCall, call_in
-from tooltape.convert.importers.traces.conversation import MergedConversation, SeenTurn
+from tooltape.convert.importers.traces.calls import SightedCall, call_in
+from tooltape.convert.importers.traces.conversation import MergedConversation, SightedTurn
 from tooltape.convert.importers.traces.envelopes import is_tool_message, unpacked
 from tooltape.convert.importers.traces.messages import Item, Said, ToolReply
 from tooltape.convert.importers.traces.spans import Span
@@ -30,9 +30,10 @@ _MERGED_TOOLS = ("(merged tools)", "(merged)")
 class TraceTimeline:
     """What happened in a trace, and what its spans are known to lack."""
 
-    entries: list[SeenTurn | SeenCall]
+    entries: list[SightedTurn | SightedCall]
     spans_with_drops: int
     unread_prompts: int
+    strays: int
 
 
 class _SpanTree:
@@ -71,8 +72,9 @@ class _SpanTree:
 def timeline_of(spans: list[Span]) -> TraceTimeline:
     tree = _SpanTree(spans)
     shown = {span: attributes.messages_of(span) for span in tree.of_kind("model")}
-    entries = _conversation(tree, shown)
-    requests = [entry for entry in entries if isinstance(entry, SeenCall)]
+    merged = _conversation(tree, shown)
+    entries = merged.entries
+    requests = [entry for entry in entries if isinstance(entry, SightedCall)]
     limit = _length_limit(tree.spans)
     for entry in entries:
         entry.note_limit(limit)
@@ -80,14 +82,16 @@ def timeline_of(spans: list[Span]) -> TraceTimeline:
     paired = _pair(requests, made)
     for request, call in paired.items():
         call.fill_from(request)
-    entries = [paired.get(e, e) if isinstance(e, SeenCall) else e for e in entries]
+    entries = [paired.get(e, e) if isinstance(e, SightedCall) else e for e in entries]
     _keep_sequence(entries)
     listed = set(entries)
     entries += [call for call in made if call not in listed]
     if all(entry.time is not None for entry in entries):
         entries.sort(key=lambda entry: entry.time or 0)
     unread = sum(map(_has_broken_prompt, shown))
-    return TraceTimeline(entries, sum(span.has_dropped for span in spans), unread)
+    ids = {call.id for call in made if call.id}
+    strays = sum(stray[0] not in ids for stray in merged.strays)
+    return TraceTimeline(entries, sum(span.has_dropped for span in spans), unread, strays)
 
 
 def _has_broken_prompt(span: Span) -> bool:
@@ -96,7 +100,7 @@ def _has_broken_prompt(span: Span) -> bool:
     return any(map(is_cut_data, values))
 
 
-def _conversation(tree: _SpanTree, shown: dict[Span, Sides]) -> list[SeenTurn | SeenCall]:
+def _conversation(tree: _SpanTree, shown: dict[Span, Sides]) -> MergedConversation:
     merged = MergedConversation()
     began = next((span.start for span in tree.spans if span.start), None)
     last: tuple[Span, list[Item]] | None = None
@@ -107,7 +111,7 @@ def _conversation(tree: _SpanTree, shown: dict[Span, Sides]) -> list[SeenTurn | 
             merged.add_completion(completion, span.end or span.start, speaks=speaks)
             last = span, completion
     _add_outermost(tree, merged, began)
-    return merged.entries
+    return merged
 
 
 def _without_wrappers(tree: _SpanTree, shown: dict[Span, Sides]) -> dict[Span, Sides]:
@@ -142,7 +146,7 @@ def _wrappers(tree: _SpanTree, span: Span) -> Iterator[Span]:
 
 def _add_outermost(tree: _SpanTree, merged: MergedConversation, began: float | None) -> None:
     """The agent's own spans have the user's words, and may have what no prompt shows."""
-    turns = [entry for entry in merged.entries if isinstance(entry, SeenTurn)]
+    turns = [entry for entry in merged.entries if isinstance(entry, SightedTurn)]
     roles = {turn.role for turn in turns}
     knows_calls = len(turns) < len(merged.entries) or "assistant" in roles
     ended = max((span.end or span.start or 0 for span in tree.spans), default=0) or None
@@ -186,7 +190,7 @@ def _question(span: Span) -> list[Item]:
     return []
 
 
-def _demote_preamble(turns: list[SeenTurn], sent: list[Item]) -> None:
+def _demote_preamble(turns: list[SightedTurn], sent: list[Item]) -> None:
     """What precedes the user's first words was put there by the framework, in the user's name."""
     asked = [item.text for item in sent if isinstance(item, Said) and item.role == "user"]
     texts = [turn.text for turn in turns]
@@ -200,7 +204,7 @@ def _demote_preamble(turns: list[SeenTurn], sent: list[Item]) -> None:
                 turn.role = "system"
 
 
-def _calls_made(tree: _SpanTree, requested: set[str], limit: int | None) -> list[SeenCall]:
+def _calls_made(tree: _SpanTree, requested: set[str], limit: int | None) -> list[SightedCall]:
     """From the spans of tools. A span of no kind counts if it bears a requested tool's name."""
     around = {parent for span in tree.of_kind("tool") for parent in tree.above(span)}
     calls = {
@@ -209,7 +213,7 @@ def _calls_made(tree: _SpanTree, requested: set[str], limit: int | None) -> list
         if kind == "tool"
         or (kind == "other" and span not in around and _acts_as_tool(span, requested))
     }
-    inner: dict[Span, list[SeenCall]] = defaultdict(list)
+    inner: dict[Span, list[SightedCall]] = defaultdict(list)
     for span, call in calls.items():
         outer = (p for p in tree.above(span) if p in calls and _wraps(calls[p], call))
         if wrapper := next(outer, None):
@@ -219,13 +223,15 @@ def _calls_made(tree: _SpanTree, requested: set[str], limit: int | None) -> list
         wrapping = calls.pop(span)
         if retries or call.span not in calls:  # each try reached the tool
             for attempt in inner[span]:
-                attempt.fill_from(SeenCall(id=wrapping.id, name="", arguments=wrapping.arguments))
+                attempt.fill_from(
+                    SightedCall(id=wrapping.id, name="", arguments=wrapping.arguments)
+                )
             if inner[span][-1].result is ABSENT and not inner[span][-1].error:
                 inner[span][-1].fill_from(wrapping)
         elif call.span:
             wrapping.fill_from(calls.pop(call.span))
             calls[span] = wrapping
-    kept: dict[str, list[SeenCall]] = defaultdict(list)
+    kept: dict[str, list[SightedCall]] = defaultdict(list)
     for call in calls.values():
         if twin := next((c for c in kept[call.name][-20:] if _are_twins(c, call)), None):
             twin.fill_from(call)
@@ -240,7 +246,7 @@ def _acts_as_tool(span: Span, requested: set[str]) -> bool:
     return bool(span.id) and is_tool_message(unpacked(decode(span.output)))
 
 
-def _wraps(outer: SeenCall, inner: SeenCall) -> bool:
+def _wraps(outer: SightedCall, inner: SightedCall) -> bool:
     if outer.id and inner.id:
         return outer.id == inner.id
     if outer.name == inner.name:
@@ -252,7 +258,7 @@ def _wraps(outer: SeenCall, inner: SeenCall) -> bool:
     return names[1].endswith(f"_{names[0]}") and outer.arguments == inner.arguments
 
 
-def _are_twins(one: SeenCall, other: SeenCall) -> bool:
+def _are_twins(one: SightedCall, other: SightedCall) -> bool:
     """Whether two instrumentations saw one call."""
     if not (one.span and other.span):
         return False
@@ -283,15 +289,15 @@ def _length_limit(spans: list[Span]) -> int | None:
     return longest if is_shown or (longest >= 64 and is_round) else None
 
 
-def _pair(requests: list[SeenCall], made: list[SeenCall]) -> dict[SeenCall, SeenCall]:
+def _pair(requests: list[SightedCall], made: list[SightedCall]) -> dict[SightedCall, SightedCall]:
     """The call that was made for each request: by id, then by arguments, then by order."""
-    tests: list[Callable[[SeenCall, SeenCall], bool]] = [
+    tests: list[Callable[[SightedCall, SightedCall], bool]] = [
         lambda r, c: bool(r.id) and (r.id, r.name, r.arguments) == (c.id, c.name, c.arguments),
         lambda r, c: bool(r.id) and r.id == c.id,
         lambda r, c: r.name == c.name and r.arguments == c.arguments and _may_follow(r, c),
         lambda r, c: r.name == c.name and not (r.id and c.id) and _may_follow(r, c),
     ]
-    paired: dict[SeenCall, SeenCall] = {}
+    paired: dict[SightedCall, SightedCall] = {}
     free = list(made)
     for fits in tests:
         for request in requests:
@@ -304,24 +310,24 @@ def _pair(requests: list[SeenCall], made: list[SeenCall]) -> dict[SeenCall, Seen
         call.name = request.name  # a span may bear the name of the tool's class
         if retries := [c for c in free if c.id and c.id == call.id]:
             for attempt in (call, *retries):
-                attempt.fill_from(SeenCall(id="", name="", arguments=request.arguments))
+                attempt.fill_from(SightedCall(id="", name="", arguments=request.arguments))
             retries[-1].fill_from(request)  # the model was told of the last try alone
             request.result, request.error = call.result, call.error
     return paired
 
 
-def _may_follow(request: SeenCall, call: SeenCall) -> bool:
+def _may_follow(request: SightedCall, call: SightedCall) -> bool:
     """A call that a prompt already tells of was not made after that prompt."""
     if not (request.is_history and request.time and call.time):
         return True
     return call.time <= request.time
 
 
-def _keep_sequence(entries: list[SeenTurn | SeenCall]) -> None:
+def _keep_sequence(entries: list[SightedTurn | SightedCall]) -> None:
     """What has no span of its own came no later than what follows it in the conversation."""
     latest = None
     for entry in reversed(entries):
-        has_span = isinstance(entry, SeenCall) and entry.span
+        has_span = isinstance(entry, SightedCall) and entry.span
         if latest and entry.time and not has_span:
             entry.time = min(entry.time, latest)
         latest = min(filter(None, (entry.time, latest)), default=None)
