@@ -18,7 +18,7 @@ def test_init_adds_what_is_missing_and_overwrites_nothing(tooltape):
 
     uncommented = re.sub(r"(?m)^# (?=[a-z_]+:| )", "", tooltape.read("tooltape.yaml"))
     settings = load_project(tooltape.write("tooltape.yaml", uncommented)).settings
-    assert list(settings.tools) == ["get_order", "search", "refund"]
+    assert list(settings.tools) == ["get_order", "search", "refund", "lookup"]
     shown = {key for key in ProjectSettings.model_fields if f"\n{key}:" in uncommented}
     assert shown >= {"agent", "live", "stubs", "record", "eval", "gate", "judge"}
     schema = re.match(r"# yaml-language-server: \$schema=(\S+)", uncommented)[1]

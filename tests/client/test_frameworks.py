@@ -11,7 +11,9 @@ from decimal import Decimal
 import pytest
 from pydantic import BaseModel
 
+from tests.support.offline import exchange, request
 from tooltape import Replay
+from tooltape.client.frameworks.calls import LocalCall
 from tooltape.client.frameworks.results import UNANNOTATED, packed, unpacked
 from tooltape.client.signatures import Annotation
 
@@ -61,6 +63,25 @@ def test_a_message_in_a_result_answers_the_call_of_this_run():
 def test_a_stored_name_that_is_no_class_of_data_does_nothing(name):
     assert unpacked({"$value": "x", "$types": [[[], name]]}, UNANNOTATED, None) == "x"
     assert "this" not in sys.modules
+
+
+def test_a_fault_and_the_trace_see_the_data_without_its_classes(offline):
+    sent = request("POST http://functions.tooltape.invalid/find", {})
+    call = offline.project.catalog().read(sent)
+    answer = exchange(sent, stored([Order(total=Decimal(1)), Order(total=Decimal(2))])).response
+    assert call.result(answer) == [{"total": "1"}, {"total": "2"}]
+    cut = call.edit_result(answer, lambda orders: orders[:1])
+    assert unpacked(cut.json(), UNANNOTATED, None) == [Order(total=Decimal(1))]
+
+
+def test_a_tool_that_returns_text_gets_text_from_an_imported_trace(offline):
+    def find() -> str:
+        raise AssertionError("it ran")
+
+    sent = request("POST http://traced.tooltape.invalid/find", {})
+    offline.record(exchange(sent, '{"id": 7}'))
+    with Replay(offline.folder / "tape.jsonl"):
+        assert LocalCall("find", {}, find).make(find) == '{"id": 7}'
 
 
 @pytest.fixture

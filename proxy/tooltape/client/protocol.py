@@ -37,6 +37,9 @@ DEFAULTS_HEADER = "X-Tooltape-Defaults"
 RETURNS_HEADER = "X-Tooltape-Returns"
 """`text` or `number`, if the function is annotated so. A trace may have spelled it otherwise."""
 
+VALUE_KEY, TYPES_KEY = "$value", "$types"
+"""Of a result that lists its classes. See `frameworks/results.py`."""
+
 URL_VARIABLE, MODE_VARIABLE = "TOOLTAPE_URL", "TOOLTAPE_MODE"
 RUN_ARGUMENT = "--run="
 """`--run=MODE@URL`, in the command line of the supervisor above an agent."""

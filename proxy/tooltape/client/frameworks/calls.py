@@ -8,7 +8,7 @@ from typing import Any
 
 from tooltape.client.frameworks.results import UNANNOTATED, packed, unpacked
 from tooltape.client.functions import call_tool, call_tool_async
-from tooltape.client.signatures import result_annotation
+from tooltape.client.signatures import result_annotation, scalar_kind
 
 RESUMED = "$resumed"
 """An argument: what a person said to a tool that paused for them, since its result follows that."""
@@ -30,16 +30,21 @@ class LocalCall:
         self._returns = UNANNOTATED
         with suppress(TypeError, ValueError):
             self._returns = result_annotation(function)
+        # An imported trace does not tell text from the JSON in it, so its replay must know this.
+        self._scalar = self._returns if scalar_kind(self._returns.hint) else Any
         self._real: list[Any] = []
 
     def make(self, body: Callable[[], Any]) -> Any:
-        return self._result(call_tool(self._name, self._arguments, lambda: self._kept(body())))
+        def run() -> Any:
+            return self._kept(body())
+
+        return self._result(call_tool(self._name, self._arguments, run, self._scalar))
 
     async def make_async(self, body: Callable[[], Awaitable[Any]]) -> Any:
         async def run() -> Any:
             return self._kept(await body())
 
-        return self._result(await call_tool_async(self._name, self._arguments, run))
+        return self._result(await call_tool_async(self._name, self._arguments, run, self._scalar))
 
     def _kept(self, result: Any) -> Any:
         self._real.append(result)

@@ -19,11 +19,11 @@ from enum import Enum
 from typing import Any
 
 from tooltape.client.plain import WRITTEN_AS_TEXT, UnstorableError, plain, type_name
+from tooltape.client.protocol import TYPES_KEY, VALUE_KEY
 from tooltape.client.raised import UnfitResultError
 from tooltape.client.signatures import Annotation
 from tooltape.client.typed import MissingFieldError, Restorer
 
-_VALUE, _TYPES = "$value", "$types"
 _CALL_ID, _NUMBERED = "the id of the call", "numbered keys"
 _SEND = "langgraph.types.Send"
 _SINGLE = (Enum, date, time, timedelta, bytes, *WRITTEN_AS_TEXT)
@@ -39,17 +39,17 @@ def packed(result: Any, returns: Annotation, call_id: str | None) -> Any:
     with suppress(Exception):
         if not types or repr(Restorer(returns).restore(data)) == repr(result):
             return data
-    return {**(data if isinstance(data, dict) else {_VALUE: data}), _TYPES: types}
+    return {**(data if isinstance(data, dict) else {VALUE_KEY: data}), TYPES_KEY: types}
 
 
 def unpacked(stored: Any, returns: Annotation, call_id: str | None) -> Any:
-    if not (isinstance(stored, dict) and isinstance(stored.get(_TYPES), list)):
+    if not (isinstance(stored, dict) and isinstance(stored.get(TYPES_KEY), list)):
         try:
             return Restorer(returns).restore(stored)
         except MissingFieldError as error:
             raise UnfitResultError(str(error)) from None
-    types = stored.pop(_TYPES)
-    root = [stored.get(_VALUE, stored)]
+    types = stored.pop(TYPES_KEY)
+    root = [stored.get(VALUE_KEY, stored)]
     for entry in types:
         with suppress(Exception):  # a fault has changed that part, which then stays plain
             path: list[Any] = [0, *entry[0]]

@@ -60,7 +60,7 @@ _HERE = os.path.dirname(os.path.abspath(__file__))
 _PROXY = os.environ.get("TOOLTAPE_URL")
 _TRUSTED = os.environ.get("SSL_CERT_FILE")
 _RUNS_CLIENT = sys.version_info >= (3, 9)
-_ADJUSTERS = {}
+_ADJUSTERS: "dict[str, Any]" = {}
 if _PROXY and _TRUSTED:
     _ADJUSTERS["aiohttp.client"] = _adjust_aiohttp
     _ADJUSTERS["certifi"] = _adjust_certifi

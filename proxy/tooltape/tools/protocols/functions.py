@@ -5,11 +5,12 @@ POST http://functions.tooltape.invalid/refund   {"order_id": 7}
 500   {"error": {"exception": "builtins.KeyError", "message": "7"}}
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
-from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, UNSTORED_HEADER
+from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, TYPES_KEY, UNSTORED_HEADER, VALUE_KEY
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import ToolSettings
@@ -25,6 +26,19 @@ class FunctionCall(ToolCall):
     def answer_with(self, result: Any) -> Response:
         return json_response(200, result)
 
+    def result(self, response: Response) -> Any:
+        return _without_types(super().result(response))
+
+    def edit_result(self, response: Response, edit: Callable[[Any], Any]) -> Response:
+        def keeping_types(stored: Any) -> Any:
+            edited = edit(_without_types(stored))
+            if TYPES_KEY not in as_dict(stored):
+                return edited
+            fields = edited if isinstance(edited, dict) else {VALUE_KEY: edited}
+            return fields | {TYPES_KEY: stored[TYPES_KEY]}
+
+        return super().edit_result(response, keeping_types)
+
     def accepts(self, recorded: Exchange) -> bool:
         return not is_unstored(recorded) and super().accepts(recorded)
 
@@ -34,6 +48,13 @@ class FunctionCall(ToolCall):
         error = as_dict(as_dict(response.json()).get("error")) if response and failed else {}
         is_raised = "exception" in error or error.get("type") == "tool_error"
         return {"error": "tool_error"} if is_raised else {}
+
+
+def _without_types(stored: Any) -> Any:
+    """Faults, graders and handlers see the data alone."""
+    if TYPES_KEY not in as_dict(stored):
+        return stored
+    return stored.get(VALUE_KEY, {key: item for key, item in stored.items() if key != TYPES_KEY})
 
 
 def is_unstored(recorded: Exchange) -> bool:
