@@ -48,6 +48,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
         "trace/writer.py",
         "storage.py",  # what those three are built on
         # These write nothing that comes from traffic:
+        "client/notices.py",  # a run's port and folder
         "embed/pytest_cassettes.py",  # a copy of a finished cassette, and its path
         "evals/executors/bundle.py",  # copies of the project and of finished trials
         "evals/executors/cluster.py",  # an empty setting for Ray
