@@ -96,7 +96,7 @@ class Intake:
             connection.setblocking(False)
             address, port = connection.getsockname()[:2]
             address, since = address.removeprefix("::ffff:"), asyncio.get_running_loop().time()
-            if address in LOOPBACK_HOSTS and (own := await self._own_server(port)):
+            if address in LOOPBACK_HOSTS and (own := await self._own_server(connection, port)):
                 family = socket.AF_INET6 if ":" in own else socket.AF_INET
                 fresh = await self._namespace.new_socket(family)
                 with await sockets.connected(fresh, own, port) as server:
@@ -104,14 +104,14 @@ class Intake:
             else:
                 await self._take(Dialled(connection, self._names.hosts_at(address), port, since))
 
-    async def _own_server(self, port: int) -> str | None:
+    async def _own_server(self, connection: socket.socket, port: int) -> str | None:
         """It may listen on the other loopback address, or still be starting while it is polled."""
         if any(each.getsockname()[1] == port for each in self._namespace.sockets):
             return None
         loop = asyncio.get_running_loop()
         deadline = loop.time() + OWN_SERVER_WAIT_S
         while not (own := sockets.loopback_listener(self._namespace.pid, port)):
-            if port in self._foreign_ports or self._is_closing:
+            if port in self._foreign_ports or self._is_closing or sockets.peek(connection) == b"":
                 break
             if loop.time() > deadline or sockets.loopback_listener(os.getpid(), port):
                 self._foreign_ports.add(port)
