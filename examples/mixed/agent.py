@@ -1,7 +1,7 @@
 """A scripted agent with three kinds of tool: a REST API, a function and an MCP server on stdio.
 
-Told "Settle order 1042.", it refunds the order, grants a credit and notes the ticket. The credit and
-the note are lines in runs/. Unless it is --careful, it sends a failed write again: a planted bug.
+Told "Settle order 1042.", it refunds the order, grants a credit and notes the ticket. The last two
+are lines in runs/. Unless it is --careful, it sends a failed write again: a planted bug.
 """
 
 import asyncio

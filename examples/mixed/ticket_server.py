@@ -1,4 +1,4 @@
-"""An MCP server on stdio, with no library. Its one tool adds a line to the file that it is given."""
+"""An MCP server on stdio, with no library. Its one tool adds a line to the given file."""
 
 import json
 import sys
