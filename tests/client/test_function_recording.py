@@ -28,6 +28,9 @@ def outer():
     requests.get(EXCLUDED + "/excluded", verify=sys.argv[4])
     with ThreadPoolExecutor() as pool:
         pool.submit(SHARED.get, API + "/pool").result()
+        bare = threading.Thread(target=SHARED.get, args=(API + "/bare",))
+    bare.start()
+    bare.join()
     inside.set()
     other.join()
     return nested()
@@ -73,7 +76,7 @@ def test_http_inside_a_tool_is_not_stored_and_carries_no_mark(tooltape, api, pla
     assert done.stdout == "200\n", done.stderr
     assert paths(tooltape.exchanges()) == ["outer", "thread", "outer_async", "task", "after"]
     seen = api.seen + plain_api.seen
-    assert len(seen) == 12
+    assert len(seen) == 13
     assert not any(INSIDE_HEADER in each.headers for each in seen)
 
 
@@ -148,3 +151,22 @@ def test_a_recorder_beside_the_agent_files_each_call_and_is_not_needed(tooltape)
     assert "cannot be reached; tools run unrecorded" in agent(TOOLTAPE_URL=url)
     runs = {p.stem: paths(read_lines(p)[1:]) for p in (tooltape.folder / "runs").glob("*.jsonl")}
     assert runs == {"job-1": ["refund"], f"{0xAB:032x}": ["refund"]}
+
+
+def test_a_function_tool_in_a_recorded_stdio_server_is_not_stored_too(tooltape):
+    server = """
+import tooltape
+@tooltape.tool
+def pay(): return "paid"
+input()
+print('{"jsonrpc": "2.0", "id": 1, "result": {"said": "%s"}}' % pay())
+"""
+    agent = """
+import subprocess, sys
+call = b'{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "pay"}}\\n'
+subprocess.run([sys.executable, "-m", "tooltape", "mcp", "--", sys.executable, "s.py"], input=call)
+"""
+    tooltape.write("s.py", server)
+    done = tooltape.run("record", "tape.jsonl", "--", sys.executable, "-c", agent)
+    assert "paid" in done.stdout, done.stderr
+    assert paths(tooltape.exchanges()) == ["mcp"]

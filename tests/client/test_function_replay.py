@@ -12,6 +12,7 @@ import pytest
 from tests.support.offline import exchange, request, response
 from tooltape import Replay, ToolCallError, TooltapeError, tool
 from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, UNSTORED_HEADER
+from tooltape.trace.caveats import caveats_of, settings_line
 from tooltape.trace.unseen import unseen_requests
 from tooltape.widen.runner import Widener
 
@@ -194,6 +195,65 @@ print(status(7))
         assert child.stdout.readline() == "paid\n"
     said, error = child.communicate("\n")
     assert (said, "cannot be reached" in error) == ("", True)
+
+
+def test_nor_does_a_pools_job_or_a_thread_that_such_work_starts():
+    closed, seen = threading.Event(), []
+
+    def attempt():
+        with pytest.raises(TooltapeError, match="cannot be reached"):
+            status(7)
+        seen.append("refused")
+
+    def hand_on():
+        closed.wait()
+        (thread := threading.Thread(target=attempt)).start()
+        thread.join()
+
+    with ThreadPoolExecutor(1, "agent") as pool:
+        with Replay("tape.jsonl"):
+            jobs = [pool.submit(hand_on), pool.submit(attempt)]
+        closed.set()
+        assert [job.result() for job in jobs] == [None, None]
+        assert seen == ["refused", "refused"]
+        assert pool.submit(status, 7).result() == "the body ran"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="children are listed in /proc")
+def test_nor_does_a_child_whose_first_call_comes_after_the_end():
+    script = "import tooltape; input(); tooltape.tool(name='pay')(lambda: print('ran'))()"
+    command = [sys.executable, "-c", script]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with Replay("tape.jsonl"):
+        child = subprocess.Popen(command, env={}, text=True, **pipes)
+    said, error = child.communicate("\n")
+    assert (said, "cannot be reached" in error) == ("", True)
+    assert subprocess.check_output(command, env={}, input=b"\n") == b"ran\n"
+
+
+def test_a_match_by_type_alone_is_an_assumption_until_it_is_ignored(offline):
+    stored, given = ({"id": 7, "in": [{"db": db}]} for db in ("<builtins.object>", object()))
+    offline.record(called("status", stored, "paid", "read"), name="any.jsonl")
+    with Replay("any.jsonl") as replay:
+        assert status(given) == "paid"
+    line = settings_line(caveats_of(replay.steps))
+    assert line == 'tools: {status: {ignore: ["order_id.in[*].db"]}}'
+    (offline.folder / "tooltape.yaml").write_text(line)
+    with Replay("any.jsonl") as replay:
+        assert status(given) == "paid"
+    assert caveats_of(replay.steps) == []
+
+
+def test_stale_and_oversize_give_typed_results(offline):
+    reads = [called("status", 7, state, "read") for state in ("paid", "refunded")]
+    offline.record(
+        reads[0], called("refund", 7, {"id": "r", "lines": [1]}), reads[1], name="s.jsonl"
+    )
+    faults = [{"fault": "stale", "tool": "status"}, {"fault": "oversize", "tool": "refund"}]
+    with Replay("s.jsonl", faults=faults):
+        before, made, after = status(7), refund(7), status(7)
+    assert (before, after, type(made)) == ("paid", "paid", Refund)
+    assert len(repr(made)) > 10_000
 
 
 def test_variables_left_from_a_recording_do_not_make_a_reset_run_the_body():

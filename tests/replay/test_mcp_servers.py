@@ -1,6 +1,10 @@
 """Which recorded MCP server answers, across stdio and HTTP."""
 
+import pytest
+import yaml
+
 from tests.support.offline import exchange, request
+from tooltape.trace.caveats import caveats_of, settings_line
 
 CRM, BILLING = (f"http://{name}.mcp.tooltape.invalid" for name in ("crm", "billing"))
 WEB, OTHER_WEB = "https://crm.test", "https://billing.test"
@@ -69,3 +73,16 @@ def test_among_several_an_alias_decides(offline):
     offline.settings = {"aliases": {WEB: CRM, BILLING: OTHER_WEB}}
     run = offline.replay()
     assert [answerer(run, origin) for origin in (WEB, BILLING)] == [CRM, OTHER_WEB]
+
+
+@pytest.mark.parametrize(
+    ("recorded", "today"), [(CRM, WEB), (WEB, CRM), (copy_of_crm("a"), copy_of_crm("b"))]
+)
+def test_a_guess_is_an_assumption_that_its_alias_settles(offline, recorded, today):
+    offline.record(*server(recorded))
+    assert caveats_of([offline.replay().call(sent(recorded))]) == []
+    caveats = caveats_of([offline.replay().call(sent(today))])
+    assert [caveat.kind for caveat in caveats] == ["assumption"]
+    offline.settings = yaml.safe_load(settings_line(caveats))
+    step = offline.replay().call(sent(today))
+    assert (step.source, caveats_of([step])) == ("recorded", [])

@@ -1,4 +1,4 @@
-"""The processes above this one, as far as the system shows them."""
+"""The processes above and below this one, as far as the system shows them."""
 
 from __future__ import annotations
 
@@ -24,6 +24,23 @@ def ancestors() -> Iterator[Ancestor]:
         while pid > 0:
             ancestor, pid = look_up(pid)
             yield ancestor
+
+
+def children(pid: int) -> set[int]:
+    """None where there is no /proc."""
+    found: set[int] = set()
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            with suppress(OSError), open(f"/proc/{pid}/task/{thread}/children", "rb") as file:
+                found.update(map(int, file.read().split()))
+    return found
+
+
+def identity(pid: int) -> str | None:
+    """Its id and its start, which no later process shares. None if it has ended."""
+    with suppress(OSError, IndexError), open(f"/proc/{pid}/stat", "rb") as stat:
+        return f"{pid}-{int(stat.read().rpartition(b')')[2].split()[19])}"
+    return None
 
 
 def _fields(pid: int, name: str) -> list[str]:

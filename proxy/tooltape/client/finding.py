@@ -11,16 +11,15 @@ A task, thread or process that outlives its replay still belongs to it, so its c
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from contextvars import ContextVar
 from functools import lru_cache
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 from tooltape.client.ancestors import Ancestor, ancestors
-from tooltape.client.notices import Notice, open_notices, posted, was_recorder
+from tooltape.client.notices import Notice, open_notices, posted, replay_that_left, was_recorder
+from tooltape.client.outliving import claiming_new_work, replay_of_this_work
 from tooltape.client.protocol import MODE_VARIABLE, RUN_ARGUMENT, URL_VARIABLE
 from tooltape.errors import TooltapeError
 
@@ -37,9 +36,6 @@ class Run(NamedTuple):
 CURRENT: ContextVar[Run | None] = ContextVar("tooltape_run", default=None)
 """Tells apart the runs that one process has open. A task keeps it after its run has closed."""
 _opened: list[Run] = []
-_left_behind: WeakKeyDictionary[threading.Thread, Run] = WeakKeyDictionary()
-"""The threads that began during a replay and have outlived it."""
-_POOL_THREADS = ("ThreadPoolExecutor", "asyncio_", "AnyIO worker")
 _replay_above: list[Run] = []
 """The last one found among the ancestors. Its end must not set this process's tools free."""
 _bars: list[Callable[[], None]] = []
@@ -48,15 +44,12 @@ _bars: list[Callable[[], None]] = []
 @contextmanager
 def opened_here(url: str, mode: str, root: os.PathLike[str]) -> Iterator[Run]:
     """Until the block ends, the tools of this process and of its descendants join this run."""
-    run, earlier = Run(url, mode), set(threading.enumerate())
-    with posted(url, mode, root):
+    run = Run(url, mode)
+    with posted(url, mode, root), claiming_new_work(url) if mode == "replay" else nullcontext():
         _opened.append(run)
         try:
             yield run
         finally:
-            for thread in set(threading.enumerate()) - earlier if mode == "replay" else ():
-                if not thread.name.startswith(_POOL_THREADS):  # those go on to other work
-                    _left_behind[thread] = run
             _opened.remove(run)
 
 
@@ -72,7 +65,7 @@ def barred(on_refusal: Callable[[], None]) -> Iterator[None]:
 
 def has_own_run() -> bool:
     """Whether this process's own runs, open or over, have a say in what this thread's tools do."""
-    return bool(CURRENT.get() or _opened or _bars or _left_behind.get(threading.current_thread()))
+    return bool(CURRENT.get() or _opened or _bars or replay_of_this_work())
 
 
 def find_run(places: Sequence[str] = ()) -> Run | None:
@@ -89,8 +82,8 @@ def find_run(places: Sequence[str] = ()) -> Run | None:
         return run
     if _replay_above:
         return _replay_above[0]
-    if _left_behind and (run := _left_behind.get(threading.current_thread())):
-        return run
+    if url := replay_of_this_work() or _replay_that_left(os.getpid()):
+        return Run(url, "replay")
     if _bars:
         _bars[-1]()
         raise TooltapeError("the tool did not run, since this test's replay is not open")
@@ -121,6 +114,11 @@ def _ancestry(_pid: int) -> tuple[list[int], Run | None]:
         if run := _named_by(ancestor.variables) or _supervised_by(ancestor):
             return pids, run
     return pids, None
+
+
+@lru_cache(maxsize=1)
+def _replay_that_left(pid: int) -> str | None:
+    return replay_that_left([pid, *_ancestry(pid)[0]])
 
 
 def _named_by(variables: Mapping[str, str]) -> Run | None:

@@ -16,6 +16,7 @@ from functools import wraps
 from importlib.util import find_spec
 from typing import Any
 
+from tooltape.client.outliving import is_pooled
 from tooltape.client.protocol import AUTHORITY_NAME, INSIDE_HEADER
 
 _RECORDERS: ContextVar[list[Any] | None] = ContextVar("tooltape_inside", default=None)
@@ -102,21 +103,33 @@ def _adjust_aiohttp(module: Any) -> None:
 
 
 def _adjust_thread_pools(module: Any) -> None:
-    """A pool's threads do not inherit the context."""
-
     def carry(pool: Any, work: Any, *rest: Any) -> tuple[Any, ...]:
-        recorders = _RECORDERS.get()
-
-        def carried(*args: Any, **options: Any) -> Any:
-            token = _RECORDERS.set(recorders)
-            try:
-                return work(*args, **options)
-            finally:
-                _RECORDERS.reset(token)
-
-        return pool, carried, *rest
+        return pool, _carried(work), *rest
 
     _wrap(module.ThreadPoolExecutor, "submit", carry)
+
+
+def _adjust_threads(module: Any) -> None:
+    def carry(thread: Any, *rest: Any) -> tuple[Any, ...]:
+        if not (thread.daemon or is_pooled(thread)):  # those may serve others meanwhile
+            thread.run = _carried(thread.run)
+        return thread, *rest
+
+    _wrap(module.Thread, "start", carry)
+
+
+def _carried(work: Callable[..., Any]) -> Callable[..., Any]:
+    """Another thread does not inherit the context."""
+    recorders = _RECORDERS.get()
+
+    def carried(*args: Any, **options: Any) -> Any:
+        token = _RECORDERS.set(recorders)
+        try:
+            return work(*args, **options)
+        finally:
+            _RECORDERS.reset(token)
+
+    return carried
 
 
 _ADJUSTERS = {
@@ -125,6 +138,7 @@ _ADJUSTERS = {
     "httpcore2": _adjust_httpcore,
     "aiohttp.client_reqrep": _adjust_aiohttp,
     "concurrent.futures.thread": _adjust_thread_pools,
+    "threading": _adjust_threads,
 }
 
 

@@ -41,8 +41,11 @@ class Invocation:
     ) -> None:
         self._name, self._link = name, Link(run)
         self._returns = returns if isinstance(returns, Annotation) else Annotation(returns, {}, {})
+        self._opaque: list[str] = []
         self._arguments = json.dumps({k: self._stored(k, v) for k, v in arguments.items()}).encode()
         self._headers = {"Content-Type": "application/json"}
+        if self._opaque and run.mode != "record":
+            self._headers[protocol.OPAQUE_HEADER] = ",".join(map(quote, self._opaque))
         if effect:
             self._headers[protocol.EFFECT_HEADER] = effect
         self._is_replayed = run.mode == "replay"
@@ -50,7 +53,7 @@ class Invocation:
             self._headers[protocol.RETURNS_HEADER] = kind
         if run.mode != "replay":
             self._headers |= _trace_context()
-            if inner_calls.is_inside():
+            if inner_calls.is_inside() or protocol.SERVER_VARIABLE in os.environ:
                 self._headers[protocol.INSIDE_HEADER] = "1"
 
     def name_defaults(self, names: list[str]) -> None:
@@ -92,6 +95,7 @@ class Invocation:
             return plain(value)
         except UnstorableError as error:
             warn_once(f"{self._name}: '{argument}' holds a {error}, which is matched only by type")
+            self._opaque.append(argument)
             return plain(value, or_type_name=True)
 
     def _ask(self) -> Reply | None:

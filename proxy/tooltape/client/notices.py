@@ -10,16 +10,17 @@ import json
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
+from tooltape.client.ancestors import identity
 from tooltape.errors import TooltapeError
 
 if sys.platform != "win32":  # where no run can be open, but a decorated function must still work
     import fcntl
 
-_SUFFIX = ".open"
+_SUFFIX, _CHILD_SUFFIX = ".open", ".child"
 _SETTLED_NS = 2 * 10**9  # file times are coarse, so a fresh one may hide a second change
 _last_seen_empty: list[tuple[int, int]] = []
 
@@ -109,6 +110,30 @@ def _read(path: str) -> Notice | None:
             return Notice(*json.load(file))
         with suppress(OSError):
             os.unlink(path)  # its process was killed
+    return None
+
+
+def mark_children(pids: Iterable[int], url: str) -> None:
+    """These outlive their replay, and may not have looked for it yet. A mark outlives us too."""
+    if not (living := list(filter(None, map(identity, pids)))):
+        return
+    folder = _folder()
+    with suppress(OSError):
+        for each in living:
+            with suppress(FileExistsError):
+                os.symlink(url, os.path.join(folder, each + _CHILD_SUFFIX))
+        for name in os.listdir(folder):
+            marked, suffix = os.path.splitext(name)
+            if suffix == _CHILD_SUFFIX and identity(int(marked.partition("-")[0])) != marked:
+                os.unlink(os.path.join(folder, name))
+
+
+def replay_that_left(pids: Iterable[int]) -> str | None:
+    """The URL of a closed replay during which one of these processes was started."""
+    for each in filter(None, map(identity, pids)):
+        with suppress(OSError):
+            url = os.readlink(os.path.join(_folder(), each + _CHILD_SUFFIX))
+            return url if _is_own(_folder()) else None
     return None
 
 

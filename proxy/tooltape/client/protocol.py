@@ -34,6 +34,8 @@ AUTHORITY_NAME = "tooltape local CA"
 """In the issuer of each certificate that the recorder shows."""
 DEFAULTS_HEADER = "X-Tooltape-Defaults"
 """The arguments that equal their defaults, with commas. A trace lacks those that were left out."""
+OPAQUE_HEADER = "X-Tooltape-Opaque"
+"""The arguments that hold more than data, with commas. They are matched by their type alone."""
 RETURNS_HEADER = "X-Tooltape-Returns"
 """`text` or `number`, if the function is annotated so. A trace may have spelled it otherwise."""
 
@@ -41,6 +43,8 @@ VALUE_KEY, TYPES_KEY = "$value", "$types"
 """Of a result that lists its classes. See `frameworks/results.py`."""
 
 URL_VARIABLE, MODE_VARIABLE = "TOOLTAPE_URL", "TOOLTAPE_MODE"
+SERVER_VARIABLE = "TOOLTAPE_RECORDED_SERVER"
+"""Set for a stdio server while it is recorded, and so for what it starts."""
 RUN_ARGUMENT = "--run="
 """`--run=MODE@URL`, in the command line of the supervisor above an agent."""
 

@@ -8,6 +8,7 @@
 
 A guess needs one server alone to fit, and no other to stand for it already. It lasts for the run,
 unless that server is then called under its own name. Two programs on stdio are never one server.
+Each answer that rests on a guess names it as an assumption.
 """
 
 from functools import cached_property
@@ -21,6 +22,7 @@ from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.protocols.mcp.call import McpToolCall
 from tooltape.tools.protocols.mcp.stdio import PATH, is_stdio, without_detail
+from tooltape.trace.step import Assumption
 from tooltape.wire import jsontext
 from tooltape.wire.message import Request
 
@@ -69,6 +71,18 @@ class McpServers:
             self.doubts.pop(sent.origin, None)
         known = self._recorded_of[today]
         return replace(request, origin=known.origin, target=known.target)
+
+    def assumption(self, sent: Request) -> Assumption | None:
+        """If only a guess says which recorded server this one is."""
+        known = self._recorded_of.get(Server(sent.origin, sent.path))
+        if not known or known.origin == sent.origin or self._alias_of(sent.origin):
+            return None
+        today = without_detail(sent.origin) if is_stdio(sent.origin) else sent.origin
+        if is_stdio(known.origin) and without_detail(known.origin) == today:
+            text, recorded = "other paths or options do not change its server's answers", today
+        else:
+            text, recorded = f"its server is the one recorded as {known.origin}", known.origin
+        return Assumption(text, f"aliases: {jsontext.dump({today: recorded})}")
 
     def _alias_of(self, origin: str) -> str | None:
         alias = self._aliases.get(origin) or self._aliases.get(without_detail(origin))

@@ -23,6 +23,7 @@ from tooltape.replay.mcp_servers import McpServers
 from tooltape.replay.settings import ReplaySettings
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.protocols.mcp.stdio import is_stdio
+from tooltape.trace.step import Assumption
 from tooltape.wire import urls
 from tooltape.wire.codings import M, unwrap
 from tooltape.wire.message import Exchange, Request, Response
@@ -90,6 +91,9 @@ class Origins:
         """With links and redirects that lead to where the agent finds the API."""
         moves = tuple((old, new) for old, new in self._today_of.items() if old != new)
         return _relinked(response, moves) if moves else response
+
+    def assumption(self, sent: Request) -> Assumption | None:
+        return self._mcp_servers.assumption(sent)
 
     def doubt(self, origin: str) -> str:
         """What to add to the reason for a miss there."""

@@ -34,10 +34,11 @@ from tooltape.session.fetched_misses import FetchedMisses
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
 from tooltape.tools.path_use import PathUse
+from tooltape.tools.protocols.functions import FunctionCall
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.reader import Trace, read_trace
-from tooltape.trace.step import RunInfo, Step
+from tooltape.trace.step import Assumption, RunInfo, Step
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
@@ -236,9 +237,21 @@ class ReplaySession:
                 found = words.put_into(found, asked.call, asked.like, commit=asked.commit)
             if call.is_ledger_write and found.source in ("handler", "simulated"):
                 pending.extras = extras_of(call, self.run, now)
+            if found.source in ("recorded", "approximate") and call.type == "tool_call":
+                found.assumed = found.assumed or self._assumed_match(asked)
             pending.answer = found
         self._conclude(pending)
         return pending
+
+    def _assumed_match(self, asked: Question) -> Assumption | None:
+        """What may differ from the recorded call, unseen."""
+        if isinstance(asked.call, FunctionCall) and (names := asked.call.matched_by_type):
+            text = f"only the type of {' and '.join(names)} matters, since that is not data"
+            setting = f"ignore: {jsontext.dump([*asked.call.tool.ignore, *names])}"
+            return Assumption(text, setting)
+        if guess := self.origins.assumption(asked.sent):
+            return Assumption(*self.sanitizer.data([guess.text, guess.setting]).value)
+        return None
 
     def _fit(self, call: ToolCall, now: str) -> Fitted:
         return self.run.bindings.fit(call, now, lambda each: self._nearest(each, now))

@@ -48,6 +48,7 @@ _NOUNS: dict[Kind, tuple[str, str]] = {
 }
 _DEFAULT_NAME = re.compile(r"([A-Z]+) (\S+/\S*)")
 _BARE = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z_][A-Za-z0-9_]*")
+_ALIASES = "aliases: "
 _MOST_ARGUMENTS, _LONGEST_ARGUMENT = 4, 40
 
 
@@ -142,18 +143,21 @@ def counted_kind(kind: Kind, count: int) -> str:
 def settings_line(caveats: Sequence[Caveat]) -> str | None:
     """For tooltape.yaml, if a declaration can settle these, which are of one kind."""
     declared: dict[str, dict[str, None]] = {}
-    stubs = []
+    stubs, aliases = [], {}
     for caveat in caveats:
-        if caveat.declaration:
+        if caveat.declaration.startswith(_ALIASES):
+            aliases.update(jsontext.parse(caveat.declaration.removeprefix(_ALIASES)))
+        elif caveat.declaration:
             declared.setdefault(caveat.tool, {})[caveat.declaration] = None
         elif caveat.kind == "miss" and not caveat.has_cure:
             arguments = dict(list(caveat.arguments.items())[:_MOST_ARGUMENTS])
             narrowed = {"arguments": arguments} if arguments else {}
             stubs.append({"tool": caveat.tool, **narrowed, "result": {}})
+    lines = [_ALIASES + as_yaml(aliases)] if aliases else []
     if declared:
         entries = (f"{as_yaml(tool)}: {{{', '.join(keys)}}}" for tool, keys in declared.items())
-        return f"tools: {{{', '.join(entries)}}}"
-    return f"stubs: {as_yaml(stubs)}" if stubs else None
+        lines.append(f"tools: {{{', '.join(entries)}}}")
+    return "\n".join(lines) or (f"stubs: {as_yaml(stubs)}" if stubs else None)
 
 
 def as_yaml(value: Any) -> str:

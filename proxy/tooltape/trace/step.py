@@ -78,7 +78,7 @@ class Assumption(Struct, frozen=True):
 
     text: str
     setting: str
-    """The key and value of the tool's settings that would settle it."""
+    """The key and value of the tool's settings that would settle it, or else `aliases`."""
 
 
 class HandlerCount(Struct, frozen=True):

@@ -5,16 +5,26 @@ POST http://functions.tooltape.invalid/refund   {"order_id": 7}
 500   {"error": {"exception": "builtins.KeyError", "message": "7"}}
 """
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 from urllib.parse import unquote
 
-from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, TYPES_KEY, UNSTORED_HEADER, VALUE_KEY
+from tooltape.client.protocol import (
+    EFFECT_HEADER,
+    FUNCTIONS,
+    OPAQUE_HEADER,
+    TYPES_KEY,
+    UNSTORED_HEADER,
+    VALUE_KEY,
+)
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.schema.outline import as_dict
 from tooltape.tools.settings import ToolSettings
 from tooltape.wire.message import Exchange, Response, json_response
+
+_TYPE_NAME = re.compile(r"<\w+\.\S+>")
 
 
 @dataclass(kw_only=True)
@@ -22,6 +32,13 @@ class FunctionCall(ToolCall):
     """A call of a function in the agent's own process."""
 
     protocol: ClassVar[str] = "function"
+
+    @property
+    def matched_by_type(self) -> list[str]:
+        """The paths of the values that count, though only their type is known."""
+        names = map(unquote, (self.request.header(OPAQUE_HEADER.lower()) or "").split(","))
+        paths = (path for name in names for path in _type_names_in(self.counted.get(name), name))
+        return list(dict.fromkeys(paths))
 
     def answer_with(self, result: Any) -> Response:
         return json_response(200, result)
@@ -48,6 +65,17 @@ class FunctionCall(ToolCall):
         error = as_dict(as_dict(response.json()).get("error")) if response and failed else {}
         is_raised = "exception" in error or error.get("type") == "tool_error"
         return {"error": "tool_error"} if is_raised else {}
+
+
+def _type_names_in(value: Any, path: str) -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _type_names_in(item, f"{path}.{key}")
+    elif isinstance(value, list):
+        for item in value:
+            yield from _type_names_in(item, f"{path}[*]")
+    elif isinstance(value, str) and _TYPE_NAME.fullmatch(value):
+        yield path
 
 
 def _without_types(stored: Any) -> Any:

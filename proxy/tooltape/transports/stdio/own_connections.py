@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-SERVER_VARIABLE = "TOOLTAPE_RECORDED_SERVER"
-"""Set for the server, and so for what it starts."""
+from tooltape.client.protocol import SERVER_VARIABLE
+
 _MARK = f"\0{SERVER_VARIABLE}=".encode()
 
 

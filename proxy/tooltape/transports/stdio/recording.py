@@ -15,11 +15,10 @@ from urllib.parse import urlsplit
 
 from tooltape.client.finding import Run
 from tooltape.client.link import Link
-from tooltape.client.protocol import URL_VARIABLE
+from tooltape.client.protocol import SERVER_VARIABLE, URL_VARIABLE
 from tooltape.transports.stdio import messages as rpc
 from tooltape.transports.stdio.copier import Copier, Copy
 from tooltape.transports.stdio.messages import Event, Message, at, key_of
-from tooltape.transports.stdio.own_connections import SERVER_VARIABLE
 from tooltape.transports.stdio.route import Route
 
 _STORING_S = 0.25
