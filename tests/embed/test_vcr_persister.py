@@ -35,9 +35,12 @@ def path(tmp_path, monkeypatch):
 
 @pytest.fixture
 def tape(path):
-    recorder = vcr.VCR()
-    recorder.register_persister(tooltape.VcrPersister())
-    return lambda mode="once", **options: recorder.use_cassette(path, record_mode=mode, **options)
+    def use(mode="once", by_place=False, **options):
+        recorder = vcr.VCR()
+        recorder.register_persister(tooltape.VcrPersister(match_by_place=by_place))
+        return recorder.use_cassette(path, record_mode=mode, **options)
+
+    return use
 
 
 @pytest.fixture
@@ -89,7 +92,7 @@ def test_a_test_sees_the_same_in_replay(
     tape, path, url, plain_api, monkeypatch, send, tooltape_key
 ):
     def run(key):
-        with tape(match_on=MATCH_ON):
+        with tape(match_on=MATCH_ON, by_place=tooltape_key == "a colleague's"):
             return [
                 send("POST", f"{url}/echo?api_key={key}", {"email": EMAIL}),
                 send("POST", f"{url}/echo?api_key={key}", {"email": OTHER_EMAIL}),
@@ -123,11 +126,25 @@ def test_another_address_is_a_miss(tape, url, monkeypatch):
     with tape(), pytest.raises(CannotOverwriteExistingCassetteException):
         requests.get(f"{url}/users?email={OTHER_EMAIL}")
     monkeypatch.setenv("TOOLTAPE_KEY", "a colleague's")
-    with tape():
+    with tape(by_place=True):
         with pytest.warns(UserWarning, match="matched by their place alone"):
             requests.get(f"{url}/users?email={EMAIL}")
         with pytest.raises(CannotOverwriteExistingCassetteException):
             requests.get(f"{url}/orders?email={OTHER_EMAIL}")
+
+
+@pytest.mark.parametrize("mode", ["once", "new_episodes"])
+def test_another_key_lets_no_wrong_address_pass(tape, url, plain_api, monkeypatch, mode):
+    with tape():
+        requests.get(f"{url}/plain")
+        requests.post(f"{url}/invite?email={EMAIL}")
+    monkeypatch.setenv("TOOLTAPE_KEY", "a colleague's")
+    with tape(mode):
+        assert requests.get(f"{url}/plain").json() == {"call": 1}
+        with pytest.raises(tooltape.TooltapeError, match="set TOOLTAPE_KEY") as caught:
+            requests.post(f"{url}/invite?email={OTHER_EMAIL}")
+    assert "corp.io" not in str(caught.value)
+    assert len(plain_api.seen) == 2
 
 
 def test_each_api_key_gets_its_own_answer(tape, url):

@@ -38,8 +38,17 @@ class VcrPersister:
     vcr.register_persister(tooltape.VcrPersister())
     """
 
-    def __init__(self, replaces: object = None, *, config: FilePath | None = None) -> None:
-        """`replaces` is pytest-recording's own persister, which knows a marker's further files."""
+    def __init__(
+        self,
+        replaces: object = None,
+        *,
+        config: FilePath | None = None,
+        match_by_place: bool = False,
+    ) -> None:
+        """`replaces` is pytest-recording's own persister, which knows a marker's further files.
+
+        `match_by_place` plays a cassette of another key, whose personal values cannot be checked.
+        """
         try:
             import vcr  # noqa: F401
         except ImportError as error:
@@ -47,6 +56,7 @@ class VcrPersister:
             raise TooltapeError(problem) from error
         self._further = [Path(path) for path in getattr(replaces, "extra_paths", ())]
         self._config = Path(config) if config else None
+        self._by_place = match_by_place
 
     def load_cassette(self, cassette_path: FilePath, serializer: Any) -> tuple[Any, ...]:
         from vcr.persisters.filesystem import CassetteNotFoundError, FilesystemPersister
@@ -77,7 +87,9 @@ class VcrPersister:
 
     def _playback(self, cassettes: dict[Path, list[Exchange]]) -> Playback:
         played = [e for some in cassettes.values() for e in some if not why_unplayable(e)]
-        playback = Playback(load_project(self._config), list(cassettes), played)
+        playback = Playback(
+            load_project(self._config), list(cassettes), played, by_place=self._by_place
+        )
 
         def restored(request: Any, answer: Answer) -> Answer:
             is_ours = answer.get(_ORIGIN, [None, None])[1] is not None

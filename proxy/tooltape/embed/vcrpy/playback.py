@@ -16,6 +16,7 @@ from tooltape.embed.vcrpy.credentials import echoed_credentials, without_credent
 from tooltape.embed.vcrpy.interactions import Answer, exchange_of, vcr_request
 from tooltape.embed.vcrpy.other_key import Pairing
 from tooltape.embed.vcrpy.vcr_internals import Matcher
+from tooltape.errors import bad_file
 from tooltape.project import Project
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.restorer import Restorer
@@ -27,12 +28,18 @@ from tooltape.wire.message import Exchange, Request
 
 _CALLER = "tooltape_caller"
 """An attribute of each request that vcrpy was given from a cassette."""
+_OTHER_KEY = (
+    "it was recorded under another key, so the personal values that this test sends cannot be "
+    "checked; set TOOLTAPE_KEY to that key, or accept any with VcrPersister(match_by_place=True)"
+)
 
 
 class Playback:
     """One test's use of its tooltape cassettes."""
 
-    def __init__(self, project: Project, paths: Sequence[Path], played: Sequence[Exchange]) -> None:
+    def __init__(
+        self, project: Project, paths: Sequence[Path], played: Sequence[Exchange], *, by_place: bool
+    ) -> None:
         settings = project.settings
         tools = {n: tool.model_copy(update={"handler": None}) for n, tool in settings.tools.items()}
         cassettes = CassetteSet(project.root, settings.model_copy(update={"tools": tools}), paths)
@@ -48,7 +55,9 @@ class Playback:
         self._read_files: set[str] = set()
         self._in_source: dict[str, str] = {}
         """The originals that the test's source holds, by stand-in."""
-        self._pairing, self._has_warned = None, False
+        self._pairing, self._has_warned, self._by_place = None, False, by_place
+        self._paired: set[Request] = set()
+        """The requests whose personal values were matched by their place."""
         if cassettes.has_another_key:
             pairs = cassettes.index.pairs.by_hash.values()
             personal = {pair.stand_in for pair in pairs if pair.kind in PERSONAL}
@@ -82,9 +91,14 @@ class Playback:
             is_known = (clean.url, clean.caller) in self._callers and clean.url == recorded.url
             if is_known and getattr(stored, _CALLER, clean.caller) != clean.caller:
                 raise AssertionError("it was recorded with another credential")
+            is_unchecked = self._request_of(sent) in self._paired and not self._by_place
             if (clean.url, clean.body) not in self._contents:
                 clean, recorded = (without_credentials(r, recorded) for r in (clean, recorded))
-            return matches(self._vcr_request(clean), self._vcr_request(recorded))
+            result = matches(self._vcr_request(clean), self._vcr_request(recorded))
+            if is_unchecked and (result is None or result):
+                # Not a miss, which in some record modes would make the call for real.
+                raise bad_file(self._name, _OTHER_KEY)
+            return result
 
         return either
 
@@ -103,7 +117,7 @@ class Playback:
 
     def _sent_originals(self) -> dict[str, str]:
         originals = self._sanitizer.stand_ins.originals
-        if not self._pairing:
+        if not (self._pairing and self._by_place):
             return originals
         paired = self._pairing.theirs.items()
         originals = {theirs: originals[ours] for ours, theirs in paired if ours in originals}
@@ -133,11 +147,14 @@ class Playback:
             return None
         if request not in self._sanitized:
             clean = self._sanitizer.request(self._expiries.as_recorded(request)).value
+            own = clean
             if self._pairing:
-                clean = self._pairing.as_recorded(clean, self._sanitizer.stand_ins.originals)
+                clean = self._pairing.as_recorded(own, self._sanitizer.stand_ins.originals)
             # A cassette does not keep each space in JSON, and `raw_body` compares them.
             line = encode_exchange(Exchange(request=clean, response=None, ending="silence"))
             self._sanitized[request] = decode_exchange(line)[0].request
+            if clean != own:
+                self._paired.add(request)
         return self._sanitized[request]
 
     def _request_of(self, sent: Any) -> Request | None:
