@@ -9,6 +9,7 @@ import msgspec
 
 from tooltape import __version__
 from tooltape.cassette.reader import Cassette
+from tooltape.client.protocol import is_local
 from tooltape.convert.extension import FIELD, Extension, extended, header_of
 from tooltape.wire.message import Exchange, Message, Request, Response
 
@@ -22,13 +23,16 @@ _ERRORS = {
 
 
 def export(cassette: Cassette) -> tuple[bytes, list[str]]:
+    entries = extended(cassette)
     log = {
         "version": "1.2",
         "creator": {"name": "tooltape", "version": __version__},
-        "entries": [_entry(*entry) for entry in extended(cassette)],
+        "entries": [_entry(*entry) for entry in entries],
         FIELD: header_of(cassette),
     }
-    return msgspec.json.format(msgspec.json.encode({"log": log})) + b"\n", []
+    local = sum(is_local(exchange.request.origin) for exchange, _ in entries)
+    note = f"calls and messages that did not travel over HTTP stand under made-up hosts: {local:,}"
+    return msgspec.json.format(msgspec.json.encode({"log": log})) + b"\n", [note] if local else []
 
 
 def _entry(exchange: Exchange, extension: Extension) -> dict[str, Any]:

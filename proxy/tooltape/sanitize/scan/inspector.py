@@ -80,6 +80,10 @@ class Inspector(Redactor):
         return name
 
     def value(self, place: Place, text: str) -> str:
+        if self._is_handwritten and place.field in ("cookie", "set_cookie") and "=" in text:
+            # An export holds headers as fields.
+            self._visit(place, text, lambda: self._check_header(place.name, text))
+            return text
         self._visit(place, text, lambda: Redactor.value(self, place, text))
         return text
 
