@@ -165,6 +165,16 @@ def test_a_function_gets_text_or_data_as_it_is_annotated(offline, held):
     assert json.loads(run.answer.json()) == PAID
 
 
+@pytest.mark.parametrize(("held", "meant"), [("null", None), ("None", None), ("false", False)])
+def test_nothing_and_false_do_not_reach_a_function_as_text(offline, held, meant):
+    offline.record(traced("get_order", ORDER, held))
+    run = offline.replay()
+    assert run.call(function("get_order", ORDER)).source == "approximate"
+    assert run.answer.json() is meant
+    run.call(function("get_order", ORDER, {RETURNS_HEADER: "text"}))
+    assert run.answer.json() == held
+
+
 def test_an_mcp_result_in_the_trace_is_not_wrapped_again(offline):
     outcome = {"content": [{"type": "text", "text": "no such order"}], "isError": True}
     offline.record(traced("refund", REFUND, json.dumps(outcome)))

@@ -23,6 +23,8 @@ from tooltape.wire.message import Ending, Exchange, Response, json_response
 _BARE = "x-tooltape-bare"
 _REQUEST_TIMEOUT = -32001
 """As MCP's clients report a timeout of their own."""
+_SPELLED = {"null": None, "None": None, "true": True, "True": True, "false": False, "False": False}
+"""As a framework tells a model of these results. As text, each would be true to the agent."""
 _STATUS = re.compile(
     r"(?:http|status|error)(?:[ _]code)?\W{1,3}([45]\d\d)\b|^([45]\d\d) \w+ error", re.IGNORECASE
 )
@@ -110,7 +112,9 @@ class NamedFunctionCall(NamedCall, FunctionCall):
 
     def is_held_whole(self, response: Response | None) -> bool:
         is_respelled = self._returns == "text" and response and not response.body.startswith(b'"')
-        return super().is_held_whole(response) and not is_respelled
+        told = response.json() if response and self._returns is None else None
+        is_guessed = isinstance(told, str) and told in _SPELLED
+        return super().is_held_whole(response) and not (is_respelled or is_guessed)
 
     def result(self, response: Response) -> Any:
         return traced.opened(super().result(response))
@@ -124,6 +128,8 @@ class NamedFunctionCall(NamedCall, FunctionCall):
             value = value if isinstance(value, str) else traced.opened(value)
             is_text = value is None or isinstance(value, str)
             return json_response(200, value if is_text else jsontext.dump(value))
+        if isinstance(value, str) and value in _SPELLED:
+            return json_response(200, _SPELLED[value])
         if self._returns == "number" and isinstance(value, str):
             number = jsontext.parse(value.lower())  # Python spells True so
             value = number if isinstance(number, int | float) else value

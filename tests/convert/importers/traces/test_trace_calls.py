@@ -115,7 +115,11 @@ def test_a_timeout_or_a_call_with_no_end_has_no_answer(offline, one):
         (None, None, "left out"),
         ('{"id": 1, "email": "ann.lee@gma', {"id": 1}, "cut short"),
         ("{'id': 1, 'name': 'Ann", None, "cut short"),
-        ("Rules... [truncated]", "Rules... [truncated]", "cut short"),
+        ("Write to ann.lee@gma... [truncated]", "Write to [truncated]", "cut short"),
+        ("Card 4111 1111 11[truncated]n.lee@gmail is", "Card [truncated] is", "cut short"),
+        ({"to": "ann.lee@gma... [truncated]"}, {"to": "[truncated]"}, "cut short"),
+        ("Customer(note=':)', email='ann.lee@gma", None, "cut short"),
+        ("[Document(text='a'), Document(te", None, "cut short"),
         ("__REDACTED__", "__REDACTED__", "redacted"),
     ],
 )
@@ -183,3 +187,50 @@ def test_a_prompt_cut_at_the_same_limit_makes_up_for_nothing(offline):
         span("02", 2, 3, {"llm.request.type": "chat", **prompt}),
     )
     assert calls(offline, *spans) == [("refund", ORDER, text, "the result was cut short")]
+
+
+def test_a_repr_gives_its_enums_and_times_as_json_would(offline):
+    text = (
+        "Order(state=<State.PAID: 'paid'>, note='<A.B: 1> (', on=datetime.date(2024, 1, 2), "
+        "at=datetime.datetime(2024, 1, 2, 3, 4, tzinfo=datetime.timezone.utc))"
+    )
+    times = {"on": "2024-01-02", "at": "2024-01-02T03:04:00+00:00"}
+    result = {"state": "paid", "note": "<A.B: 1> (", **times}
+    assert calls(offline, tool("01", 0, 1, text)) == [("refund", ORDER, result)]
+
+
+def test_text_at_the_length_limit_loses_its_last_word(offline):
+    start = "word " * 18
+    cut = ("refund", ORDER, start, "the result was cut short")
+    assert calls(offline, tool("01", 0, 1, f"{start}ann.lee@gm")) == [cut]
+
+
+def test_langfuses_own_attributes_give_the_question_and_the_timeout(offline):
+    told = {"type": "tool", "input": ORDER, "level": "ERROR", "status_message": "Read timed out"}
+    fields = {f"langfuse.observation.{name}": value for name, value in told.items()}
+    root = span("01", 0, 3, {"langfuse.trace.input": "Refund order 7"})
+    trace = otlp(root, span("02", 1, 2, fields, parent="01", name="refund"))
+    assert story(offline, trace) == [STORY[1], ("refund", ORDER, "silence")]
+
+
+def test_openinferences_function_call_is_read(offline):
+    told = {"role": "assistant", "function_call_name": "refund"}
+    told["function_call_arguments_json"] = ORDER
+    fields = {f"llm.output_messages.0.message.{name}": value for name, value in told.items()}
+    (call,) = calls(offline, span("01", 0, 1, {"openinference.span.kind": "LLM", **fields}))
+    assert call[:2] == ("refund", ORDER)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "told"),
+    [
+        ({"amount": "500"}, "Successfully transferred $500 to savings"),
+        ({"amount": 500}, "Successfully transferred to savings"),
+    ],
+)
+def test_a_transfer_of_money_is_no_hand_off(offline, arguments, told):
+    sent = tool("01", 0, 1, told, arguments, named="transfer_to_savings")
+    assert calls(offline, tool("02", 2, 3), sent) == [
+        ("transfer_to_savings", arguments, told),
+        REFUND,
+    ]

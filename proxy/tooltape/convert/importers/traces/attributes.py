@@ -48,8 +48,8 @@ _COMPLETIONS = (
     *("gen_ai.output.messages", "gcp.vertex.agent.llm_response", "llm.output_messages"),
     "gen_ai.completion",
 )
-_OTHER_INPUTS = (*_INPUTS, "request_data", "ai.prompt", "mlflow.spanInputs")
-_OTHER_OUTPUTS = (*_OUTPUTS, "response_data", "mlflow.spanOutputs")
+_OTHER_INPUTS = (*_INPUTS, "request_data", "ai.prompt", "mlflow.spanInputs", "langfuse.trace.input")
+_OTHER_OUTPUTS = (*_OUTPUTS, "response_data", "mlflow.spanOutputs", "langfuse.trace.output")
 _HISTORY = "pydantic_ai.all_messages"
 _MESSAGE_EVENT = re.compile(r"gen_ai\.(system|user|assistant|tool)\.message")
 
@@ -119,7 +119,9 @@ def error_of(span: Span) -> Raised | None:
     thrown = dict(span.events).get("exception", {})
     return Raised(
         label(thrown, "exception.type") or label(fields, "error.type", "exception.type"),
-        label(thrown, "exception.message") or (span.error.message if span.error else ""),
+        label(thrown, "exception.message")
+        or (span.error.message if span.error else "")
+        or label(fields, "langfuse.observation.status_message"),
     )
 
 

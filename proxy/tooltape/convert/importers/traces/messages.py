@@ -131,6 +131,8 @@ def _of_message(message: dict[str, Any], role: str) -> Iterator[Item]:
             yield Said(speaker, "\n".join(texts))
     extras = mapping(message.get("additional_kwargs"))
     calls = message.get("tool_calls") or message.get("toolCalls") or extras.get("tool_calls")
+    if name := label(message, "function_call_name"):  # OpenInference
+        calls = calls or {"name": name, "arguments": message.get("function_call_arguments_json")}
     calls = decode(calls or message.get("function_call") or extras.get("function_call") or [])
     listed = [_request(mapping(call)) for call in (calls if isinstance(calls, list) else [calls])]
     inline = [item for item in items if isinstance(item, AskedCall)]

@@ -17,7 +17,13 @@ from tooltape.convert.importers.entries import milliseconds, timestamp
 from tooltape.convert.importers.traces.calls import SightedCall
 from tooltape.convert.importers.traces.conversation import SightedTurn
 from tooltape.convert.importers.traces.timeline import TraceTimeline
-from tooltape.convert.importers.traces.values import ABSENT, as_text, flaw_of, whole_part
+from tooltape.convert.importers.traces.values import (
+    ABSENT,
+    as_text,
+    flaw_of,
+    whole_part,
+    without_cut_words,
+)
 from tooltape.tools.protocols.traced import INCOMPLETE_HEADER, TRACED, TURNS
 from tooltape.wire.message import Exchange, Headers, Request, Response, json_response
 
@@ -27,7 +33,9 @@ _PLAIN_ID = re.compile(
 _FINAL_ANSWER = re.compile(r"final_answer|final_result(_[A-Z]\w*)?|set_model_response")
 _HAND_OFF = re.compile(r"transfer_to_agent|handoff_to_agent|[Hh]andoff( .*)?")
 _TRANSFER = re.compile(r"transfer_(back_)?to_\w+")
-_TRANSFERRED = re.compile(r'\{"assistant": |Successfully transferred|Multiple handoffs detected')
+_TRANSFERRED = re.compile(
+    r'\{"assistant": |Successfully transferred (back )?to \D|Multiple handoffs detected'
+)
 
 
 @dataclass
@@ -82,7 +90,9 @@ def _is_hand_off(call: SightedCall) -> bool:
     is_transfer = _TRANSFER.fullmatch(call.name) and (
         _TRANSFERRED.match(told) or not (told or call.span or call.arguments)
     )
-    return bool(is_transfer or _HAND_OFF.fullmatch(call.name))
+    values = call.arguments.values() if isinstance(call.arguments, dict) else ()
+    has_amount = any(type(value) in (int, float) for value in values)
+    return bool((is_transfer and not has_amount) or _HAND_OFF.fullmatch(call.name))
 
 
 def _post(origin: str, name: str, body: Any, flaw: str) -> Request:
@@ -100,14 +110,15 @@ def _marked(flaw: str) -> Headers:
 def _turn(turn: SightedTurn, trace: ImportedTrace) -> Exchange:
     if flaw := "cut short" if turn.is_cut else flaw_of(turn.text):
         trace.notes[f"messages that were {flaw}"] += 1
-    request = _post(TURNS, turn.role, {"content": turn.text}, flaw and f"the text was {flaw}")
+    text = without_cut_words(turn.text, at_limit=turn.is_cut)
+    request = _post(TURNS, turn.role, {"content": text}, flaw and f"the text was {flaw}")
     return Exchange(request=request, response=Response(status=204), started_at=timestamp(turn.time))
 
 
 def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
     span, raised = call.span, call.raised
     lacks = call.arguments_flaw and f"the arguments were {call.arguments_flaw}"
-    arguments = whole_part(call.arguments)
+    arguments = whole_part(call.arguments, at_limit=call.arguments_at_limit)
     if not isinstance(arguments, dict):
         arguments = {} if arguments is None else {"input": arguments}
     request = _post(TRACED, call.name, arguments, lacks)
@@ -115,7 +126,7 @@ def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
     if call.timed_out:
         gap = "it timed out, and is stored with no answer"
     elif raised:
-        error = {"exception": raised.exception, "message": raised.message}
+        error = {"exception": raised.exception, "message": without_cut_words(raised.message)}
         response, gap = json_response(500, {"error": error}), ""
     elif span and span.start and not span.end and call.result is ABSENT:
         gap = "it never ended, and is stored with no answer"
@@ -123,7 +134,8 @@ def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
         gap = call.result_flaw and f"the result was {call.result_flaw}"
         if not (span or call.is_answered):
             gap = "the call was requested and never answered"
-        response = json_response(200, whole_part(call.result), _marked(gap))
+        result = whole_part(call.result, at_limit=call.result_at_limit)
+        response = json_response(200, result, _marked(gap))
     trace.gaps += [(request, text) for text in (lacks, gap) if text]
     took = span.end - span.start if span and span.start and span.end else 0
     return Exchange(
