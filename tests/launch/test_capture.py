@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+import os
 import shutil
 import socket
 import socketserver
+import struct
 import subprocess
 import sys
 import threading
@@ -17,7 +19,10 @@ from tests.support.offline import exchange
 from tooltape.launch import process
 from tooltape.launch.replayed import launched_against
 from tooltape.replay.options import RunOptions
+from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.replay import ReplaySession
+from tooltape.session.settings import AgentSettings, SessionSettings
+from tooltape.transports.captured import intake, sockets
 from tooltape.transports.captured.names import NameServer
 from tooltape.transports.replayer.server import Replayer
 
@@ -102,6 +107,105 @@ def test_the_agents_own_server_is_reached_while_it_starts_and_only_on_loopback(o
     assert (output, session.refused) == ('own\n"recorded"\n', {})
 
 
+PROBE = """
+import socket
+for host in ("127.0.0.1", "::1", "api.shop.test"):
+    for port in (7999, 8000, 8002, 8003, 9000):
+        with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as probe:
+            print("-" if probe.connect_ex((host, port)) else "+", end="")
+"""
+
+
+@pytest.mark.parametrize("command", [["replay"], ["record", "--isolate", "--append"]])
+def test_the_agents_own_ports_are_free_until_it_listens(tooltape, offline, command):
+    offline.record()
+    tooltape.write("tooltape.yaml", "agent: {own_ports: [8000-8002, 9000]}")
+    # Under `record`, a probe of any other port would be passed on.
+    held = ["--block-writes"] * ("record" in command)
+    result = tooltape.run(*command, *held, "tape.jsonl", "--", "python", "-c", PROBE)
+    assert result.stdout == "+--+-" * 2 + "+++++", result.stderr
+
+
+@pytest.mark.parametrize("ports", ["0", "9-8", "80-", "1-65536", "web"])
+def test_own_ports_must_be_ports(ports):
+    with pytest.raises(ValueError, match="a range such as"):
+        AgentSettings(own_ports=[ports])
+
+
+def test_a_server_that_was_polled_is_awaited_longer(offline, monkeypatch):
+    monkeypatch.setattr(intake, "OWN_SERVER_WAIT_S", 0.5)
+    source = """if True:
+        import socket, time
+        socket.create_connection(("127.0.0.1", 8001)).close()
+        early = socket.create_connection(("127.0.0.1", 8001))
+        early.sendall(b"*1")
+        time.sleep(1)
+        late = socket.create_server(("127.0.0.1", 8001))
+        late.settimeout(10)
+        print(late.accept()[0].recv(2).decode())
+    """
+    output, session = replayed(offline, offline.record(), sys.executable, "-c", source)
+    assert (output, session.refused) == ("*1\n", {})
+
+
+def test_a_named_sandbox_is_looked_up_outside_and_runs_leave_nothing_open(
+    offline, database, monkeypatch
+):
+    look_up, asked = socket.getaddrinfo, []
+
+    def to_loopback(host, *rest, **options):
+        asked.append(host)
+        return look_up("127.0.0.1", *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", to_loopback)
+    tape, port = offline.record(), database.port
+    settings = SessionSettings(sandbox=[f"tcp://db.test:{port}"])
+    calls = ["DB.test", port, "+", "other.test", port, "*1", "127.0.0.1", port, "*1"]
+
+    async def run_twice():
+        for _ in range(2):
+            cassettes = CassetteSet(tape.parent, settings, [tape])
+            replayer = Replayer(ReplaySession(cassettes, RunOptions(isolated=True)))
+            words = [sys.executable, "-c", TALK, *map(str, calls)]
+            async with launched_against(replayer, words, stdout=subprocess.PIPE) as agent:
+                assert (await agent.process.communicate())[0] == b"hello\nclosed\nclosed\n"
+            left.append((len(os.listdir("/proc/self/fd")), len(asyncio.all_tasks())))
+
+    left = []
+    asyncio.run(run_twice())
+    assert (asked, database.clients) == (["db.test"] * 2, 2)
+    assert left[1] <= left[0]
+
+
+def test_a_reset_is_passed_on_as_a_reset():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (agent, near), (api, far) = (
+            (socket.create_connection(listener.getsockname(), 10), listener.accept()[0])
+            for _ in range(2)
+        )
+    with agent:
+        with api:
+            api.sendall(b"half")
+            api.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        with near, far:
+            near.setblocking(False)
+            far.setblocking(False)
+            asyncio.run(sockets.splice(near, far))
+        assert agent.recv(9) == b"half"
+        with pytest.raises(ConnectionResetError):
+            agent.recv(9)
+
+
+def test_record_names_a_connection_without_its_secret(tooltape):
+    secret = "tok" + "9f8e7d6c5b4a39281706"
+    talk = ("python", "-c", TALK, f"{secret}.test", 6379, "SET jo@customer.test 1")
+    options = ("--isolate", "--block-writes", "--")
+    said = tooltape.run("record", "tape.jsonl", *options, *talk, env={"SHOP_TOKEN": secret}).stderr
+    assert ":6379 is not HTTP" in said
+    assert secret not in said
+    assert "customer" not in said
+
+
 def test_another_protocol_is_refused_and_named_unless_it_is_a_sandbox(tooltape, offline, database):
     offline.record()
     port, secret = database.port, "tok" + "9f8e7d6c5b4a39281706"
@@ -175,6 +279,14 @@ def test_block_writes_and_run_ids_hold_for_captured_clients(tooltape, plain_api,
     assert ([seen.method for seen in plain_api.seen], database.clients) == (["GET"], 0)
     assert "is not HTTP, and was held back" in result.stderr
     assert list(tooltape.folder.glob("runs/*first*"))
+
+
+def test_a_replay_without_a_command_warns_of_local_tools(tooltape, offline):
+    offline.record()
+    tooltape.write("tooltape.yaml", "tools: {refund: {local: true}}")
+    with tooltape.replay() as replay:
+        pass
+    assert "local tools (refund) run for real unless" in replay.stderr
 
 
 def test_record_isolate_is_an_error_without_namespaces(tooltape):

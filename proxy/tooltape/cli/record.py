@@ -126,7 +126,8 @@ def record(
         store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
         store.originals = [] if widen else None
     recorder = Recorder(store, catalog, options)
-    code = record_in_foreground(store, recorder, context.obj, port, isolated=isolate)
+    wanted = project.settings if isolate else None
+    code = record_in_foreground(store, recorder, context.obj, port, isolation=wanted)
     say(describe_recording(store, recorder, code))
     run = store if isinstance(store, RecordSession) and not store.unfinished else None
     if run and run.originals and run.saved and code != INTERRUPTED:

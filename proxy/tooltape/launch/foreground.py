@@ -59,12 +59,17 @@ class Foreground:
         async with launch(command, environment) as agent:
             return await self.follow(agent)
 
-    async def serve(self, url: str, mode: Mode, root: Path) -> None:
+    async def serve(
+        self, url: str, mode: Mode, root: Path, local_tools: Sequence[str] = ()
+    ) -> None:
         """Until a signal comes."""
         with posted(url, mode, root):
             say([f"listening on {url}; stop with Ctrl-C"])
             say([f"  for HTTPS, clients must trust {certificates.authority_certificate()}"])
             say([f"  for function tools and stdio servers, set TOOLTAPE_URL={url}"])
+            if local_tools:
+                names, cure = ", ".join(local_tools), "tooltape.wrap_frameworks()"
+                say([f"  local tools ({names}) run for real unless the agent first calls {cure}"])
             await self.interrupted.wait()
 
     async def follow(self, agent: Agent) -> int:

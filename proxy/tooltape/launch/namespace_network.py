@@ -5,7 +5,7 @@ The supervisor loads this by path, so it needs the standard library alone, and l
     names        a private resolv.conf leads to a UDP socket on port 53
     addresses    a local route for 0.0.0.0/0 and ::/0 keeps every packet on loopback
     ports        netfilter gives each new connection to one transparent listener, unless it is
-                 for a loopback port on which the agent itself listens
+                 for a loopback port on which the agent itself listens, or that is declared its own
 
 The accepted socket's own address is the one that was dialled. Where the kernel has no such filter,
 there is a listener for each port that was named.
@@ -30,6 +30,7 @@ _REQUEST, _CREATE_AND_ACKNOWLEDGE = 0x1, 0xC05
 _NEW_ROUTE, _TABLE_LOCAL, _SCOPE_HOST, _ROUTE_LOCAL, _ROUTE_DEVICE = 24, 255, 254, 2, 4
 _BATCH_BEGIN, _BATCH_END, _NEW_TABLE, _NEW_CHAIN, _NEW_RULE = 16, 17, 0xA00, 0xA03, 0xA06
 _NESTED = 0x8000
+_EQUAL, _AT_MOST, _AT_LEAST = 0, 3, 5
 
 
 def _fields(*values: "bytes | int | tuple[bytes, ...] | None") -> bytes:
@@ -53,27 +54,32 @@ def _expression(name: bytes, *values: "bytes | int | tuple[bytes, ...] | None") 
     return _fields((_fields(name + b"\0", (_fields(*values),)),))
 
 
-def _equals(value: bytes) -> bytes:
-    return _expression(b"cmp", 1, 0, (_fields(value),))
+def _compare(value: bytes, operator: int = _EQUAL) -> bytes:
+    return _expression(b"cmp", 1, operator, (_fields(value),))
 
 
-def _rules() -> "list[bytes]":
+def _rules(own: "list[range]") -> "list[bytes]":
     """As nft would write them:
 
     tcp flags & (syn|ack) == syn  ip daddr 127.0.0.0/16  socket transparent 0  accept
     tcp flags & (syn|ack) == syn  ip6 daddr ::1          socket transparent 0  accept
+    the same two, with  tcp dport FIRST-LAST  in place of the socket, for each range in `own`
     tcp flags & (syn|ack) == syn  tproxy to :1
     """
-    is_new = _expression(b"meta", 1, 16) + _equals(b"\6") + _expression(b"payload", 1, 2, 13, 1)
+    is_new = _expression(b"meta", 1, 16) + _compare(b"\6") + _expression(b"payload", 1, 2, 13, 1)
     is_new += _expression(b"bitwise", 1, 1, 1, (_fields(b"\x12"),), (_fields(b"\0"),))
-    is_new += _equals(b"\2")
-    is_own = _expression(b"socket", 0, 1) + _equals(b"\0")
+    is_new += _compare(b"\2")
+    signs_of_own = [_expression(b"socket", 0, 1) + _compare(b"\0")]
+    for ports in own:
+        is_within = _compare(struct.pack(">H", ports[0]), _AT_LEAST)
+        is_within += _compare(struct.pack(">H", ports[-1]), _AT_MOST)
+        signs_of_own.append(_expression(b"payload", 1, 2, 2, 2) + is_within)
     accept = _expression(b"immediate", 0, (_fields(None, (_fields(1),)),))
     rules = []
     for family, offset, start in ((b"\2", 16, b"\x7f\0"), (b"\x0a", 24, bytes(15) + b"\1")):
-        is_loopback = _expression(b"meta", 1, 15) + _equals(family)
-        is_loopback += _expression(b"payload", 1, 1, offset, len(start)) + _equals(start)
-        rules.append(is_new + is_loopback + is_own + accept)
+        is_loopback = _expression(b"meta", 1, 15) + _compare(family)
+        is_loopback += _expression(b"payload", 1, 1, offset, len(start)) + _compare(start)
+        rules += [is_new + is_loopback + is_own + accept for is_own in signs_of_own]
     port = _expression(b"immediate", 1, (_fields(struct.pack(">H", _CATCHING_PORT)),))
     return [*rules, is_new + port + _expression(b"tproxy", 0, None, 1)]
 
@@ -99,12 +105,12 @@ def _route_everything(family: int) -> None:
     _tell_kernel(_NETLINK_ROUTE, _message(_NEW_ROUTE, route + loopback), 1)
 
 
-def _divert_connections() -> None:
+def _divert_connections(own: "list[range]") -> None:
     both_families, name, batch = b"\1\0\0\0", b"tooltape\0", b"\0\0\0\x0a"
     prerouting = (_fields(0, -150),)
     chain = _fields(name, None, name, prerouting, None, None, b"filter\0")
     changes = [(_NEW_TABLE, _fields(name)), (_NEW_CHAIN, chain)]
-    changes += [(_NEW_RULE, _fields(name, name, None, (rule,))) for rule in _rules()]
+    changes += [(_NEW_RULE, _fields(name, name, None, (rule,))) for rule in _rules(own)]
     messages = [_message(kind, both_families + body) for kind, body in changes]
     begin, end = (_message(kind, batch, _REQUEST) for kind in (_BATCH_BEGIN, _BATCH_END))
     _tell_kernel(_NETLINK_NETFILTER, b"".join([begin, *messages, end]), len(messages))
@@ -116,6 +122,8 @@ def _listen(family: int, port: int, *, transparent: bool = False) -> "socket.soc
         listener.setsockopt(socket.IPPROTO_IPV6, socket.IPV6_V6ONLY, 0)
     if transparent:
         listener.setsockopt(socket.IPPROTO_IP, _IP_TRANSPARENT, 1)
+        # What it accepts holds the dialled port, on which the agent may be about to listen.
+        listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
     listener.bind((b"", port))
     listener.listen(4096)
     return listener
@@ -153,7 +161,7 @@ def _keep_names_inside() -> None:
         mount(os.devnull, cache, _MS_BIND)
 
 
-def capture(ports: "tuple[int, ...]") -> "tuple[list[socket.socket], list[str]]":
+def capture(ports: "list[int]", own: "list[range]") -> "tuple[list[socket.socket], list[str]]":
     """The sockets at which names and connections arrive, and what this system left uncovered."""
     sockets, gaps, family = [], [], socket.AF_INET
     try:
@@ -177,7 +185,7 @@ def capture(ports: "tuple[int, ...]") -> "tuple[list[socket.socket], list[str]]"
         pass  # a kernel without IPv6 has no such client either
     try:
         catching = _listen(family, _CATCHING_PORT, transparent=True)
-        _divert_connections()
+        _divert_connections(own)
         sockets.append(catching)
     except OSError as error:
         gaps.append(
@@ -185,6 +193,8 @@ def capture(ports: "tuple[int, ...]") -> "tuple[list[socket.socket], list[str]]"
             "of cassettes and settings are taken, and a connection to another fails unnamed"
         )
         for port in ports:
+            if any(port in each for each in own):
+                continue
             try:
                 sockets.append(_listen(family, port))
             except OSError:

@@ -28,7 +28,7 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
 
 
 def supervisor_command(
-    lifeline: int, isolation: tuple[int, ...] | None, command: Sequence[str], run: str = ""
+    lifeline: int, isolation: tuple[int | str, ...] | None, command: Sequence[str], run: str = ""
 ) -> list[str]:
     """`isolation` is a channel's descriptor and ports. `run` is for descendants to find."""
     where = ":".join(map(str, isolation)) if isolation else "-"
@@ -97,21 +97,22 @@ async def launched(
     *,
     isolated_port: int | None = None,
     named_ports: Collection[int] = (),
+    own_ports: Collection[int | str] = (),
     **options: Any,
 ) -> AsyncIterator[Agent]:
     """Leaving the block ends the agent and all its descendants. `options` are Popen's.
 
     With `isolated_port` the agent has no network but its own loopback, where `Agent.listener`
     listens on that port. If that cannot be arranged, it never starts. `named_ports` are taken
-    even on a system that cannot take every port.
+    even on a system that cannot take every port. `own_ports` are ranges, FIRST-LAST, that are not.
     """
     async with AsyncExitStack() as stack:
         lifeline, their_lifeline = map(stack.enter_context, socket.socketpair())
         channel, their_channel = map(stack.enter_context, socket.socketpair())
         ports = sorted(port for port in named_ports if 0 < port < 2**16)[:_MOST_PORTS]
-        isolation = (
-            None if isolated_port is None else (their_channel.fileno(), isolated_port, *ports)
-        )
+        isolation: tuple[int | str, ...] | None = None
+        if isolated_port is not None:
+            isolation = (their_channel.fileno(), isolated_port, *ports, *own_ports)
         with their_lifeline, their_channel:
             # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
             run = f"{environment.get(MODE_VARIABLE, '')}@{environment.get(URL_VARIABLE, '')}"

@@ -60,6 +60,7 @@ async def launched_against(
                 environment,
                 isolated_port=port if isolated else None,
                 named_ports=ports,
+                own_ports=replayer.session.settings.agent.own_ports,
                 **options,
             )
         )

@@ -71,7 +71,8 @@ async def _serve(
     foreground = Foreground()
     if listener and not command:
         async with replayer.serving(listener):
-            await foreground.serve(url_of(listener.getsockname()[1]), "replay", root)
+            url, local = url_of(listener.getsockname()[1]), replayer.session.settings.local_tools
+            await foreground.serve(url, "replay", root, local)
         return None
     async with launched_against(replayer, command, listener=listener) as agent:
         return await foreground.follow(agent)

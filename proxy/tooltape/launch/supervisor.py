@@ -8,8 +8,9 @@ The first is there for a tool below it to read, should that have lost the agent'
 LIFELINE is a socket from tooltape. Each byte on it is a signal for the agent, and its end means
 that tooltape is gone, even by kill -9. Given CHANNEL:PORT, the supervisor first moves to a new
 network namespace, and sends over CHANNEL a socket that listens on PORT in there, or why it cannot.
-With it go the sockets of `namespace_network`, which may need the further ports. Then a byte of 128
-plus an address family asks for a TCP socket in the namespace, which comes back on LIFELINE.
+With it go the sockets of `namespace_network`, which may need the further ports; one written
+FIRST-LAST is a range that is left to the agent. Then a byte of 128 plus an address family
+asks for a TCP socket in the namespace, which comes back on LIFELINE.
 """
 
 import ctypes
@@ -93,17 +94,20 @@ def _send(channel: socket.socket, message: bytes, sockets: list[socket.socket]) 
         each.close()
 
 
-def _isolate(descriptor: int, port: int, *named_ports: int) -> bool:
+def _isolate(descriptor: str, port: str, *further: str) -> bool:
+    named = [int(word) for word in further if "-" not in word]
+    ends = (word.split("-") for word in further if "-" in word)
+    own = [range(int(first), int(last) + 1) for first, last in ends]
     sys.path.append(os.path.dirname(__file__))
     capture = __import__("namespace_network").capture
-    channel = socket.socket(fileno=descriptor)
+    channel = socket.socket(fileno=int(descriptor))
     try:
         _enter_namespaces()
         listener = socket.socket()
         fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
-        listener.bind((b"127.0.0.1", port))
+        listener.bind((b"127.0.0.1", int(port)))
         listener.listen(4096)
-        sockets, gaps = capture(named_ports)
+        sockets, gaps = capture(named, own)
         _send(channel, b"." + "; ".join(gaps).encode(), [listener, *sockets])
     except OSError as error:
         with _IgnoringOsErrors():
@@ -161,7 +165,7 @@ def _end_all(agent: int, codes: dict[int, int]) -> None:
 
 def main() -> int:
     lifeline, isolation, command = int(sys.argv[2]), sys.argv[3], sys.argv[4:]
-    if isolation != "-" and not _isolate(*map(int, isolation.split(":"))):
+    if isolation != "-" and not _isolate(*isolation.split(":")):
         return 126
     if not command:
         return 0

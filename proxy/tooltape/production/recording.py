@@ -4,7 +4,7 @@ import asyncio
 import os
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -19,8 +19,11 @@ from tooltape.production.run_folder import RunFolder
 from tooltape.production.settings import RecordSettings
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import Key, load_key
+from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import IfExists, RecordSession
+from tooltape.session.settings import SessionSettings
 from tooltape.text import counted, say
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK
@@ -38,13 +41,22 @@ def open_store(
 ) -> RecordSession | RunFolder:
     """`how` is what to do if the cassette exists, or else the settings of a folder."""
     check_name(path)
-    own = [options.token, *(options.upstream.secrets if options.upstream else ())]
-    secrets = sorted(filter(None, [*secret_values(os.environ), *own]), key=len, reverse=True)
-    key = load_key()
+    secrets, key = _secrets(options), load_key()
     say(_finish_leftovers(path.parent if isinstance(how, str) else path, key, sanitize))
     if isinstance(how, str):
         return RecordSession(path, key, sanitize, secrets, how)
     return RunFolder(path, key, sanitize, how, secrets)
+
+
+def _secrets(options: RecorderOptions) -> list[str]:
+    own = [options.token, *(options.upstream.secrets if options.upstream else ())]
+    return sorted(filter(None, [*secret_values(os.environ), *own]), key=len, reverse=True)
+
+
+def _text_sanitizer(settings: SanitizeSettings, options: RecorderOptions) -> Callable[[str], str]:
+    """Apart from the store's, which belongs to the writer's thread."""
+    sanitizer = Sanitizer(settings, StandIns(load_key(), Traffic.PRODUCTION), _secrets(options))
+    return lambda text: str(sanitizer.data(text).value)
 
 
 def _finish_leftovers(folder: Path, key: Key, settings: SanitizeSettings) -> Iterator[str]:
@@ -62,12 +74,12 @@ def record_in_foreground(
     command: Sequence[str],
     port: int,
     *,
-    isolated: bool = False,
+    isolation: SessionSettings | None = None,
 ) -> int | None:
-    """Gives the command's exit code, once the store is finished."""
+    """Gives the command's exit code, once the store is finished. With `isolation`, isolated."""
     folder = store if isinstance(store, RunFolder) else None
     try:
-        code = asyncio.run(_serve(recorder, folder, command, port, isolated=isolated))
+        code = asyncio.run(_serve(recorder, folder, command, port, isolation))
     except BaseException:
         if isinstance(store, RunFolder):
             store.finish(failed=True)
@@ -83,8 +95,7 @@ async def _serve(
     folder: RunFolder | None,
     command: Sequence[str],
     port: int,
-    *,
-    isolated: bool,
+    isolation: SessionSettings | None,
 ) -> int | None:
     foreground, host, token = Foreground(), recorder.options.host, recorder.options.token
     inherited = {name: value for name, value in os.environ.items() if name != UPSTREAM_VARIABLE}
@@ -97,9 +108,15 @@ async def _serve(
             variables = proxied(inherited, with_token(url, token), trusted, "record")
             variables["TOOLTAPE_URL"] = url
             launch: Launch = launched
-            if isolated:
+            if isolation:
                 variables = with_java_trust(variables, trusted)
-                launch = partial(launched_isolated, recorder, bound)
+                launch = partial(
+                    launched_isolated,
+                    recorder,
+                    bound,
+                    own_ports=isolation.agent.own_ports,
+                    sanitized=_text_sanitizer(isolation.sanitize, recorder.options),
+                )
             tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
             try:
                 code = await foreground.attend(command, variables, launch)

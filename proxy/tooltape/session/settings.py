@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
 
 from tooltape.config_files import Many, Settings
 from tooltape.replay.settings import ReplaySettings
@@ -11,6 +11,16 @@ from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.tools.settings import ToolSettings
 
 Isolate = Literal["auto", "required", "off"]
+
+
+def _port_range(ports: int | str) -> str:
+    ends = [end.strip() for end in str(ports).split("-", 1)]
+    if not (all(map(str.isdecimal, ends)) and 0 < int(ends[0]) <= int(ends[-1]) < 2**16):
+        raise ValueError("give a port such as 8000, or a range such as 8000-8100")
+    return f"{int(ends[0])}-{int(ends[-1])}"
+
+
+PortRange = Annotated[int | str, AfterValidator(_port_range)]
 
 
 class AgentSettings(Settings):
@@ -23,6 +33,8 @@ class AgentSettings(Settings):
     # YAML 1.1 reads a bare `off` as false.
     isolate: Annotated[Isolate, BeforeValidator(lambda v: "off" if v is False else v)] = "auto"
     """Whether replay cuts the agent off from the network: where it can, always, or never."""
+    own_ports: Annotated[Many[PortRange], Field(max_length=32)] = []
+    """Loopback ports, or ranges, that isolation leaves to the agent's own servers."""
 
 
 class SessionSettings(ToolSettings, ReplaySettings):

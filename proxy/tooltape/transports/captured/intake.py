@@ -12,6 +12,8 @@ from tooltape.transports.captured import sockets
 from tooltape.transports.captured.names import LOOPBACK_HOSTS, NameServer
 
 OWN_SERVER_WAIT_S = 3.0
+POLLED_SERVER_WAIT_S = 30.0
+"""After a connect-only check, which has told the agent too early that its server is up."""
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,7 @@ class Intake:
         self._namespace, self._take, self._errors = namespace, take, errors
         self._foreign_ports = {*known_ports}
         """On loopback, those for which no server of the agent's is awaited."""
+        self._polled_ports: set[int] = set()
         self._names, self._is_closing = NameServer(), False
         self._tasks: set[asyncio.Task[None]] = set()
 
@@ -109,11 +112,15 @@ class Intake:
         if any(each.getsockname()[1] == port for each in self._namespace.sockets):
             return None
         loop = asyncio.get_running_loop()
-        deadline = loop.time() + OWN_SERVER_WAIT_S
+        began = loop.time()
         while not (own := sockets.loopback_listener(self._namespace.pid, port)):
-            if port in self._foreign_ports or self._is_closing or sockets.peek(connection) == b"":
+            if port in self._foreign_ports or self._is_closing:
                 break
-            if loop.time() > deadline or sockets.loopback_listener(os.getpid(), port):
+            if sockets.peek(connection) == b"":
+                self._polled_ports.add(port)
+                break
+            patience = POLLED_SERVER_WAIT_S if port in self._polled_ports else OWN_SERVER_WAIT_S
+            if loop.time() > began + patience or sockets.loopback_listener(os.getpid(), port):
                 self._foreign_ports.add(port)
                 break
             await asyncio.sleep(0.03)

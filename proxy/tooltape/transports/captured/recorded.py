@@ -3,7 +3,7 @@
 import asyncio
 import base64
 import socket
-from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 
 from tooltape.transports.captured import sockets
@@ -19,9 +19,15 @@ class RecorderEntry:
     """Takes HTTP to the recorder's port, and passes other protocols on or holds them back."""
 
     def __init__(
-        self, host: str, port: int, token: str | None, dropped: Counter[str], *, block_writes: bool
+        self,
+        host: str,
+        port: int,
+        token: str | None,
+        drop: Callable[[str], None],
+        *,
+        block_writes: bool,
     ) -> None:
-        self._host, self._port, self._dropped = host, port, dropped
+        self._host, self._port, self._drop = host, port, drop
         self._block_writes = block_writes
         login = base64.b64encode(f":{token}".encode(errors="surrogateescape")).decode()
         self._login = f"Proxy-Authorization: Basic {login}\r\n" if token else ""
@@ -55,7 +61,7 @@ class RecorderEntry:
                 await self._tunnel(connection, host_meant(dialled.hosts, first), dialled.port)
             elif first != b"":
                 fate = "was held back by --block-writes" if self._block_writes else "was passed on"
-                self._dropped[f"the connection to {dialled.address} is not HTTP, and {fate}"] += 1
+                self._drop(f"the connection to {dialled.address} is not HTTP, and {fate}")
                 if not self._block_writes:
                     server = server or await sockets.dial(dialled.hosts[0], dialled.port)
                     await sockets.splice(connection, stack.enter_context(server))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import socket
+import struct
 from contextlib import suppress
 from pathlib import Path
 
@@ -80,8 +81,10 @@ async def splice(one: socket.socket, other: socket.socket) -> None:
         try:
             await pump(source, sink)
         except OSError:
-            with suppress(OSError):  # it wakes the other pump
-                sink.shutdown(socket.SHUT_RDWR)
+            with suppress(OSError):
+                # Its closing is now a reset, since a plain end would pass for a whole answer.
+                sink.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+                sink.shutdown(socket.SHUT_RD)  # it wakes the other pump
 
     async with asyncio.TaskGroup() as pumps:
         pumps.create_task(pump_to_the_end(one, other))
