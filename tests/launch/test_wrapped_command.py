@@ -72,6 +72,7 @@ def test_streams_arguments_and_exit_code_are_the_agents_own(tooltape, offline, m
     assert result.stderr.startswith("oops\n")
     assert "no traffic reached the proxy" in result.stderr
     assert "--reverse" in result.stderr
+    assert "record --isolate" in result.stderr
 
 
 @pytest.mark.parametrize(("ending", "code"), [("pass", 1), ("exit(5)", 5), ("os.abort()", 134)])

@@ -12,7 +12,8 @@ from tooltape.transports.certificates import authority_certificate
 NO_TRAFFIC = (
     "no traffic reached the proxy. If the agent did call an API, it went around it:",
     "  - some clients ignore https_proxy: httpx with its own transport, bare urllib3,",
-    "    fetch before Node 22.21, an MCP server started over stdio",
+    "    fetch before Node 22.21, Java; on Linux, 'record --isolate' takes these too",
+    "  - an MCP server on stdio needs 'tooltape mcp', and a function tool must be declared",
     "  - the agent, or a .env file that it loads, may set no_proxy or a proxy of its own",
     "  Point the client's proxy at $TOOLTAPE_URL, or its base URL, with --reverse URL.",
 )
