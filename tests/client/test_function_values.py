@@ -127,7 +127,6 @@ def restored(data, hint):
         (Money, Money(5)),
         (Any, {"a": [1, None, 2.5]}),
     ],
-    ids=str,
 )
 def test_a_result_comes_back_as_its_annotated_type(hint, value):
     back, misfits = restored(plain(value), hint)
@@ -182,7 +181,6 @@ class DeclinedError(ValueError):
         UnicodeDecodeError("utf-8", b"\xff", 0, 1, "invalid start byte"),
         DeclinedError(51),
     ],
-    ids=repr,
 )
 def test_an_exception_comes_back_with_its_class_message_and_attributes(error):
     made = DeclinedError.made
