@@ -15,6 +15,7 @@ from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.grading.stored import errored_by, grade_folder
 from tooltape.evals.results import store
 from tooltape.evals.trials import scratch
+from tooltape.evals.trials.command_driver import CommandDriver
 from tooltape.evals.trials.conversation import Conversation, converse
 from tooltape.evals.trials.crash_line import crash_line
 from tooltape.evals.trials.measures import observed
@@ -54,7 +55,8 @@ async def run_trial(
             options = prepared.run_options(seed, folder / store.TRACE, isolated=isolated)
             session = ReplaySession(prepared.cassette_set, options)
             try:
-                conversation = await converse(prepared, Replayer(session), number, workdir)
+                driver = CommandDriver(prepared, Replayer(session), number, workdir)
+                conversation = await converse(prepared, driver, session)
                 record = _keep_output(conversation, session, record.value, folder)
             finally:
                 session.close(record.value.exit_code)
