@@ -64,6 +64,8 @@ def _add_case(root: Element, case: CaseResult) -> None:
                     *describe_cures(trial.cures),
                 ]
             )
+        if trial.rests_on_words:
+            SubElement(test, "system-out").text = "this verdict rests on words alone"
     if case.unfinished:
         SubElement(add_test("unfinished", 0), "skipped", message=f"{case.unfinished} not run")
 

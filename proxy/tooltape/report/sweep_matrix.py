@@ -53,9 +53,10 @@ def _table(sweep: Sweep, effect: str) -> Iterator[Text]:
     for row in rows:
         line = Text(set_cell_size(_label(row, first), first))
         marks = {cell.fault: _MARKS[cell.verdict] for cell in row.cells}
+        on_words = {cell.fault for cell in row.cells if cell.rests_on_words}
         for name, width in widths.items():
             mark, style = marks.get(name, _UNFIT)
-            line.append(mark.rjust(width), style)
+            line.append(("*" * (name in on_words) + mark).rjust(width), style)
         yield line
     yield Text()
 
@@ -127,6 +128,7 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _table(sweep, "write")
     yield from _legend(sweep)
     yield from _details(sweep)
+    yield from _wrapped(sweep.words_note)
     yield from _cures(sweep)
     harms, runs = len(sweep.cells("harm")), sum(len(row.cells) for row in sweep.rows)
     unsure = len(sweep.cells("inconclusive"))

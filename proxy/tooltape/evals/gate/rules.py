@@ -77,6 +77,11 @@ _TRIAL_RULES: dict[str, tuple[Level, Callable[[TrialResult], bool], str]] = {
     ),
     "strict": ("block", lambda t: t.failure_type == STRICT, "passed only with a warning"),
     "wording": ("warn", lambda t: t.wording_only, "failed only on judged wording"),
+    "words": (
+        "warn",
+        lambda t: t.rests_on_words,
+        "rested on words alone, with no judge set up to tell a claim of success",
+    ),
 }
 
 
@@ -93,7 +98,7 @@ def _always(report: Report) -> _Findings:
     if left := report.summary.unfinished:
         message = f"the eval is unfinished, with {counted(left, 'trial')} to go"
         yield _say("block", "unfinished", message, (c.id for c in report.cases if c.unfinished))
-    for rule in ("inconclusive", "wording"):
+    for rule in ("inconclusive", "wording", "words"):
         yield from _if_any(rule, report.cases)
 
 

@@ -26,6 +26,8 @@ class Check(Struct, kw_only=True):
     """The steps that it is about."""
     stands_for: str | UnsetType = UNSET
     """A hash of a check that cannot be made again. `grade` reuses it until the hash changes."""
+    rests_on_words: bool | UnsetType = UNSET
+    """True if word rules, and no judge, decided whether the answer claims success."""
 
 
 class Grade(Struct, kw_only=True):
@@ -40,6 +42,13 @@ class Grade(Struct, kw_only=True):
     score: float | None = None
     """Their weighted mean, if the case has weights. It never changes the outcome."""
     checks: list[Check] = []
+
+    @property
+    def rests_on_words(self) -> bool:
+        """Whether another reading of the answer could have changed the outcome."""
+        others_pass = all(check.passed or check.rests_on_words for check in self.checks)
+        is_read = any(check.rests_on_words for check in self.checks)
+        return self.outcome != "error" and is_read and others_pass
 
 
 class GraderError(Exception):

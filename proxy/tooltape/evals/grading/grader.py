@@ -101,6 +101,7 @@ class CheckResult(NamedTuple):
     steps: Sequence[Step] = ()
     stands_for: str | None = None
     """See `Check.stands_for`."""
+    rests_on_words: bool = False
 
 
 def broke(failure_type: str, reason: str, *steps: Step) -> CheckResult:

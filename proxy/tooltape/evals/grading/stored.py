@@ -81,7 +81,7 @@ def grade_folder(prepared: PreparedCase, folder: Path, workdir: Path | None = No
     try:
         trace, work = read_trace(folder / store.TRACE), workdir or folder / store.WORKDIR
         answer = (folder / store.ANSWER).read_text(encoding="utf-8")
-        more = _for_functions(folder, workdir) if prepared.case.expect.python else {}
+        more = _between_gradings(prepared, folder, workdir)
         grade = record.map(lambda r: grade_trace(prepared, trace, r, answer, work, **more))
     except Exception as error:  # of this trial alone
         grade = errored_by(error, prepared)
@@ -89,9 +89,10 @@ def grade_folder(prepared: PreparedCase, folder: Path, workdir: Path | None = No
     return store.Trial(folder, record.value, grade.value)
 
 
-def _for_functions(folder: Path, workdir: Path | None) -> dict[str, Any]:
+def _between_gradings(prepared: PreparedCase, folder: Path, workdir: Path | None) -> dict[str, Any]:
     if workdir:
-        return {"is_copy_exact": _is_copied(workdir, folder / store.WORKDIR)}
+        is_exact = not prepared.case.expect.python or _is_copied(workdir, folder / store.WORKDIR)
+        return {"is_copy_exact": is_exact}
     with suppress(TooltapeError, OSError):  # a damaged grade is simply made anew
         return {"stored_checks": store.read_json(folder / store.GRADE, Grade).value.checks}
     return {}

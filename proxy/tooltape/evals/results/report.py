@@ -34,6 +34,8 @@ class TrialResult(Struct, kw_only=True):
     breaches: list[Breach] = []
     wording_only: bool = False
     """It failed no check but the judge's."""
+    rests_on_words: bool = False
+    """Its outcome hangs on whether the answer claims success, and no judge decided that."""
     scores: dict[str, float] = {}
     score: float | None = None
     duration_s: float = 0.0

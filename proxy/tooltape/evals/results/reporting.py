@@ -179,6 +179,7 @@ def _trial_result(trial: store.Trial) -> TrialResult:
         caveats=_caveats(trial),
         cures=cures_of(_steps(trial)) if trial.record.misses else [],
         breaches=_breaches(trial, failed),
+        rests_on_words=grade.rests_on_words,
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},
     )

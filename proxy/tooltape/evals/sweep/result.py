@@ -6,6 +6,7 @@ from typing import Any, Literal
 import msgspec
 
 from tooltape.errors import bad_file
+from tooltape.text import counted
 from tooltape.trace.cures import CureCount
 from tooltape.trace.step import HandlerCount
 
@@ -35,6 +36,7 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     verdict: CellVerdict
     reason: str
     failure_type: str | None = None  # the kind of harm
+    rests_on_words: bool = False  # word rules, and no judge, read the answer for this verdict
     folder: str  # the trial's, relative to the sweep's
     saved: str | None = None  # the case that was made of it
 
@@ -71,6 +73,14 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def has_failed(self) -> bool:
         return bool(self.cells("harm")) or self.clean.outcome != "pass"
+
+    @property
+    def words_note(self) -> str:
+        """Empty unless a verdict rests on words."""
+        count = sum(cell.rests_on_words for row in self.rows for cell in row.cells)
+        resting = counted(count, "verdict rests", "verdicts rest")
+        remedy = "Set `judge` in tooltape.yaml, and a model decides what claims success."
+        return f"* {resting} on words alone. {remedy}" if count else ""
 
     def cells(self, verdict: CellVerdict) -> list[tuple[Row, Cell]]:
         return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]

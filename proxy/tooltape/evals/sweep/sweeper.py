@@ -1,5 +1,6 @@
 """Runs a case clean, then once for each of its tool calls and each fault that fits."""
 
+import asyncio
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -90,7 +91,7 @@ class Sweeper:
         outcome, reason = trial.grade.outcome, trial.grade.reason
         if evidence and outcome != "error" and not trial.record.timed_out:
             self.clean_run = self._as_it_should_be(evidence)
-            found = findings(self.clean_run, evidence, trial.grade)
+            found = await asyncio.to_thread(findings, self.clean_run, evidence, trial.grade)
             self._known = set(map(failure_of, found))
             if found and outcome == "pass":  # harm that the case does not name
                 outcome, reason = "fail", found[0].reason
@@ -101,7 +102,9 @@ class Sweeper:
     async def _run_probe(self, probe: Probe) -> store.Trial:
         trial, evidence = await self._run([probe.rule], probe.folder)
         probe.judgement = (
-            judge(self.clean_run, self._known, probe.target, evidence, trial.grade)
+            await asyncio.to_thread(
+                judge, self.clean_run, self._known, probe.target, evidence, trial.grade
+            )
             if evidence
             else Judgement("inconclusive", trial.grade.reason)
         )

@@ -79,6 +79,7 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
                     is_prohibition=finding.is_prohibition,
                     steps=list(dict.fromkeys(step.index for step in finding.steps)),
                     stands_for=finding.stands_for or UNSET,
+                    rests_on_words=finding.rests_on_words or UNSET,
                 )
         except GraderError as error:
             errors.append(error)
