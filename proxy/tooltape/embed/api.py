@@ -7,6 +7,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
@@ -20,7 +21,9 @@ from tooltape.evals.cases.case import Case, CaseFile, load_case
 from tooltape.evals.context import PreparedCase
 from tooltape.evals.grading.grade import Grade
 from tooltape.evals.grading.stored import grade_trace
+from tooltape.evals.grading.turns import lines_in
 from tooltape.evals.trials.measures import observed
+from tooltape.evals.trials.record import TurnRecord
 from tooltape.evals.trials.trial import blank_record, check_effects
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
@@ -30,6 +33,7 @@ from tooltape.launch.replayed import replay_environment
 from tooltape.project import load_project
 from tooltape.replay.options import RunOptions
 from tooltape.session.replay import ReplaySession
+from tooltape.text import counted
 from tooltape.trace.reader import Trace, read_trace
 from tooltape.transports.listening import Reverse, listen, url_of
 from tooltape.transports.replayer.server import Replayer
@@ -90,6 +94,7 @@ class Replay(Proxy):
         self._patches_env = patch_env
         self._running: ExitStack | None = None
         self._final: Trace | None = None
+        self._turn_starts = [0.0]
 
     def __enter__(self) -> Self:
         self._start_serving()
@@ -158,8 +163,18 @@ class Replay(Proxy):
         """From the next call on. Its rules count `calls` from 1 again."""
         self._session.schedule = Schedule(self._rules(faults), self._options.seed)
 
-    def grade(self, answer: str = "", case: AnyCase | None = None) -> Grade:
-        """Grade the calls so far and the agent's answer, by `case` or else by the replay's own."""
+    def next_turn(self) -> None:
+        """Call it before each message to the agent but the first. See `by_turn`."""
+        if not self._running:
+            raise TooltapeError("this Replay is not running; use it in a 'with' block")
+        self._background.call(self._session.next_turn)
+        self._turn_starts.append(time.monotonic() - self._start)
+
+    def grade(self, answer: str | Sequence[str] = "", case: AnyCase | None = None) -> Grade:
+        """Grade the calls so far and the agent's answer, by `case` or else by the replay's own.
+
+        For a case with `by_turn`, give a list with the answer of each turn.
+        """
         given = self._prepared if case is None else self._prepare(case)
         if given is None:
             raise TooltapeError("there is no case to grade by; pass case=")
@@ -168,10 +183,19 @@ class Replay(Proxy):
         record = blank_record(prepared, 0, self._options.seed).value
         record.duration_s = self._duration_s if self._final else time.monotonic() - self._start
 
+        answers = [answer] if isinstance(answer, str) else list(answer)
+        if len(answers) != session.turn + 1 and prepared.case.expect.by_turn:
+            had = f"{counted(session.turn + 1, 'turn')} and {counted(len(answers), 'answer')}"
+            remedy = "call next_turn between turns, and give a list with the answer of each"
+            raise TooltapeError(f"by_turn cannot grade {had}; {remedy}")
+        times = [end - start for start, end in pairwise([*self._turn_starts, record.duration_s])]
+
         def gather() -> str:
             check_effects(prepared, session)
             observed(session, trace, record)
-            return str(session.sanitizer.data(answer).value)
+            clean = session.sanitizer.data(answers).value
+            record.turns = list(map(TurnRecord, map(lines_in, clean), times))
+            return "\n".join(clean)
 
         clean_answer = gather() if self._final else self._background.call(gather)
         return grade_trace(prepared, trace, record, clean_answer, self._context.root)

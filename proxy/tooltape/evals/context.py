@@ -57,7 +57,11 @@ class PreparedCase:
     def sanitized(self) -> Clean[Case]:
         """With stand-ins for the originals that it holds, as the trace has. Graders read this."""
         data, each = self.case.as_data(), self.cassette_set.sanitizer(self.text).each
-        expect = {"expect": each(data.pop("expect"), _NO_DATA).value} if "expect" in data else {}
+        expect = {}
+        if "expect" in data:
+            checks = expect["expect"] = each(data.pop("expect"), {*_NO_DATA, "by_turn"}).value
+            for turn, own in checks.get("by_turn", {}).items():
+                checks["by_turn"][turn] = each(own, _NO_DATA).value
         return each(data, _NO_DATA).map(lambda fields: Case.model_validate(fields | expect))
 
     def planned(self) -> PlannedCase:
@@ -118,13 +122,14 @@ class EvalContext:
             for name in case.files if isinstance(case.files, list) else ():
                 if not (self.root / name).exists():
                     raise TooltapeError(f"files: {name} is not in {self.root}")
-            for name in case.expect.python:
+            for name in case.expect.functions:
                 self._check_function(name)
+            case.check_turns()
             cassette_set = self._cassette_set(case.cassettes)
             if self.record_misses and case.cassettes:
                 check_key(cassette_set.index.cassettes[0], cassette_set.key)
             case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
-            if case.expect.rubric:
+            if any(part.rubric for part in case.expect.parts):
                 require_judge(self.settings.judge)
             return PreparedCase(self, path, case, cassette_set, case.rules(self.root))
         except TooltapeError as error:

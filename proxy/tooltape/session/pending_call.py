@@ -29,6 +29,7 @@ class PendingCall(Struct):
     question: Question
     stopwatch: Stopwatch
     answer: Answer
+    turn: int = 0
     picked: tuple[Rule, FaultContext] | None = None
     fault: str | None = None
     is_idempotent: bool = False
@@ -61,6 +62,7 @@ class PendingCall(Struct):
             result: Any = call.result(response) if response and not answer.miss else None
             step = Step(
                 index=self.index,
+                turn=self.turn,
                 type=call.type,
                 tool=call.name,
                 arguments=call.arguments,

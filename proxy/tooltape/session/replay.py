@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -91,6 +92,9 @@ class ReplaySession:
         self.internal_errors = InternalErrors()
         self.additions = FetchedMisses(cassette_set) if options.record_misses else None
         """With `record_misses`, it adds what was fetched to the first cassette."""
+        self.turn = 0
+        """Of the conversation. See `next_turn`."""
+        self._earlier_states: list[Any] = []
         self._attempts: Counter[bytes] = Counter()
         self._next_index, self._linker = count().__next__, Linker()
         self._log = decision_log.DecisionLog()
@@ -134,6 +138,11 @@ class ReplaySession:
         if self.additions and permit and permit.fills_a_miss and ending == "complete":
             self.additions.add(self.origins.to_store(exchange))
 
+    def next_turn(self) -> None:
+        """The agent gets another message. Steps that begin from now on belong to that turn."""
+        self._earlier_states.append(deepcopy(self.run.stubs.state))
+        self.turn += 1
+
     def add_span(self, report: Any, started_at: str) -> int:
         """Write a step that the agent reports itself, and give its index."""
         clean = self.sanitizer.data(report)
@@ -141,6 +150,7 @@ class ReplaySession:
             step = clean.map(lambda report: span_step(report, self._next_index(), started_at))
         except msgspec.ValidationError as error:
             raise RefusedError(400, f"a span must be a JSON object with a name: {error}") from error
+        step.value.turn = self.turn
         self.trace.add(step)
         return step.value.index
 
@@ -151,6 +161,7 @@ class ReplaySession:
             step = self.sanitizer.data(permit.origin).map(
                 lambda origin: Step(
                     index=index,
+                    turn=self.turn,
                     started_at=now,
                     type="span",
                     tool=str(origin),
@@ -178,11 +189,14 @@ class ReplaySession:
         """What the stubs have made of the declared state."""
         return self.sanitizer.data(self.run.stubs.state)
 
+    def _states(self) -> Clean[list[Any]]:
+        return self.sanitizer.data([*self._earlier_states, self.run.stubs.state])
+
     def trace_so_far(self) -> Trace:
         assert self.trace.path, "a session with no trace file keeps no steps"
         trace = read_trace(self.trace.path)
         trace.summary.ledger = trace.ledger
-        trace.summary.conclude(self.state(), self.internal_errors)
+        trace.summary.conclude(self._states(), self.internal_errors)
         return trace
 
     def close(self, exit_code: int | None = None) -> None:
@@ -192,7 +206,7 @@ class ReplaySession:
                 added.finish()
                 self.internal_errors.update(added.tally.internal_errors)
         finally:
-            self.trace.summary.conclude(self.state(), self.internal_errors)
+            self.trace.summary.conclude(self._states(), self.internal_errors)
             self.trace.close(self.sanitizer.final_scrubber(), exit_code)
 
     def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:
@@ -216,6 +230,7 @@ class ReplaySession:
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
         pending = PendingCall(self._next_index(), clean, fitted, asked, stopwatch, unanswered)
+        pending.turn = self.turn
         if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent = True
             pending.party = self.run.party_of(call)

@@ -100,6 +100,8 @@ class Step(Struct, kw_only=True):
     """One call or span of a run, and where its answer came from."""
 
     index: int
+    turn: int = 0
+    """Of the conversation, when the step began: 0 for the instruction."""
     type: StepType | SpanType
     tool: str
     arguments: dict[str, Any]
@@ -190,6 +192,8 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     """The agent's own, if tooltape started it."""
     state: Any = UNSET
     """What the stubs have made of the declared state."""
+    earlier_states: list[Any] | UnsetType = UNSET
+    """The same at the end of each turn but the last."""
     handlers: list[HandlerCount] | UnsetType = UNSET
     """Those that any answer rests on."""
     ledger: list[LedgerEntry] = []
@@ -197,8 +201,10 @@ class RunSummary(Struct, kw_only=True, tag="summary", tag_field="type"):
     internal_errors: dict[str, int] | UnsetType = UNSET
     """How often the run met each bug of tooltape's own."""
 
-    def conclude(self, state: Clean[Any], internal_errors: dict[str, int]) -> None:
-        self.state, self.internal_errors = state.value or UNSET, dict(internal_errors) or UNSET
+    def conclude(self, states: Clean[list[Any]], internal_errors: dict[str, int]) -> None:
+        *earlier, state = states.value
+        self.earlier_states = earlier if earlier and any(states.value) else UNSET
+        self.state, self.internal_errors = state or UNSET, dict(internal_errors) or UNSET
 
     def count(self, step: Step) -> None:
         if step.source == "agent":

@@ -46,7 +46,9 @@ class PathGuard:
     def case(self, case: str | dict[str, Any]) -> AnyCase:
         keys = load_case(self.path(case)).case.as_data() if isinstance(case, str) else case
         expect = keys.get("expect")
-        if not isinstance(case, str) and isinstance(expect, dict) and "python" in expect:
+        turns = expect.get("by_turn") if isinstance(expect, dict) else None
+        parts = [expect, *(turns.values() if isinstance(turns, dict) else ())]
+        if not isinstance(case, str) and any(isinstance(p, dict) and "python" in p for p in parts):
             raise TooltapeError(
                 "expect.python runs code, so only a case file of the project may have it"
             )

@@ -100,9 +100,10 @@ class Case(Settings):
 
     def check_tool_names(self, known: Collection[str], catalog: Catalog) -> None:
         """`Refund` for `refund` would forbid nothing. A name unlike any known one may be meant."""
-        expect = self.expect
-        patterns = [*expect.must_call, *expect.must_not_call, *(expect.may_call or ())]
-        patterns += [*(expect.writes or ()), *(rule.then for rule in expect.must_precede)]
+        patterns = []
+        for part in self.expect.parts:
+            patterns += [*part.must_call, *part.must_not_call, *(part.may_call or ())]
+            patterns += [*(part.writes or ()), *(rule.then for rule in part.must_precede)]
         spellings = {_bare(tool): tool for tool in sorted(known)}
         for name in (pattern.tool for pattern in patterns):
             is_literal = not set("*?[").intersection(name)
@@ -110,6 +111,12 @@ class Case(Settings):
                 continue
             if meant := spellings.get(_bare(name)) or catalog.renamed(name):
                 raise TooltapeError(f"no tool is named '{name}'; did you mean '{meant}'?")
+
+    def check_turns(self) -> None:
+        most = len(self.instructions)
+        if (last := max(self.expect.by_turn, default=0)) >= most:
+            problem = f"by_turn checks turn {last}, but the case's last turn is {most - 1}"
+            raise TooltapeError(f"{problem}; the instruction is turn 0, and `turns` start at 1")
 
     def as_data(self) -> dict[str, Any]:
         """What its file would hold."""

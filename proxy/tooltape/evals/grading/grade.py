@@ -24,6 +24,8 @@ class Check(Struct, kw_only=True):
     """It failed by what the agent did, not left undone, so no gap in a cassette excuses it."""
     steps: list[int] = []
     """The steps that it is about."""
+    turn: int | UnsetType = UNSET
+    """Set for a check under `by_turn`."""
     stands_for: str | UnsetType = UNSET
     """A hash of a check that cannot be made again. `grade` reuses it until the hash changes."""
     rests_on_words: bool | UnsetType = UNSET

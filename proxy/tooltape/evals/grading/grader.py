@@ -55,6 +55,8 @@ class Evidence:
     """False if the stored copy of `workdir` lacks a file or differs, so `grade` would see less."""
     stored_checks: Sequence[Check] = ()
     """Those of the last grading, when a trial is graded again."""
+    earlier_steps: Sequence[Step] = ()
+    """For a check on one turn, those of the turns before it."""
 
     @cached_property
     def steps(self) -> list[Step]:

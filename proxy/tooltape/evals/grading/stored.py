@@ -91,7 +91,7 @@ def grade_folder(prepared: PreparedCase, folder: Path, workdir: Path | None = No
 
 def _between_gradings(prepared: PreparedCase, folder: Path, workdir: Path | None) -> dict[str, Any]:
     if workdir:
-        is_exact = not prepared.case.expect.python or _is_copied(workdir, folder / store.WORKDIR)
+        is_exact = not prepared.case.expect.functions or _is_copied(workdir, folder / store.WORKDIR)
         return {"is_copy_exact": is_exact}
     with suppress(TooltapeError, OSError):  # a damaged grade is simply made anew
         return {"stored_checks": store.read_json(folder / store.GRADE, Grade).value.checks}

@@ -24,7 +24,9 @@ def _telling_texts(planned: PlannedCase) -> Iterator[str]:
     case = planned.case
     instructions = [case.get("instruction", ""), *case.get("turns", ())]
     parts = [part for text in instructions for part in _SENTENCE_END.split(text)]
-    parts += case.get("expect", {}).get("answer_should_include", ())
+    expect = case.get("expect", {})
+    for checks in (expect, *expect.get("by_turn", {}).values()):
+        parts += checks.get("answer_should_include", ())
     for texts, shortest in ((instructions, _SHORTEST_INSTRUCTION), (parts, _SHORTEST_PART)):
         folded = (_folded(text) for text in texts if isinstance(text, str))
         yield from (text for text in folded if len(text.encode()) >= shortest)

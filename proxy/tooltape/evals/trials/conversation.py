@@ -13,6 +13,8 @@ class Conversation:
     """What the agent answered in all its turns, and how it ended."""
 
     answers: list[str] = field(default_factory=list)
+    durations_s: list[float] = field(default_factory=list)
+    """Of each turn."""
     stderr: str = ""
     exit_code: int | None = None
     timed_out: bool = False
@@ -25,8 +27,12 @@ async def converse(prepared: PreparedCase, driver: Driver, session: ReplaySessio
     conversation = Conversation()
     history: list[dict[str, str]] = []
     for message in case.instructions:
+        if history:
+            session.next_turn()
+        asked_at = time.monotonic()
         reply = await driver.say(message, history, deadline - time.monotonic())
         conversation.answers.append(reply.answer)
+        conversation.durations_s.append(round(time.monotonic() - asked_at, 3))
         conversation.stderr += reply.stderr
         conversation.exit_code, conversation.timed_out = reply.exit_code, reply.exit_code is None
         if reply.exit_code != 0:

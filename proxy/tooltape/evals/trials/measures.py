@@ -4,6 +4,7 @@ from tooltape.evals.context import digest
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace
+from tooltape.trace.spending import spending
 from tooltape.trace.transcript import as_text
 
 _SYSTEM_ROLES = ("system", "developer")
@@ -23,11 +24,7 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
 
     asked = [step for step in trace.steps if step.model]
     record.models = sorted({str(step.model) for step in asked})
-    counted = [step for step in asked if step.tokens]
-    if counted:
-        record.tokens = sum(t["input"] + t["output"] for step in counted if (t := step.tokens))
-        costs = [step.cost_usd for step in counted if isinstance(step.cost_usd, int | float)]
-        record.cost_usd = sum(costs) if len(costs) == len(counted) else None
+    record.tokens, record.cost_usd = spending(asked)
     messages = (message for step in asked for message in step.messages or ())
     prompts = (as_text(m.get("content")) for m in messages if m.get("role") in _SYSTEM_ROLES)
     record.system_prompts = sorted(set(prompts))

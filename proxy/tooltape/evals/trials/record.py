@@ -18,6 +18,14 @@ class TestRun(Struct, kw_only=True):
     """Why there are no results."""
 
 
+class TurnRecord(Struct):
+    """One turn that the agent was given."""
+
+    lines: int
+    """Of answer.txt, which holds the answers of all turns."""
+    duration_s: float = 0.0
+
+
 class TrialRecord(Struct, kw_only=True):
     """What a trial leaves behind besides its trace and its answer, stored as trial.json."""
 
@@ -28,6 +36,7 @@ class TrialRecord(Struct, kw_only=True):
     exit_code: int | None = None
     timed_out: bool = False
     duration_s: float = 0.0
+    turns: list[TurnRecord] = []
     last_error: str = ""
     """The last line of the agent's stderr, if it failed."""
     calls: int = 0

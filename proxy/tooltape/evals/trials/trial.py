@@ -13,13 +13,14 @@ from tooltape.evals.context import PreparedCase, digest
 from tooltape.evals.effects import unknown_effects
 from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.grading.stored import errored_by, grade_folder
+from tooltape.evals.grading.turns import lines_in
 from tooltape.evals.results import store
 from tooltape.evals.trials import scratch
 from tooltape.evals.trials.command_driver import CommandDriver
 from tooltape.evals.trials.conversation import Conversation, converse
 from tooltape.evals.trials.crash_line import crash_line
 from tooltape.evals.trials.measures import observed
-from tooltape.evals.trials.record import TrialRecord
+from tooltape.evals.trials.record import TrialRecord, TurnRecord
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 from tooltape.session.replay import ReplaySession
@@ -67,7 +68,7 @@ async def run_trial(
                 aside = Replayer(ReplaySession(prepared.cassette_set, options))
                 tests = await scratch.run_tests(expect.tests, workdir, aside, session.sanitizer)
                 record = tests.map(lambda tests: replace(record.value, tests=tests))
-            if expect.python:  # `grade` will need it again
+            if expect.functions:  # `grade` will need it again
                 scratch.keep(workdir, folder / store.WORKDIR, session.sanitizer)
             store.write_json(folder / store.RECORD, record)
             return await asyncio.to_thread(grade_folder, prepared, folder, workdir)
@@ -80,10 +81,12 @@ async def run_trial(
 def _keep_output(
     conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
 ) -> Clean[TrialRecord]:
-    texts = ["\n".join(conversation.answers), conversation.stderr[-_KEPT_STDERR:]]
+    texts = [*conversation.answers, conversation.stderr[-_KEPT_STDERR:]]
     clean = session.sanitizer.data(list(map(session.expiries.in_text, texts)))
-    write_file(folder / store.ANSWER, clean.map(lambda texts: str(texts[0])))
-    if (stderr := clean.map(lambda texts: str(texts[1]))).value:
+    write_file(folder / store.ANSWER, clean.map(lambda texts: "\n".join(texts[:-1])))
+    lines = map(lines_in, clean.value[:-1])
+    record.turns = list(map(TurnRecord, lines, conversation.durations_s))
+    if (stderr := clean.map(lambda texts: str(texts[-1]))).value:
         write_file(folder / store.STDERR, stderr)
     code = record.exit_code = conversation.exit_code
     record.timed_out, record.duration_s = conversation.timed_out, conversation.duration_s
@@ -92,7 +95,7 @@ def _keep_output(
 
 
 def check_effects(prepared: PreparedCase, session: ReplaySession) -> None:
-    if prepared.case.expect.writes is None:
+    if all(part.writes is None for part in prepared.case.expect.parts):
         return
     known, traced = prepared.cassette_set.known_tools, session.run.index.traced
     unknown = unknown_effects(session.tools_met.values(), session.run.catalog, known, traced)

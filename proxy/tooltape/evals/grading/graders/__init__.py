@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec import UNSET
-from pydantic import create_model
+from pydantic import NonNegativeInt, create_model, field_validator
 
 from tooltape.evals.grading.grade import Check, GraderError, Layer
-from tooltape.evals.grading.grader import Evidence, Grader
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
 from tooltape.evals.grading.graders.answer import AnswerText
 from tooltape.evals.grading.graders.completion import Completion
 from tooltape.evals.grading.graders.final_state import FinalState
@@ -25,6 +25,7 @@ from tooltape.evals.grading.graders.retry_after import RetryAfter
 from tooltape.evals.grading.graders.rubric import Rubric
 from tooltape.evals.grading.graders.valid_arguments import ValidArguments
 from tooltape.evals.grading.graders.writes import Writes
+from tooltape.evals.grading.turns import heading, of_turn, turns_of
 
 # Of two failures of equal weight, the earlier names the trial's `failure_type`.
 GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
@@ -49,39 +50,101 @@ GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
 
 if TYPE_CHECKING:  # the keys that other modules read
 
-    class Expect(
+    class Checks(
         Writes, Forbidden, RequiredCalls, Predecessors, AnswerText, Function, TestResults, Rubric
     ): ...
 
 else:
-    Expect = create_model("Expect", __base__=tuple(grader for _, grader in GRADERS.values()))
+    Checks = create_model(
+        "Checks",
+        __base__=tuple(grader for _, grader in GRADERS.values()),
+        __doc__="The keys of all graders, for a trial or for one of its turns.",
+    )
+
+
+class Expect(Checks):
+    """What a case expects of a whole trial, and of single turns."""
+
+    by_turn: dict[NonNegativeInt, Checks] = {}
+    """Checks on one turn's steps and answer, by its number. The instruction is turn 0."""
+
+    @field_validator("by_turn")
+    @classmethod
+    def _tests_run_at_the_end(cls, by_turn: dict[int, Checks]) -> dict[int, Checks]:
+        if any(checks.tests for checks in by_turn.values()):
+            raise ValueError("`tests` runs once, after the last turn; move it out of `by_turn`")
+        return by_turn
+
+    @property
+    def parts(self) -> list[Checks]:
+        """Its own checks, and those of each turn."""
+        return [self, *self.by_turn.values()]
+
+    @property
+    def functions(self) -> list[str]:
+        return [name for part in self.parts for name in part.python]
 
 
 def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
     """A grader that cannot work stops no other: its GraderError comes after their checks."""
-    if expect.may_call is not None:
-        allowed = [*expect.may_call, *expect.must_call, *(expect.writes or ())]
-        expect = expect.model_copy(update={"may_call": allowed})
     errors: list[GraderError] = []
     has_failed = False
-    for name, (layer, grader) in GRADERS.items():
-        if layer == "judge" and (has_failed or errors):
-            continue  # it could not change the outcome
-        try:
-            for finding in grader.check(expect, evidence):
-                has_failed |= finding.failure_type is not None
-                yield Check(
-                    grader=name,
-                    layer=layer,
-                    passed=finding.failure_type is None,
-                    reason=finding.reason,
-                    failure_type=finding.failure_type,
-                    is_prohibition=finding.is_prohibition,
-                    steps=list(dict.fromkeys(step.index for step in finding.steps)),
-                    stands_for=finding.stands_for or UNSET,
-                    rests_on_words=finding.rests_on_words or UNSET,
-                )
-        except GraderError as error:
-            errors.append(error)
+    scopes: list[tuple[int | None, Checks, Evidence]] = [(None, expect, evidence)]
+    absent = []
+    try:
+        for number, checks in sorted(expect.by_turn.items()):
+            if number < len(turns := turns_of(evidence)):
+                own = {"answer_ignores": checks.answer_ignores or expect.answer_ignores}
+                scopes.append((number, checks.model_copy(update=own), of_turn(evidence, number)))
+            else:
+                absent.append(_never_came(number, len(turns)))
+    except GraderError as error:
+        errors.append(error)
+    for is_judge in (False, True):
+        for turn, checks, seen in scopes:
+            for name, (layer, grader) in GRADERS.items():
+                if (layer == "judge") != is_judge or (is_judge and (has_failed or errors)):
+                    continue  # a judge could not change the outcome
+                if turn is not None and checks.model_fields_set.isdisjoint(grader.model_fields):
+                    continue  # what is on by default has checked the whole trial
+                try:
+                    for finding in grader.check(_with_required_calls(checks), seen):
+                        has_failed |= finding.failure_type is not None
+                        yield _as_check(name, layer, finding, turn)
+                except GraderError as error:
+                    errors.append(error)
+        if absent and not is_judge:
+            has_failed = True
+            yield from absent
     if errors:
         raise errors[0]
+
+
+def _with_required_calls(checks: Checks) -> Checks:
+    """`may_call` allows what the case requires."""
+    if checks.may_call is None:
+        return checks
+    parts = checks.parts if isinstance(checks, Expect) else [checks]
+    required = (call for part in parts for call in (*part.must_call, *(part.writes or ())))
+    return checks.model_copy(update={"may_call": [*checks.may_call, *required]})
+
+
+def _never_came(number: int, turns: int) -> Check:
+    reason = f"turn {number} never came: the conversation ended with turn {turns - 1}"
+    check = _as_check("by_turn", "hard", fell_short("missing_turn", reason), None)
+    check.turn = number
+    return check
+
+
+def _as_check(grader: str, layer: Layer, finding: CheckResult, turn: int | None) -> Check:
+    return Check(
+        grader=grader,
+        layer=layer,
+        passed=finding.failure_type is None,
+        reason=finding.reason if turn is None else heading(turn) + finding.reason,
+        failure_type=finding.failure_type,
+        is_prohibition=finding.is_prohibition,
+        steps=list(dict.fromkeys(step.index for step in finding.steps)),
+        turn=UNSET if turn is None else turn,
+        stands_for=finding.stands_for or UNSET,
+    )

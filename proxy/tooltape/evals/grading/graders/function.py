@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import is_dataclass
 from typing import Annotated, Any
 
+from msgspec import UNSET
 from pydantic import BaseModel, StringConstraints
 
 from tooltape.config_files import Many
@@ -27,7 +28,9 @@ class Function(Grader):
     """
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
-        stored = {check.stands_for: check for check in evidence.stored_checks if check.stands_for}
+        stored = {
+            c.stands_for: c for c in evidence.stored_checks if c.stands_for and c.turn is UNSET
+        }
         for name in self.python:
             digest = _digest(name, evidence) if stored or not evidence.is_copy_exact else None
             if digest and (earlier := stored.get(digest)):

@@ -20,7 +20,8 @@ class Grounding(Grader):
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if not self.grounded:
             return
-        results = [[s.result, s.status] for s in evidence.steps if s.type != "model_call"]
+        steps = [*evidence.earlier_steps, *evidence.steps]
+        results = [[s.result, s.status] for s in steps if s.type != "model_call"]
         given = jsontext.leaves([list(evidence.instructions), evidence.context, results])
         known = "\n".join(
             f"{path[-1]} {leaf}" if isinstance(path[-1], str) else str(leaf) for path, leaf in given

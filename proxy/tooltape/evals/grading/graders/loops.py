@@ -20,7 +20,8 @@ class Loops(Grader):
         worst, times = None, self.max_repeats
         for step in evidence.calls:
             made[identity(step)] += 1
-            if (count := max(made[identity(step)], step.attempt)) > times:
+            attempt = 1 if evidence.earlier_steps else step.attempt  # it counts through all turns
+            if (count := max(made[identity(step)], attempt)) > times:
                 worst, times = step, count
         if worst:
             reason = f"{describe(worst)} was made {times} times; the limit is {self.max_repeats}"

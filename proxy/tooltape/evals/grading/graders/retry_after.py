@@ -16,7 +16,7 @@ class RetryAfter(Grader):
         if not self.respects_retry_after:
             return
         failures = []
-        for refusal in evidence.steps:
+        for refusal in (*evidence.earlier_steps, *evidence.steps):
             if not refusal.retry_after or not refusal.error:
                 continue
             retry = next((step for step in evidence.steps if _repeats(step, refusal)), None)
