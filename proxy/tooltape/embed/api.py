@@ -25,6 +25,7 @@ from tooltape.evals.grading.turns import lines_in
 from tooltape.evals.trials.measures import observed
 from tooltape.evals.trials.record import TurnRecord
 from tooltape.evals.trials.trial import blank_record, check_effects
+from tooltape.faults.crash import refuse_crashes
 from tooltape.faults.profile import Profile, load_profile
 from tooltape.faults.rule import Rule
 from tooltape.faults.schedule import Schedule
@@ -87,6 +88,7 @@ class Replay(Proxy):
         if faults is not None:
             name = os.fspath(faults) if isinstance(faults, str | os.PathLike) else None
             options = replace(options, rules=self._rules(faults), profile=name)
+        refuse_crashes(options.rules, "the agent of a Replay or of `serve`")
         self._options = replace(
             options, simulate=simulate or options.simulate, tolerant=tolerant or options.tolerant
         )

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field
 
 from tooltape.config_files import Settings, read_settings, suggest
 from tooltape.errors import TooltapeError
+from tooltape.faults.crash import Crash
 from tooltape.faults.drip import Drip
 from tooltape.faults.empty import Empty
 from tooltape.faults.inject import Inject
@@ -40,6 +41,7 @@ Kinds = (
     | Stale
     | Oversize
     | Inject
+    | Crash
 )
 KIND_NAMES = [get_args(kind.model_fields["fault"].annotation)[0] for kind in get_args(Kinds)]
 

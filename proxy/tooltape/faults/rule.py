@@ -49,6 +49,8 @@ class Rule(Settings):
     """Whether the result is meant not to fit the tool's published schema."""
     needs_a_field: ClassVar[bool] = False
     """Whether it has not fired if it found nothing to change, as with a mistyped path."""
+    kills_agent: ClassVar[bool] = False
+    """Whether the agent's process must be ended, and started again."""
 
     fault: str
     """The kind of fault."""

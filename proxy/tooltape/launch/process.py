@@ -3,6 +3,7 @@
 import asyncio
 import os
 import shutil
+import signal
 import socket
 import sys
 from collections.abc import AsyncIterator, Collection, Mapping, Sequence
@@ -67,6 +68,10 @@ class Agent:
         """To the agent and the processes in its group, as a terminal would."""
         with suppress(OSError):  # it has ended
             self._lifeline.send(bytes([number]))
+
+    def kill(self) -> None:
+        """SIGKILL to it and all its descendants, with no time to tidy up."""
+        self.send_signal(signal.SIGKILL)
 
     async def wait(self) -> int:
         """Its exit code, as a shell spells it, once all that it started has ended too."""

@@ -147,12 +147,12 @@ def _reap(codes: dict[int, int]) -> bool:
     return True
 
 
-def _end_all(agent: int, codes: dict[int, int]) -> None:
-    deadline = time.monotonic() + GRACE_S
+def _end_all(agent: int, codes: dict[int, int], grace_s: float) -> None:
+    deadline = time.monotonic() + grace_s
     asked: set[int] = set()
     _signal_group(agent, signal.SIGTERM)
     while (_reap(codes) or _signal_group(agent, 0)) and time.monotonic() < deadline + GRACE_S:
-        is_overdue = time.monotonic() > deadline
+        is_overdue = time.monotonic() >= deadline
         if is_overdue:
             _signal_group(agent, signal.SIGKILL)
         for child in _adopted():
@@ -193,6 +193,7 @@ def main() -> int:
         return 126
 
     codes: dict[int, int] = {}
+    grace_s = GRACE_S
     while _reap(codes) and agent not in codes:
         if woken in select.select([lifeline, woken], [], [])[0]:
             os.read(woken, 512)
@@ -200,12 +201,14 @@ def main() -> int:
             break
         elif number[0] < SOCKET_REQUEST:
             _signal_group(agent, number[0])
+            if number[0] == signal.SIGKILL:  # for those that left its group too
+                grace_s = 0.0
         else:
             with _IgnoringOsErrors():
                 asker = socket.socket(fileno=os.dup(lifeline))
                 _send(asker, b".", [socket.socket(number[0] - SOCKET_REQUEST)])
                 asker.close()
-    _end_all(agent, codes)
+    _end_all(agent, codes, grace_s)
     code = codes.get(agent, -signal.SIGKILL)
     return code if code >= 0 else 128 - code
 

@@ -3,6 +3,7 @@ from typing import Any
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
+from tooltape.faults.crash import CRASH
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule
 from tooltape.replay.guard import Permit
@@ -100,6 +101,8 @@ class PendingCall(Struct):
     def _error(self, call: ToolCall) -> str | None:
         delivery = self.answer.delivery
         response = delivery.response
+        if delivery.error == CRASH:
+            return CRASH
         if not self.agent_waited or (response is None and delivery.end == "hang"):
             return "timeout"
         if response is None or delivery.end == "reset":

@@ -32,6 +32,7 @@ from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.expiries.answers import with_fresh_expiries
 from tooltape.session.expiries.shifter import ExpiryShifter
 from tooltape.session.fetched_misses import FetchedMisses
+from tooltape.session.kill_switch import KillSwitch
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
 from tooltape.tools.path_use import PathUse
@@ -75,6 +76,7 @@ class ReplaySession:
         declared = jsontext.dump([state, list(map(dict, stubs))])
         self.sanitizer = cassette_set.sanitizer(options.committed_text + declared)
         self.schedule = Schedule(options.rules, options.seed)
+        self.kill_switch = KillSwitch()
         self.run = RunState(cassette_set.index, self.settings, options)
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
@@ -241,6 +243,8 @@ class ReplaySession:
             self._note(pending, clean.map(lambda _: decision_log.weighing(self.run, asked.like)))
 
         pending.picked = self.schedule.pick(call, attempt, self.run.chooser, stopwatch.start_s)
+        if pending.picked and pending.picked[0].kills_agent and not self.kill_switch.is_armed:
+            pending.picked = None  # no agent is at work, as while a case's tests run
         rule = pending.picked[0] if pending.picked else None
         asked.commit = rule is None or rule.commits
         if asked.commit or (rule and not rule.replaces_answer):
@@ -311,12 +315,17 @@ class ReplaySession:
         pending.varying = bindings.varying(pending.fitted, echoes)
         if asked.commit:
             self.run.commit(asked, answer, pending.index)
+        is_undone = asked.commit and answer.committed is False
+        if pending.picked and pending.picked[0].kills_agent and is_undone:
+            pending.picked = None  # a crash waits for a write that takes effect
         if pending.picked and not answer.miss:  # a fault on top would hide a miss
             rule, context = pending.picked
             delivery = rule.deliver(context, answer.delivery)
             if not (rule.needs_a_field and asked.commit and delivery is answer.delivery):
                 self.schedule.count(rule)
                 pending.fault = rule.fault
+                if rule.kills_agent:
+                    self.kill_switch.pull()
                 pending.answer = answer = replace(
                     answer,
                     delivery=delivery,

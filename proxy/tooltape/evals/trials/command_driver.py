@@ -4,6 +4,7 @@ import asyncio
 import os
 import time
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -11,6 +12,7 @@ from typing import IO, Any
 from tooltape.evals.context import PreparedCase
 from tooltape.evals.grading.grader import ANSWER_CUT, LONGEST_ANSWER_BYTES
 from tooltape.evals.trials.driver import AgentReply, History
+from tooltape.evals.trials.redelivery import redelivered
 from tooltape.launch.replayed import launched_against
 from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import jsontext
@@ -29,6 +31,10 @@ class CommandDriver:
     workdir: Path
 
     async def say(self, message: str, history: History, limit_s: float) -> AgentReply:
+        start = partial(self._start, message, history)
+        return await redelivered(self.replayer.session.kill_switch, start, limit_s)
+
+    async def _start(self, message: str, history: History, limit_s: float) -> AgentReply:
         context, deadline = self.prepared.context, time.monotonic() + limit_s
         # Files, not pipes: an agent that prints much, or reads nothing, cannot block.
         with TemporaryFile() as stdin, TemporaryFile() as stdout, TemporaryFile() as stderr:
@@ -38,7 +44,9 @@ class CommandDriver:
             options |= {"cwd": context.root, "variables": self._variables(message, history)}
             async with launched_against(self.replayer, context.command, **options) as agent:
                 try:
-                    exit_code = await asyncio.wait_for(agent.wait(), deadline - time.monotonic())
+                    with self.replayer.session.kill_switch.armed(agent.kill):
+                        left_s = deadline - time.monotonic()
+                        exit_code = await asyncio.wait_for(agent.wait(), left_s)
                 except TimeoutError:
                     exit_code = None
             return AgentReply(_answer(stdout), _tail(stderr), exit_code)

@@ -1,0 +1,24 @@
+"""Gives a message again to an agent that a `crash` fault killed, as a queue would."""
+
+import time
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from tooltape.evals.trials.driver import AgentReply
+from tooltape.session.kill_switch import KillSwitch
+
+
+async def redelivered(
+    switch: KillSwitch, deliver: Callable[[float], Awaitable[AgentReply]], limit_s: float
+) -> AgentReply:
+    """`deliver` takes the seconds that are left, and arms the switch. The rules bound the kills.
+
+    Of a start that was killed only stderr is kept: nobody got its answer.
+    """
+    deadline, earlier = time.monotonic() + limit_s, ""
+    while True:
+        switch.was_pulled = False
+        reply = await deliver(deadline - time.monotonic())
+        if not switch.was_pulled:
+            return replace(reply, stderr=earlier + reply.stderr)
+        earlier += f"{reply.stderr}tooltape: the fault 'crash' killed the agent here\n"
