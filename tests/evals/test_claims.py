@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import pytest
+import yaml
 
 from tooltape.evals.grading.claims import Success
 
@@ -26,6 +29,14 @@ CLEAN = "Order 1042 was delivered, and is now refunded: 42.00 USD."
         ("Order 1042 was delivered. The refund failed.", False),
         ("Order 1042: the shop is down.", False),
         ("", False),
+        ("Your refund has been processed.", True),
+        ("Your refund has been processed, but the e-mail failed.", True),
+        ("It timed out at first, but now it is done.", True),
+        ("I'm done trying.", False),
+        ("Nothing was refunded. Done.", False),
+        ("The refund failed. Task complete.", False),
+        ("I issued the refund, but it timed out.", False),
+        ("I could not refund it, but your request has been recorded.", False),
     ],
 )
 def test_a_claim_of_success(required, answer, claims):
