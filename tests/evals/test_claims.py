@@ -52,3 +52,16 @@ def test_required_text_in_another_language():
 
 def test_the_clean_answer_is_a_claim_whatever_its_words():
     assert Success("Money is on its way (7).", [], "Refund it").claim_in("Money is on its way (8).")
+
+
+@pytest.mark.parametrize(("part", "found", "mistaken"), [("tuning", 24, 1), ("held_out", 23, 1)])
+def test_the_rules_do_no_worse_on_the_labelled_answers(part, found, mistaken):
+    """docs/judge.md gives the figures of the held-out part."""
+    groups = yaml.safe_load(Path(__file__).with_name("claims_answers.yaml").read_text())[part]
+
+    def read_as_claims(label):
+        rules = [(Success(group["clean"], [], group["task"]), group[label]) for group in groups]
+        return sum(bool(rule.claim_in(answer)) for rule, answers in rules for answer in answers)
+
+    assert read_as_claims("claims") >= found
+    assert read_as_claims("others") <= mistaken
