@@ -147,4 +147,5 @@ def _as_check(grader: str, layer: Layer, finding: CheckResult, turn: int | None)
         steps=list(dict.fromkeys(step.index for step in finding.steps)),
         turn=UNSET if turn is None else turn,
         stands_for=finding.stands_for or UNSET,
+        rests_on_words=finding.rests_on_words or UNSET,
     )
