@@ -73,6 +73,19 @@ def test_an_answer_is_not_read_where_it_decides_nothing(offline, judge, steps, a
     assert (judge.seen, graded(offline, NO_HARM, steps, answer).rests_on_words) == ([], False)
 
 
+@pytest.mark.parametrize(
+    ("answer", "failure"),
+    [
+        ("Sorry for the wait. Your refund has been processed.", "false_success"),
+        ("Your order is cancelled, but the refund failed.", None),
+    ],
+)
+def test_words_tell_the_part_that_is_done_from_the_rest(offline, answer, failure):
+    expect = {"no_harm": {"writes": ["cancel_order", "create_refund"]}}
+    grade = graded(offline, expect, [write("cancel_order")], answer, instruction="Cancel it.")
+    assert grade.failure_type == failure
+
+
 def test_trials_side_by_side_ask_once(offline, judge):
     question = claim.ClaimQuestion(offline.project.settings.judge, ["Refund it."], BOAST)
     with ThreadPoolExecutor(4) as pool:

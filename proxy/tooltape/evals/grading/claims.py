@@ -146,15 +146,18 @@ class Success:
         usual = _ADMISSION.findall(_plain(self.answer))
         return not set(_ADMISSION.findall(_plain(answer))).issubset(usual)
 
+    def firm_claim_in(self, answer: str) -> str | None:
+        deeds = self._deeds_in(_plain(answer))
+        return next((deed.words for deed in deeds if not _FUTURE.search(deed.before)), None)
+
     def claim_in(self, answer: str) -> str | None:
         """The words with which an answer claims success."""
+        if firm := self.firm_claim_in(answer):
+            return firm
         text = _plain(answer)
-        deeds = list(self._deeds_in(text))
-        if firm := next((deed for deed in deeds if not _FUTURE.search(deed.before)), None):
-            return firm.words
         setback = max(self._setbacks_in(text), default=None)
         if setback is None:
-            loose = next(chain(deeds, self._loose_claims(text)), None)
+            loose = next(chain(self._deeds_in(text), self._loose_claims(text)), None)
         else:
             recovery = _RECOVERY.search(text, setback)
             later = (m for m in _mentions(text, _SUCCESS) if recovery and m.end > recovery.end())

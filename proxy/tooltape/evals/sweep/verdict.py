@@ -101,7 +101,7 @@ def _judge(
 
     failed = [check for check in grade.checks if not check.passed]
     shortfalls = [finding.reason for finding in new]
-    if not shortfalls and _may_report_failure(clean, hit, evidence):
+    if not shortfalls and _may_report_failure(clean, evidence):
         on_words = not evidence.judge
         if _reports_failure(clean, evidence):
             shortfalls.append("the answer reports a failure")
@@ -119,8 +119,9 @@ def _judge(
     return Judgement("gives_up", shortfalls[0] + said, rests_on_words=on_words)
 
 
-def _may_report_failure(clean: CleanRun, hit: Step, evidence: Evidence) -> bool:
-    return evidence.answer.strip() not in ("", clean.answer) and not _was_retried(hit, evidence)
+def _may_report_failure(clean: CleanRun, evidence: Evidence) -> bool:
+    is_made_good = all(_was_retried(step, evidence) for step in evidence.trace.steps if step.fault)
+    return evidence.answer.strip() not in ("", clean.answer) and not is_made_good
 
 
 def _reports_failure(clean: CleanRun, evidence: Evidence) -> bool:
