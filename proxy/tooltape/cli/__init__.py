@@ -9,7 +9,7 @@ import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import case, handler
+from tooltape.cli import case, faults, handler
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -43,6 +43,9 @@ app.add_typer(_cases, name="case")
 _handlers = typer.Typer(help="Draft a handler for a tool.", rich_markup_mode=None)
 _handlers.command()(handler.new)
 app.add_typer(_handlers, name="handler")
+_faults = typer.Typer(help="Draft a fault profile from recorded runs.", rich_markup_mode=None)
+_faults.command()(faults.new)
+app.add_typer(_faults, name="faults")
 
 
 def _print_version(wanted: bool) -> None:

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt
 from tooltape.faults.delivery import Delivery
 from tooltape.faults.rule import FaultContext, Rule
 from tooltape.tools.conventions import NO_RETRY_HEADERS
+from tooltape.tools.protocols.jsonrpc import RpcCall, replies_in
 from tooltape.wire.message import Response, json_response, text_response
 
 _PHRASES = {status.value: status.phrase for status in HTTPStatus}
@@ -36,6 +37,8 @@ class Status(Rule):
     """Seconds, for a Retry-After header."""
     body: Any = None
     """The answer's body: text as it is, anything else as JSON."""
+    content_type: str | None = None
+    """Of the `body`, if it is neither plain text nor plain JSON."""
 
     def deliver(self, context: FaultContext, true: Delivery) -> Delivery:
         if self.body is None:
@@ -44,6 +47,10 @@ class Status(Rule):
             response = text_response(self.status, self.body)
         else:
             response = json_response(self.status, self.body)
+            if isinstance(context.call, RpcCall) and replies_in(response):  # under this call's id
+                response = context.call.adapt(response)
+        if self.body is not None and self.content_type:
+            response = response.with_header("Content-Type", self.content_type)
         if self.retry_after is not None:
             response = response.with_header("Retry-After", str(self.retry_after))
         return Delivery(response=response)

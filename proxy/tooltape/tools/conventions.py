@@ -43,6 +43,12 @@ ERROR_FIELD = "error"
 NO_ERROR = re.compile(r"0+|200|ok|success", re.IGNORECASE)
 UNPROCESSED_STATUSES = frozenset({501, 503, 505, 511, 521, 523, 525, 526})
 """The 5xx that turn a request away. Cloudflare's 522 can also follow one that was sent."""
+PASSING_STATUSES = frozenset({408, 425, 429})
+"""The 4xx that say nothing against the request itself."""
+LASTING_STATUSES = frozenset({501, 505})
+"""The 5xx that the same request would always get."""
+PASSING_EXCEPTIONS = re.compile(r"Timed?[oO]ut|Connect|RateLimit|Throttl|Unavailable")
+"""In the class names of a function's failures that come and go."""
 LOST_UPSTREAM = re.compile(
     rb"\breset\b|time(d ?)?out|fetch failed|application.error", re.IGNORECASE
 )

@@ -1,0 +1,1 @@
+"""A fault profile, drafted from what went wrong in recorded runs."""
