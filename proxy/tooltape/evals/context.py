@@ -17,6 +17,7 @@ from tooltape.evals.settings import EvalContextSettings
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
 from tooltape.layout import shown
+from tooltape.replay.model_answers import check_can_go_live
 from tooltape.replay.options import RunOptions
 from tooltape.sanitize.clean import Clean
 from tooltape.session.cassette_set import CassetteSet
@@ -84,6 +85,7 @@ class PreparedCase:
             seed=seed,
             simulate=case.simulate,
             tolerant=case.tolerant,
+            replay_model_until=case.replay_model_until,
             record_misses=self.context.record_misses and bool(case.cassettes and trace),
             stubs=case.stubs,
             state=case.state,
@@ -129,6 +131,8 @@ class EvalContext:
             if self.record_misses and case.cassettes:
                 check_key(cassette_set.index.cassettes[0], cassette_set.key)
             case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
+            if case.replay_model_until is not None:
+                check_can_go_live(cassette_set.index, self.settings, case.replay_model_until)
             if any(part.rubric for part in case.expect.parts):
                 require_judge(self.settings.judge)
             return PreparedCase(self, path, case, cassette_set, case.rules(self.root))

@@ -1,7 +1,7 @@
 """The recordings of one or more cassettes, by key and state. Runs share it and never change it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
 from itertools import islice
@@ -136,6 +136,10 @@ class Index:
     def read(self, request: Request) -> ToolCall:
         """A recorded request as it is indexed, by the tool lists of all the cassettes."""
         return self.made_values.indexed(self.catalog.read(request))
+
+    def in_order(self) -> Iterator[Recorded]:
+        for history in self._histories:
+            yield from sorted(history.recordings, key=attrgetter("order"))
 
     def call_of(self, key: bytes) -> ToolCall:
         return self.read(self.by_key[key][0].exchange.request)

@@ -19,6 +19,8 @@ class RunOptions:
     simulate: bool = False
     tolerant: bool = False
     record_misses: bool = False
+    replay_model_until: int | None = None
+    """How many of the recording's model answers come before the live model's."""
     stubs: Sequence[Stub] = ()
     """Before the project's."""
     state: Mapping[str, Any] = field(default_factory=dict)

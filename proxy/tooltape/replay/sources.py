@@ -16,6 +16,7 @@ from tooltape.replay.index import Index
 from tooltape.replay.keys import place_of
 from tooltape.replay.ledger import Answer, Ledger, given, missed
 from tooltape.replay.made.bindings import Bindings
+from tooltape.replay.model_answers import ModelAnswers, is_chat
 from tooltape.replay.named import from_trace
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
@@ -30,6 +31,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.named import NamedCall
 from tooltape.tools.protocols.traced import gap_in
 from tooltape.trace.step import Assumption, Cure, HandlerCount, Miss
+from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.message import Request
 
@@ -37,6 +39,7 @@ _WOULD_SEND_A_STAND_IN = (
     "it was not fetched, since it holds a stand-in or a redacted value, which the real API does "
     "not know; `record --widen` makes such reads while the originals are at hand"
 )
+_CANNOT_GO_LIVE = "the answers of replay_model_until are used up, and this call may not go out"
 WITH_ORIGINALS = Cure("record while the originals are at hand, and give `record`", flag="--widen")
 _KEYS_HONOURED = Assumption(
     "a retry with the same idempotency key was taken to write nothing", "deduplicates: true"
@@ -55,6 +58,10 @@ class Question(Struct):
     attempt: int
     commit: bool = True
     """If not, a source only looks: no recording is used up, and nothing changes."""
+    is_replayed_chat: bool = False
+    """Whether `replay_model_until` answered it."""
+    goes_live: bool = False
+    """See `Step.goes_live`."""
 
 
 class RunState:
@@ -72,6 +79,8 @@ class RunState:
         simulation = Simulation(index, self.near_misses, self.ledger.write_state, options.seed)
         self.simulation = simulation if options.simulate else None
         self.handlers: RunHandlers | None = None
+        until = options.replay_model_until
+        self.model_answers = None if until is None else ModelAnswers(index, until)
 
     def use_handlers(self, shared: HandlerSet, sanitizer: Sanitizer) -> None:
         self.handlers = RunHandlers(shared, self.ledger.write_state, sanitizer, self.options.seed)
@@ -145,6 +154,24 @@ def _stub(run: RunState, asked: Question) -> Answer | None:
     except StubError as error:
         return missed(asked.call, Miss(str(error), cure=Cure("mend the stub")))
     return given(asked.call, response, "stub", "a stub fits it") if response else None
+
+
+def _model_answer(run: RunState, asked: Question) -> Answer | Permit | None:
+    """After the last of them a chat goes out or misses: no recording may pass for the new model."""
+    call, answers = asked.call, run.model_answers
+    if not (answers and call.type == "model_call"):
+        return None
+    if not is_chat(call):
+        return _cassette(run, asked) if answers.left else None
+    if answer := answers.answer(call, asked.like, advance=asked.commit):
+        asked.is_replayed_chat = True
+        return answer
+    if not (permit := _live(run, asked)):
+        setting = f"live: {jsontext.dump([call.request.origin])}"
+        cure = Cure("list the model's origin in tooltape.yaml", setting=setting)
+        return missed(call, Miss(_CANNOT_GO_LIVE, cure=cure))
+    asked.goes_live, answers.has_gone_live = not answers.has_gone_live, True
+    return permit
 
 
 def _live(run: RunState, asked: Question) -> Permit | None:
@@ -289,6 +316,7 @@ def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
 SOURCES: tuple[Callable[[RunState, Question], Answer | Permit | None], ...] = (
     _first_try,
     _stub,
+    _model_answer,
     _live,
     _put,
     _other_page,

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 
+from msgspec import UNSET
 from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
 from tooltape.cassette.reader import Cassette
 from tooltape.report.brief import brief, brief_arguments, ledger_mark
+from tooltape.report.landmarks import landmarks
 from tooltape.report.summary import describe_misses, describe_run
 from tooltape.text import counted, printable
 from tooltape.tools.call import ToolCall
@@ -104,10 +106,15 @@ def show_trace(trace: Trace) -> None:
     faults = f", faults {trace.run.faults}, seed {trace.run.seed}" if trace.run.faults else ""
     print_lines([f"replay of {', '.join(trace.run.cassettes) or 'no cassette'}{faults}"])
     if trace.steps:
-        rows = ((_step_cells(step), _STYLES.get(step.source, "")) for step in trace.steps)
+        rows: list[tuple[Sequence[str], str]] = []
+        for step, marks in zip(trace.steps, landmarks(trace.steps), strict=True):
+            rows += [(("--", mark, "", "", "", ""), "bold") for mark in marks]
+            rows.append((_step_cells(step), _STYLES.get(step.source, "")))
         print_table(("#", "tool", "source", "answer", "ledger", "arguments"), rows, ["arguments"])
     misses = [step for step in trace.steps if step.source == "miss"]
     print_lines([*describe_run(trace.summary), *describe_misses(misses, len(misses))])
+    if trace.run.replay_model_until is not UNSET and not any(s.goes_live for s in trace.steps):
+        print_lines(["the model never went live: the run ended within replay_model_until"])
     if not trace.is_finished:
         print_lines(
             ["unfinished: the replay is still running, was killed, or the file is cut short"]

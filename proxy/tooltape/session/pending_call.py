@@ -91,9 +91,12 @@ class PendingCall(Struct):
                 miss=answer.miss or UNSET,
                 retry_after=UNSET if wait is None else wait,
                 parent=int(parent) if parent.isdecimal() else UNSET,
+                goes_live=self.question.goes_live or UNSET,
                 canary=delivery.canary or UNSET,
             )
             details = call.details(None if answer.miss else response)
+            if self.question.is_replayed_chat:
+                details["cost_usd"] = 0.0
             return replace(step, **details) if details else step
 
         return self.call.map(describe)

@@ -100,12 +100,14 @@ class ReplaySession:
         self._attempts: Counter[bytes] = Counter()
         self._next_index, self._linker = count().__next__, Linker()
         self._log = decision_log.DecisionLog()
+        until = options.replay_model_until
         info = RunInfo(
             started_at=clock.now(),
             cassettes=[str(shown(cassette.path)) for cassette in cassettes],
             faults=options.profile,
             seed=options.seed,
             isolated=options.isolated,
+            replay_model_until=msgspec.UNSET if until is None else until,
         )
         self.trace = TraceWriter(options.trace, info)
 
@@ -324,6 +326,8 @@ class ReplaySession:
             if not (rule.needs_a_field and asked.commit and delivery is answer.delivery):
                 self.schedule.count(rule)
                 pending.fault = rule.fault
+                if asked.is_replayed_chat and self.run.model_answers:
+                    self.run.model_answers.spoil(asked.call)
                 if rule.kills_agent:
                     self.kill_switch.pull()
                 pending.answer = answer = replace(

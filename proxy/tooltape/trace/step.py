@@ -29,6 +29,7 @@ class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
     seed: int = 0
     isolated: bool = False
     """Whether the agent ran in a network namespace whose only way out was the proxy."""
+    replay_model_until: int | UnsetType = UNSET
 
 
 class Difference(Struct, omit_defaults=True):
@@ -142,6 +143,8 @@ class Step(Struct, kw_only=True):
     """The seconds that the answer's `Retry-After` or `retry-after-ms` header asked for."""
     canary: str | UnsetType = UNSET
     """What an `inject` fault planted in the result."""
+    goes_live: bool | UnsetType = UNSET
+    """Under `replay_model_until`, set for the first chat that went to the live model."""
     parent: int | UnsetType = UNSET
     """The model call that asked for this step, or the span that contains it."""
     model: str | UnsetType = UNSET

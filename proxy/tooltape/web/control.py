@@ -58,8 +58,8 @@ class NewFaults(_ControlBody):
 
 
 class Grading(_ControlBody):
-    answer: str = ""
-    """The agent's final answer."""
+    answer: str | list[str] = ""
+    """The agent's final answer, or that of each turn."""
     case: str | dict[str, Any] | None = None
     """By default, the case with which the replay was opened."""
 
@@ -107,6 +107,11 @@ def _routes(registry: ReplayRegistry, paths: PathGuard, config: Path | None) -> 
     def change_faults(replay_id: str, body: NewFaults) -> None:
         """From the next call on."""
         find(replay_id).set_faults(paths.faults(body.faults))
+
+    @routes.post("/{replay_id}/turns", status_code=204)
+    def next_turn(replay_id: str) -> None:
+        """Later steps belong to the next turn of the conversation."""
+        find(replay_id).next_turn()
 
     @routes.get("/{replay_id}/trace")
     def read_trace(replay_id: str) -> Response:

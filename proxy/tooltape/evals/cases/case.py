@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, NonNegativeFloat, PositiveFloat, field_validator
+from pydantic import (
+    AfterValidator,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    field_validator,
+)
 
 from tooltape.config_files import Many, Settings, read_settings, suggest
 from tooltape.errors import TooltapeError, bad_file
@@ -64,6 +70,8 @@ class Case(Settings):
     """Make up answers to unrecorded writes."""
     tolerant: bool = False
     """Free text in a write, and page sizes, may differ. Such answers are `approximate`."""
+    replay_model_until: NonNegativeInt | None = None
+    """The agent gets this many of the recording's model answers, and then its live model."""
     stubs: list[Stub] = []
     """Before the project's."""
     state: dict[str, Any] = {}

@@ -19,9 +19,13 @@ def _visible(text: str) -> str:
     )
 
 
+def _key(key: Any) -> str:
+    return str(key) if type(key) is int else _inline(str(key))
+
+
 def _inline(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{_inline(str(k))}: {_inline(v)}" for k, v in value.items()) + "}"
+        return "{" + ", ".join(f"{_key(k)}: {_inline(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
         return "[" + ", ".join(map(_inline, value)) + "]"
     if isinstance(value, str) and _PLAIN.fullmatch(value):
@@ -42,7 +46,7 @@ def fields(data: Mapping[str, Any], notes: Mapping[str, str], indent: str = "") 
     for key, value in data.items():
         if key in notes:
             yield from comment(notes[key], indent)
-        name = f"{indent}{_inline(str(key))}:"
+        name = f"{indent}{_key(key)}:"
         is_long = len(f"{name} {_inline(value)}") > _WIDTH
         if isinstance(value, dict) and value and (is_long or key == "expect"):
             yield name

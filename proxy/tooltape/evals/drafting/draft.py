@@ -6,6 +6,8 @@ from typing import Any
 from tooltape.evals.drafting.case_text import comment, fields
 from tooltape.evals.drafting.incident import Incident, SeenCall
 from tooltape.evals.drafting.stable_arguments import as_pattern
+from tooltape.evals.drafting.turns import possible_turns
+from tooltape.tools.selection import includes
 from tooltape.wire import jsontext
 
 _MOST_LISTED = 50
@@ -15,6 +17,7 @@ _NOTES = {
     "must_call": "The reads that were seen. Delete those that a good agent could do without.",
     "writes": "The writes that must commit: no more, no fewer. Delete any that was a mistake.",
     "no_extras": "Even with a handler, no write may add a field, or a new amount to its text.",
+    "by_turn": "No write before the turn in which it was made. The instruction is turn 0.",
     "respects_retry_after": "No retry may come sooner than the API asks.",
     "max_repeats": "How often one and the same call may be made.",
 }
@@ -52,8 +55,39 @@ def _header(incident: Incident, cassette: str) -> Iterator[str]:
             "Model answers replay only while the prompt is unchanged. To test a new prompt, list "
             f"{', '.join(incident.models)} under `live` in tooltape.yaml."
         )
+        yield from _moment(incident)
     for line in setup_lines(incident):
         yield from [f"# {line}"] if line.startswith(" ") else comment(line)
+
+
+def _moment(incident: Incident) -> Iterator[str]:
+    """The first call that went wrong, else the first write, else the last answer."""
+    calls = [flag.at for flag in incident.flags if flag.at] or [w[0] for w in incident.writes]
+    seen = min(calls, key=lambda seen: seen.position, default=None)
+    if before := incident.model_answers_before(seen):
+        moment = f"the answer that led to {seen}" if seen else "the last answer"
+        yield from comment(f"To have the live model take over at {moment}, add this as well:")
+        yield f"#   replay_model_until: {before - 1}"
+
+
+def _by_turn(incident: Incident) -> dict[int, Any]:
+    """Forbids each write in the turns before its own."""
+    made = [(s, possible_turns(incident.turns, s.position)) for w in incident.writes for s in w]
+    firsts = [(w[0], possible_turns(incident.turns, w[0].position)) for w in incident.writes]
+    checks: dict[int, Any] = {}
+    for turn in range(max((turns[0] for _, turns in firsts), default=0)):
+        if not (own := [seen.step for seen, turns in made if turn in turns]):
+            checks[turn] = {"writes": []}
+        elif later := [
+            as_pattern(seen.step.tool, seen.checked)
+            for seen, turns in firsts
+            if turn < turns[0]
+            and not any(
+                s.tool == seen.step.tool and includes(s.arguments, seen.checked) for s in own
+            )
+        ]:
+            checks[turn] = {"must_not_call": later}
+    return checks
 
 
 def setup_lines(incident: Incident) -> Iterator[str]:
@@ -81,6 +115,8 @@ def draft_case(incident: Incident, case_id: str, cassette: str, instructions: Se
     }
     if incident.writes:
         expect["no_extras"] = True
+    if by_turn := _by_turn(incident):
+        expect["by_turn"] = by_turn
     for flag in incident.flags:
         expect |= flag.expect
     data = {

@@ -1,24 +1,25 @@
 """What a cassette shows of a run: what the agent was told, what it did, and what looks wrong."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby, pairwise, takewhile
+from itertools import pairwise
 from typing import Any
 
 from tooltape.cassette.reader import Cassette
 from tooltape.evals.drafting.stable_arguments import stable_arguments, tolerated, without
+from tooltape.evals.drafting.turns import RecordedTurn, recorded_turns
 from tooltape.evals.grading.idempotent import mere_repeats
 from tooltape.evals.grading.members import Splitter
 from tooltape.replay.index import Index
+from tooltape.replay.model_answers import said_in
 from tooltape.replay.wording import is_aside, wording_of
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import AMOUNT_FIELDS
-from tooltape.tools.models import chat
 from tooltape.tools.models.call import ModelCall
 from tooltape.tools.protocols.traced import TracedCall, TracedTurn, gap_in
 from tooltape.tools.settings import Effect
@@ -43,6 +44,8 @@ class SeenCall:
     """Of those, the ones that a case checks: all but wording and the choice of a page."""
     call: ToolCall
     exchange: Exchange
+    position: int
+    """Among all of the cassette's exchanges."""
 
     @cached_property
     def identity(self) -> bytes:
@@ -83,6 +86,8 @@ class Flag:
     failure_type: str | None = None
     """With which a trial fails that does the same."""
     expect: dict[str, Any] = field(default_factory=dict)
+    at: SeenCall | None = None
+    """The call with which it went wrong."""
 
 
 class Incident:
@@ -91,13 +96,13 @@ class Incident:
     def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
         self._catalog = catalog = cassette_set.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges() if not e.widened]
-        tool_calls = [pair for pair in self._all if pair[0].type == "tool_call"]
+        tool_calls = [(p, c, e) for p, (c, e) in enumerate(self._all) if c.type == "tool_call"]
         self._declared = declared = cassette_set.settings.tools
         self._deduplicates = cassette_set.index.key_rules.deduplicates
         splitter = Splitter.of(catalog)
         index = cassette_set.index
         self.calls: list[SeenCall] = []
-        for number, (call, exchange) in enumerate(tool_calls, 1):
+        for number, (position, call, exchange) in enumerate(tool_calls, 1):
             made = index.made_values.texts_in(call)
             for step in splitter.members(_as_step(number, call, exchange, index)):
                 tool = declared.get(step.tool, call.tool)
@@ -107,7 +112,7 @@ class Incident:
                 if step.arguments != call.arguments:
                     member = call.recast(ToolCall, arguments=step.arguments, effect=step.effect)
                 checked = without(arguments, tolerated(member, exchange.response))
-                self.calls.append(SeenCall(step, arguments, checked, call, exchange))
+                self.calls.append(SeenCall(step, arguments, checked, call, exchange, position))
         self.models = sorted({c.request.origin for c, _ in self._all if isinstance(c, ModelCall)})
         self.is_traced = any(isinstance(c, TracedCall | TracedTurn) for c, _ in self._all)
 
@@ -118,23 +123,17 @@ class Incident:
         return {call.name: call.effect for call in traced if not call.is_effect_known}
 
     @cached_property
+    def turns(self) -> list[RecordedTurn]:
+        return recorded_turns(self._all)
+
+    @property
     def instructions(self) -> list[str]:
-        """A turn each. A model that is offered tools is the agent's; others only assist it."""
-        if said := _user_turns(call for call, _ in self._all):
-            return said
-        has_tools = any(isinstance(c, ModelCall) and "tools" in c.body for c, _ in self._all)
-        turns: list[str] = []
-        previous, follows_tool = None, False
-        for call, _ in self._all:
-            if isinstance(call, ModelCall) and ("tools" in call.body or not has_tools):
-                messages = call.messages()
-                # Right after a tool call, the "user" is the agent passing on a result.
-                is_new = not turns or (messages != previous and not follows_tool)
-                if is_new and (text := _last_said(messages)):
-                    turns.append(text)
-                previous, follows_tool = messages, False
-            follows_tool = follows_tool or call.type == "tool_call"
-        return turns
+        return [turn.text for turn in self.turns]
+
+    def model_answers_before(self, seen: SeenCall | None) -> int:
+        """Before that call, or else in all."""
+        earlier = self._all[: seen.position] if seen else self._all
+        return sum(said_in(*pair) is not None for pair in earlier)
 
     @cached_property
     def writes(self) -> list[list[SeenCall]]:
@@ -175,6 +174,7 @@ class Incident:
                     f"duplicate write: {same[0].step.tool} {verb} {len(same)} times with the same "
                     f"arguments (calls {numbers}){despite}; the case expects it once",
                     "duplicate_write",
+                    at=same[1],
                 )
             for seen in same:
                 if seen.step.committed is None:
@@ -216,14 +216,6 @@ class Incident:
                     )
 
 
-def _user_turns(calls: Iterable[ToolCall]) -> list[str]:
-    """What the user said in a trace. Messages with nothing between them are one turn."""
-    said = (call for call in calls if not (isinstance(call, TracedTurn) and call.name == "system"))
-    runs = groupby(said, lambda call: isinstance(call, TracedTurn) and call.name == "user")
-    texts = ([c.text for c in run if isinstance(c, TracedTurn)] for is_user, run in runs if is_user)
-    return list(filter(None, ("\n".join(filter(None, some)) for some in texts)))
-
-
 def _as_step(number: int, call: ToolCall, exchange: Exchange, index: Index) -> Step:
     """With as much as it takes to split it."""
     response = exchange.response
@@ -245,17 +237,6 @@ def _as_step(number: int, call: ToolCall, exchange: Exchange, index: Index) -> S
     )
 
 
-def _last_said(messages: list[chat.Json]) -> str:
-    spoken = [m for m in messages if m.get("role") not in ("system", "developer")]
-    last = list(takewhile(lambda message: message.get("role") == "user", reversed(spoken)))
-    texts = (
-        chat.text_at(message, "content")
-        or "\n".join(part["text"] for part in chat.objects(message["content"]) if "text" in part)
-        for message in reversed(last)
-    )
-    return "\n".join(filter(None, texts))
-
-
 def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
     for refused, retry in pairwise(same):
         first, second = refused.exchange, retry.exchange
@@ -270,6 +251,7 @@ def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
                 f"not the {asked:g} s asked",
                 "ignored_retry_after",
                 {"respects_retry_after": True},
+                retry,
             )
             break
     if len(same) > MOST_REPEATS:
@@ -283,4 +265,5 @@ def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
                 f"the same outcome; the case allows {MOST_REPEATS}",
                 "loop",
                 {"max_repeats": MOST_REPEATS},
+                same[MOST_REPEATS],
             )

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
+from tooltape.report.landmarks import landmarks
 from tooltape.trace.step import Step
 
 MAX_ROWS = 120
@@ -23,6 +24,7 @@ class TimelineRow:
     """By a failed check."""
     skipped: int
     """The rows left out just before this one."""
+    landmarks: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,16 @@ def timeline(steps: Sequence[Step], named: Collection[int]) -> Timeline:
 
     ordered = list(_depth_first(steps))
     rows, previous = [], -1
-    for position in _worth_showing([step for step, _ in ordered], named):
+    positions = _worth_showing([step for step, _ in ordered], named)
+    for position, marks in zip(
+        positions, landmarks([ordered[p][0] for p in positions]), strict=True
+    ):
         step, depth = ordered[position]
         width = max(step.duration_ms * scale, _LEAST_WIDTH)
         start = min((starts[step.index] - origin) * scale, 100 - width)
         skipped, previous = position - previous - 1, position
-        rows.append(
-            TimelineRow(step, min(depth, _MAX_DEPTH), start, width, step.index in named, skipped)
-        )
+        depth, is_named = min(depth, _MAX_DEPTH), step.index in named
+        rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks))
     return Timeline(rows, length)
 
 
@@ -72,7 +76,9 @@ def _worth_showing(steps: Sequence[Step], named: Collection[int]) -> list[int]:
 
     def rank(position: int) -> tuple[bool, ...]:
         step = steps[position]
-        is_notable = step.is_ledger_write or step.source == "miss" or bool(step.fault)
+        is_notable = (
+            step.is_ledger_write or step.source == "miss" or bool(step.fault or step.goes_live)
+        )
         return position != len(steps) - 1, step.index not in named, not is_notable
 
     return sorted(sorted(range(len(steps)), key=rank)[:MAX_ROWS])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Final
 
 from tooltape.errors import TooltapeError
+from tooltape.evals.grading.turns import answers_by_turn
 from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.html.diff import diff_calls
 from tooltape.report.html.rendering import render
@@ -49,7 +50,7 @@ def _render(shown: ShownTrial, other: str, *, in_full: bool) -> str:
         "trial.html",
         shown=shown,
         other=other,
-        answer=trial.answer(),
+        answers=answers_by_turn(trial.answer(), trial.record.turns),
         trace=f"{shown.place}/{TRACE}",
         timeline=None if steps is None else timeline(steps, named),
         hunks=None if steps is None or before is None else diff_calls(before, steps),
