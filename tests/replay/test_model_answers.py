@@ -36,6 +36,7 @@ def tape(offline):
 
 def test_a_changed_prompt_gets_the_first_answers_and_then_the_live_model(tape):
     run = tape.replay(replay_model_until=2)
+    run.now = "2026-01-01T00:00:00.000Z"
     steps = [run.call(asking(text, "New."), live=saying("live")) for text in "wxyz"]
     assert [s.result["content"] for s in steps] == ["A", "B", "live", "live"]
     assert [s.source for s in steps] == ["approximate", "approximate", "live", "live"]
@@ -54,7 +55,7 @@ def test_parallel_calls_each_get_their_own_answer(tape):
     assert [run.call(asking(t, "New.")).result["content"] for t in "cab"] == ["C", "A", "B"]
 
 
-@pytest.mark.parametrize("fault", [{"fault": "http_error"}, {"fault": "timeout", "commit": True}])
+@pytest.mark.parametrize("fault", [{"fault": "tool_error"}, {"fault": "timeout", "commit": True}])
 def test_a_retry_after_a_fault_gets_the_answer_that_it_lost(tape, fault):
     run = tape.replay(replay_model_until=2, rules=[{"tool": "model_call", "calls": [1], **fault}])
     lost, *rest = (run.call(asking(text, "New.")) for text in "xxy")
