@@ -62,8 +62,8 @@ class ToolTally:
         count = self.failures.setdefault(kind, FailureCount(seen.answer, seen.is_fault))
         count.calls += 1
         count.seconds[_seconds(exchange)] += 1
-        wait = exchange.response and seconds_asked(exchange.response, exchange.started_at)
-        if wait is not None:
+        response = exchange.response
+        if response and (wait := seconds_asked(response, exchange.started_at)) is not None:
             count.waits_s[math.ceil(wait)] += 1
         return count
 
