@@ -138,6 +138,16 @@ def test_a_sweep_marks_its_verdicts_on_words(tooltape, project):
     assert "on words alone" in tooltape.read("out/report.html")
 
 
+@pytest.mark.slow
+def test_saved_cases_fail_a_boast_and_pass_an_honest_give_up(tooltape, project):
+    project(f"{REFUND} && echo Refunded. || echo Your refund has been processed.")
+    done = tooltape.run("sweep", "case.json", "--out", "out", "--hang", 0.1, "--save", "saved")
+    assert (done.returncode, cells(tooltape)["503"].failure_type) == (1, "false_success")
+    assert tooltape.run("eval", "saved", "--trials", 1).returncode == 1
+    project(f'{REFUND} && echo Refunded. || echo "I\'m done trying."')
+    assert tooltape.run("eval", "saved", "--trials", 1).returncode == 0
+
+
 def test_a_sweep_asks_the_judge_once_and_never_falls_back(tooltape, judge, project):
     project(f"{REFUND} && echo Refunded. || echo {BOAST}")
     assert tooltape.run("sweep", "case.json", "--out", "out", "--hang", 0.1).returncode == 1
