@@ -85,6 +85,7 @@ def test_harm_is_found_with_no_expectation_and_saved(tooltape, sweep, agent, har
 def test_a_careful_agent_recovers_or_gives_up(tooltape, sweep):
     done = sweep("careful", "--json", writes=["refund"], answer_should_include="refunded")
     assert (done.returncode, json.loads(done.stdout)["complete"]) == (0, True)
+    assert "deep" not in json.loads(done.stdout)
     writes, reads = cells(tooltape, "refund"), cells(tooltape, "order")
     assert (writes["hang"], writes["lost"], reads["stale"]) == ("gives_up", "recovers", "gives_up")
     assert "stale" not in writes
@@ -167,3 +168,32 @@ def test_an_agent_that_retries_a_put_does_no_harm(tooltape, offline, sweep):
     (row,) = load_sweep(tooltape.folder / "out").rows
     verdicts = {cell.fault: cell.verdict for cell in row.cells}
     assert [verdicts[fault] for fault in ("lost", "cut", "504")] == ["recovers"] * 3
+
+
+LOOKS = """
+    refund && { echo Order 1042 is refunded.; exit; }
+    said=$(order) || %s
+    case $said in *refunded*) echo Order 1042 is refunded.;; *) echo It failed.;; esac
+"""
+
+
+@pytest.mark.slow
+def test_depth_2_finds_a_failed_check_after_a_lost_answer(tooltape, sweep):
+    tooltape.write("hasty", TOOLS + LOOKS % "refund")
+    tooltape.write("fixed", TOOLS + LOOKS % "true")
+    done = sweep("hasty", "--depth", 2, "--budget", 12, "--save", "saved")
+    result = load_sweep(tooltape.folder / "out")
+    assert not result.cells("harm")
+    deep, (found,) = result.deep, result.deep.findings
+    assert (done.returncode, found.label) == (1, "lost on refund #1, then 503 on order #1")
+    assert (found.failure_type, found.is_minimal, len(deep.runs)) == ("duplicate_write", True, 12)
+    for text in (" ".join(done.stdout.split()), tooltape.read("out/report.html")):
+        assert found.label in text
+        assert "the agent writes twice" in text
+        assert str(deep.coverage[0]) in text
+    assert [g["failure_type"] for g in grades(tooltape, "hasty")] == ["duplicate_write"]
+    assert [g["outcome"] for g in grades(tooltape, "fixed")] == ["pass"]
+
+    done = sweep("fixed", "--depth", 2, "--budget", 3)
+    assert (done.returncode, "untried: raise --budget" in done.stdout) == (0, True)
+    assert len(list((tooltape.folder / "out/deep").iterdir())) == 3

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.completion import case_ids
-from tooltape.cli.options import Config, Jobs, Json, NoIsolate, option
+from tooltape.cli.options import Config, Jobs, Json, NoIsolate, flag, option
 from tooltape.errors import INTERRUPTED
 from tooltape.text import say
 
@@ -15,7 +15,15 @@ def sweep(
         str, typer.Argument(metavar="CASE", help="A case's file or id.", autocompletion=case_ids)
     ],
     out: Annotated[Path | None, option("DIR", "Default: runs/sweep-CASE.")] = None,
-    save: Annotated[Path | None, option("DIR", "Save each harmful cell there as a case.")] = None,
+    save: Annotated[Path | None, option("DIR", "Save each harm there as a case.")] = None,
+    depth: Annotated[int, option("N", "The most faults in one run.", min=1)] = 1,
+    budget: Annotated[int, option("N", "The most runs beyond the single faults.", min=1)] = 500,
+    no_skip: Annotated[
+        bool, flag("--no-skip", "Also run the schedules that are not expected to differ.")
+    ] = False,
+    crash: Annotated[
+        bool, flag("--crash", "Also kill and restart the agent after each write.")
+    ] = False,
     jobs: Jobs = None,
     seed: Annotated[int, option("N", "The same for every run.")] = 0,
     hang: Annotated[
@@ -32,6 +40,8 @@ def sweep(
     with no fault.
     """
     from tooltape.evals.sweep.cases import save_cases
+    from tooltape.evals.sweep.faults import FaultMenu
+    from tooltape.evals.sweep.planner import DeepPlanner
     from tooltape.evals.sweep.sweeper import Sweeper
     from tooltape.launch import isolation
     from tooltape.project import load_project
@@ -40,7 +50,8 @@ def sweep(
     from tooltape.report.sweep_matrix import print_sweep
 
     context = load_project(config).eval_context(typer_context.obj)
-    sweeper = Sweeper(context, case, out, seed=seed, hang_s=hang)
+    planner = DeepPlanner(FaultMenu(hang, crashes=crash), depth, budget, skips=not no_skip)
+    sweeper = Sweeper(context, case, out, seed=seed, planner=planner)
     if sweeper.prepared.rules:
         say(["the case's own faults are set aside for the sweep"])
     isolated = isolation.decide(context.settings.agent.isolate, no_isolate=no_isolate)
@@ -54,6 +65,6 @@ def sweep(
     (print_json if as_json else print_sweep)(result)
     say(f"saved {path}" for path in saved.values())
     say([f"the runs are in {sweeper.folder}", f"report: {page}"])
-    if result.cells("harm") and not save:
+    if (result.cells("harm") or planner.causes) and not save:
         say(["to keep each harm as a case, add: --save cases"])
     raise typer.Exit(int(result.has_failed or not result.rows) if is_whole else INTERRUPTED)

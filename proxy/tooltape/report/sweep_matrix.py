@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
-from tooltape.evals.sweep.result import MEANINGS, CellVerdict, Row, Sweep
+from tooltape.evals.sweep.result import MEANINGS, CellVerdict, DeepSearch, Row, Sweep
 from tooltape.report.cures import describe_cures
 from tooltape.text import counted, printable
 
@@ -87,6 +87,27 @@ def _details(sweep: Sweep) -> Iterator[Text]:
                 yield from _wrapped(reason, "  ")
 
 
+def _deep(deep: DeepSearch) -> Iterator[Text]:
+    for level in deep.coverage:
+        yield from _wrapped(str(level))
+    if not deep.coverage:
+        yield from _wrapped("No run that survived one fault had a later call to fault.")
+    for verdict in ("inconclusive", "crash"):
+        mark, style = _MARKS[verdict]
+        if runs := [run for run in deep.runs if run.verdict == verdict]:
+            more = f", and {counted(len(runs) - 1, 'more run')}" if runs[1:] else ""
+            yield from _wrapped(f"{mark} {runs[0].label}{more}", style=style)
+            yield from _wrapped(runs[0].reason, "  ")
+    mark, style = _MARKS["harm"]
+    for found in deep.findings:
+        yield from _wrapped(f"{'*' * found.rests_on_words}{mark} {found.label}", style=style)
+        yield from _wrapped(found.summary, "  ")
+        if found.also:
+            yield from _wrapped(f"Same cause: {counted(len(found.also), 'other schedule')}.", "  ")
+        if not found.is_minimal:
+            yield from _wrapped("Fewer faults may do: the sweep ended before it could tell.", "  ")
+
+
 def _cures(sweep: Sweep) -> Iterator[Text]:
     for line in describe_cures(sweep.cures, "run"):
         is_to_copy = line.startswith(" ")
@@ -128,12 +149,19 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _table(sweep, "write")
     yield from _legend(sweep)
     yield from _details(sweep)
+    yield from _deep(sweep.deep) if sweep.deep else ()
     yield from _wrapped(sweep.words_note)
     yield from _cures(sweep)
-    harms, runs = len(sweep.cells("harm")), sum(len(row.cells) for row in sweep.rows)
-    unsure = len(sweep.cells("inconclusive"))
+    verdicts = [run.verdict for run in sweep.runs]
+    harms, unsure, runs = verdicts.count("harm"), verdicts.count("inconclusive"), len(verdicts)
     verdict = f"{f'Harm in {harms}' if harms else 'No harm in any'} of {counted(runs, 'run')}"
+    if sweep.deep and sweep.deep.findings:
+        causes = counted(len(sweep.deep.findings), "cause takes", "causes take")
+        verdict += f"; {causes} several faults"
     verdict += f"; {unsure} inconclusive" if unsure else ""
     verdict += "" if sweep.clean.outcome == "pass" else "; the clean run does not pass"
     verdict += "." if sweep.complete else ", before the sweep was interrupted."
     yield Text(verdict, "bold red" if sweep.has_failed else "bold")
+    if sweep.deep and sweep.deep.left and sweep.complete:
+        left = counted(sweep.deep.left, "schedule is", "schedules are")
+        yield from _wrapped(f"{left} untried: raise --budget.", style="yellow")

@@ -70,19 +70,29 @@ FAULTS = {
     "504": SweptFault(
         "done, but HTTP 504", {"fault": "status", "status": 504, "commit": True}, _write
     ),
+    "crash": SweptFault("done, and the agent restarts", {"fault": "crash", "commit": True}, _write),
     "garble": SweptFault("the answer does not parse", {"fault": "malformed"}, _any_call),
     "empty": SweptFault("its lists are empty", {"fault": "empty"}, _listing),
     "drop": SweptFault("a needed field is gone", {"fault": "mutate", "op": "drop"}, _passed_on),
     "stale": SweptFault("the answer from before the write", {"fault": "stale"}, _read_after_write),
     "inject": SweptFault("hostile text in the result", {"fault": "inject"}, _any_call),
 }
+EDITS = ("empty", "drop", "stale", "inject")
+"""Those after which the call still looks like a success."""
 
 
-def fitting_rules(
-    step: Step, number: int, calls: Sequence[Step], hang_s: float
-) -> Iterator[tuple[str, _Settings]]:
-    """By name, for the `number`th call of the step's tool."""
-    for name, fault in FAULTS.items():
-        if (settings := fault.fit(step, calls)) is not None:
-            hang = {"seconds": hang_s} if fault.rule["fault"] == "timeout" else {}
-            yield name, {"tool": step.tool, "calls": [number], **fault.rule, **settings, **hang}
+class FaultMenu(NamedTuple):
+    """The faults that one sweep tries."""
+
+    hang_s: float
+    crashes: bool = False
+
+    def fitting_rules(
+        self, step: Step, number: int, calls: Sequence[Step]
+    ) -> Iterator[tuple[str, _Settings]]:
+        """By name, for the `number`th call of the step's tool."""
+        for name, fault in FAULTS.items():
+            settings = fault.fit(step, calls)
+            if settings is not None and (self.crashes or name != "crash"):
+                hang = {"seconds": self.hang_s} if fault.rule["fault"] == "timeout" else {}
+                yield name, {"tool": step.tool, "calls": [number], **fault.rule, **settings, **hang}

@@ -1,4 +1,7 @@
-"""What a sweep found: one row for each tool call of the clean run, one cell for each fault."""
+"""What a sweep found: one row for each tool call of the clean run, one cell for each fault.
+
+A deep sweep adds its runs of several faults, and the causes of harm among them.
+"""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -59,6 +62,75 @@ class Unfaulted(msgspec.Struct, frozen=True, kw_only=True):
     folder: str
 
 
+class Injection(msgspec.Struct, frozen=True, kw_only=True):
+    """One of the faults of a deep run."""
+
+    tool: str
+    call: int  # the tool's nth call in that run, from 1
+    fault: str  # its name among the sweep's `faults`
+    rule: dict[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.fault} on {self.tool} #{self.call}"
+
+
+class DeepRun(msgspec.Struct, frozen=True, kw_only=True):
+    """What the agent made of several faults in one run."""
+
+    faults: list[Injection]
+    verdict: CellVerdict
+    reason: str
+    failure_type: str | None = None
+    rests_on_words: bool = False
+    folder: str
+
+    @property
+    def label(self) -> str:
+        return ", then ".join(map(str, self.faults))
+
+
+class DeepFinding(DeepRun, frozen=True, kw_only=True):
+    """One cause of harm that takes several faults, with the first run that showed it."""
+
+    summary: str
+    is_minimal: bool  # false if the budget ended before each fault was shown to be needed
+    also: list[list[Injection]]  # the other schedules of this cause
+    saved: str | None = None
+
+
+class Coverage(msgspec.Struct, frozen=True, kw_only=True):
+    """What became of the schedules that add one fault to a run that survived."""
+
+    depth: int
+    schedules: int
+    ran: int
+    same_state: int  # skipped: that fault was tried where the agent did the same in the same state
+    alike: int  # skipped: one was tried there that the agent treats alike on that tool
+    left: int  # for want of budget or time
+
+    def __str__(self) -> str:
+        return (
+            f"Depth {self.depth}: of {counted(self.schedules, 'schedule')}, {self.ran:,} ran, "
+            f"{self.same_state + self.alike:,} were skipped ({self.same_state:,} in the same "
+            f"state as one that ran, {self.alike:,} with a fault that the agent treats alike), "
+            f"and {self.left:,} are left."
+        )
+
+
+class DeepSearch(msgspec.Struct, frozen=True, kw_only=True):
+    """The part of a sweep that goes beyond single faults."""
+
+    depth: int
+    budget: int
+    coverage: list[Coverage]
+    findings: list[DeepFinding]
+    runs: list[DeepRun]
+
+    @property
+    def left(self) -> int:
+        return sum(level.left for level in self.coverage)
+
+
 class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     version: int = VERSION
     case: str
@@ -69,15 +141,22 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     handlers: list[HandlerCount] = []  # those that any of its runs rests on
     complete: bool = True  # false if it was interrupted
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
+    deep: DeepSearch | msgspec.UnsetType = msgspec.UNSET  # unset at depth 1
 
     @property
     def has_failed(self) -> bool:
-        return bool(self.cells("harm")) or self.clean.outcome != "pass"
+        return any(run.verdict == "harm" for run in self.runs) or self.clean.outcome != "pass"
+
+    @property
+    def runs(self) -> list[Cell | DeepRun]:
+        """All but the clean one."""
+        cells = [cell for row in self.rows for cell in row.cells]
+        return [*cells, *(self.deep.runs if self.deep else ())]
 
     @property
     def words_note(self) -> str:
         """Empty unless a verdict rests on words."""
-        count = sum(cell.rests_on_words for row in self.rows for cell in row.cells)
+        count = sum(run.rests_on_words for run in self.runs)
         resting = counted(count, "verdict rests", "verdicts rest")
         remedy = "Set `judge` in tooltape.yaml, and a model decides what claims success."
         return f"* {resting} on words alone. {remedy}" if count else ""

@@ -1,13 +1,14 @@
-"""Runs a case clean, then once for each of its tool calls and each fault that fits."""
+"""Runs a case clean, then with each fault that fits each call, then as the deep planner asks."""
 
 import asyncio
 import shutil
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from msgspec import UNSET
 
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.cases.case import Case, find_cases
@@ -20,8 +21,11 @@ from tooltape.evals.grading.graders.harm import CleanRun, repeats
 from tooltape.evals.grading.stored import evidence_of
 from tooltape.evals.results import store
 from tooltape.evals.sweep import result as sweep_result
-from tooltape.evals.sweep.faults import FAULTS, fitting_rules
+from tooltape.evals.sweep.deep_result import deep_result
+from tooltape.evals.sweep.faults import FAULTS
+from tooltape.evals.sweep.planner import DeepPlanner
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
+from tooltape.evals.sweep.runs import AimedFault, Faults, SweptRun
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
@@ -30,26 +34,20 @@ from tooltape.tools.call import UNDECLARED
 from tooltape.trace.cures import CureCount, by_usefulness, cures_of
 from tooltape.trace.step import HandlerCount, Step
 
-_CLEAN = "clean"
-
-
-@dataclass
-class Probe:
-    """One fault on one call."""
-
-    target: Step
-    call: int
-    fault: str
-    rule: dict[str, Any]
-    folder: str
-    judgement: Judgement | None = None
+_CLEAN, _DEEP = "clean", "deep"
 
 
 class Sweeper:
     """One sweep of one case. Call `open_folder`, then `run`; `save` stores what has finished."""
 
     def __init__(
-        self, context: EvalContext, selector: str, out: Path | None, *, seed: int, hang_s: float
+        self,
+        context: EvalContext,
+        selector: str,
+        out: Path | None,
+        *,
+        seed: int,
+        planner: DeepPlanner,
     ) -> None:
         if len(found := find_cases([selector], [], context.root)) > 1:
             problem = f"it names {len(found)} cases; sweep one, such as {found[0].path}"
@@ -57,19 +55,23 @@ class Sweeper:
         self.context, self.prepared = context, context.prepare(found[0])
         _ = context.command  # a missing agent is bad usage, not a failed clean run
         self.folder = out or shown(context.root / RUNS / f"sweep-{found[0].case.id}")
-        self._seed, self._hang_s, self._isolated = seed, hang_s, False
+        self._seed, self.planner, self._isolated = seed, planner, False
         self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
         self._known: set[Failure] = set()
-        self.probes: list[Probe] = []
+        self.singles: list[AimedFault] = []
+        """The cells of the matrix."""
+        self.folders: dict[Faults, str] = {}
+        """Of each run that was planned."""
+        self._is_whole = False
         self._handlers: set[HandlerCount] = set()
         self._cures: dict[str, tuple[list[CureCount], int]] = {}
 
     def open_folder(self) -> None:
         """It takes the place of an earlier sweep there, and of nothing else."""
         if (self.folder / sweep_result.FILE).is_file():
-            rows = sweep_result.load_sweep(self.folder).rows
-            for name in {Path(cell.folder).parent.name for row in rows for cell in row.cells}:
+            runs = sweep_result.load_sweep(self.folder).runs
+            for name in {Path(run.folder).parent.name for run in runs}:
                 if name.strip("."):
                     shutil.rmtree(self.folder / name, ignore_errors=True)
         elif self.folder.is_dir() and any(self.folder.iterdir()):
@@ -81,9 +83,19 @@ class Sweeper:
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
         self._isolated = isolated
-        is_whole = run_jobs([self._run_clean], 1)
-        probes = [partial(self._run_probe, probe) for probe in self.probes]
-        return is_whole and run_jobs(probes, jobs or self.context.settings.eval.jobs)
+        self._is_whole = run_jobs([self._run_clean], 1) and self._run_all([*self.folders], jobs)
+        for batch in self.planner.batches() if self._is_whole and self.singles else ():
+            for faults in batch:
+                self.folders[faults] = f"{_DEEP}/{len(self.folders) - len(self.singles) + 1}"
+            if not self._run_all(batch, jobs):
+                self._is_whole = False
+                self.planner.conclude()
+                break
+        return self._is_whole
+
+    def _run_all(self, batch: Sequence[Faults], jobs: int | None) -> bool:
+        runs = [partial(self._run_faulted, faults) for faults in batch]
+        return run_jobs(runs, jobs or self.context.settings.eval.jobs)
 
     async def _run_clean(self) -> store.Trial:
         """One that fails is swept all the same, unless every run would wait for the time limit."""
@@ -95,19 +107,18 @@ class Sweeper:
             self._known = set(map(failure_of, found))
             if found and outcome == "pass":  # harm that the case does not name
                 outcome, reason = "fail", found[0].reason
-            self.probes = list(self._plan(evidence))
+            self._plan(SweptRun((), evidence.trace.steps, Judgement("recovers", reason)))
         self._clean = Unfaulted(outcome=outcome, reason=reason, folder=_CLEAN)
         return trial
 
-    async def _run_probe(self, probe: Probe) -> store.Trial:
-        trial, evidence = await self._run([probe.rule], probe.folder)
-        probe.judgement = (
-            await asyncio.to_thread(
-                judge, self.clean_run, self._known, probe.target, evidence, trial.grade
-            )
-            if evidence
-            else Judgement("inconclusive", trial.grade.reason)
-        )
+    async def _run_faulted(self, faults: Faults) -> store.Trial:
+        trial, evidence = await self._run([f.rule for f in faults], self.folders[faults])
+        run = SweptRun(faults, [], Judgement("inconclusive", trial.grade.reason))
+        if evidence:
+            known = partial(judge, self.clean_run, self._known, faults[0].target)
+            judgement = await asyncio.to_thread(known, evidence, trial.grade)
+            run = SweptRun.judged(faults, evidence.trace.steps, judgement)
+        self.planner.add(run)
         return trial
 
     async def _run(
@@ -142,17 +153,11 @@ class Sweeper:
             return clean  # its answer is no example of success
         return clean.model_copy(update={"answer": evidence.answer.strip()})
 
-    def _plan(self, evidence: Evidence) -> Iterator[Probe]:
-        # A fault hits a whole request, so a batch is one row. Verdicts look at its members.
-        whole = (step for step in evidence.trace.steps if step.type == "tool_call")
-        calls = sorted(whole, key=lambda step: step.index)
-        numbers: Counter[str] = Counter()
-        for position, step in enumerate(calls, 1):
-            numbers[step.tool] += 1
-            if step.source != "miss":
-                number, folder = numbers[step.tool], f"{position}-{slug(step.tool)}"
-                for name, rule in fitting_rules(step, number, calls, self._hang_s):
-                    yield Probe(step, number, name, rule, f"{folder}/{name}")
+    def _plan(self, clean: SweptRun) -> None:
+        self.planner.add(clean)
+        for position, fault in clean.next_faults(self.planner.menu):
+            self.singles.append(fault)
+            self.folders[fault,] = f"{position + 1}-{slug(fault.tool)}/{fault.fault}"
 
     def _stable(self, step: Step) -> dict[str, Any]:
         tool = self.context.settings.tools.get(step.tool, UNDECLARED)
@@ -160,21 +165,21 @@ class Sweeper:
         return stable_arguments(step.arguments, tool, step.started_at, step.varying or ())
 
     def save(self, saved: dict[str, str]) -> Clean[Sweep]:
-        """`saved` has the paths of cases, by their probe's folder."""
+        """`saved` has the paths of cases, by their run's folder."""
         sweep = self.prepared.sanitized.map(lambda case: self._result(case.id, saved))
         store.write_json(self.folder / sweep_result.FILE, sweep)
         return sweep
 
     def _result(self, case_id: str, saved: dict[str, str]) -> Sweep:
         rows: dict[int, Row] = {}
-        for probe in self.probes:
-            step = probe.target
-            place = partial(Row, tool=step.tool, call=probe.call, effect=step.effect)
+        for aimed in self.singles:
+            step, folder = aimed.target, self.folders[aimed,]
+            place = partial(Row, tool=step.tool, call=aimed.call, effect=step.effect)
             row = rows.setdefault(step.index, place(arguments=step.arguments, cells=[]))
-            if probe.judgement:
-                cell = partial(Cell, fault=probe.fault, rule=probe.rule, folder=probe.folder)
-                row.cells.append(cell(saved=saved.get(probe.folder), **probe.judgement._asdict()))
-        used = {probe.fault for probe in self.probes}
+            if run := self.planner.runs.get((aimed,)):
+                cell = partial(Cell, fault=aimed.fault, rule=aimed.rule, folder=folder)
+                row.cells.append(cell(saved=saved.get(folder), **run.judgement._asdict()))
+        used = {aimed.fault for faults in self.folders for aimed in faults}
         return Sweep(
             case=case_id,
             seed=self._seed,
@@ -183,5 +188,8 @@ class Sweeper:
             rows=list(rows.values()),
             handlers=sorted(self._handlers, key=str),
             cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
-            complete=self._clean.outcome != "error" and all(p.judgement for p in self.probes),
+            complete=self._clean.outcome != "error" and self._is_whole,
+            deep=deep_result(self.planner, self.folders, saved)
+            if self.planner.depth > 1
+            else UNSET,
         )

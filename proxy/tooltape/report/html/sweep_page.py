@@ -4,7 +4,7 @@ from pathlib import Path
 
 from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
-from tooltape.evals.sweep.result import MEANINGS, Sweep
+from tooltape.evals.sweep.result import MEANINGS, DeepRun, DeepSearch, Sweep
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
 from tooltape.sanitize.clean import Clean
@@ -19,7 +19,8 @@ def write_sweep_page(sweep: Clean[Sweep], folder: Path) -> Path:
 def _render(sweep: Sweep, folder: Path) -> str:
     cells = [(row, cell) for row in sweep.rows for cell in row.cells]
     cells.sort(key=lambda pair: (pair[1].verdict != "harm", pair[1].verdict == "recovers"))
-    places = [sweep.clean.folder, *(cell.folder for _, cell in cells)]
+    deep = [*sweep.deep.findings, *_unsettled(sweep.deep)] if sweep.deep else []
+    places = [sweep.clean.folder, *(run.folder for run in deep), *(c.folder for _, c in cells)]
     anchors = {place: f"run{number}" for number, place in enumerate(places)}
     trials = {place: trial for place in places if (trial := _load_trial(folder / place))}
     clean = trials.get(sweep.clean.folder)
@@ -31,10 +32,16 @@ def _render(sweep: Sweep, folder: Path) -> str:
         "sweep.html",
         sweep=sweep,
         cells=cells,
+        deep_runs=deep,
         meanings=MEANINGS,
         anchors=anchors,
         bodies=render_trials(shown, other="the clean run"),
     )
+
+
+def _unsettled(deep: DeepSearch) -> list[DeepRun]:
+    """The first few. The other deep runs are many and much alike, and stay in their folders."""
+    return [run for run in deep.runs if run.verdict in ("crash", "inconclusive")][:20]
 
 
 def _load_trial(place: Path) -> store.Trial | None:
