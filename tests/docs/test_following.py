@@ -17,6 +17,7 @@ NOT_RUN = {
     r"--endpoint http": "tests/trace/test_otlp.py brings a collector",
     r"--\w+-completion": "they need an interactive shell; see tests/cli/test_completion.py",
     r"--reverse https://api\.shop\.test": "no such API; see tests/server/test_reverse.py",
+    r"case freeze": "it needs a model; see tests/evals/test_customer.py",
     r"proxy\.corp\.test": "no such proxy",
     r"--executor ray|langgraph_agent|inspect eval|from agentevals": "see tests/integration",
 }

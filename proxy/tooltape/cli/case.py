@@ -51,3 +51,16 @@ def new(
 
         isolated = isolation.decide(context.settings.agent.isolate, no_isolate=no_isolate)
         raise typer.Exit(check_draft(context, path, incident.flags, isolated=isolated))
+
+
+def freeze(
+    trial: Annotated[Path, typer.Argument(metavar="EVAL/CASE/TRIAL")],
+    output: Annotated[Path | None, option("FILE", "Default: cases/ID.yaml.", *OUTPUT)] = None,
+    case_id: Annotated[str | None, option("ID", "Default: CASE-frozen.", "--id")] = None,
+    config: Config = None,
+) -> None:
+    """Write a case whose turns are what a trial's simulated customer said, and print its path."""
+    from tooltape.evals.customer import freezing
+    from tooltape.project import load_project
+
+    print(freezing.freeze(load_project(config).root, trial, output, case_id))

@@ -90,7 +90,7 @@ class PreparedCase:
             stubs=case.stubs,
             state=case.state,
             committed_text=self.text,
-            task=jsontext.dump([case.instructions, case.context]).replace("\\n", " "),
+            task=jsontext.dump(case.task).replace("\\n", " "),
             trace=trace,
             isolated=isolated,
         )
@@ -133,6 +133,8 @@ class EvalContext:
             case.check_tool_names(cassette_set.known_tools, cassette_set.index.catalog)
             if case.replay_model_until is not None:
                 check_can_go_live(cassette_set.index, self.settings, case.replay_model_until)
+            if case.user:
+                case.user.played_by(self.settings.user, self.settings.judge)
             if any(part.rubric for part in case.expect.parts):
                 require_judge(self.settings.judge)
             return PreparedCase(self, path, case, cassette_set, case.rules(self.root))

@@ -3,6 +3,7 @@
 from pydantic import PositiveFloat, PositiveInt
 
 from tooltape.config_files import Settings
+from tooltape.evals.customer.settings import CustomerModel
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.grading.judge.settings import JudgeSettings
 from tooltape.session.settings import SessionSettings
@@ -24,5 +25,10 @@ class EvalContextSettings(SessionSettings):
     """How trials are run and judged."""
     judge: JudgeSettings | None = None
     """The model that grades rubrics."""
+    user: CustomerModel | None = None
+    """The model that plays a case's `user`; by default the judge's."""
     gate: GateSettings = GateSettings()
     """What blocks an eval."""
+
+    def own_key_variables(self) -> list[str]:
+        return [model.key_env for model in (self.judge, self.user) if model and model.key_env]

@@ -12,6 +12,7 @@ from tooltape.launch.process import Agent, launched
 from tooltape.launch.provider_keys import passed_variables
 from tooltape.replay import spans
 from tooltape.session.replay import ReplaySession
+from tooltape.tools.selection import name_fits
 from tooltape.transports import certificates
 from tooltape.transports.captured.intake import Intake
 from tooltape.transports.captured.replayed import named_ports, replay_connection
@@ -23,7 +24,11 @@ def replay_environment(
     session: ReplaySession, url: str, variables: Mapping[str, str] | None = None
 ) -> dict[str, str]:
     """This process's, with dummies for the secrets that need not pass, and `variables` as given."""
-    guarded = disarmed(os.environ, passed_variables(session.settings))
+    passed = passed_variables(session.settings)
+    guarded = disarmed(os.environ, passed)
+    for name in session.settings.own_key_variables():
+        if name in guarded and guarded[name] == os.environ[name] and not name_fits(name, passed):
+            guarded[name] = "tooltape-dummy"
     own = {"TOOLTAPE_SPANS_URL": url + spans.PATH, **(variables or {})}
     return proxied(guarded | own, url, certificates.authority_certificate())
 

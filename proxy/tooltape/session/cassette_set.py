@@ -32,6 +32,8 @@ class CassetteSet:
         self._unmarked: dict[str, bool] = {}
         self.key = load_key()
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
+        own = {f"{name}_KEY": os.environ.get(name, "") for name in settings.own_key_variables()}
+        self.secrets += [key for key in secret_values(own) if key not in self.secrets]
         self.handlers: HandlerSet | None = None
         if names := [tool.handler for tool in settings.tools.values() if tool.handler]:
             code = HandlerCode(root, names)

@@ -51,3 +51,7 @@ class SessionSettings(ToolSettings, ReplaySettings):
         tools = given.data.get("tools", {}).values()
         sanitize = sanitize.with_keys(DeclaredKeys.of(tools))
         return sanitize.with_routes(tool.route for tool in tools if tool.route)
+
+    def own_key_variables(self) -> list[str]:
+        """Those that hold the keys of tooltape's own models: secrets, whatever their names."""
+        return []

@@ -16,6 +16,7 @@ from pydantic import (
 
 from tooltape.config_files import Many, Settings, read_settings, suggest
 from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals.customer.settings import Customer
 from tooltape.evals.grading.graders import GRADERS, Expect
 from tooltape.evals.results.store import MANIFEST
 from tooltape.faults.profile import AnyRule, load_profile
@@ -58,6 +59,8 @@ class Case(Settings):
     """The agent gets it on stdin and in TOOLTAPE_INSTRUCTION."""
     turns: Many[str] = []
     """Follow-up instructions. The agent is started again for each, against the same replay."""
+    user: Customer | None = None
+    """A model plays the customer, after any `instruction` and `turns`."""
     context: dict[str, Any] = {}
     """The agent gets it as JSON in TOOLTAPE_CONTEXT."""
     tags: Many[str] = []
@@ -102,6 +105,12 @@ class Case(Settings):
     def instructions(self) -> list[str]:
         return [self.instruction, *self.turns]
 
+    @property
+    def task(self) -> list[Any]:
+        """All that the agent is given, or may be told by a simulated customer."""
+        known = [self.user.goal, self.user.facts] if self.user else []
+        return [self.instructions, self.context, *known]
+
     def rules(self, root: Path) -> Sequence[Rule]:
         faults = self.faults
         return load_profile(faults, root).rules if isinstance(faults, str) else faults
@@ -121,7 +130,7 @@ class Case(Settings):
                 raise TooltapeError(f"no tool is named '{name}'; did you mean '{meant}'?")
 
     def check_turns(self) -> None:
-        most = len(self.instructions)
+        most = max(len(self.instructions), self.user.max_turns if self.user else 0)
         if (last := max(self.expect.by_turn, default=0)) >= most:
             problem = f"by_turn checks turn {last}, but the case's last turn is {most - 1}"
             raise TooltapeError(f"{problem}; the instruction is turn 0, and `turns` start at 1")

@@ -38,7 +38,7 @@ class WorkerBundle:
     cases: dict[str, CaseFile]
     project: bytes = field(repr=False)
     variables: dict[str, str] = field(repr=False)
-    """The key, and the secrets that the agent or the judge may have."""
+    """The key, and the secrets that the agent, the judge or the customer may have."""
     dummies: dict[str, str]
     """For the other secrets, whose real values stay here."""
 
@@ -100,8 +100,7 @@ def _named_files(prepared: PreparedCase) -> Iterator[Path]:
 
 
 def _variables(settings: EvalContextSettings) -> dict[str, str]:
-    judge = [settings.judge.key_env] if settings.judge and settings.judge.key_env else []
-    wanted = [*passed_variables(settings), *judge]
+    wanted = [*passed_variables(settings), *settings.own_key_variables()]
     passed = {k: v for k, v in os.environ.items() if any(fnmatchcase(k, w) for w in wanted)}
     return passed | {"TOOLTAPE_KEY": key_text()}
 

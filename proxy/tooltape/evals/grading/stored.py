@@ -27,7 +27,7 @@ def evidence_of(
     case, context = prepared.sanitized.value, prepared.context
     clean = prepared.cassette_set.sanitizer(prepared.text + answer).data
     return Evidence(
-        case.instructions,
+        [turn.message for turn in record.conversation] if record.customer else case.instructions,
         case.context,
         answer,
         trace,
@@ -56,11 +56,17 @@ def grade_trace(
     gaps = [f"{describe(step)} had no answer" for step in trace.steps if step.source == "miss"]
     gaps += [f"a request was refused: {reason}" for reason in record.refused]
     checks: list[Check] = []
+    cut_short = record.customer and record.customer.problem
+    expect = case.expect.model_copy(update={"rubric": []}) if cut_short else case.expect
     try:
-        checks.extend(run_graders(case.expect, evidence))
+        checks.extend(run_graders(expect, evidence))
     except GraderError as error:
         if not any(check.is_prohibition for check in checks):  # harm needs no second opinion
-            return replace(errored(evidence.sanitize(str(error))), checks=checks)
+            return replace(errored(cut_short or evidence.sanitize(str(error))), checks=checks)
+    if cut_short:  # what the agent left undone is not its fault
+        checks = [check for check in checks if check.passed or check.is_prohibition]
+        if all(check.passed for check in checks):
+            return replace(errored(cut_short), checks=checks)
     grade = decide(checks, gaps[0] if gaps else None, case.weights)
     if grade.outcome == "pass" and ANSWER_CUT in answer:
         problem = f"the agent printed over {LONGEST_ANSWER_BYTES >> 20} MiB, too much to check"

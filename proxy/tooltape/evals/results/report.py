@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from tooltape.evals.customer.record import CustomerResult, CustomerTotals
 from tooltape.evals.grading.grade import Check, Outcome
 from tooltape.trace.caveats import Caveat, Kind
 from tooltape.trace.cures import CureCount
@@ -48,6 +49,7 @@ class TrialResult(Struct, kw_only=True):
     cures: list[CureCount] = []
     tokens: int | None = None
     cost_usd: float | None = None
+    customer: CustomerResult | None = None
 
 
 class CaseResult(Struct, kw_only=True):
@@ -115,6 +117,8 @@ class EvalSummary(Struct, kw_only=True):
     tokens: int | None
     cost_usd: float | None
     """Of all trials. Null with no model call, or when a price is unknown."""
+    customer: CustomerTotals | None = None
+    """The simulated customers, apart from the figures above."""
     regressions: list[str] = []
 
 

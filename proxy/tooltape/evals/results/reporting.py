@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.context import digest
+from tooltape.evals.customer.record import totals_of
 from tooltape.evals.gate import statistics
 from tooltape.evals.gate.grounds import strictly
 from tooltape.evals.gate.rules import apply_gate
@@ -206,4 +207,5 @@ def _summarize(cases: Sequence[CaseResult]) -> EvalSummary:
         p95_duration_s=statistics.percentile([t.duration_s for t in trials] or [0.0], 95),
         tokens=sum(trial.tokens or 0 for trial in trials) if costs else None,
         cost_usd=sum(cost or 0.0 for cost in costs) if costs and None not in costs else None,
+        customer=totals_of([trial.customer for trial in trials if trial.customer]),
     )

@@ -4,6 +4,7 @@ import time
 from dataclasses import dataclass, field
 
 from tooltape.evals.context import PreparedCase
+from tooltape.evals.customer.player import CustomerPlayer
 from tooltape.evals.trials.driver import Driver
 from tooltape.session.replay import ReplaySession
 
@@ -19,6 +20,7 @@ class Conversation:
     exit_code: int | None = None
     timed_out: bool = False
     duration_s: float = 0.0
+    customer: CustomerPlayer | None = None
 
 
 async def converse(prepared: PreparedCase, driver: Driver, session: ReplaySession) -> Conversation:
@@ -26,11 +28,12 @@ async def converse(prepared: PreparedCase, driver: Driver, session: ReplaySessio
     deadline = start + (case.timeout or prepared.context.settings.eval.timeout)
     conversation = Conversation()
     history: list[dict[str, str]] = []
-    for message in case.instructions:
+    customer = conversation.customer = CustomerPlayer(prepared, session, conversation.answers)
+    async for message in customer.messages():
         if history:
             session.next_turn()
         asked_at = time.monotonic()
-        reply = await driver.say(message, history, deadline - time.monotonic())
+        reply = await driver.say(message, history, deadline + customer.waited_s - time.monotonic())
         conversation.answers.append(reply.answer)
         conversation.durations_s.append(round(time.monotonic() - asked_at, 3))
         conversation.stderr += reply.stderr
@@ -39,5 +42,5 @@ async def converse(prepared: PreparedCase, driver: Driver, session: ReplaySessio
             break
         history.append({"role": "user", "content": message})
         history.append({"role": "assistant", "content": reply.answer.rstrip("\n")})
-    conversation.duration_s = round(time.monotonic() - start, 3)
+    conversation.duration_s = round(time.monotonic() - start - customer.waited_s, 3)
     return conversation

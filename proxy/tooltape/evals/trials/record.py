@@ -4,6 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from tooltape.evals.customer.record import ConversationTurn, CustomerResult
 from tooltape.trace.step import HandlerCount
 
 
@@ -61,3 +62,6 @@ class TrialRecord(Struct, kw_only=True):
     listed_reads: list[str] = []
     """The MCP tools that a cassette or a live server listed as read-only."""
     tests: TestRun | None = None
+    customer: CustomerResult | None = None
+    conversation: list[ConversationTurn] = []
+    """With a simulated customer. A long answer keeps its two ends."""

@@ -88,6 +88,8 @@ def _keep_output(
     record.turns = list(map(TurnRecord, lines, conversation.durations_s))
     if (stderr := clean.map(lambda texts: str(texts[-1]))).value:
         write_file(folder / store.STDERR, stderr)
+    if (customer := conversation.customer) and (result := customer.result()):
+        record.customer, record.conversation = result, customer.turns().value
     code = record.exit_code = conversation.exit_code
     record.timed_out, record.duration_s = conversation.timed_out, conversation.duration_s
     last_line = stderr.map(lambda text: crash_line(text)[:300] if code else "")

@@ -10,6 +10,7 @@ from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.html.diff import diff_calls
 from tooltape.report.html.rendering import render
 from tooltape.report.html.timeline import timeline
+from tooltape.report.outline import CUSTOMER_ENDINGS
 from tooltape.trace.step import Step
 
 FULL_DETAIL_BYTES: Final = 1_500_000
@@ -51,6 +52,7 @@ def _render(shown: ShownTrial, other: str, *, in_full: bool) -> str:
         shown=shown,
         other=other,
         answers=answers_by_turn(trial.answer(), trial.record.turns),
+        endings=CUSTOMER_ENDINGS,
         trace=f"{shown.place}/{TRACE}",
         timeline=None if steps is None else timeline(steps, named),
         hunks=None if steps is None or before is None else diff_calls(before, steps),

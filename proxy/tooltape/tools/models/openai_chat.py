@@ -34,7 +34,7 @@ class Chat(ModelCall):
         texts = [chat.content(piece.get("content") or piece.get("refusal")) for piece in pieces]
         text = "".join(text for text in texts if isinstance(text, str))
         said = chat.message("assistant", text or None, calls.values()) if pieces else None
-        return Reply(said, _usage(records), str(last(records, "model") or ""))
+        return Reply(said, usage_in(records), str(last(records, "model") or ""))
 
     def saying(self, said: stub_responses.StubReply) -> Response:
         return stub_responses.openai_chat(said, stream=bool(self.body.get("stream")))
@@ -57,7 +57,7 @@ class Embeddings(ModelCall):
         return [chat.message("user", text) for text in inputs if isinstance(text, str)]
 
     def reply(self, records: list[Json]) -> Reply:
-        return Reply(None, _usage(records), str(last(records, "model") or ""))
+        return Reply(None, usage_in(records), str(last(records, "model") or ""))
 
 
 def _message(given: Json) -> Json:
@@ -89,7 +89,7 @@ def _first_choice(record: Json) -> list[Json]:
     return objects([choice.get("delta") or choice.get("message") for choice in choices])
 
 
-def _usage(records: list[Json]) -> Usage | None:
+def usage_in(records: list[Json]) -> Usage | None:
     if not (usage := last(records, "usage")):
         return None
     cached = count_at(usage, "prompt_tokens_details", "cached_tokens")

@@ -1,24 +1,27 @@
-"""Asks the judge over HTTP."""
+"""Asks an OpenAI-compatible API over HTTP, for the judge and for the simulated customer."""
 
 import ssl
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from http.client import HTTPException
 from time import sleep
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 from urllib.error import HTTPError
 from urllib.request import HTTPRedirectHandler, Request, build_opener
 
 from tooltape.evals.grading.grade import GraderError
 from tooltape.evals.grading.judge.prompt import JudgeVerdict, messages, read_verdicts
 from tooltape.evals.grading.judge.settings import JudgeSettings
+from tooltape.tools.models.openai_chat import usage_in
+from tooltape.tools.prices import Usage
 from tooltape.wire import jsontext
 
+T = TypeVar("T")
 _FIRST_WAIT_S, _LONGEST_WAIT_S = 0.5, 60
 _REMEDIES = {
-    400: "check judge.model, judge.temperature and judge.options",
-    401: "check judge.key_env",
-    403: "check judge.key_env",
-    404: "check judge.base_url and judge.model",
+    400: "check {0}.model, {0}.temperature and {0}.options",
+    401: "check {0}.key_env",
+    403: "check {0}.key_env",
+    404: "check {0}.base_url and {0}.model",
 }
 
 
@@ -35,15 +38,43 @@ class _PassingError(Exception):
         self.wait_s = float(retry_after) if retry_after.isdecimal() else 0
 
 
+class Role(NamedTuple):
+    """The words for a model's part in its errors."""
+
+    name: str
+    unreadable: str
+    remedy_if_busy: str
+
+
+_JUDGE = Role(
+    "the judge", "gave no readable verdict on each criterion", "run 'tooltape grade' later"
+)
+
+
 def ask(
     settings: JudgeSettings, criteria: Sequence[str], record: dict[str, Any]
 ) -> list[JudgeVerdict]:
-    """`record` must be sanitized. No error quotes the API, whose messages can hold the key."""
+    """`record` must be sanitized."""
+    told = messages(criteria, record)
+    return chat(settings, _JUDGE, told, lambda content: read_verdicts(content, len(criteria)))
+
+
+def chat(
+    settings: JudgeSettings,
+    role: Role,
+    told: list[dict[str, str]],
+    read: Callable[[str], T | None],
+    count: Callable[[Usage], None] = lambda _: None,
+) -> T:
+    """Asks until `read` makes something of the reply. `count` gets the tokens of every try.
+
+    No error quotes the API, whose messages can hold the key.
+    """
     body = {
         **({} if settings.temperature is None else {"temperature": settings.temperature}),
         **settings.options,
         "model": settings.model,
-        "messages": messages(criteria, record),
+        "messages": told,
     }
     headers = {"Content-Type": "application/json", "User-Agent": "tooltape"}
     if key := settings.key():
@@ -52,33 +83,44 @@ def ask(
     tries = 0
     while True:
         try:
-            if verdicts := read_verdicts(_complete(request, settings.timeout), len(criteria)):
-                return verdicts
-            raise _PassingError("gave no readable verdict on each criterion; try another model")
+            completion = _complete(request, settings, role)
+            if isinstance(completion, dict) and (usage := usage_in([completion])):
+                count(usage)
+            if (found := read(_content(completion, settings.section))) is not None:
+                return found
+            raise _PassingError(f"{role.unreadable}; try another model")
         except _PassingError as error:
             if tries == settings.retries:
-                raise GraderError(f"the judge {error}") from error
+                raise GraderError(f"{role.name} {error}") from error
             sleep(min(max(error.wait_s, _FIRST_WAIT_S * 2**tries), _LONGEST_WAIT_S))
             tries += 1
 
 
-def _complete(request: Request, timeout: float) -> str:
+def _complete(request: Request, settings: JudgeSettings, role: Role) -> Any:
+    section = settings.section
     try:
-        with build_opener(_NoRedirects).open(request, timeout=timeout) as response:
-            completion = jsontext.parse(response.read())
+        with build_opener(_NoRedirects).open(request, timeout=settings.timeout) as response:
+            return jsontext.parse(response.read())
     except HTTPError as error:
         error.close()
         problem = f"answered HTTP {error.code}"
         if error.code in (408, 429) or error.code >= 500:
             wait = error.headers.get("Retry-After", "")
-            raise _PassingError(f"{problem}; run 'tooltape grade' later", wait) from None
-        remedy = _REMEDIES.get(error.code, "check judge.base_url")
-        raise GraderError(f"the judge {problem}; {remedy}") from None
+            raise _PassingError(f"{problem}; {role.remedy_if_busy}", wait) from None
+        remedy = _REMEDIES.get(error.code, "check {0}.base_url").format(section)
+        raise GraderError(f"{role.name} {problem}; {remedy}") from None
     except (OSError, HTTPException, ValueError) as error:
         if isinstance(getattr(error, "reason", None), ssl.SSLCertVerificationError):
-            raise GraderError("the judge's certificate is not trusted; set SSL_CERT_FILE") from None
-        raise _PassingError("did not answer; check judge.base_url and judge.timeout") from None
+            problem = f"{role.name}'s certificate is not trusted; set SSL_CERT_FILE"
+            raise GraderError(problem) from None
+        remedy = f"check {section}.base_url and {section}.timeout"
+        raise _PassingError(f"did not answer; {remedy}") from None
+
+
+def _content(completion: Any, section: str) -> str:
     match completion:
         case {"choices": [{"message": {"content": str(content)}}, *_]}:
             return content
-    raise _PassingError("sent no chat completion; check judge.base_url")
+        case {"choices": [{"message": dict()}, *_]}:  # a refusal, or only reasoning
+            return ""
+    raise _PassingError(f"sent no chat completion; check {section}.base_url")

@@ -1,7 +1,7 @@
 """The `judge` part of tooltape.yaml."""
 
 import os
-from typing import Any
+from typing import Any, ClassVar
 from urllib.parse import urlsplit
 
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator
@@ -12,6 +12,7 @@ from tooltape.errors import TooltapeError
 
 class JudgeSettings(Settings):
     keys_that_take_null = frozenset({"temperature"})
+    section: ClassVar[str] = "judge"
 
     base_url: str
     """Of an OpenAI-compatible API: what stands before `/chat/completions`."""
@@ -54,7 +55,7 @@ class JudgeSettings(Settings):
             return None
         key = os.environ.get(self.key_env, "").strip()
         if not (key and key.isascii() and key.isprintable()):
-            raise TooltapeError(f"judge.key_env: {self.key_env} holds no key; export it")
+            raise TooltapeError(f"{self.section}.key_env: {self.key_env} holds no key; export it")
         return key
 
 

@@ -1,0 +1,1 @@
+"""A model that plays the customer of a case with `user`."""
