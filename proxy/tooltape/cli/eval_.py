@@ -79,6 +79,10 @@ def eval_(
     if on_ray := executor is Executor.RAY:
         if record_misses:
             raise TooltapeError("--record-misses adds to this machine's cassettes; leave Ray out")
+        if settings.agent.url:
+            raise TooltapeError(
+                "a Ray task cannot keep a service (agent.url) between trials; use --jobs or --shard"
+            )
         cluster.require_ray()
     earlier = store.load_eval(resume).value.manifest if resume else None
     part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 from tooltape.cassette.writer import check_key
 from tooltape.errors import TooltapeError, bad_file
@@ -21,6 +22,7 @@ from tooltape.replay.model_answers import check_can_go_live
 from tooltape.replay.options import RunOptions
 from tooltape.sanitize.clean import Clean
 from tooltape.session.cassette_set import CassetteSet
+from tooltape.session.settings import AgentSettings
 from tooltape.user_code import load_function
 from tooltape.wire import jsontext
 
@@ -109,13 +111,21 @@ class EvalContext:
 
     @cached_property
     def command(self) -> list[str]:
+        """Empty for a service that is already running."""
         command = as_arguments(self.given_command or self.settings.agent.command or ())
-        if not command:
+        if self.settings.agent.url:
+            _check_service(self.settings.agent, is_started=bool(command))
+        elif not command:
             raise TooltapeError(
                 "no agent to run; set agent.command in tooltape.yaml, or give it after '--'"
             )
         check_command(command, self.root)
         return command
+
+    @property
+    def cassette_sets(self) -> list[CassetteSet]:
+        """Those of the cases prepared so far."""
+        return list(self._cassette_sets.values())
 
     def prepare(self, case_file: CaseFile) -> PreparedCase:
         """Whatever is wrong with a case shows here, before any trial runs."""
@@ -152,6 +162,25 @@ class EvalContext:
             paths = [self.root / name for name in cassettes]
             self._cassette_sets[tuple(cassettes)] = CassetteSet(self.root, self.settings, paths)
         return self._cassette_sets[tuple(cassettes)]
+
+
+def _check_service(agent: AgentSettings, *, is_started: bool) -> None:
+    url = agent.url or ""
+    if is_started:
+        parts = urlsplit(url.replace("{port}", "1"))
+        if parts.scheme != "http" or parts.hostname not in ("127.0.0.1", "localhost", "::1"):
+            raise TooltapeError(
+                "agent.url: a service that tooltape starts is at http://127.0.0.1:{port}/...; "
+                "for one that runs elsewhere, leave agent.command out"
+            )
+        return
+    needs = {
+        "{port} in agent.url": "{port}" in url,
+        "agent.fresh_start": agent.fresh_start,
+        "agent.isolate: required": agent.isolate == "required",
+    }
+    for setting in filter(needs.get, needs):
+        raise TooltapeError(f"{setting} needs a service that tooltape starts; set agent.command")
 
 
 def digest(value: Any) -> str:

@@ -44,11 +44,12 @@ def plan(
         handlers_hash=handlers.code.digest
         if (handlers := cases[0].cassette_set.handlers)
         else None,
-        isolated=isolated,
+        isolated=isolated and bool(context.command),
         shard=shard,
         cases=[case.planned() for case in cases],
     )
-    command = cases[0].cassette_set.sanitizer().data(shlex.join(context.command))
+    named = shlex.join(context.command) or context.settings.agent.url
+    command = cases[0].cassette_set.sanitizer().data(named)
     return command.map(lambda command: manifest(agent_command=command))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import socket
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 from typing import Any
@@ -40,19 +40,21 @@ async def launched_against(
     *,
     variables: Mapping[str, str] | None = None,
     listener: socket.socket | None = None,
+    own_ports: Collection[str] = (),
+    api_ports: Collection[int] = (),
     **options: Any,
 ) -> AsyncIterator[Agent]:
     """Leaving the block ends the agent and all that it started, and then the serving.
 
     A `listener` fixes the port, which then answers both outside the agent's namespace and inside.
-    `options` are Popen's.
+    `own_ports` and `api_ports` add to those that the session names. `options` are Popen's.
     """
     async with AsyncExitStack() as stack:
         outside = listener or stack.enter_context(listen(0))
         port, isolated = outside.getsockname()[1], replayer.session.options.isolated
         environment = replay_environment(replayer.session, url_of(port), variables)
         replayer.session.run.bindings.note_surroundings([*command, *environment.values()])
-        ports = named_ports(replayer.session) if isolated else set()
+        ports = {*named_ports(replayer.session), *api_ports} if isolated else set()
         if isolated:
             environment = with_java_trust(environment, certificates.authority_certificate())
         if listener or not isolated:
@@ -65,7 +67,7 @@ async def launched_against(
                 environment,
                 isolated_port=port if isolated else None,
                 named_ports=ports,
-                own_ports=replayer.session.settings.agent.own_ports,
+                own_ports=[*replayer.session.settings.agent.own_ports, *own_ports],
                 **options,
             )
         )

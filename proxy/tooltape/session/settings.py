@@ -1,14 +1,25 @@
 """The parts of tooltape.yaml that a run needs."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from tooltape.config_files import Many, Settings
 from tooltape.replay.settings import ReplaySettings
 from tooltape.sanitize.declared_keys import DeclaredKeys
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.tools.settings import ToolSettings
+from tooltape.wire.jsonpath import JsonPath
 
 Isolate = Literal["auto", "required", "off"]
 
@@ -23,6 +34,13 @@ def _port_range(ports: int | str) -> str:
 PortRange = Annotated[int | str, AfterValidator(_port_range)]
 
 
+def _service_url(url: str) -> str:
+    parts = urlsplit(url.replace("{port}", "1"))
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("give a URL such as http://127.0.0.1:{port}/chat")
+    return url
+
+
 class AgentSettings(Settings):
     command: str | list[str] | None = None
     """How to start the agent."""
@@ -35,6 +53,35 @@ class AgentSettings(Settings):
     """Whether replay cuts the agent off from the network: where it can, always, or never."""
     own_ports: Annotated[Many[PortRange], Field(max_length=32)] = []
     """Loopback ports, or ranges, that isolation leaves to the agent's own servers."""
+    url: Annotated[str, AfterValidator(_service_url)] | None = None
+    """Where an agent that is a service takes messages. `{port}` is the PORT that it is given."""
+    request: dict[str, Any] | None = None
+    """The JSON body of a message, as a template; by default an OpenAI chat body."""
+    headers: dict[str, str] = {}
+    """Its headers, as templates."""
+    answer: JsonPath | None = None
+    """Where the agent's words are in the response, or in each piece of a stream."""
+    ready: str | None = None
+    """A path that answers 2xx once the service is ready; by default an open port will do."""
+    start_timeout: PositiveFloat = 60
+    """Seconds for the service to become ready."""
+    start_up_reads: bool = False
+    """Whether its reads at start-up are answered, from the cassettes of its first trial."""
+    quiet: NonNegativeFloat = 0.5
+    """Seconds without a call, after an answer, that end a turn."""
+    linger: NonNegativeFloat = 2
+    """Seconds for which a trial stays open, at least, for calls that carry its `traceparent`."""
+    fresh_start: bool = False
+    """Whether the service starts anew for each trial."""
+    replay_port: Annotated[int, Field(gt=0, lt=2**16)] | None = None
+    """The proxy's port, for a service that is already running."""
+
+    @model_validator(mode="after")
+    def _check_service(self) -> Self:
+        for name in ("request", "headers", "answer", "ready", "fresh_start", "replay_port"):
+            if getattr(self, name) and not self.url:
+                raise ValueError(f"`{name}` is for a service; give its `url` too")
+        return self
 
 
 class SessionSettings(ToolSettings, ReplaySettings):

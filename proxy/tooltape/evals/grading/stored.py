@@ -68,6 +68,10 @@ def grade_trace(
         if all(check.passed for check in checks):
             return replace(errored(cut_short), checks=checks)
     grade = decide(checks, gaps[0] if gaps else None, case.weights)
+    if grade.outcome == "pass" and record.stray_writes:
+        reason = f"{', '.join(record.stray_writes)} was held back after this trial, and may be its"
+        reason += " write; pass `traceparent` on, or raise agent.quiet"
+        return replace(grade, outcome="inconclusive", failure_type="late_write", reason=reason)
     if grade.outcome == "pass" and ANSWER_CUT in answer:
         problem = f"the agent printed over {LONGEST_ANSWER_BYTES >> 20} MiB, too much to check"
         return replace(errored(f"{problem}; send its logs to stderr"), checks=checks)

@@ -157,6 +157,7 @@ def _caveats(trial: store.Trial) -> list[Caveat]:
         return []
     # A request that was refused got no answer either, but it left no step and has no tool.
     caveats = [Caveat("miss", "", 1) for _ in trial.record.refused]
+    caveats += [Caveat("assumption", "the service", 1, text) for text in trial.record.assumed]
     if steps := _steps(trial):
         caveats += caveats_of(steps, [one for step in steps for one in Splitter().members(step)])
     return caveats

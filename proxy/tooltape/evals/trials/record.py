@@ -40,6 +40,14 @@ class TrialRecord(Struct, kw_only=True):
     turns: list[TurnRecord] = []
     last_error: str = ""
     """The last line of the agent's stderr, if it failed."""
+    service_failure: str = ""
+    """How a service failed, such as by an HTTP error."""
+    late_writes: list[str] = []
+    """The writes that carried its `traceparent` after it had closed. They were held back."""
+    stray_writes: list[str] = []
+    """Those that were held back just after it, and that nothing ties to a trial."""
+    assumed: list[str] = []
+    """What a pass takes for granted about a service."""
     calls: int = 0
     """Tool calls."""
     misses: int = 0

@@ -21,6 +21,8 @@ from tooltape.evals.trials.conversation import Conversation, converse
 from tooltape.evals.trials.crash_line import crash_line
 from tooltape.evals.trials.measures import observed
 from tooltape.evals.trials.record import TrialRecord, TurnRecord
+from tooltape.evals.trials.service.driver import ServiceDriver
+from tooltape.evals.trials.service.process import ServiceStartError
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 from tooltape.session.replay import ReplaySession
@@ -55,10 +57,17 @@ async def run_trial(
             scratch.fill(workdir := Path(name), prepared.case, prepared.context.root)
             options = prepared.run_options(seed, folder / store.TRACE, isolated=isolated)
             session = ReplaySession(prepared.cassette_set, options)
+            service: ServiceDriver | None = None
             try:
-                driver = CommandDriver(prepared, Replayer(session), number, workdir)
-                conversation = await converse(prepared, driver, session)
+                if prepared.context.settings.agent.url:
+                    service = ServiceDriver(prepared, session, number, workdir)
+                    async with service.attached(folder):
+                        conversation = await converse(prepared, service, session)
+                else:
+                    driver = CommandDriver(prepared, Replayer(session), number, workdir)
+                    conversation = await converse(prepared, driver, session)
                 record = _keep_output(conversation, session, record.value, folder)
+                record = record.map(service.noted) if service else record
             finally:
                 session.close(record.value.exit_code)
             check_effects(prepared, session)
@@ -72,7 +81,7 @@ async def run_trial(
                 scratch.keep(workdir, folder / store.WORKDIR, session.sanitizer)
             store.write_json(folder / store.RECORD, record)
             return await asyncio.to_thread(grade_folder, prepared, folder, workdir)
-    except UnknownEffectError:
+    except (UnknownEffectError, ServiceStartError):
         raise
     except Exception as error:
         return store.save_trial(folder, record, errored_by(error, prepared))

@@ -145,8 +145,12 @@ class Replayer:
             max_field_size=limits.MAX_HEADER_BYTES,
             max_headers=limits.MAX_HEADERS,
         )
-        connection.session = self.session
+        connection.session = self._connection_session()
         return connection
+
+    def _connection_session(self) -> ReplaySession:
+        """The one that counts a connection's own errors."""
+        return self.session
 
     async def _handle(self, tunnel: str | None, incoming: web.BaseRequest) -> web.StreamResponse:
         stopwatch, sender = Stopwatch(), ResponseSender(incoming)

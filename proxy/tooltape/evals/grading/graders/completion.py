@@ -15,6 +15,9 @@ class Completion(Grader):
             yield fell_short("timeout", "the agent was still running at its time limit")
         elif record.exit_code not in (self.exit_code, None):
             said = f": {record.last_error}" if record.last_error else ""
-            yield fell_short("crash", f"the agent exited with code {record.exit_code}{said}")
+            ending = record.service_failure or f"the agent exited with code {record.exit_code}"
+            yield fell_short("crash", ending + said)
         else:
             yield CheckResult("the agent finished")
+        for tool in record.late_writes:
+            yield fell_short("late_write", f"the service called {tool} after the trial had closed")

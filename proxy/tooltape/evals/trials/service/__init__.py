@@ -1,0 +1,1 @@
+"""An agent that is an HTTP service, and outlives its trials."""
