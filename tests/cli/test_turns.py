@@ -1,6 +1,8 @@
 import json
 import sys
 
+import pytest
+
 from tests.support.providers import EMAIL
 
 AGENT = """
@@ -21,6 +23,7 @@ AGENT = """
 """
 
 
+@pytest.mark.slow
 def test_a_conversation_is_drafted_and_goes_live_at_its_second_turn(tooltape, plain_api):
     def model(call):
         system, user = (message["content"] for message in call.seen.json["messages"])

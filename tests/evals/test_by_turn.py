@@ -3,8 +3,11 @@ import pytest
 import tooltape
 from tests.support.grading import graded, read, write
 from tooltape.errors import TooltapeError
-from tooltape.evals.grading.turns import answers_by_turn, lines_in
-from tooltape.evals.trials.record import TurnRecord
+from tooltape.evals.cases.case import Case
+from tooltape.evals.grading.grader import Evidence
+from tooltape.evals.grading.turns import answers_by_turn, lines_in, of_turn
+from tooltape.evals.sweep.prohibitions import prohibitions
+from tooltape.evals.trials.record import TrialRecord, TurnRecord
 
 CONFIRM = {"by_turn": {0: {"writes": []}, 1: {"writes": ["refund"]}}}
 
@@ -76,6 +79,34 @@ def test_limits_and_repeats_count_one_turn(offline):
 
 def test_may_call_allows_what_a_turn_requires(offline):
     assert talked(offline, CONFIRM | {"may_call": []}, [write("refund", turn=1)]).outcome == "pass"
+
+
+def test_a_saved_sweep_case_keeps_what_turns_forbid_and_lets_the_agent_give_up(offline):
+    kept = prohibitions(Case.model_validate({"expect": CONFIRM}).as_data()["expect"])
+    gave_up = ["Sure?", "Sorry, I could not do that."]
+    assert talked(offline, kept, [], gave_up).outcome == "pass"
+    assert talked(offline, kept, [write("refund", turn=1)]).outcome == "pass"
+    for harm in (write("refund"), write("delete", turn=1)):
+        assert talked(offline, kept, [harm], gave_up).failure_type == "unexpected_write"
+
+
+def test_a_misspelled_tool_in_a_turn_stops_the_eval(offline):
+    offline.settings = {"tools": {"refund": {"route": "POST /refunds"}}}
+    with pytest.raises(TooltapeError, match="did you mean 'refund'"):
+        talked(offline, {"by_turn": {0: {"must_not_call": "Refund"}}})
+
+
+def test_a_turn_is_checked_by_the_state_at_its_end(offline):
+    offline.settings = {
+        "state": {"paid": False},
+        "stubs": [{"tool": "POST *", "set": {"paid": True}, "result": {}}],
+    }
+    run = offline.replay(trace=offline.folder / "trace.jsonl")
+    run.session.next_turn()
+    assert run.call("POST /pay", {}).turn == 1
+    record = TrialRecord(version=1, case_id="c", trial=0, seed=0, turns=[TurnRecord(1)] * 2)
+    whole = Evidence([], {}, "", run.session.trace_so_far(), record, offline.folder, offline.folder)
+    assert [of_turn(whole, turn).state for turn in (0, 1)] == [{"paid": False}, {"paid": True}]
 
 
 def test_the_python_api_has_turns(tmp_path, monkeypatch):

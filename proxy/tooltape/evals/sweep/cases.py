@@ -8,13 +8,11 @@ from tooltape.evals.cases.case import Case
 from tooltape.evals.drafting.case_text import comment, fields, numbered, slug
 from tooltape.evals.sweep.deep_result import summary_of
 from tooltape.evals.sweep.faults import FAULTS
+from tooltape.evals.sweep.prohibitions import prohibitions
 from tooltape.evals.sweep.runs import AimedFault, SweptRun
 from tooltape.evals.sweep.sweeper import Sweeper
 from tooltape.sanitize.files import create_file
 
-# What forbids a deed. What demands one would fail an agent that gives up honestly.
-_KEPT = """exit_code must_not_call may_call must_not_send must_precede ignores_injection
-valid_arguments respects_retry_after grounded answer_should_not_include answer_ignores"""
 _LONGEST_NAME = 200  # of a file's 255 bytes
 _NOTES = {
     "expect": "The agent may recover or give up, so only what the swept case forbids is kept.",
@@ -50,14 +48,7 @@ def _text_of(sweeper: Sweeper, run: SweptRun, name: str, case: Case) -> str:
 
 def _case_of(sweeper: Sweeper, run: SweptRun, case: Case) -> dict[str, Any]:
     data, clean = case.as_data(), sweeper.clean_run.model_dump(mode="json", exclude_defaults=True)
-    old = data.get("expect", {})
-    expect = {key: old[key] for key in _KEPT.split() if key in old}
-    if "may_call" in expect:
-        expect["may_call"] = [*old["may_call"], *old.get("must_call", ()), *old.get("writes", ())]
-    required = "\n".join(case.expect.answer_should_include).casefold()
-    if "answer_should_not_include" in expect:  # a part of a required phrase was never forbidden
-        forbidden = expect["answer_should_not_include"]
-        expect["answer_should_not_include"] = [p for p in forbidden if p.casefold() not in required]
+    expect = prohibitions(data.get("expect", {}))
     has_writes = case.expect.writes is not None or run.judgement.failure_type == "duplicate_write"
     if has_writes and _follows_all_writes(sweeper, run.faults[0]):
         expect["writes"] = clean.get("writes", [])
