@@ -91,6 +91,14 @@ def test_an_mcp_error_is_a_fault_only_if_a_retry_worked(offline):
     assert run.answer.json() == result(55, "The index is busy", failed=True)
 
 
+def test_rare_bodies_are_counted_with_the_commonest(offline):
+    words = ["busy", "busy", "full", "down", "asleep", "away"]
+    offline.record(*(exchange(ORDER, response({"error": word}, 503)) for word in words))
+    rules, text = drafted(offline)
+    assert [rule["rate"] for rule in rules] == [0.6667, 0.5, 1]
+    assert "2 of them had a rarer body" in text
+
+
 def test_a_functions_timeout_is_a_fault_and_its_key_error_is_not(offline):
     def raised(order, name):
         error = response({"error": {"exception": f"builtins.{name}", "message": "7"}}, 500)

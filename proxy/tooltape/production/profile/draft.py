@@ -3,6 +3,7 @@
 import glob
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from tooltape.evals.drafting.case_text import comment, fields
@@ -75,10 +76,10 @@ def _faults_of(tool: ToolTally) -> _Faults:
     for kind, count in sorted(tool.failures.items(), key=lambda item: -item[1].calls):
         alike = [other for like, other in faults if like[:3] == kind[:3]]
         if count.is_fault and len(alike) < _BODIES_OF_A_STATUS:
-            own = FailureCount(count.answer, True, count.calls, count.waits_s, count.seconds)
-            faults.append((kind, own))
+            faults.append((kind, replace(count)))
         elif count.is_fault:
             alike[0].calls += count.calls
+            alike[0].reworded += count.calls
     return faults
 
 
@@ -106,6 +107,7 @@ def _tool_lines(name: str, tool: ToolTally, faults: _Faults, answers: list[Any])
         note = f"{count.calls:,} of {total:,.0f} ({count.calls / total:.2%}) {ending}"
         took = _quantile(count.seconds, 0.5)
         note += f", after about {took:g} s." if took >= _SHORTEST_DELAY_S else "."
+        note += f" {count.reworded:,} of them had a rarer body." if count.reworded else ""
         if tool.writes:
             rule["commit"], note = kind.committed is not False, f"{note} {_FATES[kind.committed]}"
         yield from _rule_lines(note, rule | answer)

@@ -35,6 +35,8 @@ class FailureCount:
     answer: dict[str, Any]
     is_fault: bool
     calls: int = 0
+    reworded: int = 0
+    """Those among them that had another body."""
     waits_s: Counter[int] = field(default_factory=Counter)
     """What `Retry-After` asked for."""
     seconds: Counter[float] = field(default_factory=Counter)
