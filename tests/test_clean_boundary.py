@@ -55,6 +55,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
         "evals/results/shards.py",  # copies of finished trials
         "evals/trials/scratch.py",  # a case's own files, for the agent
         "launch/namespace_network.py",  # its private resolv.conf
+        "launch/repeated_input.py",  # a pipe to the agent's stdin
         "launch/supervisor.py",  # /proc
         "project/new.py",  # two lines of .gitignore
         "sanitize/key.py",
