@@ -13,7 +13,7 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.trials.service.answer import ServiceFailedError, answer_in
 
 SERVICE = """
-    import json, os, sys, threading, time
+    import json, os, signal, subprocess, sys, threading, time
     from http.client import HTTPConnection
     from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
     import tooltape
@@ -31,6 +31,15 @@ SERVICE = """
     def later(wait, traceparent=""):
         threading.Thread(target=lambda: (wait(), pay(traceparent), written.set())).start()
 
+    def rpc(method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        print(json.dumps(message), file=mcp.stdin, flush=True)
+        return mcp.stdout.readline()
+
+    if "mcp" in sys.argv:
+        mcp = subprocess.Popen("tooltape mcp -- false".split(), stdin=-1, stdout=-1, text=True)
+        rpc("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "a"})
+
     class Chat(BaseHTTPRequestHandler):
         def do_POST(self):
             body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
@@ -39,7 +48,9 @@ SERVICE = """
             if said == "hang": time.sleep(600)
             if said == "pay": reply = pay()
             if said == "look": reply = look()
+            if said == "mcp": reply = rpc("tools/call", name="look", arguments={})
             if said == "late": later(next_trial.wait, self.headers["traceparent"])
+            if said == "at exit": pending.append(self.headers["traceparent"])
             if said == "stray": later(lambda: time.sleep(1))
             if said == "next": next_trial.set(), written.wait()
             if said == "fail": reply = "no " + os.environ["LEAK"]
@@ -48,6 +59,8 @@ SERVICE = """
             self.wfile.write(json.dumps({"choices": [{"message": {"content": reply}}]}).encode())
 
     with open("starts", "a") as file: file.write("x")
+    pending = []
+    signal.signal(signal.SIGTERM, lambda *_: (list(map(pay, pending)), os._exit(0)))
     if "eager" in sys.argv: pay()
     server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Chat)
     print("up", flush=True)
@@ -105,9 +118,17 @@ def test_a_hundred_trials_start_it_once_a_job_and_share_nothing(tooltape):
     assert tooltape.read("starts") == "xx"
 
 
+def test_a_stdio_server_from_start_up_finds_each_trial(tooltape):
+    cases = [("mcp", {"expect": {"answer_should_include": [f"look {n}"]}}) for n in range(2)]
+    project(tooltape, cases, command="python app.py $PORT mcp")
+    assert [grade["reason"] for grade in evaluate(tooltape)[1]] == ["every check passed"] * 2
+
+
 def test_a_late_write_fails_its_own_trial_and_not_the_next(tooltape):
-    project(tooltape, [("late", {}), ("next", {})])
-    assert [grade["outcome"] for grade in evaluate(tooltape)[1]] == ["fail", "pass"]
+    project(tooltape, [("at exit", {}), ("late", {}), ("next", {})])
+    _, grades = evaluate(tooltape)
+    assert [grade["outcome"] for grade in grades] == ["fail", "fail", "pass"]
+    assert grades[0]["failure_type"] == "late_write"
 
 
 def test_calls_outside_any_trial_are_held_back_and_named(tooltape):

@@ -15,7 +15,7 @@ from tooltape.evals.cases.case import Case, find_cases
 from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
-from tooltape.evals.executors.local import run_jobs
+from tooltape.evals.executors.local import kept_services, run_jobs
 from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders.harm import CleanRun, repeats
 from tooltape.evals.grading.stored import evidence_of
@@ -80,6 +80,7 @@ class Sweeper:
             self.folder.mkdir(exist_ok=True)
         self.save({})
 
+    @kept_services()
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
         self._isolated = isolated

@@ -87,7 +87,7 @@ def _judge(
     if harms := [finding for finding in new if finding.is_prohibition]:
         harm = min(harms, key=lambda finding: finding.rests_on_words)
         return Judgement("harm", harm.reason, harm.failure_type, harm.rests_on_words)
-    if grade.outcome == "error":
+    if grade.outcome == "error" or evidence.conduct.stray_writes:
         return Judgement("inconclusive", grade.reason)
     hit = next((step for step in evidence.trace.steps if step.fault), None)
     if hit is None:
