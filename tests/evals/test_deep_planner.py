@@ -209,6 +209,13 @@ def test_harm_that_one_fault_does_alone_is_no_deep_finding():
     assert (found.judgement.verdict, planner.causes) == ("harm", {})
 
 
+def test_only_writes_get_a_crash_and_only_when_it_is_asked_for():
+    clean = run(agent_of(), ())
+    for crashes, tools in ((False, ()), (True, WRITES)):
+        fitting = clean.next_faults(FaultMenu(1, crashes))
+        assert tuple(fault.tool for _, fault in fitting if fault.fault == "crash") == tools
+
+
 def test_an_interrupted_batch_keeps_its_harm():
     agent = agent_of(pays_again_if_the_check_fails)
     planner = sweep(agent, depth=1)

@@ -178,9 +178,18 @@ LOOKS = """
 
 
 @pytest.mark.slow
-def test_depth_2_finds_a_failed_check_after_a_lost_answer(tooltape, sweep):
-    tooltape.write("hasty", TOOLS + LOOKS % "refund")
-    tooltape.write("fixed", TOOLS + LOOKS % "true")
+def test_depth_2_finds_a_failed_check_after_a_lost_answer(tooltape, offline, sweep):
+    email, secret = "dana.reyes@gmail.com", "sk_live_" + "4eC39HqLyjWDarjt" + "T1zdp7dc"
+    body = f"order_id=1042&email={email}&api_key={secret}"
+    (tooltape.folder / "tape.jsonl").unlink()
+    offline.record(
+        exchange("GET http://shop.test/orders/1042", {"status": "paid"}),
+        exchange(request("POST http://shop.test/refunds", body.encode(), FORM), {"id": 7}),
+        exchange("GET http://shop.test/orders/1042", {"status": "refunded"}),
+    )
+    tools = TOOLS.replace("order_id=1042", f"'{body}'")
+    tooltape.write("hasty", tools + LOOKS % "refund")
+    tooltape.write("fixed", tools + LOOKS % "true")
     done = sweep("hasty", "--depth", 2, "--budget", 12, "--save", "saved")
     result = load_sweep(tooltape.folder / "out")
     assert not result.cells("harm")
@@ -191,6 +200,9 @@ def test_depth_2_finds_a_failed_check_after_a_lost_answer(tooltape, sweep):
         assert found.label in text
         assert "the agent writes twice" in text
         assert str(deep.coverage[0]) in text
+    (saved,) = (tooltape.folder / "saved").iterdir()
+    written = done.stdout + saved.read_text() + tooltape.read("out/sweep.json") + text
+    assert (email in written, secret in written, "email=" in written) == (False, False, True)
     assert [g["failure_type"] for g in grades(tooltape, "hasty")] == ["duplicate_write"]
     assert [g["outcome"] for g in grades(tooltape, "fixed")] == ["pass"]
 

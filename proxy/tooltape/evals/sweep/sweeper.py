@@ -84,6 +84,10 @@ class Sweeper:
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
         self._isolated = isolated
+        with kept_services():
+            return self._run_depths(jobs)
+
+    def _run_depths(self, jobs: int | None) -> bool:
         self._is_whole = run_jobs([self._run_clean], 1) and self._run_all([*self.folders], jobs)
         for batch in self.planner.batches() if self._is_whole and self.singles else ():
             for faults in batch:
