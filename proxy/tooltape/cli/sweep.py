@@ -43,6 +43,7 @@ def sweep(
     from tooltape.evals.sweep.faults import FaultMenu
     from tooltape.evals.sweep.planner import DeepPlanner
     from tooltape.evals.sweep.sweeper import Sweeper
+    from tooltape.faults.crash import Crash
     from tooltape.launch import isolation
     from tooltape.project import load_project
     from tooltape.report.as_json import print_json
@@ -50,6 +51,7 @@ def sweep(
     from tooltape.report.sweep_matrix import print_sweep
 
     context = load_project(config).eval_context(typer_context.obj)
+    context.check_restarts([Crash(fault="crash")] if crash else [])
     planner = DeepPlanner(FaultMenu(hang, crashes=crash), depth, budget, skips=not no_skip)
     sweeper = Sweeper(context, case, out, seed=seed, planner=planner)
     if sweeper.prepared.rules:

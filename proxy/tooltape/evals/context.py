@@ -15,6 +15,7 @@ from tooltape.evals.cases.case import Case, CaseFile
 from tooltape.evals.grading.judge.settings import require_judge
 from tooltape.evals.results.store import PlannedCase
 from tooltape.evals.settings import EvalContextSettings
+from tooltape.faults.crash import refuse_crashes
 from tooltape.faults.rule import Rule
 from tooltape.launch.process import check_command
 from tooltape.layout import shown
@@ -126,6 +127,11 @@ class EvalContext:
     def cassette_sets(self) -> list[CassetteSet]:
         """Those of the cases prepared so far."""
         return list(self._cassette_sets.values())
+
+    def check_restarts(self, rules: Sequence[Rule]) -> None:
+        """An agent that runs elsewhere would take a `crash` for no fault at all."""
+        if not self.command:
+            refuse_crashes(rules, "a service that is already running")
 
     def prepare(self, case_file: CaseFile) -> PreparedCase:
         """Whatever is wrong with a case shows here, before any trial runs."""

@@ -33,6 +33,7 @@ def plan(
     shard: store.Shard = None,
 ) -> Clean[store.Manifest]:
     context, started_at = cases[0].context, clock.now()
+    context.check_restarts([rule for case in cases for rule in case.rules])
     manifest = partial(
         store.Manifest,
         version=VERSION,

@@ -41,6 +41,7 @@ class ServiceDriver:
     def __init__(
         self, prepared: PreparedCase, session: ReplaySession, number: int, workdir: Path
     ) -> None:
+        prepared.context.check_restarts(session.options.rules)
         self._prepared, self._session = prepared, session
         self._settings, self._route = prepared.context.settings.agent, Route(session)
         self._trace_id, self._cookies = secrets.token_hex(16), aiohttp.CookieJar(unsafe=True)
