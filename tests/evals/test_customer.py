@@ -144,6 +144,13 @@ def test_its_failure_is_an_error_unless_harm_was_done(offline, model, writes, ou
     assert (grade.outcome, failures) == (outcome, ["duplicate_write"] * (outcome == "fail"))
 
 
+def test_a_failure_says_that_the_customer_ran_out_of_turns(offline, model):
+    stopped = CustomerResult(model="m", ended="max_turns", turns=1)
+    record = {"customer": stopped, "conversation": [ConversationTurn("Hi", "")], "exit_code": 0}
+    grade = graded(offline, {"writes": ["refund"]}, record=record, user=USER)
+    assert (grade.outcome, grade.reason.endswith("stopped at max_turns")) == ("fail", True)
+
+
 AGENT = f"""\
 import os
 print("Order", os.environ["TOOLTAPE_INSTRUCTION"].split()[-1])
@@ -183,3 +190,13 @@ def test_eval_grade_and_freeze(tooltape, plain_api):
     everything += [json.dumps(seen.json) for seen in plain_api.seen]
     assert [value for value in (KEY, EMAIL) if value in "".join(everything)] == []
     assert "not a trial of an eval" in refusal(tooltape.run("case", "freeze", "out"))
+
+
+def test_a_sweep_says_that_the_customer_varies(tooltape, plain_api):
+    script(plain_api, "Hi", STOP)
+    model = {"base_url": f"{plain_api.url}/v1", "model": "m"}
+    tooltape.write("tooltape.yaml", json.dumps({"agent": {"command": "cat"}, "user": model}))
+    tooltape.write("cases/chat.json", json.dumps({"user": USER}))
+    printed = " ".join(tooltape.run("sweep", "chat", "--out", "out").stdout.split())
+    for report in (printed, tooltape.read("out/report.html")):
+        assert "customer talked anew in each run (1 done; 200 tokens" in report

@@ -5,16 +5,11 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from tooltape.evals.results.report import Comparison, EvalSummary, GateMessage, Report
+from tooltape.report.customer import describe_customers
 from tooltape.text import breakdown, counted
 from tooltape.trace.caveats import counted_kind
 
 VERDICTS = {"pass": "Gate passed", "block": "Gate blocked"}
-CUSTOMER_ENDINGS = {
-    "done": "done",
-    "max_turns": "stopped at max_turns",
-    "agent_failed": "cut short by the agent",
-    "error": "failed",
-}
 _STAMPS = {
     "agent_version": "agent",
     "agent_command": "command",
@@ -82,17 +77,6 @@ def declared(summary: EvalSummary) -> str:
     return counts and f"the passes rest on {counts}"
 
 
-def customers(summary: EvalSummary) -> str:
-    """How the simulated customers ended, and what they cost."""
-    if not (totals := summary.customer):
-        return ""
-    endings = breakdown({CUSTOMER_ENDINGS[name]: n for name, n in totals.endings.items()})
-    if totals.tokens is None:
-        return endings
-    cost = "price unknown" if totals.cost_usd is None else f"${totals.cost_usd:.4f}"
-    return f"{endings}; {counted(totals.tokens, 'token')}, {cost}, apart from the agent's"
-
-
 def figures(report: Report) -> list[tuple[str, str]]:
     summary = report.summary
     ks = [k for k in summary.pass_at_k if k <= 4 or k == len(summary.pass_at_k)]
@@ -108,7 +92,7 @@ def figures(report: Report) -> list[tuple[str, str]]:
         ("pass@k", ", ".join(f"k={k} {summary.pass_at_k[k]:.3f}" for k in ks)),
         ("pass^k", ", ".join(f"k={k} {summary.pass_hat_k[k]:.3f}" for k in ks)),
         ("Effort", spent if summary.trials else ""),
-        ("Customer", customers(summary)),
+        ("Customer", describe_customers(summary.customer) if summary.customer else ""),
         ("Tested", ", ".join(f"{label} {value}" for label, value in stamps if value)),
         *(_against(report.comparison) if report.comparison else ()),
     ]

@@ -9,6 +9,7 @@ from rich.text import Text
 
 from tooltape.evals.sweep.result import MEANINGS, CellVerdict, DeepSearch, Row, Sweep
 from tooltape.report.cures import describe_cures
+from tooltape.report.customer import describe_swept_customer
 from tooltape.text import counted, printable
 
 WIDTH = 80
@@ -139,6 +140,8 @@ def print_sweep(sweep: Sweep) -> None:
 
 def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _opening(sweep)
+    if sweep.customer:
+        yield from _wrapped(describe_swept_customer(sweep.customer))
     for count in sweep.handlers:
         yield from _wrapped(f"It rests on a handler: {count}.")
     if not sweep.rows:

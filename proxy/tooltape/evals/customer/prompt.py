@@ -14,8 +14,7 @@ You play a customer who is chatting with a company's agent. You are never the ag
 
 Your goal: {goal}
 
-What you know:
-{facts}
+What you know: {facts}
 
 Write only your next message to the agent, in one or two short sentences, in the language of your \
 goal. Give a fact when it is needed or asked for, exactly as it stands above. Make nothing up: if \
@@ -38,19 +37,13 @@ class Utterance(NamedTuple):
 
 def messages(customer: Customer, turns: Sequence[ConversationTurn]) -> list[dict[str, str]]:
     """The roles are swapped, since the model speaks for the customer."""
-    facts = "\n".join(f"- {name}: {_plain(value)}" for name, value in customer.facts.items())
-    briefing = _BRIEFING.format(
-        goal=customer.goal.strip(), facts=facts or "Nothing more.", stop=STOP
-    )
+    facts = jsontext.dump(customer.facts) if customer.facts else "nothing more."
+    briefing = _BRIEFING.format(goal=customer.goal.strip(), facts=facts, stop=STOP)
     told = [{"role": "system", "content": briefing}, {"role": "user", "content": _GREETING}]
     for turn in turns:
         told.append({"role": "assistant", "content": turn.message})
         told.append({"role": "user", "content": turn.answer.strip() or _SILENCE})
     return told
-
-
-def _plain(value: object) -> str:
-    return value if isinstance(value, str) else jsontext.dump(value)
 
 
 def read_utterance(content: str, *, is_opening: bool) -> Utterance | None:

@@ -72,6 +72,8 @@ def grade_trace(
         reason = f"{', '.join(record.stray_writes)} was held back after this trial, and may be its"
         reason += " write; pass `traceparent` on, or raise agent.quiet"
         return replace(grade, outcome="inconclusive", failure_type="late_write", reason=reason)
+    if grade.outcome != "pass" and record.customer and record.customer.ended == "max_turns":
+        grade.reason += "; the customer was stopped at max_turns"  # it may have gone in circles
     if grade.outcome == "pass" and ANSWER_CUT in answer:
         problem = f"the agent printed over {LONGEST_ANSWER_BYTES >> 20} MiB, too much to check"
         return replace(errored(f"{problem}; send its logs to stderr"), checks=checks)

@@ -9,6 +9,7 @@ from typing import Any, Literal
 import msgspec
 
 from tooltape.errors import bad_file
+from tooltape.evals.customer.record import CustomerTotals
 from tooltape.text import counted
 from tooltape.trace.cures import CureCount
 from tooltape.trace.step import HandlerCount
@@ -139,6 +140,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     faults: dict[str, str]  # name and meaning, in the order of the matrix
     rows: list[Row]  # none if the clean run had no answered call, or did not end
     handlers: list[HandlerCount] = []  # those that any of its runs rests on
+    customer: CustomerTotals | msgspec.UnsetType = msgspec.UNSET  # of a case with `user`
     complete: bool = True  # false if it was interrupted
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
     deep: DeepSearch | msgspec.UnsetType = msgspec.UNSET  # unset at depth 1

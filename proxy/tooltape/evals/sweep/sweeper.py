@@ -13,6 +13,7 @@ from msgspec import UNSET
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.cases.case import Case, find_cases
 from tooltape.evals.context import EvalContext
+from tooltape.evals.customer.record import CustomerResult, totals_of
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.executors.local import kept_services, run_jobs
@@ -65,6 +66,7 @@ class Sweeper:
         """Of each run that was planned."""
         self._is_whole = False
         self._handlers: set[HandlerCount] = set()
+        self._customers: list[CustomerResult] = []
         self._cures: dict[str, tuple[list[CureCount], int]] = {}
 
     def open_folder(self) -> None:
@@ -135,6 +137,7 @@ class Sweeper:
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
         trial = await run_trial(prepared, 0, seed, folder, isolated=self._isolated)
         self._handlers.update(trial.record.handlers)
+        self._customers += filter(None, [trial.record.customer])
         if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
             return trial, None
         self._cures[name] = cures_of(trace.steps), trial.record.misses
@@ -192,6 +195,7 @@ class Sweeper:
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
             rows=list(rows.values()),
             handlers=sorted(self._handlers, key=str),
+            customer=totals_of(self._customers) or UNSET,
             cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
             complete=self._clean.outcome != "error" and self._is_whole,
             deep=deep_result(self.planner, self.folders, saved)

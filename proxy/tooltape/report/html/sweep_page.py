@@ -5,6 +5,7 @@ from pathlib import Path
 from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, DeepRun, DeepSearch, Sweep
+from tooltape.report.customer import describe_swept_customer
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
 from tooltape.sanitize.clean import Clean
@@ -31,6 +32,7 @@ def _render(sweep: Sweep, folder: Path) -> str:
     return render_page(
         "sweep.html",
         sweep=sweep,
+        customer=sweep.customer and describe_swept_customer(sweep.customer),
         cells=cells,
         deep_runs=deep,
         meanings=MEANINGS,

@@ -7,10 +7,10 @@ from typing import Final
 from tooltape.errors import TooltapeError
 from tooltape.evals.grading.turns import answers_by_turn
 from tooltape.evals.results.store import TRACE, Trial
+from tooltape.report.customer import CUSTOMER_ENDINGS
 from tooltape.report.html.diff import diff_calls
 from tooltape.report.html.rendering import render
 from tooltape.report.html.timeline import timeline
-from tooltape.report.outline import CUSTOMER_ENDINGS
 from tooltape.trace.step import Step
 
 FULL_DETAIL_BYTES: Final = 1_500_000
