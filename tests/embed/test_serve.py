@@ -72,6 +72,17 @@ def test_a_harness_opens_faults_grades_and_closes_a_replay(tooltape, shop, tmp_p
             control.post("/replays", json={"case": {"expect": {"python": "os:system"}}}).status_code
             == 400
         )
+        in_a_turn = {"case": {"expect": {"by_turn": {"0": {"python": "json:dumps"}}}}}
+        assert "runs code" in control.post("/replays", json=in_a_turn).text
+
+
+def test_a_replay_is_graded_by_turn(tooltape, shop):
+    case = {"turns": ["Yes."], "expect": {"by_turn": {"1": {"answer_should_include": "done"}}}}
+    with serving(tooltape) as control:
+        place = "/replays/" + control.post("/replays", json={"case": case}).json()["id"]
+        assert control.post(f"{place}/turns").status_code == 204
+        grade = control.post(f"{place}/grade", json={"answer": ["Done.", "Sure?"]}).json()
+    assert grade["reason"] == "in turn 1, the answer lacks 'done'"
 
 
 def test_an_abandoned_replay_expires(tooltape, shop):
