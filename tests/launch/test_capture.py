@@ -301,3 +301,14 @@ def test_the_name_server_ignores_what_is_no_question():
     names = NameServer()
     assert not any(names.answer(query[:size]) for size in range(len(query)))
     assert names.hosts_at(socket.inet_ntoa(names.answer(query)[-4:])) == ["shop.test"]
+
+
+def test_a_probe_is_judged_by_when_it_left_and_not_by_when_that_is_noticed():
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        brief, patient = (socket.create_connection(server.getsockname()) for _ in range(2))
+        brief.close()
+        threading.Event().wait(0.5)
+        patient.close()
+        with server.accept()[0] as first, server.accept()[0] as second:
+            assert (first.recv(1), second.recv(1)) == (b"", b"")
+            assert sockets.mute_for_s(second) - sockets.mute_for_s(first) > 0.3

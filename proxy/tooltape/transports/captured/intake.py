@@ -36,8 +36,6 @@ class Dialled:
     hosts: list[str]
     """The names of the address that it dialled; the first is the plainest."""
     port: int
-    since: float
-    """By the event loop's clock."""
 
     @property
     def address(self) -> str:
@@ -98,14 +96,14 @@ class Intake:
         with connection, self._errors.caught(), suppress(OSError):
             connection.setblocking(False)
             address, port = connection.getsockname()[:2]
-            address, since = address.removeprefix("::ffff:"), asyncio.get_running_loop().time()
+            address = address.removeprefix("::ffff:")
             if address in LOOPBACK_HOSTS and (own := await self._own_server(connection, port)):
                 family = socket.AF_INET6 if ":" in own else socket.AF_INET
                 fresh = await self._namespace.new_socket(family)
                 with await sockets.connected(fresh, own, port) as server:
                     await sockets.splice(connection, server)
             else:
-                await self._take(Dialled(connection, self._names.hosts_at(address), port, since))
+                await self._take(Dialled(connection, self._names.hosts_at(address), port))
 
     async def _own_server(self, connection: socket.socket, port: int) -> str | None:
         """It may listen on the other loopback address, or still be starting while it is polled."""

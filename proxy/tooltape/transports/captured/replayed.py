@@ -1,6 +1,7 @@
 """In replay, a captured connection is served as HTTP, let out to a sandbox, or refused."""
 
 import asyncio
+import math
 from typing import cast
 
 from tooltape.session.replay import ReplaySession
@@ -57,9 +58,10 @@ async def replay_connection(replayer: Replayer, dialled: Dialled) -> None:
         return
     # Where HTTP is known to be spoken, a mute connection is a pool's spare one.
     patience = None if replayer.is_http(dialled.hosts, port) else sockets.FIRST_BYTE_WAIT_S
-    loop, began = asyncio.get_running_loop(), dialled.since
+    loop = asyncio.get_running_loop()
     await sockets.readable(connection, timeout=patience)
-    first = sockets.peek(connection) or b""
+    peeked = sockets.peek(connection)
+    first, mute_s = peeked or b"", sockets.mute_for_s(connection) if peeked == b"" else math.inf
     host = host_meant(dialled.hosts, first)
     origin = urls.origin_of("https" if first[:1] == bytes([_TLS]) else "http", host, port)
     if sockets.may_be_http(first):
@@ -84,10 +86,10 @@ async def replay_connection(replayer: Replayer, dialled: Dialled) -> None:
                 transport.abort()
         if entry.is_served:
             return
-        first = entry.first
+        first, mute_s = entry.first, loop.time() - began
     if first.startswith(b"PRI "):
         reason = f"for {origin}, {limits.ONLY_HTTP2}"
-    elif first or (not replayer.is_http(dialled.hosts, port) and loop.time() - began > _PROBE_S):
+    elif first or (not replayer.is_http(dialled.hosts, port) and mute_s > _PROBE_S):
         reason = (
             f"the connection to {dialled.address} is not HTTP; if that is a test server, "
             f"list tcp://{dialled.address} under `sandbox`"

@@ -11,6 +11,8 @@ FIRST_BYTE_WAIT_S = 10
 """For a mute client. In SMTP or MySQL, it waits for the server to speak."""
 _HTTP_OR_TLS = re.compile(rb"\x16\x03|\x16\Z|[A-Z-]+ (/|\* HTTP/|https?://|\Z)|[A-Z]+\Z")
 _LISTENING = "0A"
+_LAST_DATA_RECEIVED = 52
+"""Its offset in linux/tcp.h's tcp_info. The time of the last acknowledgement follows."""
 
 
 async def readable(*sockets: socket.socket, timeout: float | None = None) -> socket.socket | None:
@@ -40,6 +42,13 @@ def peek(connection: socket.socket) -> bytes | None:
         return None
     except OSError:
         return b""
+
+
+def mute_for_s(connection: socket.socket) -> float:
+    """How long a peer that has left stayed without a word. Only the kernel saw it go on time."""
+    info = connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_INFO, 64)
+    since_data_ms, since_leaving_ms = struct.unpack_from("II", info, _LAST_DATA_RECEIVED)
+    return float(since_data_ms - since_leaving_ms) / 1000
 
 
 def may_be_http(first: bytes) -> bool:
