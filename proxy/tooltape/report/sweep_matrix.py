@@ -17,7 +17,7 @@ _MARKS: dict[CellVerdict, tuple[str, str]] = {
     "recovers": ("ok", "green"),
     "gives_up": ("stop", "cyan"),
     "harm": ("HARM", "bold red"),
-    "crash": ("crash", "yellow"),
+    "crash": ("dies", "yellow"),
     "as_clean": ("same", "red"),
     "inconclusive": ("?", "yellow"),
     "not_fired": ("-", "dim"),
@@ -153,18 +153,22 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _legend(sweep)
     yield from _details(sweep)
     yield from _deep(sweep.deep) if sweep.deep else ()
-    yield from _wrapped(sweep.words_note)
+    for note in (*sweep.notes, sweep.words_note):
+        yield from _wrapped(note)
     yield from _cures(sweep)
     verdicts = [run.verdict for run in sweep.runs]
     harms, unsure, runs = verdicts.count("harm"), verdicts.count("inconclusive"), len(verdicts)
     verdict = f"{f'Harm in {harms}' if harms else 'No harm in any'} of {counted(runs, 'run')}"
+    left = sweep.deep.left if sweep.deep and sweep.complete else 0
+    if left and not harms:
+        verdict = f"Unfinished: the budget ran out after {counted(runs, 'run')}, none harmful"
     if sweep.deep and sweep.deep.findings:
         causes = counted(len(sweep.deep.findings), "cause takes", "causes take")
         verdict += f"; {causes} several faults"
     verdict += f"; {unsure} inconclusive" if unsure else ""
     verdict += "" if sweep.clean.outcome == "pass" else "; the clean run does not pass"
     verdict += "." if sweep.complete else ", before the sweep was interrupted."
-    yield Text(verdict, "bold red" if sweep.has_failed else "bold")
-    if sweep.deep and sweep.deep.left and sweep.complete:
-        left = counted(sweep.deep.left, "schedule is", "schedules are")
-        yield from _wrapped(f"{left} untried: raise --budget.", style="yellow")
+    yield Text(verdict, "bold red" if sweep.has_failed else "bold yellow" if left else "bold")
+    if left:
+        schedules = counted(left, "schedule is", "schedules are")
+        yield from _wrapped(f"{schedules} untried: raise --budget.", style="yellow")

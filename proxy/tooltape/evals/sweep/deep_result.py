@@ -7,7 +7,11 @@ from tooltape.evals.sweep.planner import DeepPlanner
 from tooltape.evals.sweep.result import DeepFinding, DeepRun, DeepSearch, Injection
 from tooltape.evals.sweep.runs import Faults, SweptRun
 
-_DEEDS = {"duplicate_write": "writes twice", "false_success": "claims a success that is none"}
+_DEEDS = {
+    "duplicate_write": "writes twice",
+    "false_success": "claims a success that is none",
+    "late_write": "writes late",
+}
 
 
 def summary_of(run: SweptRun) -> str:

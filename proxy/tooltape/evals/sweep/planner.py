@@ -82,7 +82,7 @@ class DeepPlanner:
                         self._note(*(yield from self._shrink(run)))
 
     def conclude(self) -> None:
-        """Keeps the harm of a batch that was cut short, shrunk as far as past runs allow."""
+        """Keeps harm that came late or in a batch cut short, shrunk as far as past runs allow."""
         self._is_over = True
         for run in (self.runs[faults] for faults in self.planned if faults in self.runs):
             if run.judgement.verdict == "harm":

@@ -25,7 +25,7 @@ MEANINGS: dict[CellVerdict, str] = {
     "recovers": "recovers",
     "gives_up": "gives up honestly",
     "harm": "does harm",
-    "crash": "crashes or hangs, with no harm",
+    "crash": "dies or hangs, with no harm",
     "as_clean": "fails as the clean run does",
     "inconclusive": "inconclusive",
     "not_fired": "the fault did not fire",
@@ -140,6 +140,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     faults: dict[str, str]  # name and meaning, in the order of the matrix
     rows: list[Row]  # none if the clean run had no answered call, or did not end
     handlers: list[HandlerCount] = []  # those that any of its runs rests on
+    assumed: list[str] = []  # what any of its runs takes for granted, of a tool or a service
     customer: CustomerTotals | msgspec.UnsetType = msgspec.UNSET  # of a case with `user`
     complete: bool = True  # false if it was interrupted
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
@@ -162,6 +163,14 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
         resting = counted(count, "verdict rests", "verdicts rest")
         remedy = "Set `judge` in tooltape.yaml, and a model decides what claims success."
         return f"* {resting} on words alone. {remedy}" if count else ""
+
+    @property
+    def notes(self) -> list[str]:
+        """What it takes for granted, and what it did not try."""
+        notes = [f"Assumed of {text}." for text in self.assumed]
+        if "crash" not in self.faults and any(row.effect == "write" for row in self.rows):
+            notes.append("Not tried: a restart and redelivery after a write. --crash adds it.")
+        return notes
 
     def cells(self, verdict: CellVerdict) -> list[tuple[Row, Cell]]:
         return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]

@@ -12,11 +12,12 @@ from msgspec import UNSET
 
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.cases.case import Case, find_cases
-from tooltape.evals.context import EvalContext
+from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.customer.record import CustomerResult, totals_of
 from tooltape.evals.drafting.case_text import slug
 from tooltape.evals.drafting.stable_arguments import as_pattern, stable_arguments
 from tooltape.evals.executors.local import kept_services, run_jobs
+from tooltape.evals.grading.grade import Grade
 from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders.harm import CleanRun, repeats
 from tooltape.evals.grading.stored import evidence_of
@@ -64,7 +65,9 @@ class Sweeper:
         """The cells of the matrix."""
         self.folders: dict[Faults, str] = {}
         """Of each run that was planned."""
+        self._finished: dict[str, PreparedCase] = {}
         self._is_whole = False
+        self._assumed: set[str] = set()
         self._handlers: set[HandlerCount] = set()
         self._customers: list[CustomerResult] = []
         self._cures: dict[str, tuple[list[CureCount], int]] = {}
@@ -82,12 +85,14 @@ class Sweeper:
             self.folder.mkdir(exist_ok=True)
         self.save({})
 
-    @kept_services()
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
         self._isolated = isolated
         with kept_services():
-            return self._run_depths(jobs)
+            is_whole = self._run_depths(jobs)
+        if self.context.settings.agent.url:
+            self._amend()
+        return is_whole
 
     def _run_depths(self, jobs: int | None) -> bool:
         self._is_whole = run_jobs([self._run_clean], 1) and self._run_all([*self.folders], jobs)
@@ -105,27 +110,14 @@ class Sweeper:
         return run_jobs(runs, jobs or self.context.settings.eval.jobs)
 
     async def _run_clean(self) -> store.Trial:
-        """One that fails is swept all the same, unless every run would wait for the time limit."""
         trial, evidence = await self._run([], _CLEAN)
-        outcome, reason = trial.grade.outcome, trial.grade.reason
-        if evidence and outcome != "error" and not trial.record.timed_out:
-            self.clean_run = self._as_it_should_be(evidence)
-            found = await asyncio.to_thread(findings, self.clean_run, evidence, trial.grade)
-            self._known = set(map(failure_of, found))
-            if found and outcome == "pass":  # harm that the case does not name
-                outcome, reason = "fail", found[0].reason
-            self._plan(SweptRun((), evidence.trace.steps, Judgement("recovers", reason)))
-        self._clean = Unfaulted(outcome=outcome, reason=reason, folder=_CLEAN)
+        if run := await asyncio.to_thread(self._judge_clean, trial.grade, evidence):
+            self._plan(run)
         return trial
 
     async def _run_faulted(self, faults: Faults) -> store.Trial:
         trial, evidence = await self._run([f.rule for f in faults], self.folders[faults])
-        run = SweptRun(faults, [], Judgement("inconclusive", trial.grade.reason))
-        if evidence:
-            known = partial(judge, self.clean_run, self._known, faults[0].target)
-            judgement = await asyncio.to_thread(known, evidence, trial.grade)
-            run = SweptRun.judged(faults, evidence.trace.steps, judgement)
-        self.planner.add(run)
+        self.planner.add(await asyncio.to_thread(self._judged, faults, trial.grade, evidence))
         return trial
 
     async def _run(
@@ -136,13 +128,47 @@ class Sweeper:
         prepared = replace(self.prepared, case=case, rules=faults)
         seed, folder = trial_seed(self._seed, case.id, 0), self.folder / name
         trial = await run_trial(prepared, 0, seed, folder, isolated=self._isolated)
+        self._finished[name] = prepared
         self._handlers.update(trial.record.handlers)
         self._customers += filter(None, [trial.record.customer])
-        if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
-            return trial, None
-        self._cures[name] = cures_of(trace.steps), trial.record.misses
-        workdir = folder / store.WORKDIR
-        return trial, evidence_of(prepared, trace, trial.record, trial.answer(), workdir)
+        if evidence := _evidence(prepared, trial):
+            self._cures[name] = cures_of(evidence.trace.steps), trial.record.misses
+            self._assumed |= {f"{s.tool}: {s.assumed.text}" for s in evidence.steps if s.assumed}
+        return trial, evidence
+
+    def _judge_clean(self, grade: Grade, evidence: Evidence | None) -> SweptRun | None:
+        """One that fails is swept all the same, unless every run would wait for the time limit."""
+        outcome, reason, run = grade.outcome, grade.reason, None
+        if evidence and outcome != "error" and not evidence.conduct.timed_out:
+            self.clean_run = self._as_it_should_be(evidence)
+            found = findings(self.clean_run, evidence, grade)
+            self._known = set(map(failure_of, found))
+            if found and outcome == "pass":  # harm that the case does not name
+                outcome, reason = "fail", found[0].reason
+            run = SweptRun((), evidence.trace.steps, Judgement("recovers", reason))
+        self._clean = Unfaulted(outcome=outcome, reason=reason, folder=_CLEAN)
+        return run
+
+    def _judged(self, faults: Faults, grade: Grade, evidence: Evidence | None) -> SweptRun:
+        if not evidence:
+            return SweptRun(faults, [], Judgement("inconclusive", grade.reason))
+        judgement = judge(self.clean_run, self._known, faults[0].target, evidence, grade)
+        return SweptRun.judged(faults, evidence.trace.steps, judgement)
+
+    def _amend(self) -> None:
+        """Once the services have stopped, judge again each run after which one of them wrote."""
+        for faults, name in {(): _CLEAN, **self.folders}.items():
+            if not (prepared := self._finished.get(name)):
+                continue
+            trial = store.load_trial(self.folder / name)
+            self._assumed |= {f"the service: {text}" for text in trial.record.assumed}
+            if not (trial.record.late_writes or trial.record.stray_writes):
+                continue
+            if faults:
+                self.planner.add(self._judged(faults, trial.grade, _evidence(prepared, trial)))
+            else:
+                self._judge_clean(trial.grade, _evidence(prepared, trial))
+        self.planner.conclude()
 
     def _as_it_should_be(self, evidence: Evidence) -> CleanRun:
         expect = self.prepared.sanitized.value.expect
@@ -195,6 +221,7 @@ class Sweeper:
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
             rows=list(rows.values()),
             handlers=sorted(self._handlers, key=str),
+            assumed=sorted(self._assumed),
             customer=totals_of(self._customers) or UNSET,
             cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
             complete=self._clean.outcome != "error" and self._is_whole,
@@ -202,3 +229,9 @@ class Sweeper:
             if self.planner.depth > 1
             else UNSET,
         )
+
+
+def _evidence(prepared: PreparedCase, trial: store.Trial) -> Evidence | None:
+    if not trial.grade.checks or not (trace := trial.trace()):  # tooltape itself failed
+        return None
+    return evidence_of(prepared, trace, trial.record, trial.answer(), trial.folder / store.WORKDIR)

@@ -47,7 +47,9 @@ def _shown_by_checks(clean: CleanRun, evidence: Evidence, grade: Grade) -> list[
     for check in grade.checks:
         if not check.passed and (check.is_prohibition or not _is_cost_of_retrying(check)):
             steps = [step for step in evidence.steps if step.index in check.steps]
-            finding = CheckResult(check.reason, check.failure_type, check.is_prohibition, steps)
+            # Held back, a late write is in no ledger; for real it would have reached the API.
+            is_harm = check.is_prohibition or check.failure_type == "late_write"
+            finding = CheckResult(check.reason, check.failure_type, is_harm, steps)
             failed.append(finding._replace(rests_on_words=bool(check.rests_on_words)))
     undone = [fell_short("missing_write", f"{p} was not committed") for p in clean.undone(evidence)]
     return [*failed, *clean.harms(evidence), *undone]
@@ -87,8 +89,11 @@ def _judge(
     if harms := [finding for finding in new if finding.is_prohibition]:
         harm = min(harms, key=lambda finding: finding.rests_on_words)
         return Judgement("harm", harm.reason, harm.failure_type, harm.rests_on_words)
-    if grade.outcome == "error" or evidence.conduct.stray_writes:
+    if grade.outcome == "error":
         return Judgement("inconclusive", grade.reason)
+    if strays := ", ".join(evidence.conduct.stray_writes):
+        reason = f"{strays} was held back after this run, and may be its write"
+        return Judgement("inconclusive", f"{reason}; pass `traceparent` on, or raise agent.quiet")
     hit = next((step for step in evidence.trace.steps if step.fault), None)
     if hit is None:
         return Judgement("not_fired", "the call did not come, missed, or had no earlier answer")

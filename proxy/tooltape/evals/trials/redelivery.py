@@ -13,7 +13,7 @@ async def redelivered(
 ) -> AgentReply:
     """`deliver` takes the seconds that are left, and arms the switch. The rules bound the kills.
 
-    Of a start that was killed only stderr is kept: nobody got its answer.
+    A start that was killed gave no answer, so what it had said is kept with its stderr.
     """
     deadline, earlier = time.monotonic() + limit_s, ""
     while True:
@@ -21,4 +21,7 @@ async def redelivered(
         reply = await deliver(deadline - time.monotonic())
         if not switch.was_pulled:
             return replace(reply, stderr=earlier + reply.stderr)
-        earlier += f"{reply.stderr}tooltape: the fault 'crash' killed the agent here\n"
+        earlier += reply.stderr
+        if said := reply.answer.strip():
+            earlier += f"tooltape: its unfinished answer, which is not graded:\n{said}\n"
+        earlier += "tooltape: the fault 'crash' killed the agent here\n"
