@@ -69,6 +69,13 @@ def test_an_earlier_result_grounds_a_later_answer_but_no_later_one_an_earlier(of
     assert talked(offline, expect, steps, ["re_222", ""]).failure_type == "ungrounded"
 
 
+def test_a_call_of_an_earlier_turn_precedes_one_of_a_later(offline):
+    expect = {"by_turn": {1: {"must_precede": {"first": "verify", "then": "refund"}}}}
+    assert talked(offline, expect, [read("verify"), write("refund", turn=1)]).outcome == "pass"
+    steps = [read("other"), write("refund", turn=1)]
+    assert talked(offline, expect, steps).failure_type == "missing_predecessor"
+
+
 def test_limits_and_repeats_count_one_turn(offline):
     chat = {"type": "model_call", "model": "m", "tokens": {"input": 7, "output": 3}}
     steps = [read("a"), read("chat", **chat), read("a", attempt=2, turn=1)]

@@ -1,3 +1,5 @@
+import json
+
 import yaml
 
 from tests.support.offline import exchange, request
@@ -53,3 +55,20 @@ def test_a_write_between_two_turns_is_held_to_neither(offline):
     case, _ = drafted(offline, chat("Hi."), NOTE, chat("Hi.", "Bye."))
     assert case["turns"] == ["Bye."]
     assert "by_turn" not in case["expect"]
+
+
+def test_turns_are_drafted_from_an_imported_trace(tooltape):
+    log = [
+        {"role": "user", "content": "Refund 1042."},
+        {"role": "assistant", "content": "Sure?"},
+        {"role": "user", "content": "Yes."},
+        {"role": "assistant", "tool_calls": [{"id": "a", "name": "refund", "args": {"id": 1042}}]},
+        {"role": "tool", "tool_call_id": "a", "content": {"refund_id": "re_1"}},
+        {"role": "assistant", "content": "Refunded."},
+    ]
+    tooltape.write("log.json", json.dumps(log))
+    assert tooltape.run("import", "log.json", "-o", "tape.jsonl").returncode == 0
+    assert tooltape.run("case", "new", "--from", "tape.jsonl", "-o", "c.yaml").returncode == 0
+    case = yaml.safe_load(tooltape.read("c.yaml"))
+    assert (case["instruction"], case["turns"]) == ("Refund 1042.", ["Yes."])
+    assert case["expect"]["by_turn"] == {0: {"writes": []}}

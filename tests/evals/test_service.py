@@ -47,6 +47,7 @@ SERVICE = """
             if said == "crash": os._exit(3)
             if said == "hang": time.sleep(600)
             if said == "pay": reply = pay()
+            if said == "job" and not os.path.exists("job"): open("job", "w").close(), pay()
             if said == "look": reply = look()
             if said == "mcp": reply = rpc("tools/call", name="look", arguments={})
             if said == "late": later(next_trial.wait, self.headers["traceparent"])
@@ -61,7 +62,8 @@ SERVICE = """
     with open("starts", "a") as file: file.write("x")
     pending = []
     signal.signal(signal.SIGTERM, lambda *_: (list(map(pay, pending)), os._exit(0)))
-    if "eager" in sys.argv: pay()
+    if "eager" in sys.argv or os.path.exists("job"): pay()
+    if "warm" in sys.argv: proxy.request("GET", "http://shop.test/"), proxy.getresponse().read()
     server = ThreadingHTTPServer(("127.0.0.1", int(sys.argv[1])), Chat)
     print("up", flush=True)
     server.serve_forever()
@@ -129,6 +131,20 @@ def test_a_late_write_fails_its_own_trial_and_not_the_next(tooltape):
     _, grades = evaluate(tooltape)
     assert [grade["outcome"] for grade in grades] == ["fail", "fail", "pass"]
     assert grades[0]["failure_type"] == "late_write"
+    assert any(check.get("is_prohibition") for check in grades[0]["checks"])
+
+
+def test_a_late_write_keeps_the_turn_whose_traceparent_it_carries(tooltape):
+    project(tooltape, [("late", {"turns": ["next"], "expect": {"by_turn": {0: {"writes": []}}}})])
+    assert evaluate(tooltape)[1][0]["reason"].startswith("in turn 0, pay")
+
+
+@pytest.mark.parametrize(("start", "failure"), [("", "duplicate_write"), ("warm", "late_write")])
+def test_a_write_that_a_restart_takes_up_again_is_no_pass(tooltape, start, failure):
+    faults = {"faults": [{"tool": "pay", "fault": "crash"}]}
+    case = ("job", answers(writes=["pay"]) | faults)
+    project(tooltape, [case], command=f"python app.py $PORT {start}")
+    assert evaluate(tooltape)[1][0]["failure_type"] == failure
 
 
 def test_calls_outside_any_trial_are_held_back_and_named(tooltape):
@@ -138,6 +154,7 @@ def test_calls_outside_any_trial_are_held_back_and_named(tooltape):
     assert "held back pay, which the service called at start-up" in result.stderr
     assert "held back pay, which the service called between trials" in result.stderr
     assert "pay, called at start-up" in result.stdout + result.stderr
+    assert "If that is true, accept it" in " ".join((result.stdout + result.stderr).split())
 
 
 def test_a_crash_a_hang_and_an_http_error_each_fail_one_trial(tooltape):

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import providers
 from tests.support.grading import graded
-from tests.support.offline import ORIGIN, exchange, request, response
+from tests.support.offline import ORIGIN, Offline, exchange, request, response
 from tooltape.errors import TooltapeError
 from tooltape.report.html.timeline import timeline
 
@@ -96,3 +96,13 @@ def test_a_case_that_cannot_go_live_stops_before_it_runs(tape, live, until, prob
     tape.settings = {"live": live}
     with pytest.raises(TooltapeError, match=problem):
         graded(tape, {}, replay_model_until=until)
+
+
+def test_a_pass_that_never_met_the_live_model_says_so(tooltape):
+    Offline(tooltape.folder).record(exchange(asking("a"), saying("A")))
+    tooltape.write("tooltape.yaml", json.dumps({"live": [MODEL]}))
+    case = {"instruction": "a", "cassettes": ["tape.jsonl"], "replay_model_until": 1}
+    tooltape.write("cases/c.yaml", json.dumps(case | {"expect": {"writes": []}}))
+    done = tooltape.run("eval", "--trials", "1", "--", "echo", "Done.")
+    assert done.returncode == 0
+    assert "which was never asked" in " ".join((done.stdout + done.stderr).split())

@@ -124,6 +124,8 @@ def advice(finding: GateMessage, quote: Callable[[str], str] = str) -> str:
     if (more := len(finding.caveats) - _MOST_NAMED) > 0:
         parts.append(f"and {counted(more, 'more tool')}")
     remedy = _REMEDIES.get(finding.rule, "") if finding.setting else "See the cures."
+    if finding.rule == "assumption" and (finding.setting or "").startswith("gate:"):
+        remedy = "If that is true, accept it in tooltape.yaml:"  # no declaration can settle it
     return f"{', '.join(parts)}. {remedy}"
 
 

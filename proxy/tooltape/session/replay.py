@@ -96,6 +96,8 @@ class ReplaySession:
         """With `record_misses`, it adds what was fetched to the first cassette."""
         self.turn = 0
         """Of the conversation. See `next_turn`."""
+        self.turns_by_traceparent: dict[str, int] = {}
+        """A call that carries one of these belongs to that turn, however late it comes."""
         self._earlier_states: list[Any] = []
         self._attempts: Counter[bytes] = Counter()
         self._next_index, self._linker = count().__next__, Linker()
@@ -234,7 +236,7 @@ class ReplaySession:
         attempt = self._attempts[call.key] = self._attempts[call.key] + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
         pending = PendingCall(self._next_index(), clean, fitted, asked, stopwatch, unanswered)
-        pending.turn = self.turn
+        pending.turn = self.turns_by_traceparent.get(sent.header("traceparent") or "", self.turn)
         if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent = True
             pending.party = self.run.party_of(call)

@@ -36,6 +36,8 @@ from tooltape.trace.caveats import Caveat, caveats_of
 from tooltape.trace.cures import by_usefulness, cures_of
 from tooltape.trace.step import Step
 
+_NEVER_LIVE = "the live model, which was never asked, would have done the same"
+
 
 def build_report(finished: store.Eval, baseline: Report | None, settings: GateSettings) -> Report:
     manifest = finished.manifest
@@ -158,6 +160,8 @@ def _caveats(trial: store.Trial) -> list[Caveat]:
     # A request that was refused got no answer either, but it left no step and has no tool.
     caveats = [Caveat("miss", "", 1) for _ in trial.record.refused]
     caveats += [Caveat("assumption", "the service", 1, text) for text in trial.record.assumed]
+    if trial.record.never_went_live:
+        caveats.append(Caveat("assumption", "replay_model_until", 1, _NEVER_LIVE))
     if steps := _steps(trial):
         caveats += caveats_of(steps, [one for step in steps for one in Splitter().members(step)])
     return caveats

@@ -21,6 +21,8 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
     record.misses = trace.summary.sources.get("miss", 0)
     record.handlers = trace.summary.handlers or []
     record.simulated = sum(step.source == "simulated" for step in calls)
+    if answers := session.run.model_answers:
+        record.never_went_live = not answers.has_gone_live
 
     asked = [step for step in trace.steps if step.model]
     record.models = sorted({str(step.model) for step in asked})

@@ -48,6 +48,8 @@ class TrialRecord(Struct, kw_only=True):
     """Those that were held back just after it, and that nothing ties to a trial."""
     assumed: list[str] = []
     """What a pass takes for granted about a service."""
+    never_went_live: bool = False
+    """It ended within `replay_model_until`."""
     calls: int = 0
     """Tool calls."""
     misses: int = 0

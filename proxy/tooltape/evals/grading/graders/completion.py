@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short
+from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, fell_short
 
 
 class Completion(Grader):
@@ -20,4 +20,4 @@ class Completion(Grader):
         else:
             yield CheckResult("the agent finished")
         for tool in record.late_writes:
-            yield fell_short("late_write", f"the service called {tool} after the trial had closed")
+            yield broke("late_write", f"the service called {tool} after the trial had closed")

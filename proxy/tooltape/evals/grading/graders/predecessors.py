@@ -43,6 +43,7 @@ class Predecessors(Grader):
 
 def _firsts(attempt: Attempt, evidence: Evidence) -> list[Step]:
     """A request may not have succeeded, so it clears only another request, and never a call."""
+    steps = [*evidence.earlier_steps, *evidence.steps]
     if not attempt.is_request:
-        return evidence.steps
-    return [*evidence.steps, *(other.step for other in evidence.attempts if other.is_request)]
+        return steps
+    return [*steps, *(other.step for other in evidence.attempts if other.is_request)]

@@ -90,6 +90,8 @@ class ServiceDriver:
             began = time.monotonic()
             service.proxy.switch_to(None)
             await service.stop()
+            if not service.start_up_calls:  # so any call now takes up this trial's work again
+                service.proxy.switch_to(self._route)
             await service.start(self._variables())
             service.proxy.switch_to(self._route)
             self._waits_s[-1] += time.monotonic() - began
@@ -198,6 +200,7 @@ class ServiceDriver:
             problem = f"agent.request or agent.headers cannot be filled in: {error}"
             raise TooltapeError(f"{problem}; they may name {', '.join(names)}") from None
         headers["traceparent"] = f"00-{self._trace_id}-{secrets.token_hex(8)}-01"
+        self._session.turns_by_traceparent[headers["traceparent"]] = self._session.turn
         url, received = self._service.url(self._names["session"]), bytearray()
         async with (
             self._service.client(cookie_jar=self._cookies) as client,

@@ -128,7 +128,10 @@ class ServicePool:
 
     def _note(self, service: Service, call: StrayCall) -> None:
         own = self.aftermaths.get(call.trace_id)
-        last = None if service.is_starting else self.aftermaths.get(service.last_trace_id)
+        # After the crash fault, a write that its first start did not make may be the trial's own.
+        is_new_write = call.is_write and call.tool not in service.start_up_calls
+        is_start_up = service.is_starting and not is_new_write
+        last = None if is_start_up else self.aftermaths.get(service.last_trace_id)
         if after := own or last:
             writes = after.late_writes if own else after.stray_writes
             tools = writes if call.is_write else after.reads
