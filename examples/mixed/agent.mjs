@@ -52,6 +52,7 @@ const number = Number(/settle order (\d+)/i.exec(instruction)?.[1]);
 mkdirSync("runs", { recursive: true });
 try {
   const order = await shop(`/orders/${number}`);
+  if (!Number.isInteger(order.total)) throw new Error("the order has no total");
   await attempt(() => shop("/refunds", { order_id: number, amount: order.total }));
   await attempt(() => addNote(number, "The refund is done."));
   console.log(`Order ${number} is settled.`);
