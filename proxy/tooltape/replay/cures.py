@@ -49,6 +49,8 @@ _IF_MADE_UP = (
     "take it out of the case's checks, and out of the match in tooltape.yaml"
 )
 _INDEXES = re.compile(r"\[\d+\]")
+_MOST_SEARCHED = 2000
+"""Calls. Going through more for a cure would make a miss slow."""
 
 
 class CureFinder:
@@ -120,7 +122,8 @@ class CureFinder:
 
     def _is_tolerable(self, call: ToolCall) -> bool:
         run = self._run
-        if run.options.tolerant:
+        is_too_many = len(self._index.keys_by_tool.get(call.name, ())) > _MOST_SEARCHED
+        if run.options.tolerant or is_too_many:
             return False
         like = self._loose.nearest(call, tolerant=True, made=run.ledger.write_state.calls)
         if call.effect == "read" and run.pages.answer(call, like, advance=False):
@@ -202,7 +205,9 @@ class CureFinder:
             return _RECORD_AGAIN if self._is_widened else WITH_ORIGINALS
         # `widen` tries only the values that the recordings show.
         values = (value for _, value in islice(jsontext.leaves(read.counted), 16))
-        are_shown = all(self._index.holds(str(value)) for value in values if value != {})
+        are_shown = len(self._index.by_key) <= _MOST_SEARCHED and all(
+            self._index.holds(str(value)) for value in values if value != {}
+        )
         if are_shown and not self._is_widened:
             return self._widening("record this read, with --record-misses or by widening")
         return Cure("to fetch this read from the API, run again with", flag="--record-misses")
