@@ -21,6 +21,7 @@ from msgspec.structs import replace
 
 from tooltape.sanitize.kinds import PERSONAL, kinds_by_field, may_be_sensitive
 from tooltape.sanitize.kinds.kind import Kind, spans_of
+from tooltape.sanitize.kinds.name_prose import find_names
 from tooltape.sanitize.kinds.secret import is_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
@@ -30,6 +31,7 @@ from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_replacer import SecretReplacer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.sanitize.uninspected import Uninspected
 from tooltape.sanitize.walker import Walker
 from tooltape.tools.conventions import is_id_field
 from tooltape.tools.routes import normal_path
@@ -58,6 +60,7 @@ class Redactor(KnownValueReplacer):
     """The first pass: it decides what becomes of each value that the walker finds."""
 
     spare_levels = 0
+    uninspected: Uninspected
 
     def __init__(
         self, settings: SanitizeSettings, stand_ins: StandIns, secrets: Sequence[str]
@@ -65,8 +68,7 @@ class Redactor(KnownValueReplacer):
         super().__init__(settings.rules(), stand_ins)
         self.secret_replacer = SecretReplacer(stand_ins, partial(self.json, NOWHERE))
         self._keys = settings.keys
-        self.uninspected = 0
-        self._drops_binary = settings.binary == "drop"
+        self.uninspected = Uninspected(settings, stand_ins)
         self._secrets = secrets
         self._routes = settings.routes
         self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
@@ -127,10 +129,6 @@ class Redactor(KnownValueReplacer):
             ]
             done = end
         return "".join([*pieces, self.target(path[done:])]) if pieces else None
-
-    def binary(self, body: bytes) -> bytes:
-        self.uninspected += 1
-        return b"" if self._drops_binary else body
 
     def header(self, name: str, value: str) -> str:
         place = self.enter(NOWHERE, name)
@@ -204,6 +202,8 @@ class Redactor(KnownValueReplacer):
                 else partial(self._stand_ins.replace, PERSONAL[rule])
             )
             yield from ((start, end, make) for start, end in spans_of(pattern, text))
+        replace_name = partial(self._stand_ins.replace, PERSONAL["name"])
+        yield from ((start, end, replace_name) for start, end in find_names(place, text))
         if len(text) < 6:
             return
         for known in self._secrets:  # now that escapes are undone

@@ -39,7 +39,7 @@ class Sanitizer:
     @property
     def uninspected(self) -> int:
         """How many binary bodies have passed unread."""
-        return self._redactor.uninspected
+        return self._redactor.uninspected.count
 
     def exchange(self, exchange: Exchange) -> Clean[Exchange]:
         return self._thoroughly(
@@ -95,6 +95,6 @@ class Sanitizer:
         except RecursionError:  # so far past the limit that the parser gave up first
             raise TooDeepError from None
         if len(self.stand_ins.learned.by_hash) > known:
-            self._redactor.uninspected = uninspected
+            self._redactor.uninspected.count = uninspected
             result = sanitize()
         return Clean(result)

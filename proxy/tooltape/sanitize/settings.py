@@ -56,6 +56,10 @@ class SanitizeSettings(Settings):
     """Further shapes to look for in all text."""
     binary: Literal["keep", "drop"] = "keep"
     """What becomes of bodies that cannot be inspected."""
+    strict: bool = False
+    """Store no free text, and nothing that cannot be inspected, unless it is under `keep`."""
+    ner: str | None = None
+    """A model that finds further names in prose: its name on Hugging Face, or its folder."""
     _routes: RouteTable[None] | None = None
     _keys: DeclaredKeys = DeclaredKeys()
 

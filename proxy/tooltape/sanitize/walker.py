@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from tooltape.sanitize.formats import aws_events, encoded, graphql, links, markup, streams, tables
 from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, Uses, body_of
 from tooltape.sanitize.rules import Rules, Slot
+from tooltape.sanitize.uninspected import Uninspected
 from tooltape.wire import jsontext, multipart, urls
 from tooltape.wire.fields import snake
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
@@ -30,6 +31,9 @@ class Walker:
     spare_levels = 10
     """Beyond the limit, since a trace wraps a body in levels of its own."""
 
+    uninspected: Uninspected | None = None
+    """Only the first pass decides on it."""
+
     def __init__(self, rules: Rules) -> None:
         self._levels_left = MAX_DEPTH + self.spare_levels
         self._rules = rules
@@ -41,7 +45,7 @@ class Walker:
         raise NotImplementedError
 
     def binary(self, body: bytes) -> bytes:
-        return body
+        return self.uninspected.binary(body) if self.uninspected else body
 
     def message(self, message: M, place: Place = NOWHERE) -> M:
         headers = self.headers(message.headers)
