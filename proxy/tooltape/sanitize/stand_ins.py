@@ -8,6 +8,7 @@ from itertools import count
 from random import Random
 
 from tooltape.sanitize.key import Key
+from tooltape.sanitize.keyed import InventsWithKey
 from tooltape.sanitize.kinds import KINDS, PERSONAL
 from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
@@ -148,15 +149,18 @@ class StandIns:
         if components := kind.components(value):
             return "".join(self.replace(kind, component) for component in components)
         random = Random(self.key.hash(kind.name, kind.identity(value)))
+        keyed = kind.invent_with_key(value, self.key) if isinstance(kind, InventsWithKey) else None
         for draw in count():
-            stand_in = kind.invent(value, random)
+            stand_in = keyed if keyed and not draw else kind.invent(value, random)
             if kind in (CREDENTIAL, CURSOR):
                 break
             if steps := draw // kind.patience:
                 stand_in = kind.widen(stand_in, steps, random)
             stand_in += "0" * (draw // _DRAWS_BEFORE_PADDING)
+            # In a large run most birth dates are somebody's, and giving way would break agreement.
+            may_be_real = kind.collides and stand_in is keyed
             if stand_in.lower() != value.lower() and not (
-                self.is_stand_in(stand_in) or self.known(stand_in)
+                self.is_stand_in(stand_in) or (not may_be_real and self.known(stand_in))
             ):
                 break
         return stand_in

@@ -1,9 +1,21 @@
+"""Dates of birth. A stand-in lies a few days after the original, and never before it.
+
+So whatever today is, a minor stays one, and the age is the same on all but those few days of a
+year. The days are cut into blocks, and the key shuffles each block into the next one:
+
+    1 2 3 4 March   become   7 5 8 6 March
+
+No two dates merge and none keeps its place. Days up to the 12th stay among themselves, so that
+03/04/2009 remains a date whether its day comes first or its month.
+"""
+
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 from random import Random
 
+from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.kind import Kind, Span
 from tooltape.sanitize.place import Place
 
@@ -12,7 +24,9 @@ _FORMATS = (
     *("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%Y", "%d-%m-%Y"),
     *("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y"),
 )
-_WIDEST = 40
+_WIDEST = 100
+_EARLY_BLOCK, _LATE_BLOCK = 4, 6
+_LAST_YEAR = 9000
 _DATE = (
     r"[12][0-9]{3}[-/.年][0-9]{1,2}[-/.月][0-9]{1,2}日?|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][12][0-9]{3}"
     r"|[A-Z][a-z]{2,8} [0-9]{1,2}, [12][0-9]{3}|[0-9]{1,2} [A-Z][a-z]{2,8} [12][0-9]{3}"
@@ -26,13 +40,38 @@ def _parse(value: str) -> tuple[date, str] | None:
     for layout in _FORMATS:
         with suppress(ValueError):
             day = datetime.strptime(value, layout).date()
-            if day.year > 1800:
+            if 1800 < day.year < _LAST_YEAR:
                 return day, layout
     return None
 
 
+def stand_in_date(day: date, key: Key) -> date:
+    """What a birth date becomes in every spelling, and inside an id number."""
+    months, is_early = (day.year - 1) * 12 + day.month - 1, day.day <= 12
+    position = months * 12 + day.day - 1 if is_early else day.toordinal() - 12 * (months + 1)
+    size = _EARLY_BLOCK if is_early else _LATE_BLOCK
+    block, place = divmod(position, size)
+    shuffled = Random(key.hash("dob", f"{is_early} {block}")).sample(range(size), size)
+    steps = size - place + shuffled[place]
+    while steps and day < date.max:
+        day += timedelta(1)
+        steps -= (day.day <= 12) == is_early
+    return day
+
+
+def _spelled(moved: date, layout: str, value: str) -> str:
+    text = moved.strftime(layout)
+    is_unpadded = re.search(r"(?<![0-9])[0-9](?![0-9])", value)
+    return re.sub(r"(?<![0-9])0", "", text) if is_unpadded else text
+
+
+def _is_ambiguous(day: date, layout: str) -> bool:
+    """Whether its day may be its month. With dots, the day always comes first."""
+    return layout.startswith("%m") and day.day <= 12
+
+
 class BirthDate(Kind):
-    """A date of birth. It moves back, most often by under two years, so an adult stays one."""
+    """A date of birth."""
 
     name = "dob"
     fields = re.compile(f"{_FIELD.pattern}|^year$")
@@ -55,23 +94,35 @@ class BirthDate(Kind):
         parsed = _parse(value)
         return parsed[0].isoformat() if parsed else value
 
+    def invent_with_key(self, value: str, key: Key) -> str | None:
+        if not (parsed := _parse(value)):
+            return None
+        day, layout = parsed
+        moved = stand_in_date(day, key)
+        if _is_ambiguous(day, layout) and moved.year == day.year and moved.day < day.day:
+            return None  # read day first, it would be months earlier
+        return _spelled(moved, layout, value)
+
     def invent(self, value: str, random: Random) -> str:
         if re.fullmatch(r"(19|20)[0-9]{2}", value):
-            return str(int(value) - min(int(random.paretovariate(1)), 80))
+            return str(int(value) + random.randint(1, 2))
         if day_of_year := re.fullmatch(r"[0-9]{2}([-/.])[0-9]{2}", value):
             return f"{random.randint(1, 12):02}{day_of_year[1]}{random.randint(1, 12):02}"
         if not (parsed := _parse(value)):
             return super().invent(value, random)
         day, layout = parsed
-        moved = day - timedelta(min(random.uniform(1, 300) * random.paretovariate(1.5), 20_000))
-        if not layout.startswith("%Y") and "%m" in layout and day.day <= 12:
-            moved = moved.replace(day=(moved.day - 1) % 12 + 1)  # valid day first and month first
-        return moved.strftime(layout)
+        moved = day + timedelta(random.randint(1, 30))
+        if _is_ambiguous(day, layout):  # later in both readings
+            year, month = divmod(day.year * 12 + day.month, 12)
+            moved = date(year, month + 1, random.randint(day.day, 12))
+        return _spelled(moved, layout, value)
 
     def widen(self, stand_in: str, steps: int, random: Random) -> str:
-        """Further back, since a longer date is no date."""
-        year = re.search(r"[12][0-9]{3}", stand_in)
-        if not year or steps > _WIDEST:
+        """Further on, since a longer date is no date."""
+        if steps <= _WIDEST and re.fullmatch(r"[12][0-9]{3}", stand_in):
+            return str(int(stand_in) + random.randint(0, 2 * steps))
+        if steps > _WIDEST or not _parse(stand_in):
             return super().widen(stand_in, steps, random)
-        earlier = int(year[0]) - 4 * random.randint(0, 5 * steps)  # a leap day stays one
-        return stand_in.replace(year[0], str(earlier), 1)
+        for _ in range(steps):
+            stand_in = self.invent(stand_in, random)
+        return stand_in

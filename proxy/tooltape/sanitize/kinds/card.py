@@ -39,5 +39,8 @@ class Card(Kind):
         digits = digits_of(value)
         if len(digits) < 12:
             return super().invent(value, random)
-        payload = digits[:2] + random_digits(len(digits) - 3, random)  # the brand stays
-        return with_digits(value, payload + luhn.calc_check_digit(payload))
+        # What a receipt may show stays, so `last4`, `bin` and "ending in 4242" agree anywhere.
+        head, tail = digits[: 6 if len(digits) >= 15 else 2], digits[-4:]
+        middle = random_digits(len(digits) - len(head) - len(tail) - 1, random)
+        numbers = (f"{head}{middle}{digit}{tail}" for digit in range(10))
+        return with_digits(value, next(filter(luhn.is_valid, numbers)))
