@@ -3,8 +3,13 @@
 import hashlib
 import os
 import secrets
+from collections.abc import Iterable
+from functools import cache
 
 from tooltape import storage
+from tooltape.text import say
+
+_FEWEST_CHARACTERS, _FEWEST_DISTINCT = 10, 5
 
 
 class Key:
@@ -32,3 +37,31 @@ def key_text() -> str:
 
 def load_key() -> Key:
     return Key(os.fsencode(key_text()))
+
+
+def warn_if_weak() -> None:
+    """For whatever stores keyed hashes, or searches by them."""
+    text = key_text()
+    if len(text) < _FEWEST_CHARACTERS or len(set(text)) < _FEWEST_DISTINCT or text.isdigit():
+        warn_once(
+            f"{_source()} is weak: whoever guesses it can test guesses of names and numbers against "
+            "the cassettes; make a key with 'openssl rand -hex 32'"
+        )
+
+
+@cache
+def warn_once(warning: str) -> None:
+    say([f"warning: {warning}"])
+
+
+def other_key(theirs: str | Iterable[str], key: Key) -> str:
+    """Names keys by their fingerprints, which give nothing away."""
+    names = theirs if isinstance(theirs, str) else ", ".join(sorted(theirs))
+    return (
+        f"recorded under another key ({names}) than {_source()} ({key.fingerprint}); "
+        "set TOOLTAPE_KEY to the recorder's key"
+    )
+
+
+def _source() -> str:
+    return "TOOLTAPE_KEY" if os.environ.get("TOOLTAPE_KEY", "").strip() else "your key file"

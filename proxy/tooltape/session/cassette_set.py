@@ -13,13 +13,23 @@ from tooltape.replay.index import Index
 from tooltape.replay.loose import LooseMatches
 from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.environment import dummies, secret_values
-from tooltape.sanitize.key import load_key
+from tooltape.sanitize.key import load_key, warn_once
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.settings import SessionSettings
 from tooltape.tools.catalog import Catalog
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Request
+
+
+def _warn_of_two_keys(cassettes: Sequence[Cassette]) -> None:
+    by_key = {each.header.key: each.path for each in cassettes if each.header.stand_ins}
+    if len(by_key) > 1:
+        examples = ", ".join(f"{path.name} under {key}" for key, path in by_key.items())
+        warn_once(
+            f"these cassettes were recorded under different keys ({examples}), so one person has "
+            "different stand-ins in them; record them under one TOOLTAPE_KEY"
+        )
 
 
 class CassetteSet:
@@ -31,6 +41,7 @@ class CassetteSet:
         self.loose = LooseMatches(self.index)
         self._unmarked: dict[str, bool] = {}
         self.key = load_key()
+        _warn_of_two_keys(self.index.cassettes)
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
         own = {f"{name}_KEY": os.environ.get(name, "") for name in settings.own_key_variables()}
         self.secrets += [key for key in secret_values(own) if key not in self.secrets]

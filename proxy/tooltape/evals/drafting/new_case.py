@@ -17,6 +17,7 @@ from tooltape.evals.drafting.incident import Incident
 from tooltape.layout import CASES
 from tooltape.sanitize.clean import already_clean
 from tooltape.sanitize.files import create_file
+from tooltape.sanitize.key import other_key
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.text import say
 
@@ -34,6 +35,10 @@ def write_draft(
         raise bad_file(found, "it holds no tool call or model call; choose another run")
     name = slug(found.name.removesuffix(SUFFIX))
     case_id, path = _place(context.root, name, output, case_id)
+    if told and cassette_set.has_another_key:  # its names and numbers would not be recognised
+        problem = other_key(Cassette(found).header.key, cassette_set.key)
+        remedy = "or leave --instruction out and write it in the case, with the stand-ins"
+        raise bad_file(found, f"{problem}, {remedy}")
     kept, recorded = _keep(context.root, found, name), incident.instructions
     clean = cassette_set.sanitizer().data(told or "")
     turns = clean.map(lambda first: [first, *recorded[1:]] if first else recorded)

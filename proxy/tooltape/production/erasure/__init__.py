@@ -1,0 +1,1 @@
+"""Finds one person in stored files, and removes them."""

@@ -1,0 +1,144 @@
+"""Puts random values in the place of one person's, so that no key leads back to them.
+
+What only they have goes everywhere. What others have too goes where it is theirs:
+
+    [{"first": "Mia", "email": THEIRS}, {"first": "Mia", "email": ANOTHER}]    the first Mia goes
+    "Mia Holt wrote to Mia Stone"                                              the first Mia goes
+"""
+
+import base64
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from random import Random
+from typing import Any
+
+from tooltape.production.erasure.mentions import role_of
+from tooltape.production.erasure.person import Person
+from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Hit, Term, Terms, names_in
+from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped, escaped_like
+from tooltape.sanitize.kinds import PERSONAL
+from tooltape.sanitize.kinds.kind import Kind, digits_of, with_digits
+from tooltape.sanitize.place import Place
+from tooltape.sanitize.rules import Rules
+from tooltape.sanitize.walker import Walker
+
+_JWT_CLAIMS = re.compile(r"(?<=\.)eyJ[\w-]++(?=\.)")
+
+
+class Substitutes(dict[Term, str]):
+    """One for each term, so that a case still agrees with its cassette. They are kept nowhere."""
+
+    def __init__(self, taken: set[str]) -> None:
+        self._taken, self._random = taken, Random()
+
+    def __missing__(self, term: Term) -> str:
+        if term.kind == "phone" and len(term.text) > LINE_DIGITS:
+            return self[Term("phone", term.text[-LINE_DIGITS:])]
+        kind = Kind() if term.kind in (PLAIN, "phone") else PERSONAL.get(term.kind, Kind())
+        original = term.text.upper() if term.kind in ("iban", "national_id") else term.text
+        new = kind.invent(original, self._random)
+        for draw in range(200):
+            if new.lower() not in self._taken and new.lower() != term.text:
+                break
+            new = kind.widen(kind.invent(original, self._random), draw // 100, self._random)
+        self._taken.add(new.lower())
+        self[term] = new
+        return new
+
+    def spelled_like(self, term: Term, found: str) -> str:
+        if term.kind == "phone" and term.text.isdigit():
+            return with_digits(found, digits_of(found)[:-LINE_DIGITS] + self[term])
+        return PERSONAL["name"].respell(self[term], found) if term.kind == "name" else self[term]
+
+
+class Eraser(Walker):
+    """Edits one file. Until `is_theirs` is set, it changes only what surely is the person's."""
+
+    def __init__(
+        self, person: Person, substitutes: Substitutes, known: set[Term], shared: set[Term]
+    ) -> None:
+        """`known` are the stand-ins of everyone in the file, `shared` what others have too."""
+        super().__init__(Rules())
+        self.is_theirs = False
+        """Whether the file is known to mention them, so that a lone first name is theirs."""
+        self.changed: set[Term] = set()
+        self.left: set[Term] = set()
+        """Their terms that stayed somewhere, as someone else's."""
+        self._person, self._substitutes, self._shared = person, substitutes, shared
+        self._terms = Terms(person.terms | {term for term in known if not person.has(term)})
+        self._in_their_record: bool | None = None
+
+    def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        around = self._in_their_record
+        plain = (v for name, v in fields.items() if isinstance(v, str | int) and not role_of(name))
+        terms = {hit.term for v in plain if len(str(v)) < 200 for hit in self._terms.hits(str(v))}
+        whose, edited = self._whose(terms), {}
+        try:
+            for name in fields:
+                inherited = None if role_of(name) else around if whose is None else whose
+                self._in_their_record = inherited
+                edited[self.key(name)] = self.field(place, fields, name)
+        finally:
+            self._in_their_record = around
+        return edited
+
+    def _whose(self, terms: set[Term]) -> bool | None:
+        theirs = terms & self._person.terms
+        if any(term.identifies for term in theirs - self._person.shared):
+            return True
+        if any(term.kind in ("email", "name") for term in terms - theirs):
+            return False
+        if self._in_their_record is False:
+            return None
+        return any(name <= theirs for name in self._person.names) or None
+
+    def prose(self, place: Place, text: str) -> str:
+        if "eyJ" in text:
+            text = _JWT_CLAIMS.sub(lambda claims: self._claims(place, claims[0]), text)
+        view, pieces, done = Unescaped(text, ANY_STYLE), [], 0
+        for start, end, term in self._theirs(view.text):
+            new = self._substitutes.spelled_like(term, view.text[start:end])
+            first, last = view.raw_offset(start), view.raw_offset(end)
+            raw = text[first:last]
+            pieces += [text[done:first], new if last - first == end - start else escaped_like(new, raw)]
+            done = last
+            self.changed.add(term)
+        return "".join([*pieces, text[done:]])
+
+    def _claims(self, place: Place, encoded: str) -> str:
+        with suppress(ValueError):
+            claims = base64.urlsafe_b64decode(encoded + "==").decode()
+            if (new := self.value(place, claims)) != claims:
+                return base64.urlsafe_b64encode(new.encode()).decode().rstrip("=")
+        return encoded
+
+    def _theirs(self, text: str) -> Iterator[Hit]:
+        person, hits = self._person, self._terms.hits(text)
+        whole, anothers = set[Hit](), set[Hit]()
+        for name in names_in(text, hits):
+            words = {hit.term for hit in name}
+            if len(words) > 1 and any(words <= own or own <= words for own in person.names):
+                whole.update(name)
+            elif not words <= person.terms:
+                anothers.update(name)
+        for hit in hits:
+            term = hit.term
+            if term not in person.terms:
+                continue
+            is_own = term not in self._shared
+            if term.identifies:
+                goes = term not in person.shared or self._in_their_record
+            elif hit in anothers or (self._in_their_record is False and not is_own):
+                goes = False
+            elif hit in whole or self._in_their_record:
+                goes = True
+            else:  # in a sentence or a style sheet, "brown" is a colour
+                is_word = text[hit.start].islower() and hit.end - hit.start < len(text)
+                if term.kind == "name" and is_word:
+                    continue
+                goes = self.is_theirs and is_own
+            if goes:
+                yield hit
+            else:
+                self.left.add(term)

@@ -1,0 +1,126 @@
+"""Who a value belongs to: all that stands beside it, and beside that, in any of the files."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from tooltape.errors import TooltapeError
+from tooltape.production.erasure.mentions import Mention
+from tooltape.production.erasure.search import Query, mentions_of
+from tooltape.production.erasure.terms import PLAIN, Term, Terms, is_same_number, term_of
+from tooltape.production.stored_files import StoredFile
+
+_MOST_ROUNDS = 4
+
+
+@dataclass
+class Person:
+    """What finds one person in stored files."""
+
+    terms: set[Term] = field(default_factory=set)
+    names: set[frozenset[Term]] = field(default_factory=set)
+    """The words of each of their full names."""
+    others: dict[StoredFile, list[Mention]] = field(default_factory=dict)
+    """The mentions of other people, in each file that has any of these terms."""
+    shared: set[Term] = field(default_factory=set)
+    """Those of their terms that someone else has too."""
+
+    def has(self, term: Term) -> bool:
+        phones = (t.text for t in self.terms if t.kind == term.kind == "phone")
+        return term in self.terms or any(is_same_number(term.text, each) for each in phones)
+
+    def shared_with(self, others: Sequence[Mention]) -> set[Term]:
+        theirs = Person({term for mention in others for term in mention.terms})
+        return set(filter(theirs.has, self.terms))
+
+    def add(self, mention: Mention) -> None:
+        self.terms |= mention.terms
+        if len(name := mention.of_kind("name")) > 1:
+            self.names.add(name)
+
+    def is_at_odds_with(self, mention: Mention) -> bool:
+        """Whether it gives another name; or no name, and another e-mail address."""
+        ours = Mention(self.terms)
+        if mention.of_kind("name") and ours.of_kind("name"):
+            return not ours.agrees_with(mention, ("name",))
+        return not ours.agrees_with(mention, ("email",))
+
+
+def identify(query: Query, files: Sequence[StoredFile]) -> Person:
+    listed = [file for file in files if file.is_cassette or file.is_trace]
+    seeds = {*query.usual, *(s for file in listed for s in query.stand_ins_among(file.pairs()))}
+    person = Person(query.plain | {term for seed in seeds for term in seed})
+    person.names = {seed for seed in seeds if len(seed) > 1}
+    given = Person(set(person.terms))
+    seeds |= {frozenset({term}) for term in query.plain}
+    seen: dict[StoredFile, list[Mention]] = {}
+
+    def is_given(mention: Mention) -> bool:
+        if any(term.kind == "phone" and given.has(term) for term in mention.terms):
+            return True
+        return any(seed <= mention.terms for seed in seeds)
+
+    for round_ in range(_MOST_ROUNDS):
+        before, finder = len(person.terms), Terms(person.terms)
+        for file in listed:
+            if file not in seen and finder.may_be_in(file.raw):
+                seen[file] = mentions_of(file, query.plain)
+        every = [mention for some in seen.values() for mention in some]
+        if not round_:
+            direct = list(filter(is_given, every))
+            _refuse_several(direct, query)
+            for mention in direct:
+                person.add(mention)
+        for mention in every:
+            linked = any(term.identifies and person.has(term) for term in mention.terms)
+            # A shop's number stands beside many customers, so a link needs the name to agree.
+            is_named = mention.of_kind("name") in person.names or not mention.says_who
+            is_sure = is_named or any(map(person.has, mention.of_kind("email")))
+            if linked and is_sure and not person.is_at_odds_with(mention):
+                person.add(mention)
+        if len(person.terms) == before:
+            break
+    for file, some in seen.items():
+        rest = (mention for mention in some if not all(map(person.has, mention.terms)))
+        person.others[file] = [mention for mention in rest if not _may_be(person, mention)]
+    identified = [m for some in person.others.values() for m in some if m.says_who]
+    person.shared = {t for t in person.shared_with(identified) if not (t.identifies and given.has(t))}
+    _add_derived(person, query, files)
+    return person
+
+
+def _may_be(person: Person, mention: Mention) -> bool:
+    """Their full name, beside nothing that points at someone else."""
+    return mention.of_kind("name") in person.names and not mention.of_kind("email")
+
+
+def _refuse_several(mentions: Sequence[Mention], query: Query) -> None:
+    emails = {email for mention in mentions for email in mention.of_kind("email")}
+    names = sorted({mention.of_kind("name") for mention in mentions}, key=len)
+    has_two_names = any(not name <= names[-1] for name in names)
+    if "@" not in query.value and (has_two_names or (query.is_name and len(emails) > 1)):
+        raise TooltapeError(
+            "this value stands beside more than one name or e-mail address, so it may be several "
+            "people's; give the person's e-mail address or id"
+        )
+
+
+def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> None:
+    """An address's digest, as in an avatar's URL, and run ids that spell their name or number."""
+    for email in [term.text.encode(errors="replace") for term in person.terms if term.kind == "email"]:
+        digests = (hashlib.new(name, email, usedforsecurity=False) for name in ("md5", "sha256"))
+        person.terms |= {Term(PLAIN, digest.hexdigest()) for digest in digests}
+    pairs = {pair for file in person.others for pair in file.pairs()}
+    by_hash = {pair.hash: term_of(pair.kind, pair.stand_in) for pair in pairs}
+    phones = [pair for pair in pairs if pair.kind == "phone" and person.has(by_hash[pair.hash])]
+    for file in files:
+        name = file.path.name
+        for first, second in pairwise(re.finditer(r"[^\W\d_]+", name)):
+            words = frozenset(filter(None, (by_hash.get(query.hash(w[0])) for w in (first, second))))
+            if words in person.names and not words <= person.shared:
+                person.terms.add(Term(PLAIN, name[first.start() : second.end()].lower()))
+        for digits in re.findall(r"(?<![^\W_])\d{7,}(?![^\W_])", name):
+            if any(query.spells(digits, pair) for pair in phones):
+                person.terms.add(Term(PLAIN, digits))
