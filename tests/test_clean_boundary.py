@@ -46,6 +46,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
         "cassette/writer.py",
         "sanitize/files.py",
         "trace/writer.py",
+        "production/stored_files.py",  # a stored file again, with more of it replaced
         "storage.py",  # what those three are built on
         # These write nothing that comes from traffic:
         "client/notices.py",  # a run's port and folder

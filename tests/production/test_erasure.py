@@ -237,3 +237,10 @@ def test_resanitize_applies_new_settings_and_still_replays(tmp_path, offline):
         assert offline.replay("rec/job.jsonl").call(f"GET /b/{badge}").source == "recorded"
     assert run("resanitize", "rec").stdout == ""
     assert contents(tmp_path / "rec") == after
+
+
+def test_erase_finds_their_name_and_number_where_the_sanitizer_missed_them(folder):
+    (folder / "notes.txt").write_text("ana reyes rang from 4155550134, and bo reyes did not")
+    assert run("erase", ANA["email"], folder, "--yes").exit_code == 0
+    text = (folder / "notes.txt").read_text()
+    assert ("ana reyes" in text, "5550134" in text, "bo reyes" in text) == (False, False, True)

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 
 from tooltape.errors import TooltapeError
@@ -11,8 +12,11 @@ from tooltape.production.erasure.mentions import Mention
 from tooltape.production.erasure.search import Query, mentions_of
 from tooltape.production.erasure.terms import PLAIN, Term, Terms, is_same_number, term_of
 from tooltape.production.stored_files import StoredFile
+from tooltape.sanitize.kinds.kind import digits_of
 
 _MOST_ROUNDS = 4
+_LETTERS = re.compile(r"[^\W\d_]+")
+_NUMBER = re.compile(r"(?<![^\W_])\d(?:[ .()-]{0,2}\d){6,14}(?![^\W_])")
 
 
 @dataclass
@@ -34,6 +38,9 @@ class Person:
     def shared_with(self, others: Sequence[Mention]) -> set[Term]:
         theirs = Person({term for mention in others for term in mention.terms})
         return set(filter(theirs.has, self.terms))
+
+    def has_namesake(self, name: frozenset[Term]) -> bool:
+        return any(name <= mention.terms for some in self.others.values() for mention in some)
 
     def add(self, mention: Mention) -> None:
         self.terms |= mention.terms
@@ -73,12 +80,13 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
             _refuse_several(direct, query)
             for mention in direct:
                 person.add(mention)
+        # A shop's number stands beside many customers, and so links nobody.
+        odd = Person({t for m in every if person.is_at_odds_with(m) for t in m.terms})
+        links = Person({term for term in person.terms if term.identifies and not odd.has(term)})
         for mention in every:
-            linked = any(term.identifies and person.has(term) for term in mention.terms)
-            # A shop's number stands beside many customers, so a link needs the name to agree.
-            is_named = mention.of_kind("name") in person.names or not mention.says_who
-            is_sure = is_named or any(map(person.has, mention.of_kind("email")))
-            if linked and is_sure and not person.is_at_odds_with(mention):
+            is_linked = any(map(links.has, mention.terms))
+            is_linked |= any(map(person.has, mention.of_kind("email")))
+            if is_linked and not person.is_at_odds_with(mention):
                 person.add(mention)
         if len(person.terms) == before:
             break
@@ -108,19 +116,26 @@ def _refuse_several(mentions: Sequence[Mention], query: Query) -> None:
 
 
 def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> None:
-    """An address's digest, as in an avatar's URL, and run ids that spell their name or number."""
+    """An address's digest, as in an avatar's URL; and their name or number where it was missed.
+
+    The hashes of the files that replaced those recognise them in any other, and in a run's id.
+    """
     for email in [term.text.encode(errors="replace") for term in person.terms if term.kind == "email"]:
         digests = (hashlib.new(name, email, usedforsecurity=False) for name in ("md5", "sha256"))
         person.terms |= {Term(PLAIN, digest.hexdigest()) for digest in digests}
     pairs = {pair for file in person.others for pair in file.pairs()}
     by_hash = {pair.hash: term_of(pair.kind, pair.stand_in) for pair in pairs}
     phones = [pair for pair in pairs if pair.kind == "phone" and person.has(by_hash[pair.hash])]
+    names = [name for name in person.names if not person.has_namesake(name)]
+    word_term = cache(lambda word: by_hash.get(query.hash(word)))
+    is_phone = cache(lambda digits: any(query.spells(digits, pair) for pair in phones))
     for file in files:
-        name = file.path.name
-        for first, second in pairwise(re.finditer(r"[^\W\d_]+", name)):
-            words = frozenset(filter(None, (by_hash.get(query.hash(w[0])) for w in (first, second))))
-            if words in person.names and not words <= person.shared:
-                person.terms.add(Term(PLAIN, name[first.start() : second.end()].lower()))
-        for digits in re.findall(r"(?<![^\W_])\d{7,}(?![^\W_])", name):
-            if any(query.spells(digits, pair) for pair in phones):
-                person.terms.add(Term(PLAIN, digits))
+        text = f"{file.path.name}\n{file.text}"
+        theirs = {w for w in set(_LETTERS.findall(text)) if word_term(w) in person.terms}
+        for first, second in pairwise(_LETTERS.finditer(text)) if len(theirs) > 1 else ():
+            words = {word_term(first[0]), word_term(second[0])}
+            if second.start() - first.end() == 1 and len(words) == 2 and any(words <= n for n in names):
+                person.terms.add(Term(PLAIN, text[first.start() : second.end()].lower()))
+        for digits in map(digits_of, set(_NUMBER.findall(text))) if phones else ():
+            if is_phone(digits):
+                person.terms.add(Term("phone", digits))

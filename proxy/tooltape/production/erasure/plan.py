@@ -17,7 +17,7 @@ from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.production.erasure.eraser import Eraser, Substitutes
 from tooltape.production.erasure.person import Person, identify
 from tooltape.production.erasure.search import Query, personal_terms
-from tooltape.production.erasure.terms import PLAIN, Term, Terms, term_of
+from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Term, Terms, term_of
 from tooltape.production.stored_files import StoredFile, edited_text, files_under
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.known_values import KnownValueReplacer
@@ -71,7 +71,8 @@ class Plan:
 
 
 def plan_erasure(query: Query, paths: Sequence[Path]) -> Plan:
-    if len(query.value) < _SHORTEST_VALUE and query.value.isascii():
+    shortest = LINE_DIGITS if query.value.isdigit() else _SHORTEST_VALUE  # 1042 is also a price
+    if len(query.value) < shortest and query.value.isascii():
         raise TooltapeError("so short a value is not one person's; give their e-mail address")
     plan, files = Plan(), []
     for path in files_under(paths, plan.problems):
