@@ -183,7 +183,9 @@ def test_an_open_run_is_left_and_said(folder):
 
 def test_erase_takes_a_url(folder):
     pytest.importorskip("fsspec")
-    assert f"file://{folder}/alone" in run("erase", ANA["email"], f"file://{folder}", "--yes").stdout
+    assert (
+        f"file://{folder}/alone" in run("erase", ANA["email"], f"file://{folder}", "--yes").stdout
+    )
     assert found(folder, ANA["phone"]) == []
 
 
@@ -216,7 +218,11 @@ def test_resanitize_applies_new_settings_and_still_replays(tmp_path, offline):
     add_flag(tape)
     os.utime(tape, (5, 5))
     old = Cassette(tape).pairs()
-    step = {"type": "tool_call", "url": "http://a.test/b/QZX-77120", "result": {"badge": "QZX-1234"}}
+    step = {
+        "type": "tool_call",
+        "url": "http://a.test/b/QZX-77120",
+        "result": {"badge": "QZX-1234"},
+    }
     lines = [{"type": "run", "version": 1}, step, {"type": "summary"}]
     (tmp_path / "rec/trace.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lines))
     (tmp_path / "rec/report.md").write_text("`QZX-77120`")

@@ -10,7 +10,9 @@ from tooltape.text import counted, say
 def erase(
     value: Annotated[str, typer.Argument(metavar="VALUE")],
     paths: Annotated[list[str], typer.Argument(metavar="PATH...")],
-    yes: Annotated[bool, flag("--yes", "Do it. Without this, only show what would change.")] = False,
+    yes: Annotated[
+        bool, flag("--yes", "Do it. Without this, only show what would change.")
+    ] = False,
     config: Config = None,
 ) -> None:
     """Remove one person from cassettes, traces, results and cases.

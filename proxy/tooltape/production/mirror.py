@@ -63,7 +63,9 @@ class Mirror:
 
 def _digests(folder: Path) -> dict[str, bytes]:
     files = filter(Path.is_file, folder.rglob("*"))
-    return {f.relative_to(folder).as_posix(): hashlib.sha256(f.read_bytes()).digest() for f in files}
+    return {
+        f.relative_to(folder).as_posix(): hashlib.sha256(f.read_bytes()).digest() for f in files
+    }
 
 
 @contextmanager

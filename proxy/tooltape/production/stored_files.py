@@ -52,7 +52,11 @@ class StoredFile:
             self.raw = path.read_bytes()
         if b"\0" in self.raw:
             raise bad_file(path, "binary, so it was not read")
-        self.header = jsonlines.first_record(path) if self.raw.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{" else {}
+        self.header = (
+            jsonlines.first_record(path)
+            if self.raw.lstrip(b"\xef\xbb\xbf \r\n")[:1] == b"{"
+            else {}
+        )
         self.is_cassette = self.header.get("type") == "cassette"
         self.is_trace = self.header.get("type") == "run"
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
@@ -67,7 +71,9 @@ class StoredFile:
 
     @property
     def lines(self) -> list[bytes]:
-        return [line for line in self.raw.removeprefix(b"\xef\xbb\xbf").split(b"\n") if line.strip()]
+        return [
+            line for line in self.raw.removeprefix(b"\xef\xbb\xbf").split(b"\n") if line.strip()
+        ]
 
     def pairs(self) -> list[Pair]:
         """The stand-ins that a cassette or a trace lists. Those of a trace have no hash."""
@@ -92,7 +98,7 @@ class StoredFile:
 
     @contextmanager
     def held(self) -> Iterator[None]:
-        """Raises TooltapeError if a recorder is writing its run, or it changed since it was read."""
+        """Raises TooltapeError if a recorder is writing its run, or it has changed since."""
         partial = self.path if self.is_partial else Path(f"{self.path}{PARTIAL_SUFFIX}")
         with reading(self.path), (partial if partial.is_file() else self.path).open("rb") as lock:
             try:

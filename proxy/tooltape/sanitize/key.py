@@ -44,7 +44,7 @@ def warn_if_weak() -> None:
     text = key_text()
     if len(text) < _FEWEST_CHARACTERS or len(set(text)) < _FEWEST_DISTINCT or text.isdigit():
         warn_once(
-            f"{_source()} is weak: whoever guesses it can test guesses of names and numbers against "
+            f"{_source()} is weak: whoever guesses it can test names and numbers against "
             "the cassettes; make a key with 'openssl rand -hex 32'"
         )
 

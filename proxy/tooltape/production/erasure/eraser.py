@@ -65,7 +65,7 @@ class Eraser(Walker):
         self.changed: set[Term] = set()
         self.left: set[Term] = set()
         """Their terms that stayed somewhere, as someone else's."""
-        self._person, self._substitutes, self._shared = person, substitutes, shared
+        self.person, self.substitutes, self._shared = person, substitutes, shared
         self._terms = Terms(person.terms | {term for term in known if not person.has(term)})
         self._in_their_record: bool | None = None
 
@@ -84,24 +84,27 @@ class Eraser(Walker):
         return edited
 
     def _whose(self, terms: set[Term]) -> bool | None:
-        theirs = terms & self._person.terms
-        if any(term.identifies for term in theirs - self._person.shared):
+        theirs = terms & self.person.terms
+        if any(term.identifies for term in theirs - self.person.shared):
             return True
         if any(term.kind in ("email", "name") for term in terms - theirs):
             return False
         if self._in_their_record is False:
             return None
-        return any(name <= theirs for name in self._person.names) or None
+        return any(name <= theirs for name in self.person.names) or None
 
     def prose(self, place: Place, text: str) -> str:
         if "eyJ" in text:
             text = _JWT_CLAIMS.sub(lambda claims: self._claims(place, claims[0]), text)
         view, pieces, done = Unescaped(text, ANY_STYLE), [], 0
         for start, end, term in self._theirs(view.text):
-            new = self._substitutes.spelled_like(term, view.text[start:end])
+            new = self.substitutes.spelled_like(term, view.text[start:end])
             first, last = view.raw_offset(start), view.raw_offset(end)
             raw = text[first:last]
-            pieces += [text[done:first], new if last - first == end - start else escaped_like(new, raw)]
+            pieces += [
+                text[done:first],
+                new if last - first == end - start else escaped_like(new, raw),
+            ]
             done = last
             self.changed.add(term)
         return "".join([*pieces, text[done:]])
@@ -114,7 +117,7 @@ class Eraser(Walker):
         return encoded
 
     def _theirs(self, text: str) -> Iterator[Hit]:
-        person, hits = self._person, self._terms.hits(text)
+        person, hits = self.person, self._terms.hits(text)
         whole, anothers = set[Hit](), set[Hit]()
         for name in names_in(text, hits):
             words = {hit.term for hit in name}

@@ -1,7 +1,7 @@
 """Which values belong to one person, by where they stand.
 
     {"name": {"first": "Mia", "last": "Holt"}, "email": "lee12@example.com",     one mention
-     "agent_name": "Tom Ward",                                                   another, by its role
+     "agent_name": "Tom Ward",                                                   another, by role
      "orders": [{"address": "4 Kay Road"}]}                                      part of the first
 
 Values stay apart in doubt: two e-mail addresses or two names are two people.

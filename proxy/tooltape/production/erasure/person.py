@@ -94,7 +94,9 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
         rest = (mention for mention in some if not all(map(person.has, mention.terms)))
         person.others[file] = [mention for mention in rest if not _may_be(person, mention)]
     identified = [m for some in person.others.values() for m in some if m.says_who]
-    person.shared = {t for t in person.shared_with(identified) if not (t.identifies and given.has(t))}
+    person.shared = {
+        t for t in person.shared_with(identified) if not (t.identifies and given.has(t))
+    }
     _add_derived(person, query, files)
     return person
 
@@ -120,7 +122,9 @@ def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> N
 
     The hashes of the files that replaced those recognise them in any other, and in a run's id.
     """
-    for email in [term.text.encode(errors="replace") for term in person.terms if term.kind == "email"]:
+    for email in [
+        term.text.encode(errors="replace") for term in person.terms if term.kind == "email"
+    ]:
         digests = (hashlib.new(name, email, usedforsecurity=False) for name in ("md5", "sha256"))
         person.terms |= {Term(PLAIN, digest.hexdigest()) for digest in digests}
     pairs = {pair for file in person.others for pair in file.pairs()}
@@ -134,7 +138,11 @@ def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> N
         theirs = {w for w in set(_LETTERS.findall(text)) if word_term(w) in person.terms}
         for first, second in pairwise(_LETTERS.finditer(text)) if len(theirs) > 1 else ():
             words = {word_term(first[0]), word_term(second[0])}
-            if second.start() - first.end() == 1 and len(words) == 2 and any(words <= n for n in names):
+            if (
+                second.start() - first.end() == 1
+                and len(words) == 2
+                and any(words <= n for n in names)
+            ):
                 person.terms.add(Term(PLAIN, text[first.start() : second.end()].lower()))
         for digits in map(digits_of, set(_NUMBER.findall(text))) if phones else ():
             if is_phone(digits):

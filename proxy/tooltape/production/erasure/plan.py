@@ -1,31 +1,19 @@
 """What erasing a person does to each file. Nothing is changed until the plan is carried out."""
 
 import re
-import secrets
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
-from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
-from tooltape.cassette.format import decode_exchange, encode_exchange
-from tooltape.errors import TooltapeError, bad_file, writing
+from tooltape.errors import TooltapeError, writing
 from tooltape.production.erasure.eraser import Eraser, Substitutes
 from tooltape.production.erasure.person import Person, identify
+from tooltape.production.erasure.rewriting import erased
 from tooltape.production.erasure.search import Query, personal_terms
-from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Term, Terms, term_of
-from tooltape.production.stored_files import StoredFile, edited_text, files_under
-from tooltape.sanitize.kinds import PERSONAL
-from tooltape.sanitize.known_values import KnownValueReplacer
-from tooltape.sanitize.pairs import Pair, Pairs
+from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Term, Terms
+from tooltape.production.stored_files import StoredFile, files_under
 from tooltape.sanitize.place import NOWHERE
-from tooltape.sanitize.rules import Rules
-from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.wire import jsontext
 
 _HASHED_RUN = re.compile(r"run[.-]([0-9a-f]{24})\b")
 _SHORTEST_VALUE = 4
@@ -52,7 +40,9 @@ class Plan:
 
     def carry_out(self) -> None:
         """Cassettes go last: they tell who the person is, should this have to be run again."""
-        for change in sorted(self.changes, key=lambda each: (each.file.is_cassette, each.file.is_trace)):
+        for change in sorted(
+            self.changes, key=lambda each: (each.file.is_cassette, each.file.is_trace)
+        ):
             try:
                 if change.content is not None:
                     change.file.rewrite(change.content)
@@ -131,7 +121,7 @@ class _Planner:
     def _mentions(self, file: StoredFile) -> bool:
         eraser = self._eraser(file)
         with suppress(ValueError, RecursionError):
-            self._edited(file, eraser, [])
+            erased(file, eraser, self._query.key, [])
         return bool(eraser.changed)
 
     def change(self, file: StoredFile, problems: list[str]) -> Change | None:
@@ -142,7 +132,7 @@ class _Planner:
             return None
         eraser = self._eraser(file)
         eraser.is_theirs = True
-        content = self._edited(file, eraser, problems)
+        content = erased(file, eraser, self._query.key, problems)
         if not (eraser.changed or is_named):
             return None
         self._theirs.add(file.path)
@@ -166,62 +156,3 @@ class _Planner:
         if not terms or self._person.others.get(file) or not all(map(self._person.has, terms)):
             return False
         return not any(str(name) in each.text for each in self._texts)
-
-    def _edited(self, file: StoredFile, eraser: Eraser, problems: list[str]) -> bytes:
-        if file.is_cassette:
-            return self._cassette(file, eraser, problems)
-
-        def edit_json(value: Any) -> Any:
-            listed = value.get("stand_ins") if file.is_trace and isinstance(value, dict) else None
-            if not isinstance(listed, dict):
-                return eraser.json(NOWHERE, value)
-            edited = eraser.json(NOWHERE, {**value, "stand_ins": None})
-            edited["stand_ins"] = {}
-            for pair in self._pairs(file.pairs(), eraser):
-                edited["stand_ins"].setdefault(pair.kind, []).append(pair.stand_in)
-            return edited
-
-        text = edited_text(file.text, edit_json, partial(eraser.prose, NOWHERE))
-        return text.encode(errors="surrogateescape")
-
-    def _cassette(self, file: StoredFile, eraser: Eraser, problems: list[str]) -> bytes:
-        pairs, lines = file.pairs(), []
-        # A partial cassette may hold originals that only the hashes about to go can find.
-        stand_ins = StandIns(self._query.key, Traffic.SANITIZED, Pairs(pairs))
-        walkers = [KnownValueReplacer(Rules(), stand_ins), eraser][not file.is_partial :]
-        for number, line in enumerate(file.lines[1:], 2):
-            try:
-                old = new = decode_exchange(line)[0]
-            except (ValueError, msgspec.DecodeError):
-                if not (file.is_partial and file.raw.endswith(line)):  # a last line, cut short
-                    lines.append(eraser.prose(NOWHERE, line.decode(errors="replace")).encode())
-                    problem = "damaged, so it was searched as plain text only; delete this line"
-                    problems.append(str(bad_file(file.path, problem, number)))
-                continue
-            for walker in walkers:
-                response = new.response and walker.message(new.response)
-                new = replace(new, request=walker.request(new.request), response=response)
-            lines.append(line if new == old and not file.is_partial else encode_exchange(new)[:-1])
-        header = dict(file.header)
-        for name in header.keys() - {"type", "version", "key", "stand_ins"}:
-            header[name] = eraser.json(NOWHERE, header[name])
-        header["stand_ins"] = msgspec.to_builtins(self._pairs(pairs, eraser))
-        return b"\n".join([jsontext.encoder.encode(header), *lines, b""])
-
-    def _pairs(self, pairs: Sequence[Pair], eraser: Eraser) -> list[Pair]:
-        """A substitute is listed under a random hash, so that `scan` and replay know it."""
-        kept, left = [], Person(set(eraser.left))
-        for pair in pairs:
-            term = term_of(pair.kind, pair.stand_in)
-            if pair.kind not in PERSONAL or not self._person.has(term):
-                is_token = pair.kind not in PERSONAL  # its claims may name them
-                new = eraser.prose(NOWHERE, pair.stand_in) if is_token else pair.stand_in
-                kept.append(pair if new == pair.stand_in else Pair(secrets.token_hex(12), new, pair.kind))
-                continue
-            if left.has(term) and term in self._person.shared:
-                kept.append(pair)
-            elif term.identifies:
-                eraser.changed.add(term)
-            new = self._substitutes.spelled_like(term, pair.stand_in)
-            kept.append(Pair(secrets.token_hex(12), new, pair.kind))
-        return kept

@@ -98,18 +98,21 @@ class Terms:
                 if start < 0 or not (term := terms.get(text[start:end].lower())):
                     continue
                 edge = _INSIDE_ADDRESS if term.kind == "email" else _INSIDE_WORD
-                if not any(each.match(text, at) for each in (edge, _INSIDE_WORD) for at in (start, end)):
+                if not any(
+                    each.match(text, at) for each in (edge, _INSIDE_WORD) for at in (start, end)
+                ):
                     yield Hit(start, end, term)
 
     def _numbers(self, text: str) -> Iterator[Hit]:
         for number in _NUMBER.finditer(text) if self._by_line else ():
-            digits = ""
+            digits, start = "", number.start()
             for group in _DIGITS.finditer(text, *number.span()):
                 is_trunk = text[group.start() - 1 : group.end() + 1] == "(0)"
                 digits = (digits + ("" if is_trunk else digits_of(group[0])))[-20:]
                 for term in self._by_line.get(digits[-LINE_DIGITS:], ()):
                     if is_same_number(digits, term.text):
-                        yield Hit(max(number.start(), group.end() - 24), group.end(), term)
+                        yield Hit(start, group.end(), term)
+                        digits, start = "", group.end()
                         break
 
 
