@@ -14,7 +14,8 @@ from tests.support.cli import read_lines
 from tests.support.offline import exchange, response
 from tooltape.cassette.run_names import cassette_of_run
 from tooltape.production import run_folder as module
-from tooltape.production.run_folder import UNKEYED, RunFolder, is_error, is_sampled
+from tooltape.production.run_folder import UNKEYED, RunFolder
+from tooltape.production.sampling import is_error, is_sampled
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
@@ -70,11 +71,11 @@ def test_an_idle_run_is_finished_and_added_to_when_it_returns(tmp_path):
 
 
 def test_runs_beyond_the_cap_take_turns_and_lose_nothing(tmp_path):
-    runs = Runs(tmp_path, max_open_runs=2)
+    runs, descriptors = Runs(tmp_path, max_open_runs=2), len(os.listdir("/dev/fd"))
     for target in ("/a", "/b", "/c"):
         for number in range(10):
             runs.call(f"r{number}", target)
-            assert sum(name.endswith(".partial") for name in os.listdir(tmp_path)) <= 4
+            assert len(os.listdir("/dev/fd")) <= descriptors + 10
     assert runs.close() == {f"r{number}.jsonl": ["/a", "/b", "/c"] for number in range(10)}
 
 

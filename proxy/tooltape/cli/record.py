@@ -28,7 +28,8 @@ def record(
     cassette: Annotated[
         str,
         typer.Argument(
-            metavar="CASSETTE|DIR/", help="The file to write, or a folder for a cassette a run."
+            metavar="CASSETTE|DIR/",
+            help="The file to write, or a folder or store's URL for a cassette a run.",
         ),
     ],
     append: Append = False,
@@ -64,7 +65,7 @@ def record(
     reverse: ReverseUrl = None,
     config: Config = None,
     sample: Annotated[
-        float | None, _for_folders("SHARE", "Keep this share of runs, and all with an error.")
+        float | None, _for_folders("SHARE", "Keep this share, and runs with an error or a flag.")
     ] = None,
     idle_seconds: Annotated[
         float | None, _for_folders("N", "Finish a run that is silent so long. Default: 300.")
@@ -73,6 +74,12 @@ def record(
     max_size_mb: Annotated[
         float | None, _for_folders("N", "Delete the oldest cassettes beyond this total.")
     ] = None,
+    check: Annotated[
+        list[str] | None, _for_folders("CASE", "Flag runs that break its prohibitions. Repeatable.")
+    ] = None,
+    upload_to: Annotated[
+        str | None, _for_folders("URL", "Copy kept cassettes there, as to s3://bucket/rec/.")
+    ] = None,
 ) -> None:
     """Keep an agent's real calls, sanitized, in a cassette.
 
@@ -80,7 +87,9 @@ def record(
     """
     from tooltape.launch import isolation
     from tooltape.launch.process import check_command
-    from tooltape.production.recording import open_store, record_in_foreground
+    from tooltape.production.object_store import ObjectStore, is_url
+    from tooltape.production.recording import open_folder, open_store, record_in_foreground
+    from tooltape.production.run_folder import RunFolder
     from tooltape.project import load_project
     from tooltape.report.record_summary import describe_recording
     from tooltape.session.record import RecordSession
@@ -90,7 +99,13 @@ def record(
     from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
 
     is_folder = cassette.endswith("/") or Path(cassette).is_dir()
-    names = ("sample", "idle_seconds", "max_age_days", "max_size_mb")
+    if cassette.partition("/")[0].endswith(":") and not is_url(cassette):
+        raise TooltapeError("a URL needs two slashes, as in s3://bucket/rec/")
+    if is_url(cassette) and not is_folder:
+        raise TooltapeError("a URL takes a folder of runs, not one cassette; end it with '/'")
+    if is_url(cassette) and upload_to:
+        raise TooltapeError("--upload-to needs a local folder; name one, such as recordings/")
+    names = ("sample", "idle_seconds", "max_age_days", "max_size_mb", "upload_to")
     flags = {name: context.params[name] for name in names if context.params[name] is not None}
     how = if_exists(append, overwrite)
     if is_folder and overwrite:
@@ -99,8 +114,8 @@ def record(
         raise TooltapeError("--widen needs a file; use 'tooltape widen' on a folder's cassettes")
     if budget is not None and not widen:
         raise TooltapeError("--budget is for widening; add --widen")
-    if flags and not is_folder:
-        first = next(iter(flags)).replace("_", "-")
+    if (flags or check) and not is_folder:
+        first = next(iter(flags), "check").replace("_", "-")
         raise TooltapeError(f"--{first} needs a folder of runs; name one, such as recordings/")
     flags |= {k: v for k, v in (("only_hosts", only_host), ("exclude_hosts", exclude_host)) if v}
 
@@ -121,14 +136,24 @@ def record(
     if isolate:
         isolation.require_for_recording(context.obj)
     sanitize = project.settings.sanitize
-    store = open_store(Path(cassette), sanitize, options, settings if is_folder else how)
-    if isinstance(store, RecordSession):
+    store: RecordSession | RunFolder
+    if is_folder:
+        from tooltape.production.prohibitions import load_prohibitions
+
+        cases = load_prohibitions(check or settings.checks, project.root, project.catalog())
+        url = cassette if is_url(cassette) else settings.upload_to
+        remote = None if url is None else ObjectStore(url, via, port)
+        local = None if is_url(cassette) else Path(cassette)
+        store = open_folder(local, sanitize, options, settings, project.catalog(), cases, remote)
+    else:
+        store = open_store(Path(cassette), sanitize, options, how)
         store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
         store.originals = [] if widen else None
     recorder = Recorder(store, catalog, options)
     wanted = project.settings if isolate else None
     code = record_in_foreground(store, recorder, context.obj, port, isolation=wanted)
     say(describe_recording(store, recorder, code))
+    say(store.describe_outcomes() if isinstance(store, RunFolder) else ())
     run = store if isinstance(store, RecordSession) and not store.unfinished else None
     if run and run.originals and run.saved and code != INTERRUPTED:
         from tooltape.report.widening import describe_widening

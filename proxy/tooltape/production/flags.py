@@ -1,11 +1,17 @@
 """What the online checks found in a run. Flags stand in its cassette's first line, sanitized."""
 
+import os
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 
-from tooltape import jsonlines
+from tooltape import jsonlines, storage
 from tooltape.errors import TooltapeError
+
+UNFLAGGED_SUFFIX = ".unflagged"
+"""Of an empty file beside a cassette whose flags have yet to be written, in case of a crash."""
 
 
 class Flag(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,3 +32,13 @@ def flags_of(path: Path) -> list[Flag]:
         return msgspec.convert(jsonlines.first_record(path).get("flags", []), list[Flag])
     except (TooltapeError, OSError, msgspec.ValidationError):
         return []
+
+
+def write_flags(path: Path, flags: Sequence[Flag]) -> None:
+    """Into a finished cassette, from which their messages must come."""
+    with path.open("rb") as old, storage.replacing(path) as new:
+        header = msgspec.json.decode(old.readline()) | {"flags": flags}
+        new.write(msgspec.json.encode(header) + b"\n")
+        shutil.copyfileobj(old, new)
+        new.flush()
+        os.fsync(new.fileno())

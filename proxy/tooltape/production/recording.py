@@ -7,7 +7,9 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tooltape import storage
 from tooltape.cassette.writer import check_name, finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import proxied, with_java_trust
@@ -15,8 +17,10 @@ from tooltape.launch.foreground import Foreground, Launch
 from tooltape.launch.process import launched
 from tooltape.launch.recorded import launched_isolated
 from tooltape.layout import PARTIAL_SUFFIX
+from tooltape.production.object_store import ObjectStore
 from tooltape.production.run_folder import RunFolder
 from tooltape.production.settings import RecordSettings
+from tooltape.production.uploads import Uploads
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -25,6 +29,7 @@ from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import IfExists, RecordSession
 from tooltape.session.settings import SessionSettings
 from tooltape.text import counted, say
+from tooltape.tools.catalog import Catalog
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK
 from tooltape.transports.recorder.auth_addon import with_token
@@ -32,20 +37,40 @@ from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, Captu
 from tooltape.transports.recorder.server import Recorder, RecorderOptions
 from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE
 
+if TYPE_CHECKING:
+    from tooltape.production.prohibitions import Prohibitions
+
 
 def open_store(
-    path: Path,
-    sanitize: SanitizeSettings,
-    options: RecorderOptions,
-    how: IfExists | RecordSettings,
-) -> RecordSession | RunFolder:
-    """`how` is what to do if the cassette exists, or else the settings of a folder."""
+    path: Path, sanitize: SanitizeSettings, options: RecorderOptions, how: IfExists
+) -> RecordSession:
     check_name(path)
     secrets, key = _secrets(options), load_key()
-    say(_finish_leftovers(path.parent if isinstance(how, str) else path, key, sanitize))
-    if isinstance(how, str):
-        return RecordSession(path, key, sanitize, secrets, how)
-    return RunFolder(path, key, sanitize, how, secrets)
+    say(_finish_leftovers(path.parent, key, sanitize))
+    return RecordSession(path, key, sanitize, secrets, how)
+
+
+def open_folder(
+    path: Path | None,
+    sanitize: SanitizeSettings,
+    options: RecorderOptions,
+    settings: RecordSettings,
+    catalog: Catalog,
+    cases: Sequence["Prohibitions"],
+    remote: ObjectStore | None,
+) -> RunFolder:
+    """With no `path`, cassettes wait in a private folder until `remote` has them."""
+    if is_spool := path is None:
+        assert remote
+        path = storage.home() / "spool" / remote.id
+    assert path
+    check_name(path)
+    say(map(str, cases))
+    uploads = Uploads(path, remote, is_spool=is_spool) if remote else None
+    secrets, key = _secrets(options), load_key()
+    return RunFolder(
+        path, key, sanitize, settings, secrets, catalog=catalog, cases=cases, uploads=uploads
+    )
 
 
 def _secrets(options: RecorderOptions) -> list[str]:

@@ -16,7 +16,7 @@ from tooltape.cassette.run_names import SUFFIX, is_run_cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.production.profile.failures import FailureKind, SeenFailure, failure_of
-from tooltape.production.run_folder import is_error
+from tooltape.production.sampling import is_error
 from tooltape.session.retry_after import seconds_asked
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
