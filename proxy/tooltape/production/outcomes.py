@@ -182,7 +182,7 @@ class Outcomes:
         if not flags:
             return
         write_flags(path, list(flags.values()))
-        self.flagged.update(check for check, _ in flags.keys() - before.keys())
+        self.flagged.update(check for check, case in flags if (check, case) not in before)
         self.runs["flagged"] += not before
         news = [f for name, f in flags.items() if name not in before or f != before[name]]
         if news:
