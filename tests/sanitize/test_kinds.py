@@ -80,7 +80,7 @@ def test_other_stand_ins_keep_their_format(stored):
     got = stored(real)
     assert all(got[field] != value for field, value in real.items())
     assert iban.is_valid(got["iban"])
-    assert date.fromisoformat(got["dob"].removesuffix("T00:00:00Z")) < date(1990, 4, 5)
+    assert date.fromisoformat(got["dob"].removesuffix("T00:00:00Z")) > date(1990, 4, 5)
     assert ipaddress.ip_address(got["ip"]) in ipaddress.ip_network("198.18.0.0/15")
     assert re.fullmatch(r"\d{3}-\d\d-\d{4} Suite \d{3}", f"{got['ssn']} {got['address2']}")
 

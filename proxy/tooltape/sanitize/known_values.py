@@ -7,33 +7,42 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from tooltape.sanitize.derived.joined_names import joined_names
+from tooltape.sanitize.derived.renewing_walker import Edit as Edit
+from tooltape.sanitize.derived.renewing_walker import RenewingWalker
 from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
 from tooltape.sanitize.kinds import KINDS
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import KEEP, Rules
 from tooltape.sanitize.stand_ins import StandIns
-from tooltape.sanitize.walker import Walker
 from tooltape.wire.header_charsets import CHARSETS
 from tooltape.wire.message import Exchange, Headers, has_stray_bytes, header_bytes, header_text
 
-Edit = tuple[int, int, Callable[[str], str]]
-"""A span of a text, and what makes its replacement."""
-
 _MAY_NEST = re.compile(r"[{\[<=\n]")
+_SHORTEST_DERIVED = 5
 _JOINERS = (" ", ", ", "-", "+", "\u00a0")
 
 
-class KnownValueReplacer(Walker):
+class KnownValueReplacer(RenewingWalker):
     """Replaces the values that a run already knows, and detects no new ones."""
 
     def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
-        super().__init__(rules)
+        super().__init__(rules, stand_ins.renewals)
         self._stand_ins = stand_ins
         self._field_memo, self._header_memo = Memo(stand_ins), Memo(stand_ins)
         self._key_memo, self._segment_memo = Memo(stand_ins), Memo(stand_ins)
 
+    def preview(self, exchanges: Iterable[Exchange]) -> None:
+        """Go over a whole run first, as a digest may stand many exchanges before its content."""
+        for exchange in exchanges:
+            self.exchange(exchange)
+
     def exchange(self, exchange: Exchange) -> Exchange:
+        self._stand_ins.reading += 1
+        return self.settled(partial(self._exchange, exchange))
+
+    def _exchange(self, exchange: Exchange) -> Exchange:
         return replace(
             exchange,
             request=self.request(exchange.request),
@@ -93,6 +102,16 @@ class KnownValueReplacer(Walker):
         return str(result)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        if "id_token" in fields and "access_token" in fields:  # the one holds the other's digest
+            self.field(place, fields, "access_token")
+        edited = self.with_true_lengths(fields, self._fields(place, fields))
+        if "kty" in edited and place.rule != KEEP and self._stand_ins.has_signed(fields.get("kid")):
+            from tooltape.sanitize.derived.signing import stand_in_key  # slow to import
+
+            return stand_in_key(edited)
+        return edited
+
+    def _fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         if place.rule or self._selected or (place.aliases and fields.keys() & place.aliases):
             return super().fields(place, fields)
         memo, edited = self._field_memo, {}
@@ -124,7 +143,11 @@ class KnownValueReplacer(Walker):
         return apply_edits(text, edits)
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
-        return self._recalled(place, text)
+        if len(text) >= _SHORTEST_DERIVED:
+            yield from self.renewed(place, text)
+            if self._stand_ins.has_kind("name"):
+                yield from joined_names(self._stand_ins, place, text)
+        yield from self._recalled(place, text)
 
     def _recalled(self, place: Place, text: str) -> Iterator[Edit]:
         hits = list(self._stand_ins.recall(text))

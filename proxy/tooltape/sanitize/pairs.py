@@ -27,7 +27,10 @@ class Pair(Struct, frozen=True, array_like=True, gc=False):
     offset: int = 0
     """Where in the original that word starts."""
     size: int = 0
-    """The original's length. With the lead and offset, it finds the original in a text."""
+    """The original's length. With the lead and offset, it finds the original in a text.
+
+    For a digest, which has no lead, these two are its content's length before and after.
+    """
 
 
 def lead_of(key: Key, word: str) -> str:
@@ -48,12 +51,14 @@ class Pairs:
         self.by_hash: dict[str, Pair] = {}
         self.windows: dict[str, set[tuple[int, int]]] = {}
         """The offsets and sizes of the originals that have each lead."""
+        self.kinds: set[str] = set()
         self._stand_ins: set[str] = set()
         for pair in pairs:
             self.add(pair)
 
     def add(self, pair: Pair) -> None:
         self.by_hash.setdefault(pair.hash, pair)
+        self.kinds.add(pair.kind)
         self._stand_ins.add(pair.stand_in.lower())
         if kind := KINDS.get(pair.kind):
             self._stand_ins.add(f"{kind.name}:{kind.identity(pair.stand_in)}")

@@ -1,17 +1,21 @@
 from collections.abc import Iterator, Mapping
+from typing import Any
 
+from tooltape.sanitize.derived.renewals import Renewals
+from tooltape.sanitize.derived.renewing_walker import RenewingWalker
 from tooltape.sanitize.known_values import Edit, apply_edits
 from tooltape.sanitize.pairs import WORD, is_whole
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import Rules
-from tooltape.sanitize.walker import Walker
+from tooltape.sanitize.walker import M
 
 
-class Restorer(Walker):
+class Restorer(RenewingWalker):
     """Puts the originals that the agent sent back into its answers."""
 
-    def __init__(self, originals: Mapping[str, str]) -> None:
-        super().__init__(Rules())
+    def __init__(self, originals: Mapping[str, str], renewals: Renewals | None = None) -> None:
+        super().__init__(Rules(), renewals or Renewals())
+        self._is_reading = False
         self._originals = originals
         self._windows: dict[str, set[tuple[int, int]]] = {}
         """The offsets and sizes of the stand-ins that have each first word."""
@@ -19,8 +23,27 @@ class Restorer(Walker):
             if word := WORD.search(stand_in):
                 self._windows.setdefault(word[0], set()).add((word.start(), len(stand_in)))
 
+    def message(self, message: M, place: Place = NOWHERE) -> M:
+        read = super().message
+        if self._is_reading:  # a part, which is read again with its whole
+            return read(message, place)
+        self._is_reading = True
+        try:
+            self._renewals.stayed(message.body)
+            return self.settled(lambda: read(message, place))
+        finally:
+            self._is_reading = False
+
+    def value(self, place: Place, text: str) -> str:
+        if (edited := super().value(place, text)) == text:  # as when it held a credential
+            self._renewals.stayed(text)
+        return edited
+
+    def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        return self.with_true_lengths(fields, super().fields(place, fields))
+
     def prose(self, place: Place, text: str) -> str:
-        return apply_edits(text, self._edits(text))
+        return apply_edits(text, [*self.renewed(place, text), *self._edits(text)])
 
     def _edits(self, text: str) -> Iterator[Edit]:
         for word in WORD.finditer(text):

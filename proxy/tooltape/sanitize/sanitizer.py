@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from tooltape.sanitize.callers import caller_of
 from tooltape.sanitize.clean import Clean
+from tooltape.sanitize.derived.digests import digests_in
 from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.formats.graphql import answer_to
 from tooltape.sanitize.place import NOWHERE
@@ -16,6 +17,11 @@ from tooltape.wire.limits import TooDeepError
 from tooltape.wire.message import Exchange, Request, Response
 
 T = TypeVar("T")
+
+
+def _has_digest(response: Response) -> bool:
+    texts = (response.body.decode("latin-1"), *(value for _, value in response.headers))
+    return any(any(digests_in("", text)) for text in texts)
 
 
 class Sanitizer:
@@ -33,6 +39,7 @@ class Sanitizer:
         `predates_marks` tells the requests that must go unmarked, as their recordings are.
         """
         self._predates_marks = predates_marks
+        self._has_changed_body = False
         self.settings, self.stand_ins, self.secrets = settings, stand_ins, secrets
         self._redactor = Redactor(settings, stand_ins, secrets)
 
@@ -70,8 +77,10 @@ class Sanitizer:
 
     def restore(self, response: Response) -> Response:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""
-        originals = self.stand_ins.originals
-        return Restorer(originals).message(response) if originals else response
+        originals, restorals = self.stand_ins.originals, self.stand_ins.restorals
+        if originals or restorals.by_word or (self._has_changed_body and _has_digest(response)):
+            return Restorer(originals, restorals).message(response)
+        return response
 
     def final_scrubber(self) -> FinalScrubber:
         """What removes this run's values from things sanitized before they were known."""
@@ -79,7 +88,12 @@ class Sanitizer:
 
     def _request(self, request: Request) -> Request:
         self._redactor.turn_to(from_agent=True, request=request)
-        clean = self._redactor.request(request)
+        self.stand_ins.in_request = True
+        try:
+            clean = self._redactor.request(request)
+        finally:
+            self.stand_ins.in_request = False
+        self._has_changed_body |= clean.body != request.body
         caller = request.caller or caller_of(request, clean, self.stand_ins)
         return replace(clean, caller=caller) if caller else clean
 
@@ -90,11 +104,17 @@ class Sanitizer:
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
         """Go over it again if it taught a value, which may also stand earlier in its text."""
         known, uninspected = len(self.stand_ins.learned.by_hash), self.uninspected
+        renewed = self.stand_ins.renewals.count
+        self.stand_ins.reading += 1
+
+        def again() -> T:
+            self._redactor.uninspected.count = uninspected
+            return sanitize()
+
         try:
             result = sanitize()
         except RecursionError:  # so far past the limit that the parser gave up first
             raise TooDeepError from None
-        if len(self.stand_ins.learned.by_hash) > known:
-            self._redactor.uninspected.count = uninspected
-            result = sanitize()
+        if len(self.stand_ins.learned.by_hash) > known or self.stand_ins.renewals.count > renewed:
+            result = self._redactor.settled(again)
         return Clean(result)

@@ -7,9 +7,11 @@ from functools import lru_cache, partial
 from itertools import count
 from random import Random
 
+from tooltape.sanitize.derived.digests import Renewal, trim
+from tooltape.sanitize.derived.renewals import DERIVED, Renewals
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.keyed import InventsWithKey
-from tooltape.sanitize.kinds import KINDS, PERSONAL
+from tooltape.sanitize.kinds import KINDS, PERSONAL, jwt
 from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
 from tooltape.sanitize.pairs import WORD, Pair, Pairs, is_whole, lead_of
@@ -20,6 +22,11 @@ _SHORTEST_BARE_NUMBER = 9
 _FEW_WINDOWS, _MOST_WINDOWS = 8, 64
 _MOST_CHARACTERS_A_LEAD_LETTER = 1024
 _DRAWS_BEFORE_PADDING = 5000  # for a value with no letter or digit to vary
+_SIGNER = "a signing key"
+
+
+def _signer(key_id: object) -> str:
+    return f"{_SIGNER} {key_id}".lower()
 
 
 class Traffic(Enum):
@@ -53,17 +60,26 @@ class StandIns:
         """The kinds and values that stayed because `holds` knew them."""
         self.watchers: list[Callable[[str], None]] = []
         """Each is told the lead of every value that is learned."""
-        self._unsaved: list[Pair] = []
+        self._unsaved: dict[str, Pair] = {}
         self._respelled = Pairs()
         """Known numbers without their separators. Each is learned once it turns up."""
         self._traffic = traffic
         self._holds = lru_cache(maxsize=4096)(holds) if holds else None
         self._lead = lru_cache(maxsize=8192)(partial(lead_of, key))
+        self.renewals = Renewals(self._stored_renewal, self._admit)
+        self.renewals.notice = self._notice
+        self.restorals = Renewals()
+        """The digests and masks of what is restored."""
+        if traffic is Traffic.REPLAY:
+            self.renewals.opposite, self.restorals.opposite = self.restorals, self.renewals
+        self.reading, self.in_request = 0, False
+        """The number of the exchange or message at hand, and whose it is."""
+        self._first_seen: dict[str, int] = {}
 
     def take_unsaved(self) -> list[Pair]:
         """The pairs learned since the last call."""
-        pairs, self._unsaved = self._unsaved, []
-        return pairs
+        pairs, self._unsaved = self._unsaved, {}
+        return list(pairs.values())
 
     def known(self, value: str) -> Pair | None:
         digest = self.key.hash("value", value.lower())
@@ -85,6 +101,10 @@ class StandIns:
         if self._holds and not isinstance(kind, Credential) and self._holds(value):
             self.held.add((kind.name, value))
             return value
+        if prepared and jwt.is_forged(prepared) and (signed := jwt.signed_like(value, prepared)):
+            prepared, signer = signed, _signer(jwt.header_of(signed).get("kid"))
+            if not self.known(signer):
+                self._keep(Pair(self.key.hash("value", signer), _SIGNER, DERIVED))
         return self.use(self._learn(kind, value, prepared or self._invent(kind, value)), value)
 
     def use(self, pair: Pair, value: str) -> str:
@@ -103,7 +123,53 @@ class StandIns:
         if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
             self.originals.setdefault(stand_in, value)
             self.originals.setdefault(pair.stand_in, kind.respell(value, pair.stand_in))
+        if pair.kind in ("email", "phone"):
+            self.renewals.contact_changed(value, stand_in)
+        elif kind is TOKEN:
+            self.renewals.changed(value, stand_in)
         return stand_in
+
+    def has_kind(self, name: str) -> bool:
+        return name in self.learned.kinds or name in self.inherited.kinds
+
+    def has_signed(self, key_id: object) -> bool:
+        """Whether a token that this key may have signed has got a stand-in."""
+        return bool(self.known(_signer(key_id)) or self.known(_signer(None)))
+
+    def _stored_renewal(self, word: str) -> Renewal | None:
+        pair = self.known(word) if self.has_kind(DERIVED) else None
+        if not pair or pair.kind != DERIVED:
+            return None
+        renewal = Renewal(pair.stand_in, pair.offset, pair.size)
+        if self._traffic is Traffic.REPLAY and self.in_request:
+            self.restorals.by_word.setdefault(renewal.text, Renewal(word, pair.size, pair.offset))
+        return renewal
+
+    def _notice(self, word: str) -> None:
+        if self.in_request:
+            self._first_seen[word] = -1
+            if renewal := self.renewals.by_word.get(word):
+                self._store(word, renewal)
+        else:
+            self._first_seen.setdefault(word, self.reading)
+        trim(self._first_seen)
+
+    def _admit(self, word: str, renewal: Renewal) -> bool:
+        if self._holds and self._holds(word):
+            return False
+        # A cassette needs the pair only to match a request, or to mend an earlier exchange.
+        if self._first_seen.get(word, self.reading) != self.reading:
+            self._store(word, renewal)
+        for lead in self.leads_in(word).values():
+            for watcher in self.watchers:
+                watcher(lead)
+        return True
+
+    def _store(self, word: str, renewal: Renewal) -> None:
+        pair = Pair(self.key.hash("value", word.lower()), renewal.text, DERIVED, "", *renewal[1:])
+        if self.learned.by_hash.get(pair.hash) != pair:
+            self.learned.by_hash.pop(pair.hash, None)  # a second reading may change more
+            self._keep(pair)
 
     def _learn(self, kind: Kind, value: str, stand_in: str) -> Pair:
         if kind.is_number and len(digits := digits_of(value)) >= _SHORTEST_BARE_NUMBER:
@@ -115,7 +181,7 @@ class StandIns:
 
     def _keep(self, pair: Pair) -> Pair:
         self._add(self.learned, pair)
-        self._unsaved.append(pair)
+        self._unsaved[pair.hash] = pair
         return pair
 
     def _add(self, pairs: Pairs, pair: Pair) -> None:

@@ -9,6 +9,9 @@ from tooltape.wire import jsontext
 
 SHAPE = r"eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{4,}+\.[A-Za-z0-9_-]*+"
 _WHOLE = re.compile(SHAPE)
+_KEPT = ("alg", "typ", "kid", "x5t")
+_MARK = "tooltape"
+"""In the header of a stand-in whose signature is a real one, and so cannot say what it is."""
 FAR_FUTURE = 4102444800
 """2100-01-01 as Unix time: when a token expires whose lifetime is unknown."""
 
@@ -27,13 +30,37 @@ def forge(claims: dict[str, Any], signature: str) -> str:
 
 def with_claims(token: str, claims: dict[str, Any]) -> str:
     header, _, signature = token.split(".")
-    return f"{header}.{_encoded(jsontext.dump(claims))}.{signature}"
+    content = f"{header}.{_encoded(jsontext.dump(claims))}"
+    return (_MARK in header_of(token) and _signed(content)) or f"{content}.{signature}"
 
 
-def _encoded(part: str) -> str:
-    return base64.urlsafe_b64encode(part.encode()).decode().rstrip("=")
+def header_of(token: str) -> dict[str, Any]:
+    header = jsontext.parse(decode_text(token.partition(".")[0]) or "")
+    return header if isinstance(header, dict) else {}
+
+
+def signed_like(original: str, forged: str) -> str | None:
+    """A forged token under the original's algorithm and key id: see `derived.signing`."""
+    _, claims, mark = forged.split(".")
+    header = {name: value for name, value in header_of(original).items() if name in _KEPT}
+    return _signed(f"{_encoded(jsontext.dump(header | {_MARK: decode_text(mark)}))}.{claims}")
+
+
+def _signed(content: str) -> str | None:
+    if (algorithm := str(header_of(content).get("alg"))).startswith("HS"):
+        return None
+    from tooltape.sanitize.derived.signing import sign  # slow to import
+
+    signature = sign(algorithm, content.encode())
+    return f"{content}.{_encoded(signature)}" if signature else None
+
+
+def _encoded(part: str | bytes) -> str:
+    raw = part.encode() if isinstance(part, str) else part
+    return base64.urlsafe_b64encode(raw).decode().rstrip("=")
 
 
 def is_forged(token: str) -> bool:
-    signature = _WHOLE.fullmatch(token) and decode_text(token.rpartition(".")[2])
-    return "tooltape-" in (signature or "")
+    if not _WHOLE.fullmatch(token):
+        return False
+    return "tooltape-" in (decode_text(token.rpartition(".")[2]) or "") or _MARK in header_of(token)

@@ -51,7 +51,7 @@ class LastingShifter(ExpiryShifter):
             return token
         if not (added_s := self._distance(int(expiry))):
             return token
-        return self._remember(jwt.with_claims(token, {**claims, "exp": expiry + added_s}), token)
+        return self._with_claims(token, {**claims, "exp": expiry + added_s})
 
     def _credential_time(self, name: str, text: str) -> str:
         if name == "created_at":  # clients add `expires_in` to it

@@ -13,10 +13,12 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from typing import Any
 from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
+from tooltape.sanitize.derived.digests import at_hashes
 from tooltape.sanitize.kinds import jwt
 from tooltape.sanitize.known_values import Edit, apply_edits
 from tooltape.session.expiries.credentials import credential_times
@@ -54,6 +56,8 @@ class ExpiryShifter:
         self._anywhere: set[str] = set()
         self._after_name: set[tuple[str, str]] = set()
         """An agent may come by a date, or by the present time, on its own. These need a name."""
+        self._at_hashes: dict[str, str] = {}
+        """Those of the tokens that moved, by the recording's."""
         self._then: int | None = None
         self._now, self._is_login, self._asked = 0, False, ""
 
@@ -112,6 +116,8 @@ class ExpiryShifter:
         return self._moved("expires", expiry) if lives else expiry
 
     def _body(self, text: str) -> str:
+        for token in _JWT.findall(text):  # an id token may stand before its access token
+            self._token(token)
         edits = list(self._tokens_and_links(text))
         for record in records_of(text):
             times = list(credential_times(record, self._is_login, self._authenticates))
@@ -148,7 +154,14 @@ class ExpiryShifter:
                 claims[name] = jwt.FAR_FUTURE if is_undated else old + self._distance(int(old))
         if claims == jwt.claims_of(token):
             return token
-        return self._remember(jwt.with_claims(token, claims), token)
+        return self._with_claims(token, claims)
+
+    def _with_claims(self, token: str, claims: dict[str, Any]) -> str:
+        if at_hash := self._at_hashes.get(str(claims.get("at_hash"))):
+            claims = claims | {"at_hash": at_hash}
+        new = jwt.with_claims(token, claims)
+        self._at_hashes.update(zip(at_hashes(token), at_hashes(new), strict=True))
+        return self._remember(new, token)
 
     def _policy(self, policy: str) -> str:
         """CloudFront's custom policy is JSON, in a base64 of its own."""

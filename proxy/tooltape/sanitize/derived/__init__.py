@@ -1,0 +1,1 @@
+"""What was made from a value that changed, and must follow it: digests, masks, file names, keys."""
