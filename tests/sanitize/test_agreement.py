@@ -10,6 +10,7 @@ from stdnum import luhn
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.key import Key, load_key
+from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.birth_date import stand_in_date
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
@@ -175,3 +176,12 @@ def test_avatars_beside_their_addresses_add_nothing_to_the_header(offline):
     path = offline.record(exchange("GET /people", people))
     assert all(each["avatar"] == md5(each["email"]) for each in answers(path)[0].json())
     assert len(json.loads(path.read_text().splitlines()[0])["stand_ins"]) == 50
+
+
+def test_phones_of_one_area_never_merge_or_stay_even_across_spellings():
+    stand_ins, phone = StandIns(Key(b"k"), Traffic.PRODUCTION), PERSONAL["phone"]
+    taken = stand_ins.replace(phone, "415-867-0142")
+    real = [taken, *(f"415{'-' * (n % 2)}{2000000 + n}" for n in range(8000))]
+    made = [stand_ins.replace(phone, each) for each in real]
+    assert all(map(str.__ne__, real, made))
+    assert len({each.replace("-", "") for each in [taken, *made]}) == len(real) + 1

@@ -74,6 +74,7 @@ class StandIns:
             self.renewals.opposite, self.restorals.opposite = self.restorals, self.renewals
         self.reading, self.in_request = 0, False
         """The number of the exchange or message at hand, and whose it is."""
+        self._owners: dict[str, str] = {}
         self._first_seen: dict[str, int] = {}
 
     def take_unsaved(self) -> list[Pair]:
@@ -95,7 +96,7 @@ class StandIns:
             return value
         if pair := self.known(value):
             return self.use(pair, value)
-        is_coincidence = self._traffic is Traffic.PRODUCTION and kind.collides
+        is_coincidence = self._traffic is Traffic.PRODUCTION and (kind.collides or kind.is_number)
         if self.is_stand_in(value, kind) and not is_coincidence:
             return value
         if self._holds and not isinstance(kind, Credential) and self._holds(value):
@@ -214,7 +215,8 @@ class StandIns:
     def _invent(self, kind: Kind, value: str) -> str:
         if components := kind.components(value):
             return "".join(self.replace(kind, component) for component in components)
-        random = Random(self.key.hash(kind.name, kind.identity(value)))
+        seed = self.key.hash(kind.name, kind.identity(value))
+        random = Random(seed)
         keyed = kind.invent_with_key(value, self.key) if isinstance(kind, InventsWithKey) else None
         for draw in count():
             stand_in = keyed if keyed and not draw else kind.invent(value, random)
@@ -225,11 +227,15 @@ class StandIns:
             stand_in += "0" * (draw // _DRAWS_BEFORE_PADDING)
             # In a large run most birth dates are somebody's, and giving way would break agreement.
             may_be_real = kind.collides and stand_in is keyed
-            if stand_in.lower() != value.lower() and not (
-                self.is_stand_in(stand_in) or (not may_be_real and self.known(stand_in))
-            ):
+            is_taken = self.is_stand_in(stand_in) or (not may_be_real and self.known(stand_in))
+            if stand_in.lower() != value.lower() and not is_taken and self._claim(kind, stand_in, seed):
                 break
         return stand_in
+
+    def _claim(self, kind: Kind, stand_in: str, owner: str) -> bool:
+        """False if it is another value's stand-in, or the value itself, in another spelling."""
+        spelled = self.key.hash(kind.name, kind.identity(stand_in))
+        return spelled != owner and self._owners.setdefault(spelled, owner) == owner
 
     def leads_in(self, text: str) -> dict[str, str]:
         """By word."""
