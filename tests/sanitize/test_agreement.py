@@ -119,7 +119,9 @@ def test_a_file_agrees_with_its_listing_its_head_and_a_later_condition(offline):
             "x-goog-hash": "md5=" + b64(hashlib.md5(content).digest()),
             "Content-Length": str(len(content)),
         }
-        listing = f"<L><C><ETag>&quot;{md5(content)}&quot;</ETag><Size>{len(content)}</Size></C></L>"
+        listing = (
+            f"<L><C><ETag>&quot;{md5(content)}&quot;</ETag><Size>{len(content)}</Size></C></L>"
+        )
         return [
             exchange("HEAD /f", response(headers=head)),
             exchange("GET /list", response(listing.encode())),

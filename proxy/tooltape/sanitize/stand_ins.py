@@ -228,7 +228,11 @@ class StandIns:
             # In a large run most birth dates are somebody's, and giving way would break agreement.
             may_be_real = kind.collides and stand_in is keyed
             is_taken = self.is_stand_in(stand_in) or (not may_be_real and self.known(stand_in))
-            if stand_in.lower() != value.lower() and not is_taken and self._claim(kind, stand_in, seed):
+            if (
+                stand_in.lower() != value.lower()
+                and not is_taken
+                and self._claim(kind, stand_in, seed)
+            ):
                 break
         return stand_in
 

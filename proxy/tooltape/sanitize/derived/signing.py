@@ -19,7 +19,7 @@ _HASHES = {"256": hashes.SHA256(), "384": hashes.SHA384(), "512": hashes.SHA512(
 _CURVES = {"P-256": ec.SECP256R1(), "P-384": ec.SECP384R1(), "P-521": ec.SECP521R1()}
 _CURVE_OF = {"ES256": "P-256", "ES384": "P-384", "ES512": "P-521"}
 _EXPONENT, _RSA_BYTES = 65537, 256
-_VALIDITY = datetime.fromisoformat('2000-01-01'), datetime.fromisoformat('2100-01-01')
+_VALIDITY = datetime.fromisoformat("2000-01-01"), datetime.fromisoformat("2100-01-01")
 _TO_NEXT_PRIME = {"p": 58, "q": 138}
 
 
@@ -78,7 +78,9 @@ def stand_in_key(jwk: dict[str, Any]) -> dict[str, Any]:
         parts = {"x": public.public_bytes_raw()}
     else:
         return jwk
-    new = jwk | {n: base64.urlsafe_b64encode(part).decode().rstrip("=") for n, part in parts.items()}
+    new = jwk | {
+        n: base64.urlsafe_b64encode(part).decode().rstrip("=") for n, part in parts.items()
+    }
     if "x5c" in jwk:  # some clients take the key from its certificate
         name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "tooltape")])
         draft = x509.CertificateBuilder(name, name, public, 1, *_VALIDITY)
