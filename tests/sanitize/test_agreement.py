@@ -9,6 +9,7 @@ from stdnum import luhn
 
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
+from tooltape.sanitize.derived.renewals import Renewals
 from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.birth_date import stand_in_date
@@ -171,6 +172,18 @@ def test_a_preview_mends_a_digest_that_stands_before_content_which_changes_late(
     listing, file, _ = (scrubber.exchange(each).response.json() for each in run)
     assert "Zorvath" not in file["t"]
     assert listing["etag"] == md5(file["t"])
+
+
+@pytest.mark.parametrize(
+    ("field", "check"), [("crc32c", "e3069283"), ("ChecksumCRC64NVME", "ae8b14860a799888")]
+)
+def test_checksums_that_python_lacks_have_their_published_check_values(field, check):
+    renewals = Renewals()
+    renewals.changed("other", "123456789")
+    renewals.changed("123456789", "other")
+    [(_, _, renewal)] = renewals.find(field, b64(bytes.fromhex(check)))
+    assert (renewal.old_size, renewal.new_size) == (9, 9)  # there and back again
+    assert base64.b64decode(renewal.text).hex() == check
 
 
 def test_avatars_beside_their_addresses_add_nothing_to_the_header(offline):

@@ -55,7 +55,7 @@ def _crc(polynomial: int, size: int, content: bytes) -> bytes:
     """For those that the standard library lacks."""
     if len(content) > _LONGEST_SLOW_CONTENT:
         return b""
-    table, ones = _crc_table(polynomial), 2 ** (8 * size) - 1
+    table, ones = _crc_table(polynomial), (1 << 8 * size) - 1
     crc = ones
     for byte in content:
         crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8

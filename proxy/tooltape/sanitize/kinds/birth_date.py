@@ -27,6 +27,7 @@ _FORMATS = (
 _WIDEST = 100
 _EARLY_BLOCK, _LATE_BLOCK = 4, 6
 _LAST_YEAR = 9000
+_ADULTS_UNTIL = 2005
 _DATE = (
     r"[12][0-9]{3}[-/.年][0-9]{1,2}[-/.月][0-9]{1,2}日?|[0-9]{1,2}[-/.][0-9]{1,2}[-/.][12][0-9]{3}"
     r"|[A-Z][a-z]{2,8} [0-9]{1,2}, [12][0-9]{3}|[0-9]{1,2} [A-Z][a-z]{2,8} [12][0-9]{3}"
@@ -63,6 +64,11 @@ def _spelled(moved: date, layout: str, value: str) -> str:
     text = moved.strftime(layout)
     is_unpadded = re.search(r"(?<![0-9])[0-9](?![0-9])", value)
     return re.sub(r"(?<![0-9])0", "", text) if is_unpadded else text
+
+
+def _other_year(year: int, distance: int) -> str:
+    """Earlier for those who are surely adults, and later for the rest."""
+    return str(year - distance if year <= _ADULTS_UNTIL else year + distance)
 
 
 def _is_ambiguous(day: date, layout: str) -> bool:
@@ -105,7 +111,7 @@ class BirthDate(Kind):
 
     def invent(self, value: str, random: Random) -> str:
         if re.fullmatch(r"(19|20)[0-9]{2}", value):
-            return str(int(value) + random.randint(1, 2))
+            return _other_year(int(value), random.randint(1, 2))
         if day_of_year := re.fullmatch(r"[0-9]{2}([-/.])[0-9]{2}", value):
             return f"{random.randint(1, 12):02}{day_of_year[1]}{random.randint(1, 12):02}"
         if not (parsed := _parse(value)):
@@ -120,7 +126,7 @@ class BirthDate(Kind):
     def widen(self, stand_in: str, steps: int, random: Random) -> str:
         """Further on, since a longer date is no date."""
         if steps <= _WIDEST and re.fullmatch(r"[12][0-9]{3}", stand_in):
-            return str(int(stand_in) + random.randint(0, 2 * steps))
+            return _other_year(int(stand_in), random.randint(0, 4 * steps))
         if steps > _WIDEST or not _parse(stand_in):
             return super().widen(stand_in, steps, random)
         for _ in range(steps):
