@@ -2,7 +2,7 @@ import re
 from collections.abc import Iterator
 from random import Random
 
-from tooltape.sanitize.kinds import name_fields, vocabulary
+from tooltape.sanitize.kinds import name_fields, name_lookalikes, vocabulary
 from tooltape.sanitize.kinds.kind import HAN, Kind, Span
 from tooltape.sanitize.place import Place
 
@@ -10,16 +10,18 @@ _LABEL = re.compile(
     r"(^|_)(name|title|label|product|item|brand|model|colou?r|category|city|state|province|country"
     r"|region|origin|destination|status|type|role|id|code)s?$"
 )
-_WORD = re.compile(rf"[{HAN}]+|[^\W\d_{HAN}]+(?:['’][^\W\d_]+)?")
+_DEVANAGARI = r"\u0900-\u0963"  # \w leaves out its vowel signs
+_WORD = re.compile(
+    rf"[{HAN}]+|[{_DEVANAGARI}]+|[^\W\d_{HAN}]+(?:['’][^\W\d_]+)?"
+)
 _NOT_NAMES = frozenset(
     {"mr", "mrs", "ms", "miss", "dr", "prof", "jr", "sr", "ii"}
     | {"iii", "de", "van", "von", "der", "la", "the", "of", "and"}
     | {"none", "null", "unknown", "anonymous", "redacted", "先生", "女士"}
 )
-_EVERYDAY_WORDS = frozenset(
+_EVERYDAY_WORDS = name_lookalikes.ROLES.union(
     {"may", "will", "can", "an", "he", "do", "so", "to", "no"}
-    | {"on", "or", "in", "my", "you", "april", "june", "august", "test"}
-    | {"user", "admin", "guest", "customer", "support", "team", "agent"}
+    | {"on", "or", "in", "my", "you", "april", "june", "august"}
 )
 _CHINESE = re.compile(f"[{HAN}]")
 
@@ -48,8 +50,12 @@ class Name(Kind):
         return [value[:surname_length], value[surname_length:]]
 
     def invent(self, value: str, random: Random) -> str:
+        if "가" <= value[0] <= "힣":
+            return vocabulary.korean_name(max(2, len(value)), random)
+        if "ぁ" <= value[0] <= "ヿ":
+            return vocabulary.katakana(max(4, len(value)), random)
         if not _CHINESE.match(value):
-            return self.respell(vocabulary.english_name(random), value)
+            return self.respell(vocabulary.spliced_name(value, random), value)
         if value in vocabulary.chinese_surnames():
             return vocabulary.chinese_surname(random)
         return vocabulary.chinese_characters(len(value), random)
@@ -65,7 +71,10 @@ class Name(Kind):
     def recurs_alone(self, place: Place, value: str, stand_in: str) -> bool:
         """Mia does; MIA the airport, brown the colour and Brown in a product's name do not."""
         if _CHINESE.match(value):
-            return len(value) > 2 or not _LABEL.search(place.field)
+            is_word = value in name_lookalikes.CHINESE_WORDS
+            return len(value) > 2 or not (is_word or _LABEL.search(place.field))
         if value.lower() in _EVERYDAY_WORDS or _LABEL.search(place.field):
             return False
-        return stand_in.isupper() and len(value) > 3 if value.isupper() else value[0].isupper()
+        if value.isupper():
+            return stand_in.isupper() and len(value) > 3
+        return value[0].isupper() or (len(value) > 2 and value.upper() == value.lower())

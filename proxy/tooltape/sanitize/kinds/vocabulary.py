@@ -1,20 +1,61 @@
-"""Words for stand-ins, from Faker, which is imported only once a stand-in has to be made."""
+"""Words for stand-ins, from Faker, which is read only once they are needed."""
 
 from functools import cache
 from random import Random
 
+from tooltape.sanitize.kinds.name_lists import fold, listed
+
+_LOCALES_BY_SCRIPT = {
+    "el_GR": ("\u0370", "\u03ff"),
+    "ru_RU": ("\u0400", "\u052f"),
+    "he_IL": ("\u05d0", "\u05ea"),
+    "ar_AA": ("\u0620", "\u06ff"),
+    "hi_IN": ("\u0900", "\u097f"),
+}
+
+
+def _locale_of(word: str) -> str:
+    scripts = _LOCALES_BY_SCRIPT.items()
+    return next((locale for locale, (low, high) in scripts if low <= word[:1] <= high), "en_US")
+
 
 @cache
-def _english_names() -> list[str]:
-    from faker.providers.person.en_US import Provider
+def _long_names(locale: str) -> list[str]:
+    names = listed(f"person/{locale}", "^(first|last)_names")
+    return sorted({n for n in names if len(n) > 4 and " " not in n and "-" not in n})
 
-    return sorted({name for name in (*Provider.first_names, *Provider.last_names) if len(name) > 4})
 
-
-def english_name(random: Random) -> str:
+def spliced_name(like: str, random: Random) -> str:
     """Two of Faker's names spliced: it reads as a name, yet is hardly ever a real customer's."""
-    first, second = random.choices(_english_names(), k=2)
+    first, second = random.choices(_long_names(_locale_of(like)), k=2)
     return (first[:4] + second[-4:]).capitalize()
+
+
+@cache
+def _halves(locale: str) -> tuple[set[str], set[str]]:
+    names = [fold(name) for name in _long_names(locale)]
+    return {name[:4] for name in names}, {name[-4:] for name in names}
+
+
+def is_spliced(word: str) -> bool:
+    """Whether `spliced_name` could have made a folded word."""
+    if len(word) != 8:
+        return False
+    heads, tails = _halves(_locale_of(word))
+    return word[:4] in heads and word[4:] in tails
+
+
+@cache
+def _korean_syllables() -> list[str]:
+    return sorted(set("".join(listed("person/ko_KR", "^first_names"))))
+
+
+def korean_name(length: int, random: Random) -> str:
+    return random.choice("곽성차주우구민") + "".join(random.choices(_korean_syllables(), k=length - 1))
+
+
+def katakana(length: int, random: Random) -> str:
+    return "".join(random.choices("カキクケコサシスセソタチツテトナニノハヒマミムモヤユヨラリルレロワ", k=length))
 
 
 @cache
@@ -32,7 +73,14 @@ def _rare_surnames() -> list[str]:
 
 
 @cache
-def _given_name_characters() -> list[str]:
+def common_chinese_surnames() -> frozenset[str]:
+    """No stand-in has one. The traditional spellings of the commonest count too."""
+    common = {name for name in chinese_surnames() if len(name) == 1}.difference(_rare_surnames())
+    return frozenset(common.union("陳張劉黃楊吳趙鄭謝許葉蘇呂蕭羅"))
+
+
+@cache
+def given_name_characters() -> list[str]:
     from faker.providers.person.zh_CN import Provider
 
     return sorted(set("".join(Provider.first_names)).difference(chinese_surnames()))
@@ -44,4 +92,4 @@ def chinese_surname(random: Random) -> str:
 
 
 def chinese_characters(count: int, random: Random) -> str:
-    return "".join(random.choices(_given_name_characters(), k=count))
+    return "".join(random.choices(given_name_characters(), k=count))
