@@ -69,7 +69,7 @@ def test_json_is_sanitized_as_json_whatever_its_label(offline, media):
 
 def test_a_text_that_was_harmless_is_read_again_once_the_run_knows_more(offline):
     sanitizer = offline.project.cassette_set([]).sanitizer()
-    note = {"note": "Ask Dana", "Dana Roe": 1}
+    note = {"note": "Parcel at Dana", "Dana Roe": 1}
     assert [sanitizer.data(note).value for _ in range(3)] == [note] * 3
     sanitizer.data({"first_name": "Dana", "last_name": "Roe"})
     assert "Dana" not in str(sanitizer.data(note).value)

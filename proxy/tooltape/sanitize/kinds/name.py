@@ -11,9 +11,7 @@ _LABEL = re.compile(
     r"|region|origin|destination|status|type|role|id|code)s?$"
 )
 _DEVANAGARI = r"\u0900-\u0963"  # \w leaves out its vowel signs
-_WORD = re.compile(
-    rf"[{HAN}]+|[{_DEVANAGARI}]+|[^\W\d_{HAN}]+(?:['’][^\W\d_]+)?"
-)
+_WORD = re.compile(rf"[{HAN}]+|[{_DEVANAGARI}]+|[^\W\d_{HAN}]+(?:['’][^\W\d_]+)?")
 _NOT_NAMES = frozenset(
     {"mr", "mrs", "ms", "miss", "dr", "prof", "jr", "sr", "ii"}
     | {"iii", "de", "van", "von", "der", "la", "the", "of", "and"}

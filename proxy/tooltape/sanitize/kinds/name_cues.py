@@ -26,7 +26,8 @@ _ABBREVIATED = words(
 )
 TITLES = _ABBREVIATED | words(
     """miss mister madam doctor professor señor señora señorita doña senhor senhora monsieur madame
-    herr herrn frau signor signora signore meneer mevrouw heer pani panie sayın bapak ibu pak shri
+    herr herrn frau signor signora signore meneer mevrouw heer pani panie panem panią panu
+    sayın bapak ibu pak shri
     господин госпожа السيد السيدة श्री श्रीमती"""
 )
 INTRODUCTIONS = phrases(
@@ -50,11 +51,13 @@ _SIGN_OFFS = phrases(
     """thanks, thank you, thx, regards, sincerely, cheers, best, wishes, yours, faithfully, truly,
     warmly, respectfully, signed, in advance, saludos, saludo, atentamente, gracias, obrigado,
     obrigada, atenciosamente, cumprimentos, abraços, cordialement, merci, grüße, grüßen, grüsse,
-    gruß, danke, mfg, saluti, grazie, groet, groeten, pozdrawiam, poważaniem, saygılarımla,
+    gruß, danke, mfg, saluti, grazie, groet, groeten, groetjes, pozdrawiam, poważaniem,
+    saygılarımla,
     teşekkürler, уважением, спасибо, trân trọng, terima kasih, hälsningar, hilsen, mvh"""
 )
 SELF = phrases(
-    """this is, i'm, im, i am, it's, call me, soy, sou, sou o, sou a, aqui é, je suis, ich bin,
+    """this is, i'm, im, i am, it's, its, he's, hes, she's, shes, call me, soy, sou, sou o, sou a,
+    aqui é, je suis, ich bin,
     hier ist, hier spricht, sono, ik ben, jestem, adım, это, tôi là, saya, أنا"""
 )
 _LEADS = SELF | phrases(
@@ -67,10 +70,11 @@ _LEADS = SELF | phrases(
     beneficiary, wife, husband, son, daughter, mother, father, mom, mum, dad, brother, sister,
     friend, partner, neighbour, neighbor, cliente, paciente, nombre, nombre de, nome, nome de, nom,
     nom de, kunde, kundin, naam, klant, klient, müşteri, клиент, получатель, фио, atas nama, nama,
-    anh, chị, ông, pan"""
+    anh, chị, ông, pan, người nhận, mann, sohn, tochter, tía, tío, esposa, esposo, hijo, hija,
+    gift for, handing to, escalated to, transferred to, forwarded to, sent to"""
 )
 _THINGS = words(
-    """the a an in at near our your its via visit visiting en em à nach im der das dem zum zur
+    """the a an in at near our your via visit visiting en em à nach im der das dem zum zur
     aus в"""
 )
 _AGAINST = phrases(
@@ -85,14 +89,23 @@ _CUES = {
     **dict.fromkeys(TITLES | INTRODUCTIONS, Cue.SURE),
     **dict.fromkeys(_AGAINST, Cue.AGAINST),
 }
-CUE_WORDS = frozenset(cue for cue in _CUES if " " not in cue) - {"anh", "son", "pan", "ong", "chi"}
+CUE_WORDS = frozenset(cue for cue in _CUES if " " not in cue) - {
+    "anh",
+    "son",
+    "pan",
+    "ong",
+    "chi",
+    "mann",
+    "tia",
+}
 _WORD = re.compile(r"[\w'\u0900-\u0963]+")
+_PARTICLES = re.compile(r"(?<= )v[ao]n (?:de[nr]? )?$")
 _REACH = 48
 
 
 def cue_before(text: str, start: int) -> Cue:
     """The longest phrase counts: "name is" is sure, and "your name is" is not."""
-    before = fold(text[max(0, start - _REACH) : start])
+    before = _PARTICLES.sub("", fold(text[max(0, start - _REACH) : start]))
     if not (last := _WORD.findall(before)[-4:]):
         return Cue.NONE
     gap = before.rpartition(last[-1])[2].strip(' \t*"')
@@ -100,7 +113,7 @@ def cue_before(text: str, start: int) -> Cue:
         phrase = " ".join(last[-count:])
         if (cue := _CUES.get(phrase)) and _may_part(phrase, cue, gap):
             return cue
-    return Cue.LIKELY if gap.endswith(("\n-", "\n--", "—", "\n--\n")) else Cue.NONE
+    return Cue.LIKELY if gap.endswith(("\n--", "\n--\n", "\n—")) else Cue.NONE
 
 
 def _may_part(phrase: str, cue: Cue, gap: str) -> bool:

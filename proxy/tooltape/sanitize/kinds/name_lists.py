@@ -10,16 +10,20 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
-_ACCENTS = re.compile("[\u0300-\u036f]")
+_ACCENTS = re.compile("[\u0300-\u036f\u064b-\u0655]")
 _ATTRIBUTE = re.compile(r"\n    (\w+)(?::[^=\n]*)? = ")
 _STRING = re.compile(r'"([^"\n]+)"')
+_FAMILY_ENDING = re.compile(
+    "[a-zа-я]{3}(?:[sc]k[ia]|wicz|[oe]va|enko|vich?|escu|oglu|poulos|shvili|sson|ssen|berg|stein"
+    "|mann|worth|swamy|[ое]ва|ск(?:ии|ая)|енко|вич|вна)$"
+)
 _WIDESPREAD = (
     "en en_US en_GB en_IN en_NG en_PK es_ES es_MX pt_BR pt_PT fr_FR fr_DZ de_DE it_IT nl_NL pl_PL "
     "ru_RU uk_UA sv_SE no_NO ja_JP ar_AA hi_IN"
 )
 _FURTHER = (
     "tr_TR id_ID vi_VN zh_CN cs_CZ da_DK fi_FI hu_HU ro_RO hr_HR el_GR he_IL sw yo_NG ig_NG "
-    "en_NZ de_AT"
+    "en_NZ de_AT en_KE tw_GH zu_ZA ha_NG nl_BE fr_BE fr_CA es_AR es_CO"
 )
 
 
@@ -42,7 +46,7 @@ def phrases(text: str) -> frozenset[str]:
 def listed(provider: str, attributes: str) -> list[str]:
     """The strings in those of a provider's attributes whose names match a pattern."""
     spec = find_spec("faker")
-    path = Path(spec and spec.origin or "").parent / "providers" / provider / "__init__.py"
+    path = Path((spec and spec.origin) or "").parent / "providers" / provider / "__init__.py"
     if not path.exists():  # a locale that an older Faker lacks
         return []
     _, *parts = _ATTRIBUTE.split(path.read_text("utf-8"))
@@ -69,7 +73,8 @@ def is_widespread_given(word: str) -> bool:
 
 
 def is_family(word: str) -> bool:
-    return word in _names(f"{_WIDESPREAD} {_FURTHER}", "last_.*name")
+    is_listed = word in _names(f"{_WIDESPREAD} {_FURTHER}", "last_.*name")
+    return is_listed or bool(_FAMILY_ENDING.search(word))
 
 
 def is_frequent_given(word: str) -> bool:

@@ -15,8 +15,8 @@ NEVER_NAMES = (CUE_WORDS | ROLES) | words(
     here and or but if so as of on to for from by with about after before when while where what who
     why how which is are was were be been am has have had does did not no yes ok okay please pls
     also then just can could would should all any some both each every everyone everybody folks
-    guys sir again still now today tomorrow yesterday very too btw re fw fwd subject date note id
-    error warning true false none null unknown bearer basic jr phd md
+    guys sir sirs again still now today tomorrow yesterday very too btw re fw fwd subject date note
+    id error warning true false none null unknown bearer basic jr phd md
     monday tuesday wednesday thursday friday saturday sunday mon tue wed thu fri sat gmt utc january
     february march july september october november december feb apr aug sept oct nov dec
     y e et und ich sie wir ihr ihre mein meine ik je vous mi tu yo eu ve dan ile и я
@@ -59,7 +59,8 @@ PLACES = phrases(
     """austin, dallas, houston, denver, phoenix, orlando, charlotte, madison, savannah, lincoln,
     jackson, cleveland, boston, brooklyn, york, paris, london, berlin, sydney, adelaide, victoria,
     florence, milan, roma, vienna, geneva, valencia, santiago, lima, chelsea, hamilton, wellington,
-    alberta, carolina, dakota, asia, africa, america, europa, lyon"""
+    alberta, carolina, dakota, asia, africa, america, europa, lyon, hà nội, sri lanka, hong kong,
+    tel aviv, santa fe, ann arbor, palo alto, rio de janeiro, ho chi minh"""
 )
 
 _WORDS_TOO = words(
@@ -74,7 +75,13 @@ _WORDS_TOO = words(
     roman german french english spanish irish dutch chinese american british canadian indian
     italian refund invoice ticket login logout password app email premium express prime urgent
     pending checkout tracking delivery warranty subscription api dashboard portal cloud server
-    baker cook fisher porter walker turner marshall bishop fox wolf swift hardy berry cotton"""
+    baker cook fisher porter walker turner marshall bishop fox wolf swift hardy berry cotton kit
+    non upgrade cabin baggage economy basic expertise overview summary settings setup config admin
+    sync backup export download upload integration workspace enterprise starter deluxe classic
+    digital mobile online wireless portable organic vintage cart coupon voucher promo gift bundle
+    inbox calendar analytics webhook token browser desktop tablet laptop printer router firmware
+    escalate verify update reset resend retry ping notify unsubscribe reschedule kindly
+    edit tab doc len fate invalid incorrect misspelt spelt spell blank found taken shown"""
 )
 _ENDING = re.compile(r"(?:s|es|d|ed|ing|ly|er)$")
 _ABSTRACT = re.compile(r"...(?:tions?|sions?|ments?|ness|ities|ity|able|ful|ware|ized|ated)$")
@@ -86,7 +93,7 @@ def is_everyday(word: str) -> bool:
 
 
 def is_inflected(word: str) -> bool:
-    """Like Shipped and Settings. Ask only of a word that is on no list of names."""
+    """Like Shipped and Settings. So are some names, such as Banks."""
     stem = _ENDING.sub("", word)
     stems = (stem, stem + "e", stem[:-1]) if stem != word and len(stem) > 3 else ()
     return any(map(is_everyday, stems)) or bool(_ABSTRACT.search(word))

@@ -8,14 +8,13 @@ A candidate is a run of capitalised words. What stands around it and Faker's lis
     ask whether Ana Thind paid   no cue: a listed name that is no word, and what follows it
     Victoria Station             a thing, by its last word
 
-A run with a word that is spliced like a stand-in has been sanitized already and is left whole, so
-a second pass finds nothing new: not even the Stanley that a customer named Morgan left behind.
+A run that holds a stand-in has been sanitized already and is left whole, so a second pass finds
+nothing new: not even the Stanley that a customer named Morgan left behind. After a sure cue the
+first pass took every word, so there is nothing to leave.
 """
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
 from tooltape.sanitize.kinds import name_cues, name_lists, vocabulary
 from tooltape.sanitize.kinds import name_lookalikes as lookalikes
@@ -23,6 +22,14 @@ from tooltape.sanitize.kinds.kind import Span, spans_of
 from tooltape.sanitize.kinds.name import Name
 from tooltape.sanitize.kinds.name_cjk import find_cjk_names
 from tooltape.sanitize.kinds.name_cues import Cue, cue_before
+from tooltape.sanitize.kinds.name_evidence import (
+    ENDS_A_PHRASE,
+    continues,
+    is_name,
+    is_thing,
+    look_up,
+    starts_a_sentence,
+)
 from tooltape.sanitize.kinds.name_lists import fold
 from tooltape.sanitize.place import Place
 
@@ -45,10 +52,9 @@ _LAST_WORDS_OF_CUES = frozenset(
     for cue in name_cues.INTRODUCTIONS | name_cues.SELF | {"mr", "mrs", "hi", "thanks", "dear"}
     if not cue.endswith("name")
 ) | name_lists.words("السيد السيدة श्री श्रीमती")
+_SOMEONES_NAME = re.compile(r"\b(?:my|his|her|first|last|full) (?:sur)?name is$")
 _CODE_BEFORE = re.compile(r"(?<=[0-9_/\\#$=<&-])|(?<=\w[.@])|(?<=& )")
 _CODE_AFTER = re.compile(r"[0-9_/\\(=@]|\.[a-z]|::| [=&{] ")
-_CAMEL_CASE = re.compile(r"(?!Ma?c|D[ei]|L[ae])[A-Z]+[a-z]+[A-Z]")
-_ENDS_A_PHRASE = re.compile(r" ?(?:[,.!?:;)\r\n]|$)| (?:here|and|from|speaking)\b")
 _SPEAKER = re.compile(r"(?: \([^()\n]{1,30}\))?: | (?:here|speaking|said|says|wrote|called)\b")
 _OF_A_THING = re.compile(
     r"(^|_)(name|label|product|item|brand|model|colou?r|category|city|state|province|country|county"
@@ -61,40 +67,15 @@ _MOST_WORDS = 5
 _NAME = Name()
 
 
-class _Word(NamedTuple):
-    """What the lists say of a word."""
-
-    is_given: bool
-    is_family: bool
-    is_plain: bool
-    """An everyday word, whether or not it is a name too."""
-
-    @property
-    def is_listed(self) -> bool:
-        return self.is_given or self.is_family
-
-    @property
-    def may_be_name(self) -> bool:
-        return self.is_listed or not self.is_plain
-
-
-@lru_cache(maxsize=8192)
-def _look_up(word: str) -> _Word:
-    parts = word.split("-")
-    is_given, is_family = name_lists.is_given(parts[0]), name_lists.is_family(parts[-1])
-    is_plain = all(map(lookalikes.is_everyday, parts)) or (
-        not (is_given or is_family) and lookalikes.is_inflected(parts[-1])
-    )
-    return _Word(is_given, is_family, is_plain)
-
-
-def find_names(place: Place, text: str) -> Iterator[Span]:
+def find_names(
+    place: Place, text: str, is_stand_in: Callable[[str], bool] = vocabulary.is_spliced
+) -> Iterator[Span]:
     """Each word that gets a stand-in."""
     found = list(spans_of(_BEFORE_AN_ADDRESS, text)) if "@" in text else []
     has_cjk = not text.isascii() and _CJK.search(text)
     if (has_cjk or " " in text or "\n" in text) and _may_hold_prose(place):
         for run in _runs(text):
-            found += (word.span() for word in _name_in(text, run))
+            found += (word.span() for word in _name_in(text, run, is_stand_in))
         found += _uncapitalised(text)
         if has_cjk:
             yield from find_cjk_names(text)
@@ -118,7 +99,9 @@ def _runs(text: str) -> Iterator[list[re.Match[str]]]:
     for word in _CAPITALISED.finditer(text):
         key = fold(word[0])
         is_initial = len(key) == 1 and text.startswith(".", word.end())
-        is_stop = key in lookalikes.NEVER_NAMES and not is_initial
+        is_lookalike = key.isascii() and not word[0].isascii()  # Mỹ is not "my"
+        stops = name_cues.CUE_WORDS if is_lookalike else lookalikes.NEVER_NAMES
+        is_stop = key in stops and not is_initial
         if run and (is_stop or not _JOINS.fullmatch(text, end, word.start())):
             yield run
             run = []
@@ -129,118 +112,48 @@ def _runs(text: str) -> Iterator[list[re.Match[str]]]:
         yield run
 
 
-def _name_in(text: str, run: list[re.Match[str]]) -> list[re.Match[str]]:
+def _name_in(
+    text: str, run: list[re.Match[str]], is_stand_in: Callable[[str], bool]
+) -> list[re.Match[str]]:
     start, end = run[0].start(), run[-1].end()
     if len(run) > _MOST_WORDS + 1 or _CODE_AFTER.match(text, end):
         return []
     if _CODE_BEFORE.match(text, start) and not text.endswith("\n-", 0, start):
         return []
     cue, keys = cue_before(text, start), [fold(word[0]) for word in run]
-    if cue is Cue.AGAINST or any(map(_is_stand_in, keys)) or _is_thing(keys, cue):
+    if cue is Cue.AGAINST or is_thing(keys, cue):
         return []
-    if cue is Cue.NONE and _SPEAKER.match(text, end) and name_lists.is_given(keys[0]):
-        cue = Cue.NONE if _look_up(keys[0]).is_plain and len(run) == 1 else Cue.LIKELY
+    parts = (part for word in run for part in word[0].split("-"))
+    if cue is not Cue.SURE and any(
+        is_stand_in(p) and not look_up(fold(p)).is_listed for p in parts
+    ):
+        return []
+    opening = look_up(keys[0])
+    if cue is Cue.NONE and _SPEAKER.match(text, end) and opening.is_given and not opening.is_plain:
+        cue = Cue.LIKELY
     # A sentence's first word has a capital too: "Call Ana Reyes".
-    for skipped in range(min(2, len(run))):
-        name, words = run[skipped:], [_look_up(key) for key in keys[skipped:]]
+    is_verb = (
+        cue is Cue.NONE
+        and len(run) > 2
+        and not opening.is_listed
+        and look_up(keys[1]).is_given
+        and starts_a_sentence(text, start)
+    )
+    for skipped in range(is_verb, min(2, len(run))):
+        name, words = run[skipped:], [look_up(key) for key in keys[skipped:]]
         length = 1
-        while length < len(name) and _continues(name[length][0], words[length], name[0][0]):
+        while length < len(name) and continues(name[length][0], words[length], name[0][0]):
             length += 1
         is_whole = length == len(name)
-        if skipped and _is_thing(keys[1:], cue):
+        if skipped and is_thing(keys[1:], cue):
             break
-        if (is_whole or cue > Cue.NONE or length > 1) and _is_name(text, name[:length], cue):
+        if (is_whole or cue > Cue.NONE or length > 1) and is_name(text, name[:length], cue):
             return name[:length]
         is_opening = words[0].is_plain or lookalikes.is_everyday_abroad(keys[0])
-        if not (is_opening and _starts_a_sentence(text, start)):
+        if not (is_opening and starts_a_sentence(text, start)):
             break
         cue = Cue.NONE
     return []
-
-
-def _is_stand_in(key: str) -> bool:
-    return any(
-        vocabulary.is_spliced(part) and not _look_up(part).is_listed for part in key.split("-")
-    )
-
-
-def _is_thing(keys: list[str], cue: Cue) -> bool:
-    whole = " ".join(keys)
-    if cue is Cue.SURE:
-        return whole in ("pepper", "martens") or keys[-1] in ("inc", "llc", "ltd", "gmbh")
-    return (
-        whole in lookalikes.BRANDS
-        or (len(keys) > 1 and " ".join(keys[:2]) in lookalikes.BRANDS)
-        or (keys[0] in lookalikes.BRANDS and not _look_up(keys[-1]).is_family)
-        or (keys[0] in lookalikes.THING_OPENINGS)
-        or not lookalikes.THING_ENDINGS.isdisjoint(keys[1:])
-    )
-
-
-def _continues(spelling: str, word: _Word, first: str) -> bool:
-    if spelling.isupper() and not first.isupper():  # Jean DUPONT, but not Jean ASAP
-        return word.is_family and not word.is_plain
-    return (word.is_family or not word.is_plain) and not _CAMEL_CASE.match(spelling)
-
-
-def _starts_a_sentence(text: str, start: int) -> bool:
-    before = text[max(0, start - 4) : start].rstrip(" \"'*(")
-    return not before or before[-1] in ".!?:\n-"
-
-
-def _is_name(text: str, name: list[re.Match[str]], cue: Cue) -> bool:
-    keys = [fold(word[0]) for word in name]
-    first, *rest = words = [_look_up(key) for key in keys]
-    if _CAMEL_CASE.match(name[0][0]):
-        return False
-    if name[0][0].isupper() and not (cue is Cue.SURE and len(keys[0]) > 3):
-        is_full = first.is_given and not first.is_plain and any(w.is_family for w in rest)
-        return is_full and len(keys[0]) > 2 and max(map(len, keys)) > 3
-    if cue is Cue.SURE:
-        return first.may_be_name or bool(rest)
-    if not rest:
-        return _is_lone_name(text, name[0], first, cue)
-    if cue > Cue.NONE and (first.is_given or not any(word.is_plain for word in words)):
-        return True
-    if " ".join(keys) in name_lists.places():
-        return False
-    has_family = any(word.is_family and not word.is_plain for word in rest)
-    if first.is_plain:
-        is_frequent = name_lists.is_frequent_given(keys[0]) and cue is Cue.NONE
-        is_surname = name_lists.is_frequent_family(keys[1]) or not rest[0].is_plain
-        return first.is_given and (has_family or (is_frequent and is_surname))
-    if cue is Cue.THING:
-        return first.is_given and has_family
-    if first.is_given and (name_lists.is_widespread_given(keys[0]) or not rest[0].is_plain):
-        return True
-    if first.is_family and any(word.is_given and not word.is_plain for word in rest):
-        return True
-    return has_family and len(keys[-1]) > 3 and not lookalikes.is_everyday_abroad(keys[0])
-
-
-def _is_lone_name(text: str, match: re.Match[str], word: _Word, cue: Cue) -> bool:
-    key, (start, end) = fold(match[0]), match.span()
-    ends_a_phrase = bool(_ENDS_A_PHRASE.match(text, end))
-    if cue > Cue.NONE and word.is_plain:
-        is_name = word.is_given or (cue is Cue.ADDRESSED and name_lists.is_frequent_family(key))
-        is_usual = cue is Cue.ADDRESSED or name_lists.is_frequent_given(key)
-        return is_name and is_usual and ends_a_phrase
-    if cue is Cue.ADDRESSED and ends_a_phrase:
-        return word.is_listed or not lookalikes.is_everyday_abroad(key)
-    if cue is Cue.THING or word.is_plain or not word.is_listed:
-        return False
-    if cue > Cue.NONE:
-        return word.is_given or key not in name_lists.places()
-    if len(key) < 3 or not (
-        name_lists.is_widespread_given(key.partition("-")[0]) or name_lists.is_frequent_family(key)
-    ):
-        return False
-    is_numbered = text[end : end + 2].strip().isdigit() or text[start - 2 : start].strip().isdigit()
-    if is_numbered or key in lookalikes.PLACES:
-        return False
-    return name_lists.is_frequent_given(key) and key not in name_lists.regions() or not (
-        key in name_lists.places() or lookalikes.is_everyday_abroad(key)
-    )
 
 
 def _uncapitalised(text: str) -> Iterator[Span]:
@@ -250,20 +163,21 @@ def _uncapitalised(text: str) -> Iterator[Span]:
             continue
         found = _NEXT_WORD.match(text, last.end())
         if found and not found[1][0].isupper() and (cue := cue_before(text, found.start(1))) > 0:
-            yield from _words_after(text, found, cue)
+            before = text[max(0, last.start() - 12) : last.end()].lower()
+            is_impersonal = last[0] in ("is", "are") and not _SOMEONES_NAME.search(before)
+            yield from _words_after(text, found, Cue.LIKELY if is_impersonal else cue)
 
 
 def _words_after(text: str, found: re.Match[str] | None, cue: Cue) -> list[Span]:
     spans: list[Span] = []
     while found and len(spans) < 3 and (key := fold(found[1])) not in lookalikes.NEVER_NAMES:
-        if _is_stand_in(key):
-            return []
-        word = _look_up(key)
-        is_last = bool(_ENDS_A_PHRASE.match(text, found.end()))
+        word = look_up(key)
+        is_last = bool(ENDS_A_PHRASE.match(text, found.end()))
         if spans:
             fits = word.may_be_name if is_last else word.is_listed and not word.is_plain
         elif cue is Cue.SURE:
-            fits = name_lists.is_frequent_given(key) or not word.is_plain
+            is_verb = key.endswith(("ed", "ing")) and not word.is_listed
+            fits = name_lists.is_frequent_given(key) or not (word.is_plain or is_verb)
         else:
             fits = name_lists.is_widespread_given(key) and not word.is_plain and len(key) > 2
             fits = fits and key not in lookalikes.BRANDS and not lookalikes.is_everyday_abroad(key)

@@ -1,10 +1,12 @@
 """Words for stand-ins, from Faker, which is read only once they are needed."""
 
+import re
 from functools import cache
 from random import Random
 
 from tooltape.sanitize.kinds.name_lists import fold, listed
 
+_LONG_WORD = re.compile(r"[\w\u0900-\u0963]{5,}")
 _LOCALES_BY_SCRIPT = {
     "el_GR": ("\u0370", "\u03ff"),
     "ru_RU": ("\u0400", "\u052f"),
@@ -22,13 +24,17 @@ def _locale_of(word: str) -> str:
 @cache
 def _long_names(locale: str) -> list[str]:
     names = listed(f"person/{locale}", "^(first|last)_names")
-    return sorted({n for n in names if len(n) > 4 and " " not in n and "-" not in n})
+    return sorted({name for name in names if _LONG_WORD.fullmatch(name)})
 
 
 def spliced_name(like: str, random: Random) -> str:
     """Two of Faker's names spliced: it reads as a name, yet is hardly ever a real customer's."""
     first, second = random.choices(_long_names(_locale_of(like)), k=2)
     return (first[:4] + second[-4:]).capitalize()
+
+
+def english_name(random: Random) -> str:
+    return spliced_name("", random)
 
 
 @cache
@@ -38,7 +44,8 @@ def _halves(locale: str) -> tuple[set[str], set[str]]:
 
 
 def is_spliced(word: str) -> bool:
-    """Whether `spliced_name` could have made a folded word."""
+    """Whether `spliced_name` could have made a word. It could have made a few real names too."""
+    word = fold(word)
     if len(word) != 8:
         return False
     heads, tails = _halves(_locale_of(word))
@@ -51,11 +58,17 @@ def _korean_syllables() -> list[str]:
 
 
 def korean_name(length: int, random: Random) -> str:
-    return random.choice("곽성차주우구민") + "".join(random.choices(_korean_syllables(), k=length - 1))
+    return random.choice("곽성차주우구민") + "".join(
+        random.choices(_korean_syllables(), k=length - 1)
+    )
 
 
 def katakana(length: int, random: Random) -> str:
-    return "".join(random.choices("カキクケコサシスセソタチツテトナニノハヒマミムモヤユヨラリルレロワ", k=length))
+    return "".join(
+        random.choices(
+            "カキクケコサシスセソタチツテトナニノハヒマミムモヤユヨラリルレロワ", k=length
+        )
+    )
 
 
 @cache

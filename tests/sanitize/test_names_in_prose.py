@@ -1,0 +1,121 @@
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from benchmarks.privacy.labels import read_samples
+from tests.support.offline import exchange, request
+from tooltape.cassette.reader import Cassette
+from tooltape.sanitize import redactor
+from tooltape.sanitize.key import Key
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
+
+SEEN = Path(__file__).parents[2] / "benchmarks/privacy/seen"
+
+
+def sanitized(value):
+    stand_ins = StandIns(Key(b"names in prose"), Traffic.PRODUCTION)
+    return Sanitizer(SanitizeSettings(), stand_ins).data(value).value
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "Hello, my name is [Gwendolyn] [Abernathy] and I was charged twice.",
+        "hi this is [priya] [raman], where is my parcel",
+        "It broke.\n\nKind regards,\n[Oyelaran] [Whitcombe]\nHead of Purchasing",
+        "Dr. [Okonkwo] referred Mrs van der [Merwe].",
+        "Call [Ana] [Reyes] about [Natalie]'s order.",
+        "Signed by [Harold] J. [Pruitt] in Florence.",
+        "Je m'appelle [Sandrine] [Dubois].",
+        "Меня зовут [Ольга] [Смирнова].",
+        "我叫[林婉清]，收件人[陈建国]。",
+        "[山田太郎]と申します。お客様の製品仕様です。",
+        "제 이름은 [김민수]입니다.",
+        "اسمي [خالد] [المنصور] و أريد استرداد",
+        "मेरा नाम [राहुल] [शर्मा] है",
+    ],
+)
+def test_names_go_in_their_script_and_the_rest_stays(marked):
+    names = re.findall(r"\[(.*?)\]", marked)
+    around = "(.+?)".join(map(re.escape, re.split(r"\[.*?\]", marked)))
+    got = re.fullmatch(around, sanitized(re.sub(r"[\[\]]", "", marked))).groups()
+    assert len(set(got) - set(names)) == len(names)
+    assert [name.isascii() for name in got] == [name.isascii() for name in names]
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        "I bank with Morgan Stanley and Wells Fargo, and hold Johnson & Johnson shares.",
+        "Ask Alexa or Claude for the Ralph Lauren store near Victoria Station, San Francisco.",
+        "Will you ship to Austin in June? Mark it as urgent. Bill me later.",
+        "Grant Access To Shared Folders\n- **Cabin Upgrade:** none",
+        "You are Emma, a support agent.",
+        "const parser = new Parser(Martin.config); class Ada extends Base {}",
+        "Dear Customer Service, this is Urgent. I am German, and i'm waiting.",
+        "That name is unavailable, and my name is misspelled. Edit the form.",
+        "客户反馈说快递员没来",
+        {"product_name": "Emma Original Mattress", "Ana Reyes": 1, "voice": "Amy Neural"},
+        {"tools": [{"description": "Finds a person, such as Noah Brown."}]},
+    ],
+)
+def test_look_alikes_stay(value):
+    assert sanitized(value) == value
+
+
+@pytest.mark.parametrize(("name", "note"), [("Billing", "then Billing"), ("高峰", "晚高峰别送")])
+def test_a_word_stays_beside_a_user_of_that_name(name, note):
+    got = sanitized({"first_name": name, "note": note})
+    assert got["first_name"] != name
+    assert got["note"] == note
+
+
+def test_a_second_pass_finds_nothing_new():
+    texts = [s.body for s in read_samples(SEEN) if s.about.startswith("names.yaml")]
+    assert len(texts) > 40
+    for body in [*texts, {"first_name": "Morgan", "note": "Dear Morgan Stanley, call me."}]:
+        first = StandIns(Key(b"one key"), Traffic.PRODUCTION)
+        once = Sanitizer(SanitizeSettings(), first).data(body).value
+        second = StandIns(Key(b"another key"), Traffic.SANITIZED, first.learned)
+        assert Sanitizer(SanitizeSettings(), second).data(once).value == once
+
+
+NOTE = {"note": "Hi, my name is Ana Reyes.\n我叫林婉清。 Thanks, Zorawar"}
+
+
+def test_a_write_replays_with_originals_and_with_stand_ins(offline):
+    path = offline.record(exchange(request("POST /notes", NOTE), {"id": 7}))
+    assert not re.search("Reyes|林婉清|Zorawar", path.read_text())
+    for body in (NOTE, Cassette(path).exchanges()[0].request.json()):
+        run = offline.replay()
+        run.call("POST /notes", body)
+        assert run.answer.json() == {"id": 7}
+
+
+def test_a_cassette_that_holds_a_name_in_prose_still_replays(offline, monkeypatch):
+    with monkeypatch.context() as older:
+        older.setattr(redactor, "find_names", lambda *_: ())
+        path = offline.record(exchange(request("POST /notes", NOTE), {"id": 7}))
+    assert "Reyes" in path.read_text()
+    run = offline.replay()
+    run.call("POST /notes", NOTE)
+    assert run.answer.json() == {"id": 7}
+
+
+def test_the_lists_are_read_only_for_a_candidate_and_faker_is_not_imported():
+    script = """
+import sys
+from tooltape.sanitize.kinds import name_lists
+from tooltape.sanitize.kinds.name_prose import find_names
+from tooltape.sanitize.place import NOWHERE
+assert not list(find_names(NOWHERE, "The order was shipped on Tuesday"))
+assert not name_lists._names.cache_info().currsize
+assert list(find_names(NOWHERE, "It went to Ana Reyes"))
+assert "faker" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
