@@ -18,10 +18,10 @@ def scan(
     from tooltape.project import load_project
     from tooltape.report.as_json import print_json
     from tooltape.sanitize.scan.file_scan import TOO_DEEP
-    from tooltape.sanitize.scan.inspector import BINARY
+    from tooltape.sanitize.unread import BINARY, WORDING
     from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
 
-    wording = {
+    wording = {reason: f"{one}, not inspected" for reason, (one, _) in WORDING.items()} | {
         BINARY: "binary, not inspected",
         TOO_DEEP: "nested too deeply to inspect",
         UNFINISHED: "unfinished recording; the next 'tooltape record' in its folder finishes it",
@@ -41,10 +41,17 @@ def scan(
     if as_json:
         print_json({"files": len(scanner.files), "findings": found})
 
-    uninspected = kinds.pop(BINARY, 0)
+    unread = {reason: kinds.pop(reason) for reason in WORDING if reason in kinds}
     outcome = counted(kinds.total(), "finding") if kinds else "nothing found"
-    aside = f"; {uninspected:,} binary, not inspected" if uninspected else ""
+    what = ", ".join(
+        f"{n:,} binary" if reason == BINARY else counted(n, *WORDING[reason])
+        for reason, n in unread.items()
+    )
+    aside = f"; {what}, not inspected" if unread else ""
     say([f"{outcome} in {counted(len(scanner.files), 'file')}{aside}"])
     if kinds.keys() - wording.keys():
         say(["remove each value, or list a harmless field under sanitize.keep in tooltape.yaml"])
-    raise typer.Exit(int(bool(kinds)))
+    is_too_strict = bool(unread) and project.settings.sanitize.strict
+    if is_too_strict:
+        say(["sanitize.strict allows nothing uninspected; remove it, or record it again"])
+    raise typer.Exit(int(bool(kinds) or is_too_strict))

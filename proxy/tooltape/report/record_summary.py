@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tooltape.report import summary
+from tooltape.sanitize.unread import WORDING
 from tooltape.session.record import RecordCounts, RecordSession
 from tooltape.text import breakdown, counted
 
@@ -26,8 +27,8 @@ def describe_counts(tally: RecordCounts) -> Iterator[str]:
     yield from (f"  {number:,} {phrase}" for phrase, number in troubles.items() if number)
     if replaced := {kind: n for kind, n in tally.replaced.items() if kind != "cursor"}:
         yield f"  values replaced: {breakdown(replaced)}"
-    if tally.uninspected:
-        yield f"  {counted(tally.uninspected, 'binary body', 'binary bodies')} not inspected"
+    for reason, number in tally.unread.items():
+        yield f"  {counted(number, *WORDING[reason])} not inspected"
     if tally.blocked:
         writes = counted(tally.blocked.total(), "write")
         yield f"{writes} held back by --block-writes: {breakdown(tally.blocked)}"

@@ -7,11 +7,13 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
+from tooltape.sanitize import unread
+from tooltape.sanitize.body_walker import BodyWalker
+from tooltape.sanitize.free_text import PROTOCOL_HEADERS, is_free_text
 from tooltape.sanitize.formats import aws_events, encoded, graphql, links, markup, streams, tables
 from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, Uses, body_of
 from tooltape.sanitize.rules import Rules, Slot
-from tooltape.sanitize.uninspected import Uninspected
-from tooltape.wire import jsontext, multipart, urls
+from tooltape.wire import jsontext, mime, urls
 from tooltape.wire.fields import snake
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 from tooltape.wire.message import Headers, Message, Request
@@ -20,22 +22,22 @@ M = TypeVar("M", bound=Message)
 
 _INTEGER = re.compile(r"-?(0|[1-9][0-9]*)")
 _MAX_NESTING = 12  # of formats inside formats; deeper ones are read as plain text
+_MOST_WORDS_IN_A_KEY = 4
 _LABEL_KEYS = {"value": ("name", "key", "field", "label"), "Value": ("Name", "Key")}
 # These say how to read a body, and must agree with it.
-_FRAMING_HEADERS = frozenset({"content-type", "content-length", "content-encoding", "host"})
+_FRAMING_HEADERS = frozenset(
+    {"content-type", "content-length", "content-encoding", "content-range", "host"}
+)
+_FILE_NAME = re.compile(r'(?<=filename=")[^"]+')
+_NAME = re.compile(r'(?<=\bname=")[^"]+')
 
 
-class Walker:
+class Walker(BodyWalker):
     """Visits every value of a message. Subclasses say what becomes of each."""
 
-    spare_levels = 10
-    """Beyond the limit, since a trace wraps a body in levels of its own."""
-
-    uninspected: Uninspected | None = None
-    """Only the first pass decides on it."""
-
     def __init__(self, rules: Rules) -> None:
-        self._levels_left = MAX_DEPTH + self.spare_levels
+        super().__init__()
+        self._is_syntax = False
         self._rules = rules
         self._selected: dict[Slot, str] = {}
         self._nesting = 0
@@ -44,12 +46,8 @@ class Walker:
         """Edit text that has no further structure."""
         raise NotImplementedError
 
-    def binary(self, body: bytes) -> bytes:
-        return self.uninspected.binary(body) if self.uninspected else body
-
     def message(self, message: M, place: Place = NOWHERE) -> M:
-        headers = self.headers(message.headers)
-        return self._body(message, place).with_headers(headers)
+        return self.body(message.with_headers(self.headers(message.headers)), place)
 
     def headers(self, headers: Headers) -> Headers:
         return tuple([(name, self.header(name, value)) for name, value in headers])
@@ -66,9 +64,25 @@ class Walker:
         return links.edit_segment(self, raw)
 
     def header(self, name: str, value: str) -> str:
-        if name.lower() in _FRAMING_HEADERS:
+        if name.lower() in _FRAMING_HEADERS:  # but a mail names its attachments there
+            return _NAME.sub(self._file_name, value) if 'name="' in value else value
+        plain = mime.decode_words(value)
+        if mime.has_encoded_words(plain) and self.drops(unread.CHARSET):
+            return ""
+        edited = plain
+        if self.uninspected and self.uninspected.free_text:
+            edited = _FILE_NAME.sub(self._file_name, plain)
+            self._is_syntax = PROTOCOL_HEADERS.fullmatch(name) is not None
+        try:
+            edited = self.value(self.enter(NOWHERE, name), edited)
+        finally:
+            self._is_syntax = False
+        if edited == plain:
             return value
-        return self.value(self.enter(NOWHERE, name), value)
+        return edited if plain == value else mime.encode_words(edited)
+
+    def _file_name(self, found: re.Match[str]) -> str:
+        return Walker.header(self, "filename", found[0])
 
     def enter(
         self, parent: Place, name: str, siblings: Collection[str] = (), in_url: bool = False
@@ -93,33 +107,8 @@ class Walker:
         """How much of a value its place gives away."""
         return 0
 
-    def _body(self, message: M, place: Place) -> M:
-        if not message.body:
-            return message
-        if (parts := multipart.split_parts(message)) is not None:
-            return message.with_body(multipart.join_parts(message, self._parts(place, parts)))
-        if (frames := aws_events.edit_aws_events(self, message)) is not None:
-            return message.with_body(frames)
-        text = message.text("surrogateescape")
-        if text is None or text.count("\0") * 4 > len(text):  # such as undeclared UTF-16
-            return message.with_body(self.binary(message.body))
-        mark = "\ufeff" if text.startswith("\ufeff") else ""
-        new_text = mark + self._text_body(message, place, text.removeprefix(mark))
-        return message if new_text == text else message.with_text(new_text)
-
-    def _parts(self, owner: Place, parts: list[Message]) -> list[Message]:
-        if not self._levels_left:
-            raise TooDeepError
-        names = dict.fromkeys(multipart.disposition(part)[0] for part in parts)
-        self._levels_left -= 1
-        try:
-            return [self._part(owner, part, names) for part in parts]
-        finally:
-            self._levels_left += 1
-
-    def _part(self, owner: Place, part: Message, names: Collection[str]) -> Message:
-        name, filename = multipart.disposition(part)
-        return self.message(part, self.enter(owner, name, names) if filename is None else NOWHERE)
+    def _frames(self, message: Message) -> bytes | None:
+        return aws_events.edit_aws_events(self, message)
 
     def _text_body(self, message: Message, place: Place, text: str) -> str:
         media_type = message.media_type
@@ -211,12 +200,16 @@ class Walker:
 
     def key(self, name: str) -> str:
         """Edit a field's name, which is data too in objects keyed by an e-mail address."""
-        return self.prose(_KEY, name)
+        edited = self.prose(_KEY, name)
+        is_sentence = name.count(" ") >= _MOST_WORDS_IN_A_KEY
+        return self._unless_free(_KEY, name, edited) if is_sentence else edited
 
     def value(self, place: Place, text: str) -> str:
         """Edit a field's value, looking inside it for every format."""
-        if len(text) < 6 or self._nesting > _MAX_NESTING:
-            return self.prose(place, text)
+        if len(text) < 6:
+            return self._unless_free(place, text, self.prose(place, text))
+        if self._nesting > _MAX_NESTING:
+            return "" if self.drops(unread.NESTING) else self.prose(place, text)
         self._nesting += 1
         try:
             return self._formatted(place, text)
@@ -229,6 +222,14 @@ class Walker:
             return text if edited == inner else jsontext.dump_like(edited, text)
         if place.name == "query" and (document := graphql.edit_document(self, text)):
             return document
+        if len(text) >= 16 and (packed := encoded.edit_base64(self, place, text)) is not None:
+            # A token that happens to be base64 goes whole.
+            edited = self.prose(place, text)
+            return edited if edited[:16] != text[:16] or packed == text else packed
+        if "\n" in text and mime.MAY_BE_MESSAGE.match(text):
+            inner = Message(body=text.encode(errors="surrogatepass"))
+            if (body := self.unwrapped(inner, place)) is not None:
+                return text if body == inner.body else body.decode(errors="replace")
         if text[0] in "/?" and links.RELATIVE_URL.fullmatch(text):
             return self.target(text)
         if "&" in text and links.FORM.fullmatch(text):
@@ -237,10 +238,16 @@ class Walker:
             return markup.edit_markup(self, place, text)
         if "\n" in text and tables.is_table(text):
             return tables.edit_table(self, place, text)
+        edited = encoded.edit_text_with_data_urls(self, place, text) if ";base64," in text else text
         if "://" in text:
-            return links.edit_text_with_urls(self, place, text)
-        edited = self.prose(place, text)
-        return edited if edited != text else encoded.edit_base64(self, text) or text
+            return self._unless_free(place, text, links.edit_text_with_urls(self, place, edited))
+        return self._unless_free(place, text, self.prose(place, edited))
+
+    def _unless_free(self, place: Place, text: str, edited: str) -> str:
+        free_text = self.uninspected and self.uninspected.free_text
+        if free_text and not self._is_syntax and is_free_text(place, text):
+            return free_text.replace(text, edited)
+        return edited
 
 
 _KEY = Place("label")

@@ -10,7 +10,7 @@ from typing import TypeVar
 import brotli
 import zstandard
 
-from tooltape.wire import jsontext
+from tooltape.wire import chunks, jsontext, ranges
 from tooltape.wire.limits import MAX_BODY_BYTES, MAX_DEPTH, BodyTooLargeError, TooDeepError
 from tooltape.wire.message import Message
 
@@ -109,7 +109,10 @@ def unwrap(message: M) -> M:
         return message.without_headers(HOP_HEADERS)
     if len(message.body) > MAX_BODY_BYTES:
         raise BodyTooLargeError
-    message = _decoded(message.without_headers(HOP_HEADERS | BODY_MEASURES))
+    message = chunks.without_aws_chunks(message).without_headers(HOP_HEADERS | BODY_MEASURES)
+    if ranges.span_of(message):  # its offsets count the coded bytes
+        return message
+    message = _decoded(message)
     return message.with_body(jsontext.without_lone_surrogates(message.body))
 
 
@@ -139,6 +142,6 @@ def _decoded(message: M) -> M:
     for coding in reversed(codings):
         if body and (plain := _undo(coding, body)) is not None:
             body = plain
-    if body == message.body and message.text("strict") is None:
+    if body == message.body and (message.text("strict") is None or chunks.AWS_CHUNKED in codings):
         return message  # a coding that only the client understands keeps its label
     return message.with_body(body).without_headers({"content-encoding"})

@@ -6,6 +6,12 @@ MAX_BODY_BYTES = 64 * 2**20
 """The largest body that is stored or matched, before and after decompression."""
 MAX_DEPTH = 100
 """Levels of objects, lists and parts, counted through the formats that stand inside each other."""
+MAX_EXPANSION = 500
+"""How many times its own size a body may unpack to, with all the archives inside it."""
+MAX_MEMBERS = 10_000
+"""Of a zip file."""
+MAX_OPEN_FILES = 1024
+"""How many files a run keeps in memory to join their ranges, within MAX_BODY_BYTES in all."""
 MAX_HEADER_BYTES = 256 * 2**10
 """Of a request's URL, and of each of its headers."""
 MAX_HEADERS = 1024

@@ -11,13 +11,15 @@ from tooltape.wire.message import Message
 logging.getLogger("python_multipart.multipart").disabled = True
 
 
-def _boundary(message: Message) -> bytes:
-    return parse_options_header(message.header("content-type"))[1].get(b"boundary", b"")
+def boundary_of(message: Message) -> bytes:
+    if not message.media_type.startswith("multipart/"):
+        return b""
+    return parse_options_header((message.header("content-type") or "").encode())[1].get(b"boundary", b"")
 
 
 def split_parts(message: Message) -> list[Message] | None:
     """The parts of a whole multipart body, or None for any other body."""
-    if not message.media_type.startswith("multipart/") or not _boundary(message):
+    if not boundary_of(message):
         return None
     parts: list[Message] = []
     headers: list[tuple[str, str]] = []
@@ -36,7 +38,7 @@ def split_parts(message: Message) -> list[Message] | None:
 
     try:
         MultipartParser(
-            _boundary(message),
+            boundary_of(message),
             {
                 "on_header_field": lambda data, start, end: name.extend(data[start:end]),
                 "on_header_value": lambda data, start, end: value.extend(data[start:end]),
@@ -53,7 +55,7 @@ def split_parts(message: Message) -> list[Message] | None:
 
 def join_parts(message: Message, parts: list[Message]) -> bytes:
     """A body with these parts, under the boundary that `message` declares."""
-    delimiter = b"--" + _boundary(message)
+    delimiter = b"--" + boundary_of(message)
     pieces = []
     for part in parts:
         head = "".join(f"{name}: {value}\r\n" for name, value in part.headers).encode()

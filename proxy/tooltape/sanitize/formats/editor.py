@@ -2,6 +2,7 @@ from collections.abc import Collection
 from typing import Any, Protocol
 
 from tooltape.sanitize.place import Place, Uses
+from tooltape.wire.message import Message
 
 
 class Editor(Protocol):
@@ -12,6 +13,8 @@ class Editor(Protocol):
     ) -> Place: ...
 
     def most_telling(self, own: Place, uses: Uses, value: Any) -> Place: ...
+
+    def body(self, message: Message, place: Place, binary: str) -> Message: ...
 
     def key(self, name: str) -> str: ...
 

@@ -1,29 +1,69 @@
-"""Text in base64, as mail and file APIs send it."""
+"""Base64, as mail and file APIs send it, and `data:` URLs."""
 
 import base64
 import re
 
+from tooltape.sanitize import unread
 from tooltape.sanitize.formats.editor import Editor
-from tooltape.sanitize.place import NOWHERE
+from tooltape.sanitize.place import NOWHERE, Place
+from tooltape.wire import wrappings
+from tooltape.wire.message import Message
 
-_BASE64 = re.compile(r"(data:[\w/+.=;-]+;base64,)?([A-Za-z0-9+/_\n-]{16,}={0,2})\n?")
+DATA_URL = re.compile(r"data:([\w/+.=;-]{0,200}?);base64,([A-Za-z0-9+/_-]*+={0,2})")
+_PREFIX = re.compile(r"data:([\w/+.=;-]{0,200}?);base64,")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f]")
+_FILE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|RIFF|OggS|ID3[\2-\4]|II\*\0|\xd0\xcf\x11\xe0")
+# Ids, hashes and tokens are spelled in the same letters, and are no content.
+_LONGEST_TOKEN = 256
+_OPAQUE_FIELD = re.compile(r"(^|_)(id|cursor|token|signature|key|next|after|before|n|x5c)$")
+
+
+def _as_text(data: bytes) -> str | None:
+    try:
+        text = data.decode()
+    except ValueError:
+        return None
+    return None if _CONTROL.search(text) or text.startswith("%PDF-") else text
 
 
 def decode_text(encoded: str) -> str | None:
     """None unless it is base64, in either alphabet, of readable text."""
     try:
-        text = base64.urlsafe_b64decode(encoded + "==").decode()
+        return _as_text(base64.urlsafe_b64decode(encoded + "=="))
     except ValueError:
         return None
-    return None if _CONTROL.search(text) else text
 
 
-def edit_base64(editor: Editor, value: str) -> str | None:
-    """None if the value is no such text, or if nothing in it changes."""
-    found = _BASE64.fullmatch(value)
-    text = decode_text(found[2]) if found else None
-    if not found or not text or (edited := editor.value(NOWHERE, text)) == text:
+def _is_content(place: Place, encoded: str, data: bytes) -> bool:
+    if _FILE.match(data) or wrappings.is_archive(data):
+        return True
+    if len(encoded) <= _LONGEST_TOKEN or _OPAQUE_FIELD.search(place.field):
+        return False
+    # Base64 has both cases, and never the signs of both alphabets, as a long path may.
+    is_mixed = "/" in encoded and ("-" in encoded or "_" in encoded)
+    return not is_mixed and encoded not in (encoded.lower(), encoded.upper())
+
+
+def edit_base64(editor: Editor, place: Place, value: str) -> str | None:
+    """None if the value is no base64 of content."""
+    prefix = _PREFIX.match(value)
+    encoded = value[prefix.end() :] if prefix else value
+    if not (data := wrappings.from_base64(encoded)):
         return None
-    alphabet = b"-_" if "-" in found[2] or "_" in found[2] else None
-    return (found[1] or "") + base64.b64encode(edited.encode(), alphabet).decode()
+    label = prefix[1] if prefix else ""
+    if (text := _as_text(data)) is not None and "csv" not in label and "charset" not in label:
+        edited = editor.value(NOWHERE, text).encode(errors="replace")
+    elif prefix or _is_content(place, encoded, data):
+        inner = Message(headers=(("content-type", label),) if label else (), body=data)
+        edited = editor.body(inner, NOWHERE, unread.BASE64).body
+    else:
+        return None
+    if edited == data:
+        return value
+    is_for_urls = "-" in encoded or "_" in encoded or (place.name == "raw" and b"\n" in data)
+    alphabet = b"-_" if is_for_urls and "+" not in encoded and "/" not in encoded else None
+    return (prefix[0] if prefix else "") + base64.b64encode(edited, alphabet).decode()
+
+
+def edit_text_with_data_urls(editor: Editor, place: Place, text: str) -> str:
+    return DATA_URL.sub(lambda url: edit_base64(editor, place, url[0]) or url[0], text)

@@ -1,6 +1,6 @@
 """The scan of one file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,6 +9,7 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.sanitize.callers import MARK
+from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.formats import graphql, streams
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
@@ -17,6 +18,8 @@ from tooltape.sanitize.scan.located import Located
 from tooltape.sanitize.scan.sources import CassetteFile
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.wire import jsontext
+from tooltape.wire.message import Message
+from tooltape.wire.wholes import Joiner, Released
 
 TOO_DEEP = "too deep"
 _BODY_KEYS = frozenset({"url", "headers", "json", "events", "text", "base64"})
@@ -41,12 +44,18 @@ class FileScan:
         self._path = path
         self._inspector = Inspector(settings, accepted, self._note, is_handwritten=is_handwritten)
         self._line, self._part = 1, ""
+        self._is_traffic = False
         self._last: tuple[str, int, int] = ("", 0, 0)
+        self._joiner = Joiner()
+        self._lines: dict[int, int] = {}
+        """Of the exchanges that the joiner holds, by their ids."""
 
     def _note(self, field: str, kind: str, value: str) -> None:
+        if kind == TEXT.name and not self._is_traffic:  # people and tooltape write prose too
+            return
         if kind != "ip" or self._part not in _NAMES_HOSTS:
             field = ".".join(filter(None, [self._part, field]))
-            self.findings[Leak(self._path, self._line_of(value), field, kind)] = None
+            self.findings[Leak(self._path, self._line_of(value) or None, field, kind)] = None
 
     def _line_of(self, value: str) -> int:
         text = next((t for _, t in self._inspector.visiting if isinstance(t, Located)), None)
@@ -73,6 +82,12 @@ class FileScan:
         with self._within(part) as inspector:
             inspector.document(place, value)
 
+    def file(self, content: bytes) -> None:
+        """Scan a file that is no text, but may be an archive of some."""
+        self._line = 0
+        with self._within("") as inspector:
+            inspector.message(Message(body=content))
+
     def lines(self, kind: str, cassette: type[CassetteFile]) -> None:
         """Scan JSON Lines: a `cassette`, a `run`'s trace, or any other."""
         for number, line in jsonlines.numbered_lines(self._path):
@@ -87,6 +102,22 @@ class FileScan:
                     self._cassette_line(line, record, cassette)
                 else:
                     self.document(record)
+        self._exchanges(self._joiner.rest())
+
+    def _exchanges(self, released: Iterable[Released]) -> None:
+        line, self._is_traffic = self._line, True
+        for exchange, whole in released:
+            self._line = self._lines.pop(id(exchange))
+            with self._within("request") as inspector:
+                inspector.request(exchange.request)
+            answer = exchange.response
+            if whole and answer:  # it is read once, with the first of its ranges
+                answer = answer.with_body(b"") if whole.edited else whole.as_answer(exchange).response
+                whole.edited = answer
+            if answer:
+                with self._within("response") as inspector:
+                    inspector.message(answer, graphql.answer_to(exchange.request))
+        self._line, self._is_traffic = line, False
 
     def _cassette_line(self, line: bytes, record: dict[str, Any], file: type[CassetteFile]) -> None:
         pairs = record.get("stand_ins")
@@ -97,13 +128,10 @@ class FileScan:
         except (ValueError, msgspec.DecodeError):  # the header, or a damaged line
             self.document(record | {"key": None})
             return
-        with self._within("request") as inspector:
-            inspector.request(exchange.request)
+        self._lines[id(exchange)] = self._line
+        self._exchanges(self._joiner.add(exchange))
         if login := exchange.request.origin.rpartition("@")[0]:
             self.document(f"{login}@host", "request")
-        if exchange.response:
-            with self._within("response") as inspector:
-                inspector.message(exchange.response, graphql.answer_to(exchange.request))
         for side in ("request", "response"):
             stored = record.get(side) or {}
             # Replay reads one form of a body, but the file may show several.

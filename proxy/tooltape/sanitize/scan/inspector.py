@@ -2,6 +2,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL, jwt
 from tooltape.sanitize.kinds.kind import Kind
@@ -15,7 +16,6 @@ from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.sanitize.walker import Walker
 from tooltape.wire.fields import PLACEHOLDER
 
-BINARY = "binary"
 _PLAIN_NAME = re.compile(r"[\w$-]{1,40}")
 _MADE_UP_SECRET = re.compile(
     rf"(\w+ )?({PLACEHOLDER}|([a-z]+[-_]){{0,2}}{TOKEN_PREFIX}(dummy|[0-9a-f]{{20}}))"
@@ -63,9 +63,9 @@ class Inspector(Redactor):
     fields = Walker.fields
     segment = Walker.segment
 
-    def binary(self, body: bytes) -> bytes:
-        self._report("", BINARY, "")
-        return body
+    def drops(self, reason: str) -> bool:
+        self._report(self._field(), reason, "")
+        return False
 
     def header(self, name: str, value: str) -> str:
         self._visit(Place(name), value, lambda: self._check_header(name, value))
@@ -95,7 +95,7 @@ class Inspector(Redactor):
             self.visiting.pop()
 
     def _trip(self, kind: Kind, value: str, label: str = "") -> None:
-        label = label or (kind.name if kind.name in PERSONAL else SECRET)
+        label = label or (kind.name if kind.name in PERSONAL or kind is TEXT else SECRET)
         if label == SECRET and (_MADE_UP_SECRET.fullmatch(value) or jwt.is_forged(value)):
             return
         if self._is_probing:

@@ -8,7 +8,6 @@ from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.scan import located
 from tooltape.sanitize.scan.file_scan import TOO_DEEP, FileScan, Leak
-from tooltape.sanitize.scan.inspector import BINARY
 from tooltape.sanitize.scan.sources import CassetteFile, files_under, named_cassettes, own_stand_ins
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.wire.yaml_limits import YamlLimitError
@@ -61,8 +60,8 @@ class Scanner:
         if is_ours or path.suffix in (".jsonl", ".ndjson"):
             self._follow(header, path)
             scan.lines(kind, self._cassette)
-        elif "\0" in (text := path.read_bytes().decode("utf-8-sig", "replace")):
-            return [Leak(path, None, "", BINARY)]
+        elif "\0" in (text := (content := path.read_bytes()).decode("utf-8-sig", "replace")):
+            scan.file(content)
         else:
             try:
                 documents = self._documents(path, text)

@@ -1,0 +1,58 @@
+"""Bodies that are cut into chunks: `aws-chunked` uploads, and HTTP's own inside a batch.
+
+    5;chunk-signature=9f2c...      ->   x-amz-checksum-crc32: NhCmhg==
+    hello
+    0                                   hello
+    x-amz-checksum-crc32:NhCmhg==
+"""
+
+import re
+from typing import TypeVar
+
+from tooltape.wire.message import Headers, Message, decode_headers
+
+M = TypeVar("M", bound=Message)
+
+AWS_CHUNKED = "aws-chunked"
+_DECODED_LENGTH = "x-amz-decoded-content-length"
+_OF_THE_FRAMING = {_DECODED_LENGTH, "content-encoding", "x-amz-trailer", "x-amz-trailer-signature"}
+_SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})(?:;[^\r\n]*+)?\r\n")
+
+
+def joined(body: bytes) -> tuple[bytes, Headers] | None:
+    """The content and the trailers. None unless the sizes lead to the last chunk."""
+    pieces, position = [], 0
+    while line := _SIZE.match(body, position):
+        if not (size := int(line[1], 16)):
+            fields = [each.partition(b":") for each in body[line.end() :].splitlines() if each]
+            if not all(colon for _, colon, _ in fields):
+                return None
+            return b"".join(pieces), decode_headers((n, v.strip()) for n, _, v in fields)
+        position = line.end() + size + 2
+        if body[position - 2 : position] != b"\r\n":
+            return None
+        pieces.append(body[line.end() : position - 2])
+    return None
+
+
+def as_one_chunk(content: bytes) -> bytes:
+    return (b"%x\r\n%b\r\n" % (len(content), content) if content else b"") + b"0\r\n\r\n"
+
+
+def is_aws_chunked(message: Message) -> bool:
+    """Not every SDK names the coding, but each gives the length."""
+    return any(
+        name.lower() == _DECODED_LENGTH or (name.lower() == "content-encoding" and AWS_CHUNKED in v)
+        for name, v in message.headers
+    )
+
+
+def without_aws_chunks(message: M) -> M:
+    """The same upload as a plain one, with its trailers as headers."""
+    if not is_aws_chunked(message) or not (found := joined(message.body)):
+        return message
+    label = ",".join(v for name, v in message.headers if name.lower() == "content-encoding")
+    others = [coding for coding in label.replace(",", " ").split() if coding != AWS_CHUNKED]
+    plain = message.with_body(found[0]).with_headers((*message.headers, *found[1]))
+    plain = plain.without_headers(_OF_THE_FRAMING)
+    return plain.with_header("Content-Encoding", ", ".join(others)) if others else plain
