@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from tooltape.sanitize.pairs import Pair
-from tooltape.wire import events, jsontext, urls
+from tooltape.wire import chunks, events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
 VERSION: Final = 1
@@ -161,6 +161,8 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
         event_ms=stored.event_ms,
         widened=stored.widened,
     )
+    if exchange.request.body and chunks.is_aws_chunked(exchange.request):  # from an older release
+        exchange = msgspec.structs.replace(exchange, request=chunks.as_stored(exchange.request))
     return exchange, stored.stand_ins
 
 

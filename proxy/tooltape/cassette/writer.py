@@ -3,7 +3,7 @@
 import fcntl
 import os
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
+from tooltape.cassette import lengths
 from tooltape.cassette.format import VERSION, Header, check_exchange, encode_exchange, encode_header
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.errors import bad_file
@@ -98,12 +99,15 @@ class CassetteWriter:
             raise
         self._size += written
 
-    def finish(self, destination: Path | None = None) -> None:
-        """If this raises OSError, the partial file stays for the next `record` to finish."""
+    def finish(self, destination: Path | None = None, downloads: Mapping[int, int] | None = None) -> None:
+        """If this raises OSError, the partial file stays for the next `record` to finish.
+
+        `downloads` is as `Heads` gives it.
+        """
         try:
             partial = Cassette(self.partial)
             unwritten, target = self._unwritten_pairs, destination or self.path
-            _scrub(partial, target, self._key, self._settings, *unwritten)
+            _scrub(partial, target, self._key, self._settings, *unwritten, downloads=downloads)
         finally:
             os.close(self._descriptor)
 
@@ -148,7 +152,7 @@ def _create_locked(path: Path) -> int:
 
 
 def _scrub(
-    partial: Cassette, destination: Path, key: Key, settings: SanitizeSettings, *more: Pair
+    partial: Cassette, destination: Path, key: Key, settings: SanitizeSettings, *more: Pair, downloads: Mapping[int, int] | None = None
 ) -> None:
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
     pairs = Pairs([*partial.pairs(), *more])
@@ -158,8 +162,12 @@ def _scrub(
     header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
     with storage.replacing(destination) as file:
         file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
-        for _, exchange, _ in partial.entries():
-            file.write(encode_exchange(scrubber.exchange(exchange) if pairs.windows else exchange))
+        for exchange in lengths.edited(
+            lambda: (each for _, each, _ in partial.entries()),
+            scrubber.exchange if pairs.windows else lambda each: each,
+            downloads or {},
+        ):
+            file.write(encode_exchange(exchange))
         file.flush()
         os.fsync(file.fileno())
     partial.path.unlink()

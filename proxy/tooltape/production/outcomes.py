@@ -66,6 +66,7 @@ class Outcomes:
             discard()
             self.runs["unsampled"] += 1
             return
+        run.recording.store_held_ranges()
         if not stored.endings:
             discard()
             return
@@ -73,7 +74,7 @@ class Outcomes:
         saved = self._finish(path, finish, is_suspect)
         self._tally.endings.update(stored.endings)
         self._tally.replaced.update(stored.replaced)
-        self._tally.uninspected += stored.uninspected
+        self._tally.unread.update(stored.unread)
         if is_held and is_suspect:
             self.spared.add(path)
         if saved and not is_held:

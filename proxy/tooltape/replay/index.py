@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from operator import attrgetter
 
 from tooltape.cassette.format import encode_exchange
@@ -25,6 +25,7 @@ from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.unreal import UnrealValues
+from tooltape.sanitize.wrapped_texts import texts_in
 from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.protocols.named import marked_bare
@@ -35,6 +36,7 @@ from tooltape.wire.message import Request, Response
 _RESULTS_READ_FOR_IDS = 20
 _FEATURES_PER_CALL = 16
 _KEYS_PER_FEATURE = 50
+_WRAPPED = re.compile(rb'"base64"|ransfer-[Ee]ncoding|(?i:decoded-content)|=\?|[\w+/-]{48}')
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,8 @@ class Index:
         self.errors_by_tool: dict[str, dict[int, Recorded]] = {}
         self.traced: dict[str, list[TracedCall]] = {}
         """By tool, the calls that were imported from traces."""
+        self.ranges: dict[str, dict[str, dict[str, None]]] = {}
+        """By tool and path, the `Range` headers that were answered."""
         self.made_values = MadeValues()
         self.variants = Variants(self.by_key, self.read)
         self.key_rules = KeyRules(
@@ -128,6 +132,8 @@ class Index:
             response = None if call.protocol == "traced" else exchange.response
             if response and response.status >= 400 and response.body:
                 self.errors_by_tool.setdefault(call.name, {}).setdefault(response.status, recorded)
+            if response and response.status == 206 and (asked := call.request.header("range")):
+                self.ranges.setdefault(call.name, {}).setdefault(call.request.path, {})[asked] = None
             if call.is_ledger_write:
                 history.writes.append(recorded)
                 history.first_write = min(history.first_write, recorded.order)
@@ -225,6 +231,12 @@ class Index:
     def _holds(self, value: str) -> bool:
         """Whether a value already stands in a cassette, as a whole word."""
         needle = value.encode(errors="replace")
-        whole = re.compile(rb"(?<![\w.+-])%b(?![\w@-])" % re.escape(needle))
+        whole = re.compile(rb"(?:(?<![\w.+-])|(?<=\\[nt]))%b(?![\w@-])" % re.escape(needle))
         lines = (recorded.line for recordings in self.by_key.values() for recorded in recordings)
-        return any(needle in line and whole.search(line) for line in lines)
+        return any(needle in line and whole.search(line) for line in chain(lines, self._unwrapped))
+
+    @cached_property
+    def _unwrapped(self) -> list[bytes]:
+        """What requests hide in a wrapping, where older rules may have left a value."""
+        keys = (key for key, some in self.by_key.items() if _WRAPPED.search(some[0].line))
+        return [texts_in(self.call_of(key).request).encode(errors="replace") for key in keys]

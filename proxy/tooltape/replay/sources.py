@@ -20,6 +20,7 @@ from tooltape.replay.model_answers import ModelAnswers, is_chat
 from tooltape.replay.named import from_trace
 from tooltape.replay.near_misses import NearMisses
 from tooltape.replay.options import RunOptions
+from tooltape.replay.other_ranges import OtherRanges
 from tooltape.replay.own_words import OwnWords
 from tooltape.replay.pages import Pages, is_same_page
 from tooltape.replay.relations import related_to
@@ -73,6 +74,7 @@ class RunState:
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.pages, self.own_words = Pages(index, self.chooser), OwnWords(index)
+        self.other_ranges = OtherRanges(index, self.chooser)
         self.bindings = Bindings(index, self.chooser.played, options.task)
         self.near_misses = NearMisses(index)
         self._parties: dict[frozenset[str], int] = {}
@@ -220,6 +222,15 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
     return answer
 
 
+def _other_range(run: RunState, asked: Question) -> Answer | None:
+    call = asked.call
+    if not (found := run.other_ranges.answer(call, run.ledger.used_keys.use(call, asked.like))):
+        return None
+    answer = given(call, found[0], "recorded", "it is cut from a file that was recorded in full")
+    answer.recorded = found[1]
+    return answer
+
+
 def _is_recorded_now(run: RunState, asked: Question) -> Recorded | None:
     """The recording that would answer, if it was made in this very state."""
     use = run.ledger.used_keys.use(asked.call, asked.like)
@@ -322,6 +333,7 @@ SOURCES: tuple[Callable[[RunState, Question], Answer | Permit | None], ...] = (
     _other_page,
     _handler,
     _cassette,
+    _other_range,
     _protocol,
     _simulation,
     _fetched_miss,

@@ -13,6 +13,8 @@ from tooltape.sanitize.walker import M
 class Restorer(RenewingWalker):
     """Puts the originals that the agent sent back into its answers."""
 
+    edits_ranges = False
+
     def __init__(self, originals: Mapping[str, str], renewals: Renewals | None = None) -> None:
         super().__init__(Rules(), renewals or Renewals())
         self._is_reading = False

@@ -1,3 +1,4 @@
+from collections import Counter
 from collections.abc import Callable, Container, Sequence
 from typing import Any, TypeVar
 
@@ -15,6 +16,7 @@ from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.wire.limits import TooDeepError
 from tooltape.wire.message import Exchange, Request, Response
+from tooltape.wire.wholes import Whole
 
 T = TypeVar("T")
 
@@ -45,8 +47,17 @@ class Sanitizer:
 
     @property
     def uninspected(self) -> int:
-        """How many binary bodies have passed unread."""
+        """How many bodies and values have passed unread."""
         return self._redactor.uninspected.count
+
+    @property
+    def unread(self) -> Counter[str]:
+        """The same, by reason."""
+        return self._redactor.uninspected.reasons
+
+    def range_of(self, whole: Whole, exchange: Exchange) -> Clean[Exchange]:
+        """An exchange that fetched a piece of a file, which is sanitized as one."""
+        return Clean(whole.edit(exchange, lambda each: self.exchange(each).value))
 
     def exchange(self, exchange: Exchange) -> Clean[Exchange]:
         return self._thoroughly(

@@ -1,7 +1,8 @@
 """One run's way from raw exchanges to a finished cassette."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from tooltape.cassette.format import BadExchangeError, Header
+from tooltape.cassette.lengths import Heads
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.client.protocol import SECRETS_HEADER, is_local
@@ -26,6 +28,7 @@ from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.limits import BodyTooLargeError
 from tooltape.wire.message import Exchange, Request, Response
+from tooltape.wire.wholes import Joiner, Whole
 
 IfExists = Literal["refuse", "append", "overwrite"]
 UNKEYED = ""
@@ -44,8 +47,13 @@ class RecordCounts:
     """Writes that were held back, by tool."""
     replaced: Counter[str] = field(default_factory=Counter)
     """Distinct values that the sanitizer replaced, by kind."""
-    uninspected: int = 0
+    unread: Counter[str] = field(default_factory=Counter)
+    """What the sanitizer could not inspect, by reason."""
     internal_errors: InternalErrors = field(default_factory=InternalErrors)
+
+    @property
+    def uninspected(self) -> int:
+        return self.unread.total()
 
 
 class RecordSession:
@@ -96,13 +104,31 @@ class RecordSession:
         stand_ins = StandIns(key, traffic, self._writer.inherited)
         self._secrets = list(secrets)
         self._sanitizer = Sanitizer(settings, stand_ins, self._secrets)
+        self._joiner, self._heads = Joiner(), Heads()
+        self._catalog: Catalog | None = None
 
     def add(
         self, exchange: Exchange, catalog: Catalog | None = None, run_id: str = UNKEYED
     ) -> None:
         """Store an exchange as it travelled. Never raises: what cannot be stored is counted."""
+        self._catalog = catalog
+        with self._counting_failures():
+            plain = self._plain(exchange)
+            released = self._joiner.add(plain)
+            # A range waits in memory for the rest of its file, and counts as stored meanwhile.
+            self.tally.endings[exchange.ending] += 1
+            for each, whole in released:
+                self._store(each, whole)
+
+    def store_held_ranges(self) -> None:
+        """Stop waiting for the rest of their files. `finish` does this too."""
+        for exchange, whole in self._joiner.rest():
+            self._store(exchange, whole)
+
+    @contextmanager
+    def _counting_failures(self) -> Iterator[None]:
         try:
-            clean = self._store(exchange)
+            yield
         except (BodyTooLargeError, BadExchangeError) as error:
             self.tally.dropped[str(error)] += 1
         except OSError as error:
@@ -111,30 +137,36 @@ class RecordSession:
         except Exception as error:
             self.tally.internal_errors.note(error)
             self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
-        else:
-            if catalog and self._log.is_on:
-                with self.tally.internal_errors.caught():
-                    lines = clean.map(lambda e: decision_log.reading(catalog.read(e.request)))
-                    self._log.add(f"{self.path} order {clean.value.order}", lines)
 
     def add_before_writes(self, exchange: Exchange) -> None:
         """Store a read as if it had come before all that the cassette holds."""
         self.add(replace(exchange, order=-1 - self._first_order))
 
-    def _store(self, exchange: Exchange) -> Clean[Exchange]:
+    def _plain(self, exchange: Exchange) -> Exchange:
         response = exchange.response and unwrap(exchange.response)
         if response and is_local(exchange.request.origin):
             response = self._less_secrets(response)
-        plain = replace(exchange, request=unwrap(exchange.request), response=response)
-        clean = self._sanitizer.exchange(replace(plain, order=self._first_order + exchange.order))
-        pairs = self._sanitizer.stand_ins.take_unsaved()
-        self._writer.append(clean, pairs)
-        if self.originals is not None:
-            self.originals.append(plain)
-        self.tally.endings[exchange.ending] += 1
-        self.tally.replaced.update(pair.kind for pair in pairs)
-        self.tally.uninspected = self._sanitizer.uninspected
-        return clean
+        return replace(exchange, request=unwrap(exchange.request), response=response)
+
+    def _store(self, plain: Exchange, whole: Whole | None) -> None:
+        self.tally.endings -= Counter([plain.ending])
+        with self._counting_failures():
+            clean = self._clean(replace(plain, order=self._first_order + plain.order), whole)
+            pairs = self._sanitizer.stand_ins.take_unsaved()
+            self._writer.append(clean, pairs)
+            self._heads.see(clean.value.order, plain, whole)
+            if self.originals is not None:
+                self.originals.append(plain)
+            self.tally.endings[plain.ending] += 1
+            self.tally.replaced.update(pair.kind for pair in pairs)
+            self.tally.unread = self._sanitizer.unread
+            if (catalog := self._catalog) and self._log.is_on:
+                with self.tally.internal_errors.caught():
+                    lines = clean.map(lambda e: decision_log.reading(catalog.read(e.request)))
+                    self._log.add(f"{self.path} order {clean.value.order}", lines)
+
+    def _clean(self, exchange: Exchange, whole: Whole | None) -> Clean[Exchange]:
+        return self._sanitizer.range_of(whole, exchange) if whole else self._sanitizer.exchange(exchange)
 
     def _less_secrets(self, response: Response) -> Response:
         """A stdio server's secret, once in an answer, may go on to a model or another tool."""
@@ -150,6 +182,7 @@ class RecordSession:
 
     def finish(self, *, failed: bool = False) -> Path | None:
         """Where the cassette went. A failed or empty recording never replaces an old one."""
+        self.store_held_ranges()
         self._log.tell(self._sanitizer)
         endings, destination = self.tally.endings, self.path
         reached_nothing = endings.total() == endings["unreachable"]
@@ -159,7 +192,7 @@ class RecordSession:
                 return None
             destination = name_beside(destination, "failed")
         try:
-            self._writer.finish(destination)
+            self._writer.finish(destination, self._heads.downloads())
         except OSError as error:
             problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
             destination = self._writer.partial

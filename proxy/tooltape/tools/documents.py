@@ -18,7 +18,7 @@ from tooltape.wire.fields import snake
 def with_documents_opened(
     arguments: dict[str, Any], may_open: Callable[[str], bool] = lambda name: True
 ) -> dict[str, Any]:
-    """The very same object if it holds none. A mail is opened whatever `may_open` says."""
+    """The very same object if it holds none. Mail and archives open whatever `may_open` says."""
     fields = arguments
     for name, value in arguments.items():
         if not isinstance(value, str | list | dict):
@@ -53,6 +53,8 @@ def _document(value: Any) -> Any:
 
 
 def _mails(name: str, value: Any) -> Any:
+    if isinstance(value, str) and (packed := embedded.packed_in(value)) is not value:
+        return packed
     if not _may_hold_mail(name):
         return value
     if isinstance(value, dict):

@@ -17,6 +17,7 @@ AWS_CHUNKED = "aws-chunked"
 _DECODED_LENGTH = "x-amz-decoded-content-length"
 _OF_THE_FRAMING = {_DECODED_LENGTH, "content-encoding", "x-amz-trailer", "x-amz-trailer-signature"}
 _SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})(?:;[^\r\n]*+)?\r\n")
+_LAST_CHUNK = re.compile(rb"\r\n0(?:;[^\r\n]*+)?\r\n(?:x-amz-[^\r\n]*+\r?\n)*+\r\n\Z")
 
 
 def joined(body: bytes) -> tuple[bytes, Headers] | None:
@@ -56,3 +57,12 @@ def without_aws_chunks(message: M) -> M:
     plain = message.with_body(found[0]).with_headers((*message.headers, *found[1]))
     plain = plain.without_headers(_OF_THE_FRAMING)
     return plain.with_header("Content-Encoding", ", ".join(others)) if others else plain
+
+
+def as_stored(message: M) -> M:
+    """Also for one chunk that was sanitized in its frame, so that its size no longer fits."""
+    body = message.body
+    start, end = _SIZE.match(body), _LAST_CHUNK.search(body, max(len(body) - 1024, 0))
+    if start and end and not joined(body):
+        message = message.with_body(as_one_chunk(body[start.end() : end.start()]))
+    return without_aws_chunks(message)

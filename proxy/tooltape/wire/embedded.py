@@ -1,11 +1,12 @@
 """The fields of a document that travels as text: XML, JSON, NDJSON, a mail or an HTTP message."""
 
-import base64
 import re
 from typing import Any
 
-from tooltape.wire import jsontext, urls, xmltext
+from tooltape.wire import jsontext, mime, urls, wrappings, xmltext
+from tooltape.wire.content import content_of
 from tooltape.wire.limits import MAX_DEPTH
+from tooltape.wire.message import Message
 
 _OPENING = re.compile(r"[\s\ufeff]*+(?:([<\[{]|--)|[A-Z]{3,7} \S+ HTTP/1\.[01]\r?$)", re.MULTILINE)
 _HEADER = re.compile(r"([\w-]+):[ \t]*(.*(?:\n[ \t].*)*)(?:\n|\Z)")
@@ -18,6 +19,8 @@ _HTML = re.compile(
     r"(!doctype )?(html|div|p|span|h[1-6]|[ou]l|pre|strong|em|blockquote)[\s>]", re.I
 )
 """HTML is prose, in which a blank between two tags shows."""
+_PACKED = ("H4sI", "UEsDB")
+"""How gzip and zip files start in base64."""
 _BASE64 = re.compile(r"[A-Za-z0-9+/_-]{60}")
 
 
@@ -38,19 +41,27 @@ def fields_in(text: str, depth: int = 0) -> Any:
     return text if found is None else found
 
 
+def packed_in(text: str) -> Any:
+    """What a gzip or zip file in base64 holds, or else the text itself."""
+    data = wrappings.from_base64(text) if text.startswith(_PACKED) else None
+    return {"packed": content_of(Message(body=data))} if data else text
+
+
 def mail_in(text: str) -> Any:
-    """The fields of a multipart MIME message, plain or in base64, or else the text itself."""
+    """The fields of a MIME message that has parts or codings, or else the text itself."""
     plain = text
     if _BASE64.match(text):
+        if not _HEADER.match((wrappings.from_base64(text[:60]) or b"").decode("latin-1")):
+            return text
         try:
-            packed = "".join(text.split()).replace("-", "+").replace("_", "/").rstrip("=")
-            if not _HEADER.match(base64.b64decode(packed[:60]).decode("latin-1")):
-                return text
-            plain = base64.b64decode(packed + "=" * (-len(packed) % 4), validate=True).decode()
+            plain = (wrappings.from_base64("".join(text.split())) or b"").decode()
         except ValueError:
             return text
-    found = _message(plain, 0) if _HEADER.match(plain) and _BOUNDARY.search(plain) else None
-    return found if found and isinstance(found["body"], list) else text
+    found = _message(plain, 0) if _HEADER.match(plain) else None
+    if not found or not mime.is_mail(set(found["headers"])):
+        return text
+    is_coded = plain is not text or "content-transfer-encoding" in found["headers"]
+    return found if is_coded or isinstance(found["body"], list) else text
 
 
 def _json(text: str, depth: int) -> Any:
@@ -87,7 +98,7 @@ def _message(text: str, depth: int) -> dict[str, Any] | None:
     head, body = head.replace("\r\n", "\n"), "".join(rest)
     pairs, end = [], 0
     while header := _HEADER.match(head, end):
-        pairs.append((header[1].lower(), " ".join(header[2].split())))
+        pairs.append((header[1].lower(), mime.decode_words(" ".join(header[2].split()))))
         end = header.end()
     if depth >= MAX_DEPTH or head[end:].strip():
         return None
@@ -95,6 +106,10 @@ def _message(text: str, depth: int) -> dict[str, Any] | None:
     if isinstance(part_id := headers.get("content-id"), str):
         headers["content-id"] = _BATCH_ID.sub("", part_id)
     label = str(headers.get("content-type", ""))
+    part = Message(headers=tuple(pairs), body=body.encode(errors="replace"))
+    if mime.is_transfer_coded(part):  # an encoder may break its lines anywhere
+        content = content_of(part, depth + 1)
+        return {"headers": headers, "body": content.rstrip() if isinstance(content, str) else content}
     boundary = _BOUNDARY.search(label)
     if boundary and (parts := _parts(body, boundary[1] or boundary[2], depth)) is not None:
         return {"headers": headers | {"content-type": _BOUNDARY.sub("", label)}, "body": parts}

@@ -137,6 +137,11 @@ def open_parts(message: Message, _: Allowance) -> Opened | None:
     return Opened([part for part, _ in read], close)
 
 
+def is_transfer_coded(message: Message) -> bool:
+    coding = message.header("content-transfer-encoding") or ""
+    return coding.strip().lower() in ("base64", "quoted-printable")
+
+
 def open_transfer_coding(message: Message, _: Allowance) -> Opened | None:
     label = message.header("content-transfer-encoding") or message.header("transfer-encoding")
     if not label:

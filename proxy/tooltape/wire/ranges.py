@@ -87,11 +87,12 @@ def _piece(like: M, whole: bytes, span: Span) -> M:
 
 def recut(like: Response, spans: list[Span], whole: bytes, label: str | None, asked: str) -> Response:
     """The same ranges of a whole that was edited. What reached the old end reaches the new."""
-    size = len(whole)
+    if not (size := len(whole)):  # it was dropped
+        return like.with_body(b"").without_headers({"content-range"})
     moved = [Span(s.start, size if s.end == s.total else min(s.end, size), size) for s in spans]
     if like.media_type != _SEVERAL:
         suffix = asked_span(asked, size) if asked.startswith("bytes=-") else None
-        return cut(like, whole, suffix or moved[0])
+        return cut(like, whole, min(suffix or moved[0], moved[0]))
     head = Message(headers=(("Content-Type", label),) if label else ())
     parts = [_piece(head, whole, span) for span in moved if span.start < span.end]
     return like.with_body(multipart.join_parts(like, parts)) if parts else cut(like, whole, moved[0])

@@ -6,7 +6,7 @@
 Exchanges go in as they come, and come out once their whole is known, or is given up on.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -25,7 +25,7 @@ class Whole:
     """Its Content-Type."""
     body: bytes | None = None
     edited: Response | None = None
-    """For the caller, who edits it once for all its pieces."""
+    """The whole answer, once it has been read for the first of its pieces."""
     waiting: list[Exchange] = field(default_factory=list)
     _pieces: dict[int, bytes] = field(default_factory=dict)
     _received: int = 0
@@ -68,15 +68,25 @@ class Whole:
             answer = answer.with_header("Content-Type", self.label or "application/octet-stream")
         return replace(exchange, response=answer)
 
-    def piece_for(self, exchange: Exchange, like: Response) -> Response:
-        """The exchange's ranges of `edited`, under the headers of `like`."""
-        assert exchange.response
+    def edit(self, exchange: Exchange, edit: Callable[[Exchange], Exchange]) -> Exchange:
+        """One of its ranges after an edit of the whole, which is made once."""
+        old = exchange.response
+        assert old
+        if self.edited is None:
+            new = edit(self.as_answer(exchange))
+            self.edited = new.response
+        else:
+            new = edit(replace(exchange, response=old.with_body(b"")))
+        assert new.response
         assert self.edited
-        if like.header("etag") and (etag := self.edited.header("etag")):
+        like = replace(new.response, status=old.status)
+        if like.header("content-type") != (label := old.header("content-type")) and label:
+            like = like.with_header("Content-Type", label)
+        if like.header("etag") != (etag := self.edited.header("etag")) and etag:
             like = like.with_header("ETag", etag)
-        spans = [span for span, _ in ranges.pieces_of(exchange.response)]
+        spans = [span for span, _ in ranges.pieces_of(old)]
         asked = exchange.request.header("range") or ""
-        return ranges.recut(like, spans, self.edited.body, self.label, asked)
+        return replace(new, response=ranges.recut(like, spans, self.edited.body, self.label, asked))
 
 
 Released = tuple[Exchange, Whole | None]
@@ -96,7 +106,7 @@ class Joiner:
             return [(exchange, None)]
         pieces = [(span.start, span.total, part) for span, part in ranges.pieces_of(response)]
         is_range = bool(pieces)
-        if response.status == 200 and response.header("accept-ranges") == "bytes":
+        if _offers_ranges(response):
             pieces = [(0, len(response.body), response)]
         if not pieces or (size := pieces[0][1] or 0) > MAX_BODY_BYTES:
             return [(exchange, None)]
@@ -131,3 +141,24 @@ class Joiner:
         if whole.body is None:
             whole.join()
         return [(each, None if whole.body is None else whole) for each in whole.waiting]
+
+
+def joined(exchanges: Iterable[Exchange]) -> Iterator[Released]:
+    joiner = Joiner()
+    for exchange in exchanges:
+        yield from joiner.add(exchange)
+    yield from joiner.rest()
+
+
+def whole_of(exchanges: Iterable[Exchange]) -> Response | None:
+    """The first whole file among some answers, if their server serves ranges."""
+    for exchange, whole in joined(exchanges):
+        if whole:
+            return whole.as_answer(exchange).response
+        if exchange.response and _offers_ranges(exchange.response):
+            return exchange.response
+    return None
+
+
+def _offers_ranges(response: Response) -> bool:
+    return response.status == 200 and response.header("accept-ranges") == "bytes"

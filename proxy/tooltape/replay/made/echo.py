@@ -33,6 +33,8 @@ def with_echoes(response: Response, echoes: Mapping[str, Echo]) -> Response:
 
 
 class _Echoer(Walker):
+    edits_ranges = False
+
     def __init__(self, echoes: Mapping[str, Echo]) -> None:
         super().__init__(Rules())
         self._echoes = echoes
