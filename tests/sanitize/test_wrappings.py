@@ -125,8 +125,8 @@ def test_a_wrapped_table_is_sanitized_scanned_and_matched(offline, wrapping):
 
 def test_encoded_words_of_a_mail(offline):
     mail = EmailMessage()
-    mail["From"], mail["Subject"] = "Zoë Abernathy <zoe@mail.test>", "Grüße von Zoë Abernathy"
-    mail.set_content("Grüße, " + "x" * 50 + " Zoë Abernathy", cte="quoted-printable")
+    mail["From"], mail["Subject"] = "Dana Abernathy <dana@mail.test>", "Grüße von Dana Abernathy"
+    mail.set_content("Grüße, " + "x" * 50 + " Dana Abernathy", cte="quoted-printable")
     path = offline.record(exchange("GET /mail", response(mail.as_bytes())))
 
     body = Cassette(path).exchanges()[0].response.body

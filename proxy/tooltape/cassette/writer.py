@@ -99,7 +99,9 @@ class CassetteWriter:
             raise
         self._size += written
 
-    def finish(self, destination: Path | None = None, downloads: Mapping[int, int] | None = None) -> None:
+    def finish(
+        self, destination: Path | None = None, downloads: Mapping[int, int] | None = None
+    ) -> None:
         """If this raises OSError, the partial file stays for the next `record` to finish.
 
         `downloads` is as `Heads` gives it.
@@ -152,7 +154,12 @@ def _create_locked(path: Path) -> int:
 
 
 def _scrub(
-    partial: Cassette, destination: Path, key: Key, settings: SanitizeSettings, *more: Pair, downloads: Mapping[int, int] | None = None
+    partial: Cassette,
+    destination: Path,
+    key: Key,
+    settings: SanitizeSettings,
+    *more: Pair,
+    downloads: Mapping[int, int] | None = None,
 ) -> None:
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
     pairs = Pairs([*partial.pairs(), *more])

@@ -18,8 +18,8 @@ def scan(
     from tooltape.project import load_project
     from tooltape.report.as_json import print_json
     from tooltape.sanitize.scan.file_scan import TOO_DEEP
-    from tooltape.sanitize.unread import BINARY, WORDING
     from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
+    from tooltape.sanitize.unread import BINARY, WORDING
 
     wording = {reason: f"{one}, not inspected" for reason, (one, _) in WORDING.items()} | {
         BINARY: "binary, not inspected",

@@ -133,7 +133,9 @@ class Index:
             if response and response.status >= 400 and response.body:
                 self.errors_by_tool.setdefault(call.name, {}).setdefault(response.status, recorded)
             if response and response.status == 206 and (asked := call.request.header("range")):
-                self.ranges.setdefault(call.name, {}).setdefault(call.request.path, {})[asked] = None
+                self.ranges.setdefault(call.name, {}).setdefault(call.request.path, {})[asked] = (
+                    None
+                )
             if call.is_ledger_write:
                 history.writes.append(recorded)
                 history.first_write = min(history.first_write, recorded.order)

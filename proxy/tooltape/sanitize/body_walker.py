@@ -121,7 +121,9 @@ class BodyWalker:
     def _part(self, owner: Place, part: Message, names: Collection[str]) -> Message:
         edited: Message
         if isinstance(part, Request):
-            edited = replace(self.message(part, body_of(part.path)), target=self.target(part.target))
+            edited = replace(
+                self.message(part, body_of(part.path)), target=self.target(part.target)
+            )
         else:
             name, filename = multipart.disposition(part)
             place = self.enter(owner, name, names) if name else owner

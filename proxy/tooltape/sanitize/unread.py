@@ -44,5 +44,3 @@ def doubt_about(message: Message, text: str | None) -> str | None:
     if text.startswith("%PDF-") or (text[:1] not in "{[" and _CONTROL.search(text)):
         return BINARY
     return CHARSET if is_garbled else None
-
-

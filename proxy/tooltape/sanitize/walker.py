@@ -9,13 +9,13 @@ from msgspec.structs import replace
 
 from tooltape.sanitize import unread
 from tooltape.sanitize.body_walker import BodyWalker
-from tooltape.sanitize.free_text import PROTOCOL_HEADERS, is_free_text
 from tooltape.sanitize.formats import aws_events, encoded, graphql, links, markup, streams, tables
+from tooltape.sanitize.free_text import PROTOCOL_HEADERS, is_free_text
 from tooltape.sanitize.place import LONGEST_NAME, MOST_SIBLINGS, NOWHERE, Place, Uses, body_of
 from tooltape.sanitize.rules import Rules, Slot
 from tooltape.wire import jsontext, mime, urls
 from tooltape.wire.fields import snake
-from tooltape.wire.limits import MAX_DEPTH, TooDeepError
+from tooltape.wire.limits import TooDeepError
 from tooltape.wire.message import Headers, Message, Request
 
 M = TypeVar("M", bound=Message)

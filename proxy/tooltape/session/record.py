@@ -166,7 +166,11 @@ class RecordSession:
                     self._log.add(f"{self.path} order {clean.value.order}", lines)
 
     def _clean(self, exchange: Exchange, whole: Whole | None) -> Clean[Exchange]:
-        return self._sanitizer.range_of(whole, exchange) if whole else self._sanitizer.exchange(exchange)
+        return (
+            self._sanitizer.range_of(whole, exchange)
+            if whole
+            else self._sanitizer.exchange(exchange)
+        )
 
     def _less_secrets(self, response: Response) -> Response:
         """A stdio server's secret, once in an answer, may go on to a model or another tool."""

@@ -56,7 +56,7 @@ def open_zip(message: Message, allowance: Allowance) -> Opened | None:
 
     try:
         archive = zipfile.ZipFile(io.BytesIO(message.body))
-        entries, members = archive.infolist(), []
+        entries, members = archive.infolist(), list[Message]()
         if len(entries) > MAX_MEMBERS:
             raise ExpansionError
         for entry in entries:

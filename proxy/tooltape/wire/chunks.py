@@ -1,9 +1,9 @@
 """Bodies that are cut into chunks: `aws-chunked` uploads, and HTTP's own inside a batch.
 
-    5;chunk-signature=9f2c...      ->   x-amz-checksum-crc32: NhCmhg==
-    hello
-    0                                   hello
-    x-amz-checksum-crc32:NhCmhg==
+5;chunk-signature=9f2c...      ->   x-amz-checksum-crc32: NhCmhg==
+hello
+0                                   hello
+x-amz-checksum-crc32:NhCmhg==
 """
 
 import re
@@ -22,7 +22,8 @@ _LAST_CHUNK = re.compile(rb"\r\n0(?:;[^\r\n]*+)?\r\n(?:x-amz-[^\r\n]*+\r?\n)*+\r
 
 def joined(body: bytes) -> tuple[bytes, Headers] | None:
     """The content and the trailers. None unless the sizes lead to the last chunk."""
-    pieces, position = [], 0
+    pieces: list[bytes] = []
+    position = 0
     while line := _SIZE.match(body, position):
         if not (size := int(line[1], 16)):
             fields = [each.partition(b":") for each in body[line.end() :].splitlines() if each]

@@ -45,8 +45,11 @@ def _unwrapped(message: Message, depth: int, allowance: Allowance) -> Any:
         return None
     if message.body.startswith(archives.ZIP):
         return {
-            "members": [
-                {"name": part.header(archives.NAME), "content": content_of(part, depth + 3, allowance)}
+            "files": [
+                {
+                    "filename": part.header(archives.NAME),
+                    "content": content_of(part, depth + 3, allowance),
+                }
                 for part in opened.parts
             ]
         }

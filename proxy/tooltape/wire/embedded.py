@@ -109,7 +109,10 @@ def _message(text: str, depth: int) -> dict[str, Any] | None:
     part = Message(headers=tuple(pairs), body=body.encode(errors="replace"))
     if mime.is_transfer_coded(part):  # an encoder may break its lines anywhere
         content = content_of(part, depth + 1)
-        return {"headers": headers, "body": content.rstrip() if isinstance(content, str) else content}
+        return {
+            "headers": headers,
+            "body": content.rstrip() if isinstance(content, str) else content,
+        }
     boundary = _BOUNDARY.search(label)
     if boundary and (parts := _parts(body, boundary[1] or boundary[2], depth)) is not None:
         return {"headers": headers | {"content-type": _BOUNDARY.sub("", label)}, "body": parts}

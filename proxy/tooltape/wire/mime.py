@@ -153,7 +153,8 @@ def open_transfer_coding(message: Message, _: Allowance) -> Opened | None:
         plain, encode = binascii.a2b_qp(body), binascii.b2a_qp
     elif coding == "base64":
         try:
-            plain = base64.b64decode(b"".join(body.split()).rstrip(b"=") + b"==")
+            bare = b"".join(body.split()).rstrip(b"=")
+            plain = base64.b64decode(bare + b"=" * (-len(bare) % 4), validate=True)
         except ValueError:
             return None
 

@@ -14,7 +14,9 @@ logging.getLogger("python_multipart.multipart").disabled = True
 def boundary_of(message: Message) -> bytes:
     if not message.media_type.startswith("multipart/"):
         return b""
-    return parse_options_header((message.header("content-type") or "").encode())[1].get(b"boundary", b"")
+    return parse_options_header((message.header("content-type") or "").encode())[1].get(
+        b"boundary", b""
+    )
 
 
 def split_parts(message: Message) -> list[Message] | None:

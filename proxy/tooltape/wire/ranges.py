@@ -85,7 +85,9 @@ def _piece(like: M, whole: bytes, span: Span) -> M:
     return like.with_body(whole[span.start : span.end]).with_header("Content-Range", str(span))
 
 
-def recut(like: Response, spans: list[Span], whole: bytes, label: str | None, asked: str) -> Response:
+def recut(
+    like: Response, spans: list[Span], whole: bytes, label: str | None, asked: str
+) -> Response:
     """The same ranges of a whole that was edited. What reached the old end reaches the new."""
     if not (size := len(whole)):  # it was dropped
         return like.with_body(b"").without_headers({"content-range"})
@@ -95,4 +97,6 @@ def recut(like: Response, spans: list[Span], whole: bytes, label: str | None, as
         return cut(like, whole, min(suffix or moved[0], moved[0]))
     head = Message(headers=(("Content-Type", label),) if label else ())
     parts = [_piece(head, whole, span) for span in moved if span.start < span.end]
-    return like.with_body(multipart.join_parts(like, parts)) if parts else cut(like, whole, moved[0])
+    return (
+        like.with_body(multipart.join_parts(like, parts)) if parts else cut(like, whole, moved[0])
+    )

@@ -28,7 +28,7 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]{16,}+={0,2}\r?\n?")
 
 def open_body(message: Message, allowance: Allowance) -> Opened | None:
     """None if it has no wrapping that can be opened. Raises ExpansionError."""
-    if message.body[:1] in b"{[":
+    if message.body[:1] in b"{[" and not mime.is_transfer_coded(message):
         return None
     return next(filter(None, (opener(message, allowance) for opener in _OPENERS)), None)
 

@@ -39,6 +39,8 @@ def _is_content(place: Place, encoded: str, data: bytes) -> bool:
         return True
     if len(encoded) <= _LONGEST_TOKEN or _OPAQUE_FIELD.search(place.field):
         return False
+    if "\n" in encoded[:40]:  # a list of words
+        return False
     # Base64 has both cases, and never the signs of both alphabets, as a long path may.
     is_mixed = "/" in encoded and ("-" in encoded or "_" in encoded)
     return not is_mixed and encoded not in (encoded.lower(), encoded.upper())

@@ -9,8 +9,8 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.sanitize.callers import MARK
-from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.formats import graphql, streams
+from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.scan.inspector import Inspector
@@ -112,7 +112,9 @@ class FileScan:
                 inspector.request(exchange.request)
             answer = exchange.response
             if whole and answer:  # it is read once, with the first of its ranges
-                answer = answer.with_body(b"") if whole.edited else whole.as_answer(exchange).response
+                answer = (
+                    answer.with_body(b"") if whole.edited else whole.as_answer(exchange).response
+                )
                 whole.edited = answer
             if answer:
                 with self._within("response") as inspector:
