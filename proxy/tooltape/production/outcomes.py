@@ -66,7 +66,6 @@ class Outcomes:
             discard()
             self.runs["unsampled"] += 1
             return
-        run.recording.store_held_ranges()
         if not stored.endings:
             discard()
             return

@@ -120,8 +120,8 @@ class RecordSession:
             for each, whole in released:
                 self._store(each, whole)
 
-    def store_held_ranges(self) -> None:
-        """Stop waiting for the rest of their files. `finish` does this too."""
+    def _store_held_ranges(self) -> None:
+        """Stop waiting for the rest of their files."""
         for exchange, whole in self._joiner.rest():
             self._store(exchange, whole)
 
@@ -186,7 +186,7 @@ class RecordSession:
 
     def finish(self, *, failed: bool = False) -> Path | None:
         """Where the cassette went. A failed or empty recording never replaces an old one."""
-        self.store_held_ranges()
+        self._store_held_ranges()
         self._log.tell(self._sanitizer)
         endings, destination = self.tally.endings, self.path
         reached_nothing = endings.total() == endings["unreachable"]
