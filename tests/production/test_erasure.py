@@ -1,3 +1,4 @@
+import base64
 import fcntl
 import json
 import os
@@ -250,3 +251,51 @@ def test_erase_finds_their_name_and_number_where_the_sanitizer_missed_them(folde
     assert run("erase", ANA["email"], folder, "--yes").exit_code == 0
     text = (folder / "notes.txt").read_text()
     assert ("ana reyes" in text, "5550134" in text, "bo reyes" in text) == (False, False, True)
+
+
+@pytest.mark.parametrize("form", ["csv", "xml", "prose", "base64", "events"])
+def test_erase_tells_people_apart_in_any_format(tmp_path, form):
+    people = [ANA, SILVA, BO]
+    rows = "\n".join(",".join(each) for each in [ANA, *(p.values() for p in people)])
+    tags = ("".join(f"<{name}>{value}</{name}>" for name, value in p.items()) for p in people)
+    media_type, body = {
+        "csv": ("text/csv", rows),
+        "xml": ("text/xml", f"<all><user>{'</user><user>'.join(tags)}</user></all>"),
+        "prose": ("application/json", '{"note": "Ana Reyes wrote to Ana Silva"}'),
+        "base64": ("text/plain", base64.b64encode(json.dumps(people).encode()).decode()),
+        "events": ("text/event-stream", "".join(f"data: {json.dumps(p)}\n\n" for p in people)),
+    }[form]
+    answer = response(body.encode(), headers={"Content-Type": media_type})
+    known = [lookup(person) for person in people]
+    tape = start(tmp_path, "job", exchange("GET /users/ana_reyes_36", answer), *known).finish()
+    assert run("erase", ANA["email"], tmp_path, "--yes").exit_code == 0
+    assert found(tmp_path, "Ana Reyes") == found(tmp_path, ANA["phone"]) == []
+    assert "ana_reyes" not in tape.read_text()
+    first, _, silva, _ = Cassette(tape).exchanges()
+    text = (base64.b64decode if form == "base64" else bytes)(first.response.body).decode()
+    assert text.count(json.loads(silva.response.body)["first_name"]) == 1
+
+
+def test_a_namesake_in_the_same_cassette_keeps_their_name(tmp_path):
+    twin = customer("Ana", "Reyes", "+1 305 555 0199") | {"email": "twin@mail.test"}
+    tape = start(tmp_path, "job", exchange("GET /customers", [ANA, twin])).finish()
+    before = json.loads(Cassette(tape).exchanges()[0].response.body)
+    assert run("erase", ANA["email"], tmp_path, "--yes").exit_code == 0
+    after = json.loads(Cassette(tape).exchanges()[0].response.body)
+    assert after[1] == before[1]
+    assert not after[0].items() & before[0].items()
+
+
+def test_a_case_that_quotes_the_originals_still_agrees_with_its_cassette(tmp_path, offline):
+    tape = offline.record(lookup(ANA))
+    (tmp_path / "case.yaml").write_text("instruction: Ana Reyes, {email}, {phone}".format(**ANA))
+    assert run("erase", ANA["email"], tmp_path, "--yes").exit_code == 0
+    now = json.loads(Cassette(tape).exchanges()[0].response.body)
+    expected = "instruction: {first_name} {last_name}, {email}, {phone}".format(**now)
+    assert (tmp_path / "case.yaml").read_text() == expected
+
+
+def test_under_another_key_an_instruction_that_names_nobody_is_taken(folder, monkeypatch):
+    monkeypatch.setenv("TOOLTAPE_KEY", "somebody else's key")
+    result = run("case", "new", "--from", folder / "alone.jsonl", "--instruction", "Refund it.")
+    assert (result.exit_code, "another key" in result.stderr) == (0, True)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -13,7 +14,9 @@ def runs(
         str | None, option("VALUE", "Only runs with this e-mail address, phone, name or id.")
     ] = None,
     flagged: Annotated[bool, flag("--flagged", "Only runs that broke an online check.")] = False,
-    limit: Annotated[int | None, option("N", "Only the newest N.", min=1)] = None,
+    limit: Annotated[
+        int | None, option("N", "Only the newest N. Default: all; 50 on a terminal.", min=1)
+    ] = None,
     as_json: Json = False,
     config: Config = None,
 ) -> None:
@@ -37,6 +40,8 @@ def runs(
         warn_if_weak()
         query = Query(find, load_key(), project.settings.sanitize)
     found = find_runs(chosen, query, problems) if query else chosen
+    if sys.stdout.isatty() and not (query or flagged or as_json):
+        limit = limit or 50
     catalog = project.catalog()
     rows = [describe(path, catalog) for path in islice(found, limit)]
     show_runs(rows, len(files), problems, find, as_json=as_json, flagged=flagged)

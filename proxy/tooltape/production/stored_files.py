@@ -1,9 +1,11 @@
 """Stored files of any type, for the commands that search and rewrite them."""
 
 import fcntl
+import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from tooltape.sanitize.pairs import Pair
 from tooltape.wire import jsontext
 
 _NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+_SMALL_BYTES = 4096
 STILL_OPEN = "a recorder still has this run open; run this again when it has ended"
 
 
@@ -48,8 +51,8 @@ class StoredFile:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        with reading(path):
-            self.raw = path.read_bytes()
+        self._kept: bytes | None = self._read()
+        self._digest = hashlib.sha256(self.raw).digest()
         if b"\0" in self.raw:
             raise bad_file(path, "binary, so it was not read")
         self.header = (
@@ -64,6 +67,19 @@ class StoredFile:
             jsonlines.check_version(path, self.header, VERSION)
         elif self.raw.startswith((b'{"type":"cassette"', b"version https://git-lfs")):
             raise bad_file(path, "its first line is damaged; restore or delete the file", 1)
+
+    def _read(self) -> bytes:
+        with reading(self.path):
+            return self.path.read_bytes()
+
+    @property
+    def raw(self) -> bytes:
+        return _recently_read(self) if self._kept is None else self._kept
+
+    def forget_content(self) -> None:
+        """It is read again when needed, so that a large folder need not fit in memory."""
+        if len(self.raw) > _SMALL_BYTES and not self.is_partial:  # a partial one may soon be gone
+            self._kept = None
 
     @property
     def text(self) -> str:
@@ -105,7 +121,7 @@ class StoredFile:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 raise bad_file(self.path, STILL_OPEN) from None
-            if self.path.read_bytes() != self.raw:
+            if hashlib.sha256(self._read()).digest() != self._digest:
                 raise bad_file(self.path, "it changed meanwhile; run this again")
             yield
 
@@ -120,6 +136,9 @@ class StoredFile:
                 os.utime(file.fileno(), ns=(before.st_atime_ns, before.st_mtime_ns))
                 with suppress(OSError):  # only root may give a file back to the recorder's user
                     os.fchown(file.fileno(), before.st_uid, before.st_gid)
+
+
+_recently_read = lru_cache(maxsize=2)(StoredFile._read)
 
 
 def edited_text(text: str, edit_json: Callable[[Any], Any], edit: Callable[[str], str]) -> str:

@@ -14,10 +14,10 @@ from tooltape.evals.context import EvalContext
 from tooltape.evals.drafting.case_text import numbered, slug
 from tooltape.evals.drafting.draft import draft_case
 from tooltape.evals.drafting.incident import Incident
+from tooltape.evals.drafting.other_key import check_instruction
 from tooltape.layout import CASES
 from tooltape.sanitize.clean import already_clean
 from tooltape.sanitize.files import create_file
-from tooltape.sanitize.key import other_key
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.text import say
 
@@ -35,12 +35,10 @@ def write_draft(
         raise bad_file(found, "it holds no tool call or model call; choose another run")
     name = slug(found.name.removesuffix(SUFFIX))
     case_id, path = _place(context.root, name, output, case_id)
-    if told and cassette_set.has_another_key:  # its names and numbers would not be recognised
-        problem = other_key(Cassette(found).header.key, cassette_set.key)
-        remedy = "or leave --instruction out and write it in the case, with the stand-ins"
-        raise bad_file(found, f"{problem}, {remedy}")
-    kept, recorded = _keep(context.root, found, name), incident.instructions
     clean = cassette_set.sanitizer().data(told or "")
+    if told and cassette_set.has_another_key:
+        check_instruction(told, clean.value, Cassette(found), cassette_set.key)
+    kept, recorded = _keep(context.root, found, name), incident.instructions
     turns = clean.map(lambda first: [first, *recorded[1:]] if first else recorded)
     if not create_file(path, turns.map(partial(draft_case, incident, case_id, kept))):
         raise _taken(path)

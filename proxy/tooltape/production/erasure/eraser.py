@@ -8,6 +8,7 @@ What only they have goes everywhere. What others have too goes where it is their
 
 import base64
 import re
+from bisect import bisect
 from collections.abc import Iterator
 from contextlib import suppress
 from random import Random
@@ -19,37 +20,45 @@ from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Hit, Term, Ter
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped, escaped_like
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.kind import Kind, digits_of, with_digits
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import Rules
-from tooltape.sanitize.walker import Walker
+from tooltape.sanitize.walker import M, Walker
+from tooltape.wire import jsontext
 
 _JWT_CLAIMS = re.compile(r"(?<=\.)eyJ[\w-]++(?=\.)")
 
 
-class Substitutes(dict[Term, str]):
+class Substitutes:
     """One for each term, so that a case still agrees with its cassette. They are kept nowhere."""
 
-    def __init__(self, taken: set[str]) -> None:
+    def __init__(self, taken: set[str], originals: dict[Term, tuple[Term, ...]]) -> None:
+        self._originals = originals
         self._taken, self._random = taken, Random()
-
-    def __missing__(self, term: Term) -> str:
-        if term.kind == "phone" and len(term.text) > LINE_DIGITS:
-            return self[Term("phone", term.text[-LINE_DIGITS:])]
-        kind = Kind() if term.kind in (PLAIN, "phone") else PERSONAL.get(term.kind, Kind())
-        original = term.text.upper() if term.kind in ("iban", "national_id") else term.text
-        new = kind.invent(original, self._random)
-        for draw in range(200):
-            if new.lower() not in self._taken and new.lower() != term.text:
-                break
-            new = kind.widen(kind.invent(original, self._random), draw // 100, self._random)
-        self._taken.add(new.lower())
-        self[term] = new
-        return new
+        self._made: dict[Term, str] = {}
 
     def spelled_like(self, term: Term, found: str) -> str:
+        term, *surname = self._originals.get(term, (term,))
+        if surname and (gap := re.search(r"[\W\d_]", found)):
+            first, last = found[: gap.start()], found[gap.end() :]
+            return self.spelled_like(term, first) + gap[0] + self.spelled_like(surname[0], last)
         if term.kind == "phone" and term.text.isdigit():
-            return with_digits(found, digits_of(found)[:-LINE_DIGITS] + self[term])
-        return PERSONAL["name"].respell(self[term], found) if term.kind == "name" else self[term]
+            line = term.text[-LINE_DIGITS:]
+            new = self._of(Term(PLAIN, line), line)
+            return with_digits(found, digits_of(found)[:-LINE_DIGITS] + new)
+        new = self._of(term, found)
+        return PERSONAL["name"].respell(new, found) if term.kind == "name" else new
+
+    def _of(self, term: Term, found: str) -> str:
+        if term not in self._made:
+            kind = PERSONAL.get(term.kind, Kind())
+            for draw in range(200):
+                new = kind.invent(found, self._random)
+                new = kind.widen(new, 1, self._random) if draw >= kind.patience else new
+                if new.lower() not in self._taken:
+                    break
+            self._taken.add(new.lower())
+            self._made[term] = new
+        return self._made[term]
 
 
 class Eraser(Walker):
@@ -68,6 +77,20 @@ class Eraser(Walker):
         self.person, self.substitutes, self._shared = person, substitutes, shared
         self._terms = Terms(person.terms | {term for term in known if not person.has(term)})
         self._in_their_record: bool | None = None
+
+    def message(self, message: M, place: Place = NOWHERE) -> M:
+        text = message.text("strict") if message.body else None
+        if text and (new := self._as_a_whole(place, text)) != text:
+            message = message.with_text(new)
+        return super().message(message, place)
+
+    def value(self, place: Place, text: str) -> str:
+        is_split = "\n" in text or "<" in text
+        return super().value(place, self._as_a_whole(place, text) if is_split else text)
+
+    def _as_a_whole(self, place: Place, text: str) -> str:
+        """Before a table or a page is taken apart, which hides what stood beside what."""
+        return text if jsontext.parse_container(text) is not None else self.prose(place, text)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         around = self._in_their_record
@@ -89,9 +112,15 @@ class Eraser(Walker):
             return True
         if any(term.kind in ("email", "name") for term in terms - theirs):
             return False
-        if self._in_their_record is False:
+        if self.person.has_namesake:
             return None
         return any(name <= theirs for name in self.person.names) or None
+
+    def _whose_line(self, terms: set[Term]) -> bool | None:
+        """True for a line that identifies them, and names nobody else."""
+        if any(term.kind in ("email", "name") for term in terms - self.person.terms):
+            return None
+        return any(t.identifies for t in (terms & self.person.terms) - self.person.shared) or None
 
     def prose(self, place: Place, text: str) -> str:
         if "eyJ" in text:
@@ -125,21 +154,31 @@ class Eraser(Walker):
                 whole.update(name)
             elif not words <= person.terms:
                 anothers.update(name)
+        line_ends = [end.start() for end in re.finditer("\n", text)] if hits else []
+        by_line: dict[int, set[Term]] = {}
         for hit in hits:
-            term = hit.term
+            by_line.setdefault(bisect(line_ends, hit.start), set()).add(hit.term)
+        whose = {number: self._whose_line(terms) for number, terms in by_line.items()}
+        for hit in hits:
+            term, line = hit.term, whose[bisect(line_ends, hit.start)]
+            in_record = self._in_their_record if line is None else line
             if term not in person.terms:
                 continue
             is_own = term not in self._shared
+            # In a sentence or a style sheet, "brown" is a colour.
+            is_word = term.kind == "name" and text[hit.start].islower()
+            is_word = is_word and hit.end - hit.start < len(text)
             if term.identifies:
-                goes = term not in person.shared or self._in_their_record
-            elif hit in anothers or (self._in_their_record is False and not is_own):
+                goes = term not in person.shared or in_record
+            elif hit in whole:
+                goes = not person.has_namesake or in_record or (self.is_theirs and is_own)
+            elif hit in anothers or (in_record is False and not is_own):
                 goes = False
-            elif hit in whole or self._in_their_record:
+            elif in_record and not is_word:
                 goes = True
-            else:  # in a sentence or a style sheet, "brown" is a colour
-                is_word = text[hit.start].islower() and hit.end - hit.start < len(text)
-                if term.kind == "name" and is_word:
-                    continue
+            elif is_word:
+                continue
+            else:
                 goes = self.is_theirs and is_own
             if goes:
                 yield hit

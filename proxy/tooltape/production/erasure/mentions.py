@@ -94,7 +94,7 @@ def _in_object(fields: dict[str, Any], known: Terms) -> list[Mention]:
     for name, value in fields.items():
         role, found = role_of(name), mentions_in(value, known)
         apart += _in_text(name, known) if "@" in name else []
-        if isinstance(value, str | int) and _is_one_value(str(value), known):
+        if len(found) == 1 and isinstance(value, str | int) and _is_one_value(str(value), known):
             mention = by_role.setdefault(role, Mention(has_role=True))
             mention.terms.update(*(each.terms for each in found))
         elif role:

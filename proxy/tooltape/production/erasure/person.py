@@ -30,6 +30,9 @@ class Person:
     """The mentions of other people, in each file that has any of these terms."""
     shared: set[Term] = field(default_factory=set)
     """Those of their terms that someone else has too."""
+    has_namesake: bool = False
+    originals: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
+    """For a value that is stored as it was, as in a case: its stand-in, or that of each word."""
 
     def has(self, term: Term) -> bool:
         phones = (t.text for t in self.terms if t.kind == term.kind == "phone")
@@ -38,9 +41,6 @@ class Person:
     def shared_with(self, others: Sequence[Mention]) -> set[Term]:
         theirs = Person({term for mention in others for term in mention.terms})
         return set(filter(theirs.has, self.terms))
-
-    def has_namesake(self, name: frozenset[Term]) -> bool:
-        return any(name <= mention.terms for some in self.others.values() for mention in some)
 
     def add(self, mention: Mention) -> None:
         self.terms |= mention.terms
@@ -61,6 +61,8 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
     person = Person(query.plain | {term for seed in seeds for term in seed})
     person.names = {seed for seed in seeds if len(seed) > 1}
     given = Person(set(person.terms))
+    for seed in (term for seed in seeds for term in seed if term.identifies):
+        person.originals |= {term: (seed,) for term in query.plain if term.kind == seed.kind}
     seeds |= {frozenset({term}) for term in query.plain}
     seen: dict[StoredFile, list[Mention]] = {}
 
@@ -97,6 +99,7 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
     person.shared = {
         t for t in person.shared_with(identified) if not (t.identifies and given.has(t))
     }
+    person.has_namesake = any(m.of_kind("name") in person.names for m in identified)
     _add_derived(person, query, files)
     return person
 
@@ -130,9 +133,9 @@ def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> N
     pairs = {pair for file in person.others for pair in file.pairs()}
     by_hash = {pair.hash: term_of(pair.kind, pair.stand_in) for pair in pairs}
     phones = [pair for pair in pairs if pair.kind == "phone" and person.has(by_hash[pair.hash])]
-    names = [name for name in person.names if not person.has_namesake(name)]
+    names = [] if person.has_namesake else list(person.names)
     word_term = cache(lambda word: by_hash.get(query.hash(word)))
-    is_phone = cache(lambda digits: any(query.spells(digits, pair) for pair in phones))
+    phone_of = cache(lambda digits: next((p for p in phones if query.spells(digits, p)), None))
     for file in files:
         text = f"{file.path.name}\n{file.text}"
         theirs = {w for w in set(_LETTERS.findall(text)) if word_term(w) in person.terms}
@@ -143,7 +146,9 @@ def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> N
                 and len(words) == 2
                 and any(words <= n for n in names)
             ):
-                person.terms.add(Term(PLAIN, text[first.start() : second.end()].lower()))
+                name = Term(PLAIN, text[first.start() : second.end()].lower())
+                person.originals[name] = tuple(by_hash[query.hash(w[0])] for w in (first, second))
         for digits in map(digits_of, set(_NUMBER.findall(text))) if phones else ():
-            if is_phone(digits):
-                person.terms.add(Term("phone", digits))
+            if pair := phone_of(digits):
+                person.originals[Term("phone", digits)] = (by_hash[pair.hash],)
+    person.terms.update(person.originals)

@@ -70,6 +70,7 @@ def plan_erasure(query: Query, paths: Sequence[Path]) -> Plan:
             file = StoredFile(path)
             file.pairs()
             file.check_key(query.key)
+            file.forget_content()
             files.append(file)
         except TooltapeError as error:
             plan.problems.append(str(error))
@@ -100,7 +101,9 @@ class _Planner:
     def __init__(self, query: Query, person: Person, files: Sequence[StoredFile]) -> None:
         self._query, self._person = query, person
         self._known = {term for file in person.others for term in personal_terms(file)}
-        self._substitutes = Substitutes({term.text for term in self._known | person.terms})
+        self._substitutes = Substitutes(
+            {term.text for term in self._known | person.terms}, person.originals
+        )
         self._texts = [file for file in files if not (file.is_cassette or file.is_trace)]
         self._theirs: set[Path] = set()
         for file in person.others:  # a hashed run id may be any value of theirs

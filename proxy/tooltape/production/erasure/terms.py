@@ -16,6 +16,7 @@ _INSIDE_ADDRESS = re.compile(r"(?<=[A-Za-z0-9][._+-])|(?=[.-][A-Za-z0-9])")
 _NUMBER = re.compile(r"\d(?:[ .()-]{0,2}\d){6,}+")
 _DIGITS = re.compile(r"\d+")
 _BETWEEN_NAMES = re.compile(r"(?:[ ,_+.\u00a0-]{1,2}(?:[A-Z]\.? |(?:de|la|van|von|der) ){0,2})?")
+_BEFORE_SURNAME = re.compile(r"[^}]{0,30}?(?:last|family|surname)[^}]{0,20}", re.IGNORECASE)
 _MANY_HAVE = frozenset({"name", "dob", "address", "ip", "other"})
 
 
@@ -123,8 +124,10 @@ def names_in(text: str, hits: Iterable[Hit]) -> list[list[Hit]]:
         if hit.term.kind != "name":
             continue
         last = names[-1] if names else []
-        gap = text[last[-1].end : hit.start] if last and hit.start - last[-1].end < 12 else "|"
-        if _BETWEEN_NAMES.fullmatch(gap) and ("," not in gap or len(last) == 1) and gap != ". ":
+        gap = text[last[-1].end : hit.start] if last and hit.start - last[-1].end < 60 else "|"
+        is_next = _BETWEEN_NAMES.fullmatch(gap) and ("," not in gap or len(last) == 1)
+        is_field = len(last) == 1 and re.search("[:=>]", gap) and _BEFORE_SURNAME.fullmatch(gap)
+        if (is_next and gap != ". ") or is_field:
             last.append(hit)
         else:
             names.append([hit])
