@@ -61,8 +61,8 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
     person = Person(query.plain | {term for seed in seeds for term in seed})
     person.names = {seed for seed in seeds if len(seed) > 1}
     given = Person(set(person.terms))
-    for seed in (term for seed in seeds for term in seed if term.identifies):
-        person.originals |= {term: (seed,) for term in query.plain if term.kind == seed.kind}
+    for own in (term for seed in seeds for term in seed if term.identifies):
+        person.originals |= {term: (own,) for term in query.plain if term.kind == own.kind}
     seeds |= {frozenset({term}) for term in query.plain}
     seen: dict[StoredFile, list[Mention]] = {}
 
