@@ -16,7 +16,7 @@ from tooltape.cassette.run_names import SUFFIX
 from tooltape.errors import TooltapeError, reading
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.production.flags import Flag, flags_of
-from tooltape.production.run_folder import is_error
+from tooltape.production.sampling import is_error
 from tooltape.tools.catalog import Catalog
 
 
