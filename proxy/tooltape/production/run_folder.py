@@ -42,6 +42,8 @@ from tooltape.wire.message import Exchange, Request
 if TYPE_CHECKING:
     from tooltape.production.prohibitions import Prohibitions
 
+__all__ = ["RunFolder", "is_error", "is_sampled"]
+
 MAX_UNKEYED_EXCHANGES = 5000  # it may never pause, and its stand-ins would pile up in memory
 _MAX_FINISHING = 16
 _MAX_WAITING_BYTES = 128 * 2**20
