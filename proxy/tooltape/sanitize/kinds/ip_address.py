@@ -7,6 +7,21 @@ from tooltape.sanitize.kinds.kind import Kind, Span
 
 # Reserved for benchmarks and for documentation: no customer has an address there.
 _FIRST_V4, _FIRST_V6 = ipaddress.ip_address("198.18.0.0"), ipaddress.ip_address("2001:db8::")
+_REACH = 48
+_VERSION_BEFORE = re.compile(
+    r"(?i)(?:\b(?:v|ver|versi[oó]n\w*|vers[aã]o|(?:up|down)grad\w+|updat\w+|patch\w*|release\w*"
+    r"|build|firmware|driver|install\w*|roll\w* ?back|fixed|sdk|oracle|section|clause)\b|版本|升级|[=<>~]=)"
+    r"(?P<between>[^\n,;]{0,32})$"
+)
+_NETWORK = re.compile(r"(?i)\b(?:ip|ipv4|addr\w*|host|server|client|dns|gateway|on|at|by)\b|地址")
+
+
+def _is_version(text: str, start: int, end: int) -> bool:
+    """As in "upgrade to 10.2.0.4". Only the last part of a version tends to have three digits."""
+    cue = _VERSION_BEFORE.search(text, max(0, start - _REACH), start)
+    if not cue or _NETWORK.search(cue["between"]) or ":" in text[start:end]:
+        return False
+    return len(cue["between"]) <= 2 or all(len(part) < 3 for part in text[start:end].split(".")[:3])
 
 
 class IpAddress(Kind):
@@ -19,7 +34,7 @@ class IpAddress(Kind):
     resembles_ids = True
 
     def find(self, text: str) -> Iterator[Span]:
-        return super().find(text) if "." in text or ":" in text else iter(())
+        return (span for span in super().find(text) if not _is_version(text, *span))
 
     def confirms(self, candidate: str) -> bool:
         try:
