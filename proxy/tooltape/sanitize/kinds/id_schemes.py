@@ -4,7 +4,7 @@ A mask says what becomes of each letter and digit: `=` stays, `?` is drawn anew,
 the same parity (it tells the sex), and `Y`, `M`, `D` and `L` (a month's letter) spell the birth
 date. Draws are repeated until the scheme's own check passes, so no checksum is written here.
 
-    YYMMDD???P?     44051401359, born 14 May 1944, may become 43110287153, born 2 November 1943
+    YYMMDD???P?     44051401359, born 14 May 1944, may become 45010287153, born 2 January 1945
 """
 
 import re
@@ -64,10 +64,8 @@ class Scheme(NamedTuple):
         roles = zip(characters, self.mask, strict=True)
         new = [next(supply[role]) if role in supply else c for c, role in roles]
         at, step = self.century
-        if moved.year < 2000 <= born.year and step:
-            new[at] = str((int(new[at]) - step) % 10)
-        elif moved.year < 2000 <= born.year and self.module == "fi.hetu":
-            new[6] = "Y"
+        if growth := step * (moved.year // 100 - born.year // 100):
+            new[at] = str((int(new[at]) + growth) % 10)
         return "".join(new)
 
 
@@ -77,8 +75,8 @@ SCHEMES = (
     Scheme("it.codicefiscale", "??????YYLDD?????", r"[A-Z]{6}\d\d[A-Z]\d\d[A-Z]\d{3}[A-Z]"),
     Scheme("mx.curp", "????YYMMDD===?????", r"[A-Z]{4}\d{6}[A-Z]{6}\w\d"),
     Scheme("no.fodselsnummer", "DDMMYY??P??"),
-    Scheme("be.nn", "YYMMDD??P??", r"\d\d\.\d\d\.\d\d-\d{3}\.\d\d"),
     Scheme("pl.pesel", "YYMMDD???P?", century=(2, 2)),
+    Scheme("be.nn", "YYMMDD??P??", r"\d\d\.\d\d\.\d\d-\d{3}\.\d\d"),
     Scheme("ee.ik", "=YYMMDD????", century=(0, 2)),
     Scheme("se.personnummer", "YYMMDD??P?", r"\d{6}-\d{4}"),
     Scheme("se.personnummer", "YYYYMMDD??P?", r"(19|20)\d{6}-\d{4}"),
@@ -140,8 +138,11 @@ def another_like(value: str, random: Random, move: Callable[[date], date]) -> st
     first, characters = schemes[0], _characters(value)
     others = [scheme for scheme in schemes[1:] if "Y" not in scheme.mask]
     if born := first.birth_date(value):
-        characters = first.dated(characters, born, move(born))
+        moved = move(born)
+        characters = first.dated(characters, born, moved)
     layout = _CHARACTER.sub("{}", value.replace("{", "{{").replace("}", "}}"))
+    if first.module == "fi.hetu" and born and born.year < 2000 <= moved.year:
+        layout = layout.replace("-", "A")  # its sign tells the century
     best = None
     for _ in range(_MOST_DRAWS):
         drawn = (_drawn(c, role, random) for c, role in zip(characters, first.mask, strict=True))

@@ -10,14 +10,17 @@ _FIRST_V4, _FIRST_V6 = ipaddress.ip_address("198.18.0.0"), ipaddress.ip_address(
 _REACH = 48
 _VERSION_BEFORE = re.compile(
     r"(?i)(?:\b(?:v|ver|versi[oó]n\w*|vers[aã]o|(?:up|down)grad\w+|updat\w+|patch\w*|release\w*"
-    r"|build|firmware|driver|install\w*|roll\w* ?back|fixed|sdk|oracle|section|clause)\b|版本|升级|[=<>~]=)"
+    r"|build|firmware|driver|install\w*|roll\w* ?back|fixed|sdk|oracle|chrome|edge|firefox|windows|section|clause)\b|版本|升级|[=<>~]=)"
     r"(?P<between>[^\n,;]{0,32})$"
 )
+_TO_VERSION = re.compile(r" (?:to|->|→) v?\d+\.\d+(?:\.\d+)?(?!\.?\d)")
 _NETWORK = re.compile(r"(?i)\b(?:ip|ipv4|addr\w*|host|server|client|dns|gateway|on|at|by)\b|地址")
 
 
 def _is_version(text: str, start: int, end: int) -> bool:
     """As in "upgrade to 10.2.0.4". Only the last part of a version tends to have three digits."""
+    if text.endswith(".0.0.0", start, end) or _TO_VERSION.match(text, end):
+        return True  # no host has the former
     cue = _VERSION_BEFORE.search(text, max(0, start - _REACH), start)
     if not cue or _NETWORK.search(cue["between"]) or ":" in text[start:end]:
         return False

@@ -34,7 +34,7 @@ class NationalId(Kind):
         r"(_?(number|num|no|id))?$"
         r"|^ssn_last_?4$|(身份证|证件|护照|驾驶证|社保)号?码?$|(マイナンバー|個人番号|주민등록번호)$"
     )
-    shape = re.compile(r"\d(?:[ ./-]?\d){3}")
+    shape = re.compile(r"\d(?:[ ./A-Z-]?\d){3}")
     resembles_ids = True
     is_number = True
 
@@ -62,7 +62,7 @@ class NationalId(Kind):
         return self._another(value, random, lambda born: stand_in_date(born, key))
 
     def invent(self, value: str, random: Random) -> str:
-        return self._another(value, random, lambda born: born - timedelta(random.randint(1, 700)))
+        return self._another(value, random, lambda born: born + timedelta(random.randint(1, 700)))
 
     def _another(self, value: str, random: Random, move: Callable[[date], date]) -> str:
         if not re.fullmatch(_AMERICAN, value) and (checked := another_like(value, random, move)):

@@ -8,8 +8,7 @@ if only a few words stand between. A number in a list has the cue of the one bef
 """
 
 import re
-from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 
 from tooltape.sanitize.kinds.kind import Span, digits_of
 
@@ -25,7 +24,7 @@ _CUES = {
         r"|ni n\w+|nhs|medicare|medicaid|passports?|(?:driver'?s?'?|driving) licen[cs]e|dl"
         r"|licen[cs]e n(?:o|umber)|tax(?:payer)? (?:id\w*|number|no|file|code|reference)|i?tin|tfn"
         r"|id card|identity (?:card|number|document)|(?:state|personal|government|emirates) id"
-        r"|(?:my|his|her) id number|voter id|green card|residence permit|my number card|ird|pps?n?"
+        r"|(?:^|(?<=\W )|my |his |her )id n(?:o|umber)|t\.?c|voter id|green card|residence permit|my number card|ird|pps?n?"
         r"|(?:my|his|her) sin|sin(?= ?[:#]| is| n(?:o|umber)\b)|aadh?aa?r|pan|nric|hkid|cnic|nik"
         r"|ktp|mykad|bvn|nin|iqama|cccd|cmnd|cpf|rg|cnh|dni|nie|nif|curp|rut|cui[lt]|c[eé]dula"
         r"|pas+aporte?|passaporto|seguridad social|seguro social|nss|codice fiscale|patente"
@@ -40,14 +39,14 @@ _CUES = {
     ),
     ACCOUNT: (
         r"(?:bank|checking|chequing|savings|current) acc(?:oun)?t|acc(?:oun)?t\.? ?(?:n(?:o|umber)|#)"
-        r"|a/c|sort ?code|bsb|iban|clabe|cbu|rib|konto-?n\w*r|kontonummer|bankkonto|bankgiro"
+        r"|bank(?=:? $)|rek(?:ening)?|a/c|sort ?code|bsb|iban|clabe|cbu|rib|konto-?n\w*r|kontonummer|bankkonto|bankgiro"
         r"|rekening\w*|n[uú]mero de (?:cuenta|compte)|cuenta bancaria|compte bancaire|conta corrente"
         r"|conto corrente|n\w*r (?:konta|rachunku)|číslo účtu|tilinumero|hesap n\w+|номер сч[её]та",
         "银行账[号户]|收款账[号户]|銀行帳[號戶]|口座|계좌",
     ),
     _ANY_ACCOUNT: (r"acc(?:oun)?t|konto|cuenta|conta|compte", "账号"),
     PHONE: (
-        r"(?:tele|cell)?phones?|t[eé]l|ph|mob|mobiles?|cell|landline|fax|whats ?app|viber|callback"
+        r"(?:tele|cell)?phones?|t[eé]l|ph|mob|mobiles?|cell|landline|fax|whats ?app|wa(?=:? $)|viber|callback"
         r"|(?:call|ring|text|reach|contact|message|sms) (?:me|him|her|us|them|back)|reach(?:ed|able)"
         r"|(?:my|his|her|new|contact|home|work|best) (?:number|no)|t[eé]l[eé][fp]h?[oó]+n\w*|tel[fn]r?"
         r"|tlf|tfno|handy\w*|mobil\w*|rufnummer|festnetz|erreich\w+|portable|joi(?:gnable|ndre)"
@@ -88,7 +87,7 @@ _DATE_OR_AMOUNT = re.compile(
 NUMBER = re.compile(
     r"(?<![0-9A-Za-z_+$€£¥₹])(?<![0-9A-Za-z][-/])(?<![0-9][.,:])"
     r"(?:[A-Z]{1,2} (?=\d{6})(?<!ID )(?<!NO )(?<!DL )(?<!RG )|[A-Z]{1,6}-?|\+|\((?=\d{1,5}\)))?"
-    r"\d(?:[\dA-Z]|(?:[-./ \u00a0\u2011\u2013]| [-/] |\)[ -]?| ?\((?=\d{1,5}\)))(?=\d))++"
+    r"\d(?:[\dA-Z]|(?:[-./ \u00a0\u2011\u2013\uff0d]| [-/] |\)[ -]?| ?\((?=\d{1,5}\)))(?=\d))++"
     r"(?:-[A-Z](?![A-Za-z]))?+(?!(?!x\d)[a-z_]|[,:]\d\d?\b|-[A-Za-z]*\d)"
 )
 """Digits in groups, with the capitals that an id number may have."""
@@ -122,9 +121,10 @@ def names_a_thing(text: str, start: int) -> bool:
     return cue == THING and bool(_ONLY_A_LABEL.fullmatch(between))
 
 
-def cued_numbers(text: str) -> Iterator[tuple[Span, str]]:
+@lru_cache(maxsize=1)  # three kinds ask in turn
+def cued_numbers(text: str) -> list[tuple[Span, str]]:
     """Each long number that is no date or amount, with its cue or ""."""
-    cue, done = "", 0
+    cue, done, numbers = "", 0, []
     for number in NUMBER.finditer(text):
         start, end = number.span()
         if not 6 <= end - start <= 40 or len(digits_of(number[0])) < 4 + 2 * number[0].isdigit():
@@ -139,4 +139,5 @@ def cued_numbers(text: str) -> Iterator[tuple[Span, str]]:
                 is_banking = _BANKING.search(text, max(0, start - _REACH), end + _REACH)
                 cue = ACCOUNT if is_banking else ""
         done = end
-        yield (start, end), cue
+        numbers.append(((start, end), cue))
+    return numbers

@@ -10,7 +10,7 @@ from tooltape.sanitize.kinds.permutation import permuted
 from tooltape.sanitize.place import Place
 
 _REPLACED_DIGITS = 7
-_ONE_NUMBER = re.compile(r"\s*\(?\+?[\d\s().\-/\u2011\u2013]{7,24}")
+_ONE_NUMBER = re.compile(r"\s*\(?\+?[\d\s().\-/\u2011\u2013\uff0d]{7,24}")
 _UNMISTAKABLE = re.compile(
     r"(?<![0-9A-Za-z_+])(?<![0-9A-Za-z][-.])(?:"
     r"\+[1-9](?:[ .()\u00a0\u2011-]{0,2}[0-9]){7,14}"  # international
@@ -78,9 +78,8 @@ class Phone(Kind):
             number = text[start:end]
             if not (_ONE_NUMBER.fullmatch(number) and 7 <= len(digits_of(number)) <= 15):
                 continue
-            if known := _UNMISTAKABLE.match(text, start):  # what follows it is another number
-                if self.confirms(known[0]):
-                    continue
+            if (known := _UNMISTAKABLE.match(text, start)) and self.confirms(known[0]):
+                continue  # what follows it is another number
             is_grouped = number[0] == "0" or not number.isdigit()
             if cue == PHONE or (cue == CONTACT and is_grouped) or _LABEL_AFTER.match(text, end):
                 yield start, end
@@ -97,10 +96,10 @@ class Phone(Kind):
     def identity(self, value: str) -> str:
         return digits_of(value)[-8:] or value  # the same with and without a country code
 
-    def invent_with_key(self, value: str, key: Key) -> str:
+    def invent_with_key(self, value: str, key: Key) -> str | None:
         digits = digits_of(value)
         if len(digits) < _REPLACED_DIGITS:
-            return self.invent(value, Random(key.hash(self.name, self.identity(value))))
+            return None
         line = int(digits[-_REPLACED_DIGITS:])
         # No North American line starts with 0 or 1, so those are shuffled among themselves.
         first, rows = (0, 2000) if line < 2_000_000 else (2_000_000, 8000)

@@ -93,6 +93,9 @@ _CUE = (
 )
 _PLACE = rf"{_HOUSE_FIRST}{_NAME}(?: {_NAME}){{0,3}}(?<!\.)"
 _BY_SURROUNDINGS = (
+    rf"(?P<value>{_PLACE}),? (?:Quận|Phường|[QP]\.)",
+    rf"(?<![\w-])(?:(?:calle|avenida|rua|piazza|viale|ul\.|ул\.) (?:{_WORD} ){{1,4}}"
+    rf"|[a-zäöüß]{{3,30}}(?:stra(?:ß|ss)e|str\.|straat|gracht|gatan|vägen|veien) ){_HOUSE}",
     rf"{_CUE}(?P<value>{_PLACE})(?=,|\n| (?:Apt|Suite|Unit)|(?<=Broadway))",
     rf"(?i:address(?: is)?:?|live[sd]? at) (?P<value>{_PLACE})",
     rf"{_CUE}(?P<value>(?:{_NAME} ){{1,3}}{_HOUSE})(?=,? (?:\d{{3}}|in )|, [{_CAPITALS}])",
