@@ -70,7 +70,10 @@ def test_a_phone_agrees_in_both_spellings(region, national, international):
 
 @pytest.mark.parametrize(
     ("short", "long", "written_out"),
-    [("12 Oak St", "12 Oak Street", ("St", "Street")), ("Hauptstr. 5", "Hauptstraße 5", ("str.", "straße"))],
+    [
+        ("12 Oak St", "12 Oak Street", ("St", "Street")),
+        ("Hauptstr. 5", "Hauptstraße 5", ("str.", "straße")),
+    ],
 )
 def test_a_street_agrees_in_both_spellings(short, long, written_out):
     one, other = stand_in("address", short), stand_in("address", long)

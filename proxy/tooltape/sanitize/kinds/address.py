@@ -17,7 +17,9 @@ _NOT_POSTAL = re.compile("(图片|链接|下载|文件|视频|回调|接口|网�
 _DISTRICTS = re.compile(rf"(?:[{HAN}]{{2,7}}?(?:省|自治区|市|(?<!小)区|县)){{0,3}}")
 _CHINESE = re.compile(f"[{HAN}]")
 _KOREAN = re.compile("[가-힣]")
-_JAPANESE = re.compile(rf"(?P<name>[{HAN}\u3040-\u30ff]{{1,7}}?)(?:\d+|.)(?:丁目|[-−－ー])\d[-−－ー\d番地号]*")
+_JAPANESE = re.compile(
+    rf"(?P<name>[{HAN}\u3040-\u30ff]{{1,7}}?)(?:\d+|.)(?:丁目|[-−－ー])\d[-−－ー\d番地号]*"
+)
 _TOKEN = re.compile(r"\d+(?:st|nd|rd|th)\b|\d+|[^\W\d_]+")
 _SHORT = {
     "street": "st", "avenue": "ave", "av": "ave", "road": "rd", "drive": "dr", "lane": "ln",
@@ -61,7 +63,9 @@ class Address(Kind):
         r"|(^|_)(strasse|straße|adresse|direccion|endereco|logradouro|indirizzo|ulica)$"
         r"|(地址|住址|街道|住所|주소)$"
     )
-    shape = re.compile(rf"\d[A-Za-z]?,? [^\W\d]|[^\W\d][.,:]? #?\d|\d \d+[a-z]|[a-z][.:]\d|[{HAN}가-힣]")
+    shape = re.compile(
+        rf"\d[A-Za-z]?,? [^\W\d]|[^\W\d][.,:]? #?\d|\d \d+[a-z]|[a-z][.:]\d|[{HAN}가-힣]"
+    )
     collides = True
 
     def claims(self, place: Place, value: str) -> bool:

@@ -56,7 +56,10 @@ class Scheme(NamedTuple):
 
     def dated(self, characters: str, born: date, moved: date) -> str:
         """With another birth date. What a scheme adds to the month or the day stays added."""
-        parts = {"Y": str(moved.year)[-self.mask.count("Y") :], "L": _MONTH_LETTERS[moved.month - 1]}
+        parts = {
+            "Y": str(moved.year)[-self.mask.count("Y") :],
+            "L": _MONTH_LETTERS[moved.month - 1],
+        }
         for role, shift in ("M", moved.month - born.month), ("D", moved.day - born.day):
             if (old := self.part(characters, role)).isdigit():
                 parts[role] = f"{int(old) + shift:02}"

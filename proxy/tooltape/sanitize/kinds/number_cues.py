@@ -57,7 +57,10 @@ _CUES = {
         "电话|電話|手机|手機|联系方式|致电|座机|携帯|連絡先|전화|연락처|휴대폰|핸드폰|फ़?ोन|मोबाइल"
         "|هاتف|جوال|טלפון|נייד|โทร",
     ),
-    CONTACT: (r"call(?:ed|ing)?|ring|text|dial|contact|sms|office|desk|home|direct|[tmp](?=:)", "联系"),
+    CONTACT: (
+        r"call(?:ed|ing)?|ring|text|dial|contact|sms|office|desk|home|direct|[tmp](?=:)",
+        "联系",
+    ),
     THING: (
         r"orders?|invoices?|tracking|ticket|case|ref|reference|serial|s/n|sku|isbn|imei|ean|model"
         r"|part|item|error|version|build|transaction|booking|confirmation|shipment|parcel|awb|po"

@@ -21,21 +21,25 @@ ENGLISH = (
 _MORE_ENGLISH = (
     "Mews|Gardens|Grove|Parade|Quay|Wharf|Esplanade|Cres|Tce|Cir|Sq|Trl|Turnpike|Expressway"
     "|Marg|Nagar|Colony|Salai|Vihar|Enclave|Chowk|Apartments|Residency"
+    "|Laneway|Arcade|Promenade|Causeway|Circuit|Cct|Pde|Freeway|Pike|Heights"
 )
 _BEFORE_NAME = (
     r"rue|avenue|av|boulevard|bd|chemin|allée|impasse|quai|cours|calle|avenida|avda|paseo|plaza"
     r"|carrer|carrera|camino|calzada|rua|travessa|alameda|praça|estrada|largo|viale|piazza|piazzale"
     r"|corso|vicolo|strada|calea|bulevardul|ul|ulica|ulicy|aleja|aleje|náměstí|trg|jalan|jl|đường"
     r"|ул|улица|улице|проспект|пр-т|просп|пер|переулок|бульвар|вул|вулиця|οδός"
+    r"|бул|наб|пр|ш|шоссе|pasaje|ronda|glorieta|rambla|callejón|cerrada|privada|rodovia|contrada"
 )
 _AFTER_NAME = (
     r"stra(?:ß|ss)e|str|weg|allee|platz|gasse|damm|ufer|chaussee|straat|laan|gracht|plein|kade|dijk"
     r"|singel|dreef|gatan|gata|vägen|väg|gränd|torget|gade|vej|allé|stræde|veien|vegen|vei|katu|kuja"
-    r"|polku|utca|út|körút|ulica|cesta|улица|проспект|переулок|шоссе"
+    r"|polku|bakken|stien|steeg|hof|boulevard|utca|út|körút|ulica|cesta|улица|проспект|переулок|шоссе"
 )
 _ENDING_ONLY = r"(?<=\w{4})(?:n?tie)|(?<=[nsd])ring"
 _TURKISH = r"caddesi|cad|cd|sokak|sokağı|sok|sk|bulvarı|blv|mahallesi|mah"
-_PARTICLE = "de|del|della|delle|dei|degli|di|da|das|do|dos|du|des|la|las|le|les|los|el|van|der|den|y|e"
+_PARTICLE = (
+    "de|del|della|delle|dei|degli|di|da|das|do|dos|du|des|la|las|le|les|los|el|van|der|den|y|e"
+)
 _UNIT_WORD = (
     r"suite|ste|apt|apartment|unit|flat|floor|room|building|bldg|block|sector|wohnung|whg|app?to?"
     r"|appartement|apartamento|bloco|piso|depto|dpto|interno|int|scala|lgh|lok|m|daire|kat|кв|корп"
@@ -79,11 +83,11 @@ _STREETS = (
 )
 _UNSPACED_STREETS = (
     CHINESE_STREET,
-    rf"[{HAN}]{{2}}[路街道](?:[一二三四五六七八九\d]段)?(?:\d{{1,4}}[巷弄]){{0,2}}\d{{1,5}}[号號]",
+    rf"[{HAN}]{{2}}[路街道巷](?:[一二三四五六七八九\d]段)?(?:\d{{1,4}}[巷弄]){{0,2}}\d{{1,5}}[号號]",
     rf"[{HAN}]{{2}}(?:小区|花园|家园|大厦|大廈|公寓|广场|新村|苑|村){_CHINESE_UNIT}",
     rf"(?:(?<=[区市郡])(?:(?![区市])[{HAN}\u30a0-\u30ffのが]){{1,7}}|[{HAN}]{{2}}(?=\d\d?丁目))"
     r"(?:\d\d?|[一二三四五六七八九])(?:丁目|[-−－ー])\d{1,3}(?:番地?|[-−－ー])(?:\d{1,4}号?)?(?![\d月日天个])",
-    r"(?<=[시구군읍면] )[가-힣\d]{1,10}(?:로|길|동)(?: ?\d{1,4}번?길)? \d{1,4}(?:-\d{1,4})?(?![\d,]\d)",
+    r"(?<=[시구군읍면] )[가-힣\d]{1,10}(?:로|길|동|가|리)(?: ?\d{1,4}번?길)? \d{1,4}(?:-\d{1,4})?(?![\d,]\d)",
     r"(?<!\d)\d{1,4}동 ?\d{1,4}호",
 )
 _CUE = (
@@ -92,6 +96,11 @@ _CUE = (
     r"|\b(?:ship|deliver|mov|sen[dt])(?:p?ed|e|d)?(?: it)? to:?|\bwohne (?:in der|am|im))\s{1,3}"
 )
 _PLACE = rf"{_HOUSE_FIRST}{_NAME}(?: {_NAME}){{0,3}}(?<!\.)"
+_POSTCODE_AFTER_TOWN = (
+    r"(?:[A-Z]{2},? \d{5}|(?:NSW|VIC|QLD|[SW]A|TAS|ACT|NT),? \d{4}"
+    r"|[A-Z]{1,2}\d\w? \d[A-Z]{2}|[A-Z]\d[A-Z] ?\d[A-Z]\d)\b"
+)
+_POSTCODE_BEFORE_TOWN = r"(?:\d{5}|\d{3} \d\d|\d\d-\d{3}|(?!19|20)\d{4}|\d{4} ?[A-Z]{2})"
 _BY_SURROUNDINGS = (
     rf"(?P<value>{_PLACE}),? (?:Quận|Phường|[QP]\.)",
     rf"(?<![\w-])(?:(?:calle|avenida|rua|piazza|viale|ul\.|ул\.) (?:{_WORD} ){{1,4}}"
@@ -100,12 +109,13 @@ _BY_SURROUNDINGS = (
     rf"(?i:address(?: is)?:?|live[sd]? at) (?P<value>{_PLACE})",
     rf"{_CUE}(?P<value>(?:{_NAME} ){{1,3}}{_HOUSE})(?=,? (?:\d{{3}}|in )|, [{_CAPITALS}])",
     rf"(?P<value>{_HOUSE_FIRST}(?:{_NAME} ){{0,3}}?{_NAME})"
-    rf"(?=,? (?:Apt\.?|Suite) \d|[,\n] ?(?:{_NAME},? ){{1,3}}(?:[A-Z]{{2,3}} \d{{4,5}}\b|[A-Z]{{1,2}}\d\w? \d[A-Z]{{2}}\b))",
+    rf"(?=,? (?:Apt\.?|Suite) \d|[,\n] ?(?:{_NAME},? ){{1,3}}{_POSTCODE_AFTER_TOWN})",
     rf"(?<![\w-])(?P<value>(?:(?:Am|An der|Im|Auf dem|Zum|Unter den|Na) )?{_NAME} {_HOUSE})"
-    rf"(?=[,\n] ?(?:\d{{5}}|\d{{3}} \d\d|\d\d-\d{{3}}|\d{{4}} ?[A-Z]{{2}}) [{_CAPITALS}][^\W\d]{{2}})",
+    rf"(?=[,\n] ?{_POSTCODE_BEFORE_TOWN},? [{_CAPITALS}][^\W\d]{{2}})",
 )
+_NO_NAME = r"(?:the|a|of|on|in|to|at|and|down|min\w*|miles?|km|[ap]m)\b"
 _LOWER_CASE = (
-    rf"{_HOUSE_FIRST}(?:(?!(?:the|a|of|on|in|to|at|and|down|min\w*|miles?|km|[ap]m)\b){_WORD} ){{1,2}}"
+    rf"{_HOUSE_FIRST}(?:(?!{_NO_NAME})[a-z]{{1,20}} ){{1,3}}"
     r"(?:street|st|avenue|ave|road|rd|lane|ln|boulevard|blvd|drive|dr|court|crescent|close)\b"
 )
 _UNIT = (
@@ -120,7 +130,8 @@ _PRODUCT = re.compile(
     r"|(?:first|second|third|st|nd|rd|th) place|(?:end|month|quarter) close)$"
 )
 _COUNTED = re.compile(
-    r"(?<=Drive|Court|Place|Trail|Close) (?!(?:is|was|has|as|this|needs|seems|thanks|does)\b)[a-z]+s\b"
+    r"(?<=Drive|Court|Place|Trail|Close) "
+    r"(?!(?:is|was|has|as|this|needs|seems|thanks|does)\b)[a-z]+s\b"
     r"|(?<=Street) Journal"
 )
 _UNSPACED = re.compile(rf"[{HAN}가-힣]")
