@@ -16,7 +16,8 @@ _BARE_AT = r" (?i:at|arroba|@) "
 _PART = r"[A-Za-z0-9_+-]{1,40}+"
 _PROVIDERS = r"(?i:gmail|hotmail|yahoo|outlook|icloud|protonmail|gmx)"
 _SPELLED_OUT = (
-    rf"(?<![\w.+-])(?!(?i:me|us|is|it|account|address|e?mail|look|online) ){_PART}(?:(?:\.|{_DOT}){_PART}){{0,3}}"
+    rf"(?<![\w.+-])(?!(?i:me|us|is|it|account|address|e?mail|look|online) )"
+    rf"{_PART}(?:(?:\.|{_DOT}){_PART}){{0,3}}"
     rf"(?:{_AT}|@(?={_PART}(?:{_DOT}))|{_BARE_AT}(?={_PART}(?:{_DOT})|{_PROVIDERS}\.))"
     rf"(?:{_PART}(?:\.|{_DOT})){{1,3}}[A-Za-z]{{2,6}}(?![A-Za-z0-9])"
 )

@@ -10,7 +10,8 @@ _FIRST_V4, _FIRST_V6 = ipaddress.ip_address("198.18.0.0"), ipaddress.ip_address(
 _REACH = 48
 _VERSION_BEFORE = re.compile(
     r"(?i)(?:\b(?:v|ver|versi[oó]n\w*|vers[aã]o|(?:up|down)grad\w+|updat\w+|patch\w*|release\w*"
-    r"|build|firmware|driver|install\w*|roll\w* ?back|fixed|sdk|oracle|chrome|edge|firefox|windows|section|clause)\b|版本|升级|[=<>~]=)"
+    r"|build|firmware|driver|install\w*|roll\w* ?back|fixed|sdk|oracle|chrome|edge|firefox"
+    r"|windows|section|clause)\b|版本|升级|[=<>~]=)"
     r"(?P<between>[^\n,;]{0,32})$"
 )
 _TO_VERSION = re.compile(r" (?:to|->|→) v?\d+\.\d+(?:\.\d+)?(?!\.?\d)")

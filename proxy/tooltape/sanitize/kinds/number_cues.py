@@ -24,7 +24,8 @@ _CUES = {
         r"|ni n\w+|nhs|medicare|medicaid|passports?|(?:driver'?s?'?|driving) licen[cs]e|dl"
         r"|licen[cs]e n(?:o|umber)|tax(?:payer)? (?:id\w*|number|no|file|code|reference)|i?tin|tfn"
         r"|id card|identity (?:card|number|document)|(?:state|personal|government|emirates) id"
-        r"|(?:^|(?<=\W )|my |his |her )id n(?:o|umber)|t\.?c|voter id|green card|residence permit|my number card|ird|pps?n?"
+        r"|(?:^|(?<=\W )|my |his |her )id n(?:o|umber)|t\.?c|voter id|green card|residence permit"
+        r"|my number card|ird|pps?n?"
         r"|(?:my|his|her) sin|sin(?= ?[:#]| is| n(?:o|umber)\b)|aadh?aa?r|pan|nric|hkid|cnic|nik"
         r"|ktp|mykad|bvn|nin|iqama|cccd|cmnd|cpf|rg|cnh|dni|nie|nif|curp|rut|cui[lt]|c[eé]dula"
         r"|pas+aporte?|passaporto|seguridad social|seguro social|nss|codice fiscale|patente"
@@ -38,17 +39,23 @@ _CUES = {
         "|パスポート|旅券|주민(?:등록)?번호|여권|면허|आधार|رقم الهوية|جواز|תעודת זהות|บัตรประชาชน",
     ),
     ACCOUNT: (
-        r"(?:bank|checking|chequing|savings|current) acc(?:oun)?t|acc(?:oun)?t\.? ?(?:n(?:o|umber)|#)"
-        r"|bank(?=:? $)|rek(?:ening)?|a/c|sort ?code|bsb|iban|clabe|cbu|rib|konto-?n\w*r|kontonummer|bankkonto|bankgiro"
-        r"|rekening\w*|n[uú]mero de (?:cuenta|compte)|cuenta bancaria|compte bancaire|conta corrente"
+        r"(?:bank|checking|chequing|savings|current) acc(?:oun)?t|acc(?:oun)?t\.? ?(?:n(?:o"
+        r"|umber)|#)"
+        r"|bank(?=:? $)|rek(?:ening)?|a/c|sort ?code|bsb|iban|clabe|cbu|rib|konto-?n\w*r"
+        r"|kontonummer|bankkonto|bankgiro"
+        r"|rekening\w*|n[uú]mero de (?:cuenta|compte)|cuenta bancaria|compte bancaire"
+        r"|conta corrente"
         r"|conto corrente|n\w*r (?:konta|rachunku)|číslo účtu|tilinumero|hesap n\w+|номер сч[её]та",
         "银行账[号户]|收款账[号户]|銀行帳[號戶]|口座|계좌",
     ),
     _ANY_ACCOUNT: (r"acc(?:oun)?t|konto|cuenta|conta|compte", "账号"),
     PHONE: (
-        r"(?:tele|cell)?phones?|t[eé]l|ph|mob|mobiles?|cell|landline|fax|whats ?app|wa(?=:? $)|viber|callback"
-        r"|(?:call|ring|text|reach|contact|message|sms) (?:me|him|her|us|them|back)|reach(?:ed|able)"
-        r"|(?:my|his|her|new|contact|home|work|best) (?:number|no)|t[eé]l[eé][fp]h?[oó]+n\w*|tel[fn]r?"
+        r"(?:tele|cell)?phones?|t[eé]l|ph|mob|mobiles?|cell|landline|fax|whats ?app|wa(?=:? $)"
+        r"|viber|callback"
+        r"|(?:call|ring|text|reach|contact|message|sms) (?:me|him|her|us|them|back)|reach(?:ed"
+        r"|able)"
+        r"|(?:my|his|her|new|contact|home|work|best) (?:number|no)|t[eé]l[eé][fp]h?[oó]+n\w*"
+        r"|tel[fn]r?"
         r"|tlf|tfno|handy\w*|mobil\w*|rufnummer|festnetz|erreich\w+|portable|joi(?:gnable|ndre)"
         r"|(?:r?appel\w+)[ -](?:moi|au)|m[oó]vil|cel|celular|cellulare|telem[oó]vel|fone|ll[aá]m\w+"
         r"|lig(?:ue|ar)|chiam\w+|(?:mi|meu|mon|mio|meine|mijn|mitt|mit) n[uú]m+[eé]ro?|bel m\w+"
