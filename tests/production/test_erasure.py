@@ -8,6 +8,7 @@ import pytest
 from msgspec.structs import replace
 from typer.testing import CliRunner
 
+from tests.production.test_uploads import s3  # noqa: F401
 from tests.support.offline import exchange, request, response
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.run_names import cassette_of_run
@@ -182,12 +183,18 @@ def test_an_open_run_is_left_and_said(folder):
     assert "still has this run open" in result.stderr
 
 
-def test_erase_takes_a_url(folder):
-    pytest.importorskip("fsspec")
-    assert (
-        f"file://{folder}/alone" in run("erase", ANA["email"], f"file://{folder}", "--yes").stdout
-    )
-    assert found(folder, ANA["phone"]) == []
+def test_erase_reaches_object_storage(folder, tooltape, s3):  # noqa: F811
+    client, variables = s3
+    client.create_bucket(Bucket="erasure")
+    for path, content in contents(folder).items():
+        client.put_object(Bucket="erasure", Key=f"rec/{path.name}", Body=content)
+    result = tooltape.run("erase", ANA["email"], "s3://erasure/rec/", "--yes", env=variables)
+    assert "delete   s3://erasure/rec/alone.jsonl" in result.stdout, result.stderr
+    keys = [each["Key"] for each in client.list_objects(Bucket="erasure")["Contents"]]
+    assert keys == ["rec/others.jsonl", "rec/shared.jsonl"]
+    shared = client.get_object(Bucket="erasure", Key=keys[1])["Body"].read()
+    (folder / "shared.jsonl").write_bytes(shared)
+    assert found(folder, ANA["email"]) == ["alone"]
 
 
 def test_another_key_is_said(folder, monkeypatch, capsys, offline):

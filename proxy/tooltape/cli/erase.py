@@ -42,6 +42,8 @@ def erase(
             say([f"found in {count}; nothing was changed; add --yes to erase"])
         elif not plan.problems:
             say([f"not found in {counted(plan.files, 'file')}"])
+        if any((path / ".uploaded").is_dir() for path in mirror.paths):
+            say(["runs were uploaded from here; give the store's URL as a PATH too"])
         if plan.files and not (plan.has_cassettes or plan.problems):
             say(["no cassette here confirms the key; add the folder of the cassettes"])
         problems = list(map(mirror.shown, plan.problems))

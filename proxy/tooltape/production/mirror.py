@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tooltape.errors import TooltapeError
+from tooltape.production.object_store import ObjectStore, is_url
 
 
 class Mirror:
@@ -21,17 +22,18 @@ class Mirror:
 
     def __enter__(self) -> Self:
         self._scratch = tempfile.TemporaryDirectory(prefix="tooltape-")
-        self.paths = [self._copy(each) if "://" in each else Path(each) for each in self._places]
+        self.paths = [self._copy(each) if is_url(each) else Path(each) for each in self._places]
         return self
 
     def __exit__(self, *_: object) -> None:
         self._scratch.cleanup()
 
-    def _copy(self, url: str) -> Path:
+    def _copy(self, given: str) -> Path:
+        url = ObjectStore(given).shown  # which has no login
         folder = Path(self._scratch.name, f"{len(self._copies)}.copy")
         folder.mkdir()
         with _reaching(url):
-            system, root = import_module("fsspec").core.url_to_fs(url)
+            system, root = import_module("fsspec").core.url_to_fs(given)
             root = root.rstrip("/")
             if not system.isdir(root):
                 raise TooltapeError(f"{url}: no such folder; give the URL of a folder of runs")
@@ -74,8 +76,6 @@ def _reaching(url: str) -> Iterator[None]:
         yield
     except TooltapeError:
         raise
-    except ImportError as error:
-        raise TooltapeError(f"{url}: install fsspec and its driver, such as s3fs") from error
     except Exception as error:  # each driver has errors of its own
         problem = f"cannot reach it ({type(error).__name__}); check the URL and the credentials"
         raise TooltapeError(f"{url}: {problem}") from error
