@@ -1,0 +1,42 @@
+# Model-labelled: payloads shaped like those of common services, and secrets told in prose.
+- {about: Zendesk user, path: /api/v2/users/7, json: {user: {id: 7, name: "⟦name:Odile Marchetti⟧", alias: "⟦name:Odile⟧", email: "⟦email:om@mail.fr⟧", role: end-user, time_zone: Paris}}}
+- {about: Zendesk via, json: {via: {channel: email, source: {from: {name: "⟦name:Tunde Bakare⟧", address: "⟦email:tb@mail.ng⟧"}, to: {name: Northwind Support, address: "⟦either:help@northwind.io⟧"}}}}}
+- {about: Zendesk attachment, json: {file_name: receipt.pdf, content_url: "https://a.zendesk.com/attachments/token/⟦secret:%25⟧/?name=receipt.pdf"}}
+- {about: Intercom parts, json: {parts: [{author: {type: bot, name: Fin, email: "⟦either:operator@intercom.io⟧"}}, {author: {type: lead, name: "⟦name:Saoirse Keane⟧"}}], assignee: {type: team, name: Billing Escalations}}}
+- {about: Freshdesk group, path: /api/v2/groups/4, json: {name: Returns Desk, email: "⟦either:returns@shop.io⟧", escalate_to: 12}}
+- {about: Jira issue, json: {key: OPS-12, fields: {reporter: {displayName: "⟦name:Pranav Iyer⟧", accountType: atlassian}, status: {name: In Progress}, priority: {name: High}, creator: {displayName: Automation for Jira, accountType: app}}}}
+- {about: Salesforce lead, json: {attributes: {type: Lead}, Name: "⟦name:Bertha Boxer⟧", Company: Farmers Coop, Industry: Agriculture, Website: coop.test, Email: "⟦email:bb@coop.net⟧"}}
+- {about: Salesforce account, json: {attributes: {type: Account}, Name: "⟦keep:Morgan Stanley⟧", Phone: "⟦either:(212) 761-4000⟧", BillingCity: New York}}
+- {about: Salesforce case, json: {SuppliedName: "⟦name:Xiomara Quispe⟧", SuppliedEmail: "⟦email:xq@mail.pe⟧", Status: New, CreatedBy: {Name: "⟦name:Tobias Renner⟧"}}}
+- {about: HubSpot company, path: /crm/v3/objects/companies/5, json: {properties: {name: Wells Fargo, domain: wf.test, phone: "⟦either:415-555-0100⟧"}}}
+- {about: Stripe price, json: {object: price, nickname: Gold Monthly, unit_amount: 900, currency: usd}}
+- {about: Stripe charge, json: {billing_details: {name: "⟦name:jenny rosen⟧", address: {line1: "⟦address:Rose Cottage⟧", city: Bath, postal_code: BA1 1AA}}, checks: {cvc: pass}, customer_name: Globex GmbH}}
+- {about: Adyen payment, json: {shopperName: {firstName: "⟦name:Sanne⟧"}, billingAddress: {street: "⟦address:Rokin⟧", houseNumberOrName: "⟦address:49⟧", city: Amsterdam, postalCode: 1012KK}, paymentMethod: {encryptedCardNumber: "⟦secret:%40⟧", type: scheme}}}
+- {about: Authorize.net, json: {merchantAuthentication: {name: "⟦secret:5K%8⟧", transactionKey: "⟦secret:%16⟧"}, creditCard: {cardNumber: "⟦card:5424000000000015⟧", cardCode: "⟦secret:999⟧"}}}
+- {about: PayPal order, json: {payee: {name: Acme Store, merchant_id: C7CYM}, payer: {phone: {phone_number: {national_number: "⟦phone:4085551234⟧"}}}, shipping: {name: {full_name: "⟦name:Ilse Brandt⟧"}}}}
+- {about: Shopify address, json: {shipping_address: {name: "⟦name:Bob Norman⟧", city: Louisville, latitude: "#⟦coordinates:45.41634⟧", longitude: "#⟦coordinates:-75.6868⟧"}}}
+- {about: Slack profile, json: {profile: {real_name_normalized: "⟦name:Egon Spengler⟧", title: Staff Engineer}, bot_profile: {name: Deploy Bot}}}
+- {about: Twilio lookup, json: {caller_name: {caller_name: "⟦name:SERGIO SUAREZ⟧", caller_type: CONSUMER}, carrier: {name: Verizon Wireless, type: mobile}}}
+- {about: WhatsApp message, json: {contacts: [{profile: {name: "⟦name:Kerry⟧"}, wa_id: "⟦phone:5511987654321⟧"}], messages: [{from: "⟦phone:447911123456⟧", timestamp: "1700000000"}]}}
+- {about: Feishu user, json: {user: {name: "⟦name:林婉清⟧", en_name: "⟦name:Wanqing Lin⟧", open_id: ou_7d8a6e}, file_token: boxcnrHpsg1QDqXAAAyachabcef}}
+- {about: DingTalk robot, json: {senderNick: "⟦name:陈建国⟧", conversationTitle: 售后群, dept: {name: 市场部}}}
+- {about: Telegram update, json: {from: {id: 11, is_bot: true, first_name: Order Helper}, location: {latitude: "#⟦coordinates:55.751244⟧", longitude: "#⟦coordinates:37.618423⟧"}}}
+- {about: GeoJSON, json: {geometry: {type: Point, coordinates: ["#⟦coordinates:2.29448⟧", "#⟦coordinates:48.85837⟧"]}, loc: "⟦coordinates:37.3860⟧,⟦coordinates:-122.0838⟧"}}
+- {about: German customer, json: {vorname: "⟦name:Jörg⟧", nachname: "⟦name:Wiesinger⟧", strasse: "⟦address:Lindenallee⟧", hausnummer: "⟦address:17b⟧", plz: "50968", geburtsdatum: "⟦dob:04.05.1980⟧", passwort: "⟦secret:%10⟧"}}
+- {about: Brazilian customer, json: {nome: "⟦name:Thaís Figueiredo⟧", celular: "⟦phone:(11) 98765-4321⟧", endereco: {logradouro: "⟦address:Rua Augusta⟧", numero: "⟦address:1508⟧", cidade: São Paulo}}}
+- {about: French customer, json: {nom: "⟦name:Lefèvre⟧", prénom: "⟦name:Maëlle⟧", téléphone: "⟦phone:06 12 34 56 78⟧", produit: {nom: Lampe Rivoli}}}
+- {about: Japanese customer, json: {氏名: "⟦name:山田 花子⟧", 電話番号: "⟦phone:090-1234-5678⟧", 商品名: 緑茶}}
+- {about: Indian address, json: {address: {building: "⟦address:Shanti Niwas⟧", city: Pune, pincode: "411001"}}}
+- {about: unnamed contact field, json: {rows: [{name: "⟦name:Yaw Ofori⟧", reach: "⟦email:yo@mail.gh⟧", tier: Gold Plus}]}}
+- {about: connector, json: {credentials: {type: oauth2, region: eu-west-1, shared: "⟦secret:9a%20⟧", client_id: a81f00c2d9}, public_key: pk_live_abc123def456}}
+- {about: usage, json: {usage: {reasoning_token: 120}, delta_token: Zm9vYmFy12, authorization: approved}}
+- {about: card code, text: "Card ends 4242, cvv ⟦secret:741⟧, expires next year."}
+- {about: password, text: "my password is ⟦secret:hunter2⟧ and it still fails"}
+- {about: plain password, text: "The wifi password is ⟦secret:sunflower⟧."}
+- {about: PIN, text: "PIN: ⟦secret:4821⟧. The ⟦keep:PIN pad 3000⟧ is broken."}
+- {about: OTP, text: "I got the text message, the code is ⟦secret:482913⟧"}
+- {about: error code, text: "The error code is ⟦keep:50012⟧ and ⟦keep:password reset failed⟧; the password is ⟦keep:incorrect⟧."}
+- {about: Chinese password, text: "我的密码是⟦secret:ab%6⟧，验证码⟦secret:883920⟧，⟦keep:密码错误⟧"}
+- {about: German password, text: "Mein Passwort lautet ⟦secret:Sonne%4!7⟧ und geht nicht."}
+- {about: Spanish password, text: "mi contraseña es ⟦secret:gato7%4⟧, gracias"}
+- {about: JavaScript, text: "⟦keep:const password = form.password.value; const token = await getToken(); login({apiKey: apiKey, secret: opts.secret2});⟧"}
