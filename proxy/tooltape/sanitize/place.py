@@ -5,6 +5,7 @@ from types import MappingProxyType
 
 from msgspec import Struct
 
+from tooltape.sanitize.field_words import field_of
 from tooltape.wire.fields import snake
 
 # Each value is weighed against its field's name and siblings, so these must be bounded.
@@ -40,8 +41,8 @@ class Place(Struct, frozen=True):
 
     @property
     def field(self) -> str:
-        """In snake case, without Salesforce's `__c`. A `value` has the field around it."""
-        field = snake(self.name.removesuffix("__c"))
+        """In snake case and English. A `value` has the field around it."""
+        field = field_of(self.name)
         return self.parent.field if field == "value" and self.parent else field
 
     @property

@@ -19,10 +19,14 @@ from urllib.parse import quote, unquote
 
 from msgspec.structs import replace
 
-from tooltape.sanitize.kinds import PERSONAL, kinds_by_field, may_be_sensitive
-from tooltape.sanitize.kinds.kind import Kind, spans_of
+from tooltape.sanitize.field_reader import FieldReader, depends_on_neighbours
+from tooltape.sanitize.kinds import PERSONAL, kinds_by_field
+from tooltape.sanitize.kinds.secret_blocks import secrets_in_paths
+from tooltape.sanitize.kinds.secret_prose import find_told_secrets
+from tooltape.sanitize.labelled import find_labelled
+from tooltape.wire import jsontext
+from tooltape.sanitize.kinds.kind import spans_of
 from tooltape.sanitize.kinds.name_prose import find_names
-from tooltape.sanitize.kinds.secret import is_secret
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
 from tooltape.sanitize.memo import Memo
@@ -40,16 +44,9 @@ from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.header_charsets import likely_charset
 from tooltape.wire.message import Request, has_stray_bytes, header_bytes, header_text
 
-# A field inside plain text: in a log line, a connection string, a repr or JSON that was cut off.
-_LABELLED = re.compile(
-    r"""(?<![\w-])(?P<label>[^\W\d][\w-]{0,40}+(?: [Nn]ame)?)["']?[ \t]{0,3}[:=：][ \t]{0,3}"""
-    r"""(?=(?P<quote>["'])(?P<quoted>(?:[^"'\\\n]|\\.){1,2000}+)|(?P<bare>[^\n"',;&<>，。；]{1,200}))"""
-)
-_BARE_PERSONAL = re.compile(r"[\u3400-\u9fff][^\s]*|(?:[A-Z0-9+(][\w()'/-]* ?)+")
-_WORD_END = re.compile(r" |(?<=[!-~]{4})[\u3400-\u9fff]")  # Chinese goes on with no space
 _SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
+_COORDINATES = PERSONAL["coordinates"]
 _HAS_SIGNS = re.compile(r"[\d@:]")
-_CODE = re.compile(r"[A-Za-z_.]+[(\[]|(self|this|os|process|config|settings|args)\.[A-Za-z_]")
 _NUMBERS_A_THING = re.compile(
     r"version$|(order|tracking|invoice|serial|trade|ticket)_(number|no)$"
     r"|(^|_)([to]id|iid|barcode|gtin|ean|upc|isbn|imei)$|(单号|编号|流水号|条码)$"
@@ -70,7 +67,9 @@ class Redactor(KnownValueReplacer):
         self._keys = settings.keys
         self.uninspected = Uninspected(settings, stand_ins)
         self._secrets = secrets
-        self._routes = settings.routes
+        marks = settings.formats.marks
+        self._read = FieldReader(marks, stand_ins)
+        self._routes = list(filter(None, (settings.routes, marks and marks.routes)))
         self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
         self.turn_to(from_agent=True)
 
@@ -82,7 +81,20 @@ class Redactor(KnownValueReplacer):
         self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
-        return may_be_sensitive(name) or super().depends_on_surroundings(name, value)
+        return depends_on_neighbours(name) or super().depends_on_surroundings(name, value)
+
+    def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
+        if self._read.is_special(place, fields):  # past the memo
+            return Walker.fields(self, place, fields)
+        return super().fields(place, fields)
+
+    def json(self, place: Place, value: Any) -> Any:
+        """The walker passes over fractions, and only coordinates among them are personal."""
+        if isinstance(value, float) and place.rule in (None, _COORDINATES.name):
+            text = repr(value)
+            if self._read.is_coordinate(place, text):
+                return jsontext.Number(self.value(place, text))
+        return super().json(place, value)
 
     def sensitivity(self, place: Place, value: Any) -> int:
         value = value[0] if isinstance(value, list) and value else value
@@ -92,7 +104,8 @@ class Redactor(KnownValueReplacer):
 
     def _is_sensitive(self, place: Place, value: Any) -> bool:
         text = str(value) if isinstance(value, str | int) else ""
-        return bool(text and (is_secret(place, text) or self._personal_kind(place, text)))
+        read = self._read
+        return bool(text and (read.is_secret(place, text) or read.personal_kind(place, text)))
 
     def request(self, request: Request) -> Request:
         edited = super().request(request)
@@ -105,9 +118,8 @@ class Redactor(KnownValueReplacer):
         """A route's parameters are fields. None if they tell nothing."""
         path = normal_path(self._without_known_secrets(request.path))
         query = urls.parse_form(request.query)
-        if not (
-            found := self._routes and self._routes.find(request.method, request.origin, path, query)
-        ):
+        matches = (each.find(request.method, request.origin, path, query) for each in self._routes)
+        if not (found := next(filter(None, matches), None)):
             return None
         _, route, match = found
         pieces, done = [], 0
@@ -119,7 +131,7 @@ class Redactor(KnownValueReplacer):
             )
             if place.rule == KEEP or not (place.rule or self._is_sensitive(place, text)):
                 continue
-            if place.rule == SECRET or (not place.rule and is_secret(place, text)):
+            if self._read.is_secret(place, text):
                 new = self.secret_replacer.in_path(place, text)
             else:
                 new = self.value(place, text)
@@ -147,7 +159,7 @@ class Redactor(KnownValueReplacer):
         charset = likely_charset(value)
         text = header_bytes(value).decode(charset) if charset else value
         # A name goes whole even if the charset is a wrong guess. Other kinds keep some parts.
-        if kinds and not (charset and self._personal_kind(place, text) is PERSONAL["name"]):
+        if kinds and not (charset and self._read.personal_kind(place, text) is PERSONAL["name"]):
             return PLACEHOLDER
         if not charset:
             return super().header(place.name, value)
@@ -155,7 +167,12 @@ class Redactor(KnownValueReplacer):
         return value if edited == text else header_text(edited.encode(charset, "replace"))
 
     def target(self, target: str) -> str:
-        return super().target(self._without_known_secrets(target))
+        return super().target(self._without_path_secrets(self._without_known_secrets(target)))
+
+    def _without_path_secrets(self, text: str) -> str:
+        make, kept = partial(self.secret_replacer.in_path, NOWHERE), self._read.precedent.kept
+        found = (each for each in secrets_in_paths(text) if not kept("", each[1]))
+        return apply_edits(text, [(*each.span(1), make) for each in found])
 
     def segment(self, raw: str) -> str:
         # The commonest novelty in replay is an id like 1042, too short for any shape.
@@ -170,9 +187,9 @@ class Redactor(KnownValueReplacer):
         text = self._without_known_secrets(text)
         if place.rule == KEEP:
             return text
-        if place.rule == SECRET or (not place.rule and is_secret(place, text)):
+        if self._read.is_secret(place, text):
             return self.secret_replacer.replace(place, text)
-        if kind := self._personal_kind(place, text):
+        if kind := self._read.personal_kind(place, text):
             # What its units leave of a value, such as a phone number after an address, is prose.
             units = [
                 (start, end, partial(self._stand_ins.replace, kind))
@@ -180,17 +197,14 @@ class Redactor(KnownValueReplacer):
             ]
             return apply_edits(text, [*units, *self.edits(place, text)])
         self.secret_replacer.notice(place, text)
+        if "://" in text and text[0] not in "{[":  # JSON comes here again, field by field
+            text = self._without_path_secrets(text)
         return super().value(place, text)
 
     def _without_known_secrets(self, text: str) -> str:
         for known in self._secrets:
             text = text.replace(known, PLACEHOLDER)
         return text
-
-    def _personal_kind(self, place: Place, text: str) -> Kind | None:
-        if place.rule:
-            return PERSONAL.get(place.rule)
-        return next((k for k in kinds_by_field(place.field) if k.claims(place, text)), None)
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:
         yield from super().edits(place, text)
@@ -211,6 +225,9 @@ class Redactor(KnownValueReplacer):
                 found = re.finditer(re.escape(known), text)
                 yield from ((*secret.span(), lambda _: PLACEHOLDER) for secret in found)
         yield from ((start, end, replace_secret) for start, end in find_secrets(text))
+        for label, start, end in find_told_secrets(text):
+            if not self._read.precedent.kept(text[label:start], text[start:end]):
+                yield start, end, replace_secret
         if ":" in text or "=" in text or "：" in text:
             yield from self._labelled(text)
         if _HAS_SIGNS.search(text):
@@ -223,22 +240,8 @@ class Redactor(KnownValueReplacer):
                     yield from ((start, end, make) for start, end in kind.find(text))
 
     def _labelled(self, text: str) -> Iterator[Edit]:
-        for found in _LABELLED.finditer(text):
-            place = self.enter(NOWHERE, found["label"])
-            start = found.start("quoted" if found["quote"] else "bare")
-            value = found["quoted"] or found["bare"]
-            word = value if found["quote"] else _WORD_END.split(value, 1)[0].rstrip(".)]}")
-            if place.rule == SECRET or (not place.rule and is_secret(place, word)):
-                # "auth: failed" is a sentence, and "password=hunter" a setting.
-                is_sentence = word.isalpha() and not found["quote"] and text[start - 1] != "="
-                if is_sentence and "pass" in place.field and len(word) >= 8:  # but for YAML
-                    is_sentence = value != word or not text.endswith("  ", 0, found.start())
-                is_code = not found["quote"] and _CODE.match(word)
-                if not (is_sentence or is_code or word in ("Bearer", "Basic")):
-                    yield start, start + len(word), partial(self.secret_replacer.replace, place)
-                continue
-            if not found["quote"]:
-                value = bare[0].rstrip() if (bare := _BARE_PERSONAL.match(value)) else ""
-            if value and (kind := self._personal_kind(place, value)):
-                make = partial(self._stand_ins.replace, kind)
-                yield from ((start + a, start + b, make) for a, b in kind.units(value))
+        for start, end, place, kind in find_labelled(text, partial(self.enter, NOWHERE), self._read):
+            if kind:
+                yield start, end, partial(self._stand_ins.replace, kind)
+            else:
+                yield start, end, partial(self.secret_replacer.replace, place)

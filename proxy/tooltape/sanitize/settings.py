@@ -2,13 +2,16 @@
 
 import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator
 
 from tooltape.config_files import Many, Regex, Settings, suggest
+from tooltape.sanitize.declared_formats import DeclaredFormats
+from tooltape.sanitize.field_reader import depends_on_neighbours
 from tooltape.sanitize.declared_keys import DeclaredKeys
-from tooltape.sanitize.kinds import PERSONAL, may_be_sensitive
+from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.tools.routes import Route, RouteTable
 from tooltape.wire.fields import snake
@@ -62,6 +65,16 @@ class SanitizeSettings(Settings):
     """A model that finds further names in prose: its name on Hugging Face, or its folder."""
     _routes: RouteTable[None] | None = None
     _keys: DeclaredKeys = DeclaredKeys()
+    _formats: DeclaredFormats = DeclaredFormats()
+
+    @property
+    def formats(self) -> DeclaredFormats:
+        return self._formats
+
+    def with_specs(self, specs: Iterable[Path]) -> Self:
+        settings = self.model_copy()
+        settings._formats = DeclaredFormats(tuple(specs))
+        return settings
 
     @property
     def keys(self) -> DeclaredKeys:
@@ -81,7 +94,7 @@ class SanitizeSettings(Settings):
         parsed, ruled = list(map(Route.parse, routes)), self.rules().by_field
         names = (name for route in parsed for name in route.parameters)
         settings = self.model_copy()
-        is_telling = any(snake(name) in ruled or may_be_sensitive(name) for name in names)
+        is_telling = any(snake(name) in ruled or depends_on_neighbours(name) for name in names)
         settings._routes = RouteTable((route, None) for route in parsed) if is_telling else None
         return settings
 

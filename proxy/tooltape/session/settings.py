@@ -1,5 +1,6 @@
 """The parts of tooltape.yaml that a run needs."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
 
@@ -98,6 +99,11 @@ class SessionSettings(ToolSettings, ReplaySettings):
         tools = given.data.get("tools", {}).values()
         sanitize = sanitize.with_keys(DeclaredKeys.of(tools))
         return sanitize.with_routes(tool.route for tool in tools if tool.route)
+
+    def rooted_at(self, root: Path) -> Self:
+        """With a sanitizer that knows what the specs in this folder mark as sensitive."""
+        sanitize = self.sanitize.with_specs(root / name for name in self.openapi)
+        return self.model_copy(update={"sanitize": sanitize})
 
     def own_key_variables(self) -> list[str]:
         """Those that hold the keys of tooltape's own models: secrets, whatever their names."""

@@ -6,6 +6,7 @@ from tooltape.sanitize.kinds.address import Address
 from tooltape.sanitize.kinds.bank_account import BankAccount
 from tooltape.sanitize.kinds.birth_date import BirthDate
 from tooltape.sanitize.kinds.card import Card
+from tooltape.sanitize.kinds.coordinates import Coordinates
 from tooltape.sanitize.kinds.email import Email
 from tooltape.sanitize.kinds.ip_address import IpAddress
 from tooltape.sanitize.kinds.kind import Kind
@@ -25,6 +26,7 @@ PERSONAL: dict[str, Kind] = {
         Phone(),
         BirthDate(),
         IpAddress(),
+        Coordinates(),
         Address(),
         Name(),
         Kind(),

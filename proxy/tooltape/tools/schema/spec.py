@@ -20,7 +20,7 @@ class Spec:
     """An OpenAPI or Swagger file, as a list of operations."""
 
     def __init__(self, path: Path, data: Any) -> None:
-        self._document = Document(path, data)
+        self.document = Document(path, data)
         self.bases: set[str] = set()
         """The URLs under which its operations are."""
         self.operations = list(self._read_operations())
@@ -28,7 +28,7 @@ class Spec:
             raise bad_file(path, "this spec has no HTTP operations; check its 'paths'")
 
     def _read_operations(self) -> Iterator[Operation]:
-        document, names = self._document, set()
+        document, names = self.document, set()
         requests, answers = Converter(document, "readOnly"), Converter(document, "writeOnly")
         for path, given in as_dict(document.root.get("paths")).items():
             item = document.follow(given) if path.startswith("/") else {}
@@ -60,7 +60,7 @@ class Spec:
             return {text: Route.parse(text) for text in texts}
         except ValueError:
             problem = f"no URL can be made for {path!r} from {bases}; check the servers"
-            raise bad_file(self._document.path, problem) from None
+            raise bad_file(self.document.path, problem) from None
 
 
 def load_spec(path: Path) -> Spec:

@@ -1,0 +1,56 @@
+import re
+from collections.abc import Iterator
+from random import Random
+
+from tooltape.sanitize.kinds.kind import Kind, Span, random_digits
+from tooltape.sanitize.place import Place
+
+_DEGREES = r"-?(?:1[0-7][0-9]|[1-9]?[0-9])\.[0-9]{3,20}"
+_ONE = re.compile(rf"(?<![\w.]){_DEGREES}(?![0-9]|[eE][-+]?[0-9]|\.[0-9])")
+_PAIR = rf"{_DEGREES}°? ?[NS]?[,; ] ?{_DEGREES}"
+_AXES = r"(^|_)(lat|latitude|lng|lon|long|longitude)$"
+_PAIRS = r"(^|_)(coordinates?|coords?|lat_?(lng|lon|long)|lng_?lat|geo_?(point|location)?|gps|坐标)$"
+_AXIS_OR_PAIR = re.compile(f"{_AXES}|{_PAIRS}")
+_ONLY_A_PAIR = re.compile(rf"(POINT ?)?[(\[]?{_PAIR}[)\]]?")
+_MOST_DECIMALS = 7  # so that a float holds them all
+
+
+class Coordinates(Kind):
+    """A latitude or longitude. Its first decimal stays, and with it the area to about 10 km."""
+
+    name = "coordinates"
+    fields = re.compile(
+        rf"{_AXIS_OR_PAIR.pattern}|(^|_)(location|loc|ll|position|center|origin|destination)$"
+    )
+    shape = re.compile(
+        r"(?:(?i:\b(?:gps|geo|coord(?:inate)?s?|location|pin|lat/lo?ng?|am at|m at))|坐标|定位|^@)"
+        rf"[^\d\n-]{{0,12}}(?P<value>{_PAIR})"
+    )
+
+    def claims(self, place: Place, value: str) -> bool:
+        if _ONLY_A_PAIR.fullmatch(value):
+            return True
+        is_named = _AXIS_OR_PAIR.search(place.field) or place.field in ("location", "center")
+        is_a_length = place.field.endswith("long") and not any(
+            "lat" in name.lower() for name in place.siblings
+        )
+        return bool(is_named and _ONE.fullmatch(value)) and not is_a_length
+
+    def find(self, text: str) -> Iterator[Span]:
+        for start, end in super().find(text):
+            yield from ((start + a, start + b) for a, b in self.units(text[start:end]))
+
+    def units(self, value: str) -> Iterator[Span]:
+        return (number.span() for number in _ONE.finditer(value))
+
+    def invent(self, value: str, random: Random) -> str:
+        if not _ONE.fullmatch(value):
+            return super().invent(value, random)
+        whole, _, decimals = value.partition(".")
+        # At least five, so that a town's many points never run out of values. No zero ends it,
+        # which a parser would drop.
+        middle = random_digits(min(max(len(decimals), 5), _MOST_DECIMALS) - 2, random)
+        return f"{whole}.{decimals[0]}{middle}{random.choice('123456789')}"
+
+    def is_distinctive(self, value: str) -> bool:
+        return len(value.partition(".")[2]) >= 4
