@@ -40,9 +40,8 @@ def find_labelled(
             if not found["quote"] and _is_source(found, word):
                 if not reader.precedent.redacted(label):
                     continue
-            elif not (place.rule or secret.is_secret(place, word)):
-                if reader.precedent.kept(label, word):
-                    continue
+            elif _is_newer(place, word) and reader.precedent.kept(label, word):
+                continue
             yield start, start + len(word), place, None
             continue
         if not found["quote"]:
@@ -51,6 +50,11 @@ def find_labelled(
             is_code = not found["quote"] and (_TYPE.fullmatch(value) or _is_source(found, value))
             if not is_code or reader.was_a_name(value):
                 yield from ((start + a, start + b, place, kind) for a, b in kind.units(value))
+
+
+def _is_newer(place: Place, word: str) -> bool:
+    """Whether earlier releases left it."""
+    return not (place.rule or secret.is_secret(place, word))
 
 
 def _is_bare_secret(found: re.Match[str], place: Place, word: str) -> bool:

@@ -1,10 +1,10 @@
-"""What the cassettes of a replay did with a value, which an earlier release's rules may have decided.
+"""What the cassettes of a replay did with a value, perhaps by an earlier release's rules.
 
 A personal value that a cassette holds stays by itself. A secret is often too short for that: `741`
 may stand there as a price. So it is looked for behind its label.
 
     "cardCode":"741"         recorded before the rule for it: it stays, and the request matches
-    "file_token":"REDACTED"  recorded before it counted as harmless: it goes, and the request matches
+    "file_token":"REDACTED"  recorded before it counted as harmless: it goes, and matches too
 """
 
 from collections.abc import Callable

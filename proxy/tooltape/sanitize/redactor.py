@@ -21,14 +21,13 @@ from msgspec.structs import replace
 
 from tooltape.sanitize.field_reader import FieldReader, depends_on_neighbours
 from tooltape.sanitize.kinds import PERSONAL, kinds_by_field
-from tooltape.sanitize.kinds.secret_blocks import secrets_in_paths
-from tooltape.sanitize.kinds.secret_prose import find_told_secrets
-from tooltape.sanitize.labelled import find_labelled
-from tooltape.wire import jsontext
 from tooltape.sanitize.kinds.kind import spans_of
 from tooltape.sanitize.kinds.name_prose import find_names
+from tooltape.sanitize.kinds.secret_blocks import secrets_in_paths
+from tooltape.sanitize.kinds.secret_prose import find_told_secrets
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
+from tooltape.sanitize.labelled import find_labelled
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import KEEP, SECRET
@@ -39,7 +38,7 @@ from tooltape.sanitize.uninspected import Uninspected
 from tooltape.sanitize.walker import Walker
 from tooltape.tools.conventions import is_id_field
 from tooltape.tools.routes import normal_path
-from tooltape.wire import urls
+from tooltape.wire import jsontext, urls
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.header_charsets import likely_charset
 from tooltape.wire.message import Request, has_stray_bytes, header_bytes, header_text
@@ -240,7 +239,9 @@ class Redactor(KnownValueReplacer):
                     yield from ((start, end, make) for start, end in kind.find(text))
 
     def _labelled(self, text: str) -> Iterator[Edit]:
-        for start, end, place, kind in find_labelled(text, partial(self.enter, NOWHERE), self._read):
+        for start, end, place, kind in find_labelled(
+            text, partial(self.enter, NOWHERE), self._read
+        ):
             if kind:
                 yield start, end, partial(self._stand_ins.replace, kind)
             else:

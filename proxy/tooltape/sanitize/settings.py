@@ -9,8 +9,8 @@ from pydantic import AfterValidator, BeforeValidator
 
 from tooltape.config_files import Many, Regex, Settings, suggest
 from tooltape.sanitize.declared_formats import DeclaredFormats
-from tooltape.sanitize.field_reader import depends_on_neighbours
 from tooltape.sanitize.declared_keys import DeclaredKeys
+from tooltape.sanitize.field_reader import depends_on_neighbours
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.rules import KEEP, SECRET, Rules
 from tooltape.tools.routes import Route, RouteTable

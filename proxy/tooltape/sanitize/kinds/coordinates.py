@@ -9,7 +9,9 @@ _DEGREES = r"-?(?:1[0-7][0-9]|[1-9]?[0-9])\.[0-9]{3,20}"
 _ONE = re.compile(rf"(?<![\w.]){_DEGREES}(?![0-9]|[eE][-+]?[0-9]|\.[0-9])")
 _PAIR = rf"{_DEGREES}°? ?[NS]?[,; ] ?{_DEGREES}"
 _AXES = r"(^|_)(lat|latitude|lng|lon|long|longitude)$"
-_PAIRS = r"(^|_)(coordinates?|coords?|lat_?(lng|lon|long)|lng_?lat|geo_?(point|location)?|gps|坐标)$"
+_PAIRS = (
+    r"(^|_)(coordinates?|coords?|lat_?(lng|lon|long)|lng_?lat|geo_?(point|location)?|gps|坐标)$"
+)
 _AXIS_OR_PAIR = re.compile(f"{_AXES}|{_PAIRS}")
 _ONLY_A_PAIR = re.compile(rf"(POINT ?)?[(\[]?{_PAIR}[)\]]?")
 _MOST_DECIMALS = 7  # so that a float holds them all

@@ -15,7 +15,8 @@ _CODE = (
     r"cvv2?|cvc2?|csc|cvn|pin(?:[ -]?(?:code|number))?|otp|passcode|tan|пин(?:-код)?"
     r"|(?:security|verification|one[ -]time|2fa|mfa|sms|login|sign[ -]in|auth(?:entication)?|access"
     r"|door|gate|lockbox|alarm|backup|recovery|[46][ -]digit) (?:pass)?code"
-    r"|c[oó]digo de (?:verifica\w{3,4}|seguri?\w{3,4}|acces?so)|code de (?:v[ée]rification|s[ée]curit[ée])"
+    r"|c[oó]digo de (?:verifica\w{3,4}|seguri?\w{3,4}|acces?so)"
+    r"|code de (?:v[ée]rification|s[ée]curit[ée])"
     r"|cryptogramme|(?:best[äa]tigungs|sicherheits|verifizierungs|verificatie)code|prüfnummer"
     r"|codice di (?:verifica|sicurezza)|doğrulama kodu|код (?:подтверждения|из смс)"
     r"|[验校]证码|校验码|驗證碼|安全码|动态码|取件码|認証コード|確認コード|인증 ?번호"
@@ -31,15 +32,18 @@ _VERB = (
     r"|是|为|為|改成了?|改为|は|[는은]"
 )
 _LINK = re.compile(
-    r"(?: (?:for|of|on|from|für|de|do|pour)(?: [\w@.'-]{1,30}){1,3}?(?= (?:is|was|ist|es|est|é)\b|:))?"
+    r"(?: (?:for|of|on|from|für|de|do|pour)(?: [\w@.'-]{1,30}){1,3}?"
+    r"(?= (?:is|was|ist|es|est|é)\b|:))?"
     rf"(?P<verb> ?(?:(?:has been |was )?(?:changed|set|reset) to|{_VERB})(?![{_LETTER}])"
-    r"(?: (?:now|still|just))?)?(?P<sign> ?[:：=#—-](?![=>]))? {0,2}(?P<quote>[\"'`“«「*]{0,2})",
+    r"(?: (?:now|still|just))?)?(?P<sign> ?[:：=#—](?![=>])| -(?= ))? {0,2}"
+    r"(?P<quote>[\"'`“«「*]{0,2})",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[!#-&(-+\--:=?-_a-~\u00c0-\u024f]{4,128}")
 _DIGITS = re.compile(r"(?:[0-9]{3}[ -][0-9]{3}|[0-9]{3,8})(?![0-9A-Za-z_%]|[-/.,:][0-9])")
 _A_COUNT = re.compile(
-    r" ?(?:times|char|digit|attempt|error|item|unit|request|sec|min|day|ms\b|次|位|元)", re.IGNORECASE
+    r" ?(?:times|char|digit|attempt|error|item|unit|request|sec|min|day|ms\b|次|位|元)",
+    re.IGNORECASE,
 )
 _NO_PASSWORD = re.compile(
     r"[\d:./-]*[:./-]\d+\w{0,3}|\d{1,3}[+-]?[a-z-]*|(sha|md|aes|argon|pbkdf|base|utf|oauth|v)-?\d+\w{0,2}"
@@ -63,13 +67,16 @@ _OTHER_CODE = re.compile(
     re.IGNORECASE,
 )
 _IS_YOUR_CODE = re.compile(
-    rf"(?<![\w.#-])(?<!\d )([0-9]{{4,8}}) is your (?:\w{{1,20}} ){{0,2}}(?:{_CODE}|code)\b", re.IGNORECASE
+    rf"(?<![\w.#-])(?<!\d )([0-9]{{4,8}}) is your (?:\w{{1,20}} ){{0,2}}(?:{_CODE}|code)\b",
+    re.IGNORECASE,
 )
 _REACH = 120
 
 
 def find_told_secrets(text: str) -> Iterator[tuple[int, int, int]]:
     """Where the label starts, and where its secret starts and ends."""
+    if " " not in text and text.isascii():  # an id or a status
+        return
     if " is your " in text:
         yield from ((found.start(), *found.span(1)) for found in _IS_YOUR_CODE.finditer(text))
     for label in _LABEL.finditer(text):

@@ -35,7 +35,8 @@ _BY_FIELD = {
     Sign.EMAIL: r"((primary|work|personal|user)_)?e?_?mail(s|_address(es)?)?|邮箱",
     Sign.PHONE: r"((home|work|mobile|cell)_?)?((tele)?phones?|mobile|tel)(_(number|no)s?)?|msisdn"
     r"|wa_id|手机号?|电话",
-    Sign.PERSON: r"dob|date_of_birth|birth_?(date|day)|ssn|gender|(first|last|given|family|sur)_?name"
+    Sign.PERSON: r"dob|date_of_birth|birth_?(date|day)|ssn|gender"
+    r"|(first|last|given|family|sur)_?name"
     r"|passport(_number)?|id_card|national_id|cpf|job_?title|salutation|nationality|lead_source"
     r"|employee_(no|id|number)|身份证号?|性别",
     Sign.ORGANIZATION: r"website|industry|(myshopify_)?domains?|domain_names|number_?of_?employees"

@@ -65,7 +65,8 @@ def api_keys(spec: Spec) -> Iterator[tuple[str, str]]:
 
 def mark_of(document: Document, schema: Any) -> str | None:
     """Of a property or parameter, or of what it refers to or lists."""
-    waiting, seen, marks = [schema], set(), []
+    waiting, seen = [schema], set()
+    marks: list[str] = []
     while waiting:
         if not (node := as_dict(waiting.pop())) or id(node) in seen:
             continue
