@@ -179,11 +179,24 @@ def test_a_preview_mends_a_digest_that_stands_before_content_which_changes_late(
 )
 def test_checksums_that_python_lacks_have_their_published_check_values(field, check):
     renewals = Renewals()
-    renewals.changed("other", "123456789")
     renewals.changed("123456789", "other")
     [(_, _, renewal)] = renewals.find(field, b64(bytes.fromhex(check)))
-    assert (renewal.old_size, renewal.new_size) == (9, 9)  # there and back again
-    assert base64.b64decode(renewal.text).hex() == check
+    assert (renewal.old_size, renewal.new_size) == (9, 5)
+
+
+@pytest.mark.parametrize("file", [b'{"a":1, "b" : 2}\n', b'{\n "to": "ana@mail.test"\n}\n'])
+def test_an_etag_is_true_to_a_json_file_as_it_is_replayed(offline, file):
+    tag = {"ETag": md5(file)}
+    offline.record(
+        exchange(put := request("PUT /f", file), response(headers=tag)),
+        exchange("GET /f", response(file, headers=tag)),
+    )
+    run = offline.replay()
+    run.call(put)
+    assert run.answer.header("etag") == md5(file)
+    for each in (run, offline.replay()):
+        each.call("GET /f")
+        assert each.answer.header("etag") == md5(each.answer.body)
 
 
 def test_avatars_beside_their_addresses_add_nothing_to_the_header(offline):

@@ -16,8 +16,16 @@ from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import KEEP, Rules
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.wire import jsontext
 from tooltape.wire.header_charsets import CHARSETS
-from tooltape.wire.message import Exchange, Headers, has_stray_bytes, header_bytes, header_text
+from tooltape.wire.message import (
+    Exchange,
+    Headers,
+    Message,
+    has_stray_bytes,
+    header_bytes,
+    header_text,
+)
 
 _MAY_NEST = re.compile(r"[{\[<=\n]")
 _SHORTEST_DERIVED = 5
@@ -48,6 +56,13 @@ class KnownValueReplacer(RenewingWalker):
             request=self.request(exchange.request),
             response=exchange.response and self.message(exchange.response),
         )
+
+    def as_kept(self, message: Message) -> bytes:
+        """A cassette holds a JSON body as JSON, and so without the line end after it."""
+        body, is_part = message.body, type(message) is Message
+        if is_part or not body[-1:].isspace() or message.json() is jsontext.NOT_JSON:
+            return body
+        return body.rstrip()
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
         """Whether more than its own name and value decides what becomes of a field."""

@@ -9,6 +9,7 @@ from tooltape.sanitize.formats.encoded import decode_text
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import M, Walker
+from tooltape.wire.message import Message
 
 T = TypeVar("T")
 Edit = tuple[int, int, Callable[[str], str]]
@@ -42,13 +43,17 @@ class RenewingWalker(Walker):
 
     def message(self, message: M, place: Place = NOWHERE) -> M:
         edited = super().message(message, place)
-        if edited.body != message.body:
-            self._renewals.changed(message.body, edited.body)
+        if (body := self.as_kept(edited)) != message.body:
+            self._renewals.changed(message.body, body)
         elif not message.body and (length := edited.header("content-length")):  # as for HEAD
             sizes = self._sizes(message.headers)
             if length in sizes:
                 return edited.with_header("Content-Length", sizes[length])
         return edited
+
+    def as_kept(self, message: Message) -> bytes:
+        """The body that its digests must be true to."""
+        return message.body
 
     def value(self, place: Place, text: str) -> str:
         if self._latest and place.name in _LENGTHS and not place.siblings:
