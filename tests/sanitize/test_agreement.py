@@ -188,6 +188,7 @@ def test_checksums_that_python_lacks_have_their_published_check_values(field, ch
 def test_an_etag_is_true_to_a_json_file_as_it_is_replayed(offline, file):
     tag = {"ETag": md5(file)}
     offline.record(
+        exchange("GET /f", response(file, headers=tag)),
         exchange(put := request("PUT /f", file), response(headers=tag)),
         exchange("GET /f", response(file, headers=tag)),
     )
