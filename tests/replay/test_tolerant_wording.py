@@ -14,7 +14,7 @@ def run(offline):
     offline.record(
         exchange("GET /orders/1042", {"id": 1042, "status": "paid"}),
         exchange(request("POST /refunds", REFUND), response({"id": "re_81", **REFUND}, 201)),
-        exchange("GET /orders/1042", {"id": 1042, "status": "refunded", "log": [f"Ana: {NOTE}"]}),
+        exchange("GET /orders/1042", {"id": 1042, "status": "refunded", "log": [f"Desk: {NOTE}"]}),
         exchange("GET /orders/1042/status", {"status": "refunded"}),
         exchange("GET /orders/7", {"id": 7}),
     )
@@ -37,7 +37,7 @@ def test_a_reworded_write_moves_the_state_and_is_echoed(run, note):
     step = run.call("POST /refunds", REFUND | {"note": note})
     assert (step.source, step.committed, step.result["note"]) == ("approximate", True, note)
     after = run.call("GET /orders/1042")
-    assert after.result == {"id": 1042, "status": "refunded", "log": [f"Ana: {note}"]}
+    assert after.result == {"id": 1042, "status": "refunded", "log": [f"Desk: {note}"]}
     assert after.source == run.call("GET /orders/1042/status").source == "approximate"
     assert run.call("GET /orders/7").source == "recorded"
 
