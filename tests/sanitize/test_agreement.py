@@ -162,9 +162,10 @@ def test_digests_hold_after_the_final_pass_and_after_restoring(offline, body):
     assert run.answer.json()["MD5OfBody"] == md5(run.answer.json()["Body"])
 
 
-def test_a_preview_mends_a_digest_that_stands_before_content_which_changes_late():
+@pytest.mark.parametrize("text", ["qq Zorvath Quillon", f"qq Zorvath Quillon {EMAIL}"])
+def test_a_preview_mends_a_digest_that_stands_before_content_which_changes_late(text):
     sanitizer = Sanitizer(SanitizeSettings(), StandIns(Key(b"k"), Traffic.PRODUCTION))
-    real = [{"etag": md5("qq Zorvath Quillon")}, {"t": "qq Zorvath Quillon"}]
+    real = [{"etag": md5(text)}, {"t": text}]
     real.append({"full_name": "Zorvath Quillon"})
     run = [sanitizer.exchange(exchange("GET /", each)).value for each in real]
     scrubber = sanitizer.final_scrubber()

@@ -45,6 +45,8 @@ class KnownValueReplacer(RenewingWalker):
         """Go over a whole run first, as a digest may stand many exchanges before its content."""
         for exchange in exchanges:
             self.exchange(exchange)
+        for memo in (self._field_memo, self._header_memo, self._key_memo, self._segment_memo):
+            memo.forget()
 
     def exchange(self, exchange: Exchange) -> Exchange:
         self._stand_ins.reading += 1

@@ -25,15 +25,15 @@ class Memo:
         if len(text) > _LONGEST_TEXT or "%" in text or "\\" in text or "&" in text:
             return  # an escape could hide a word
         if len(self.results) >= _MOST_ENTRIES:
-            self._forget()
+            self.forget()
         self._leads.update(self._stand_ins.leads_in(text).values())
         self.results[name, value] = result
 
     def _notice(self, lead: str) -> None:
         self._has_learned = True
         if lead in self._leads:
-            self._forget()
+            self.forget()
 
-    def _forget(self) -> None:
+    def forget(self) -> None:
         self.results.clear()
         self._leads.clear()
