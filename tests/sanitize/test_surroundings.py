@@ -57,6 +57,33 @@ def test_this_text_stays(text):
     assert sanitized(text) == text
 
 
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"shipped_to": "New York", "paid_by": "Credit Card", "to": {"name": "In Progress"}},
+        {"name": "Spring Sale", "from_email": "news@shop.test"},
+        {"account": {"name": "Morgan Stanley", "phone": None}},
+        {"center": [0.1234, 0.4567], "number": "12", "city": "Lyon"},
+    ],
+)
+def test_these_things_stay(record):
+    got = sanitized(record)
+    assert all(got[name] == value for name, value in record.items() if name != "from_email")
+
+
+@pytest.mark.parametrize(
+    ("given", "value"),
+    [
+        ({"id": 7, "name": "Priya Kowalski"}, "Kowalski"),
+        ("the password is 'blue horse' now", "horse"),
+        ("パスワードはabc12345です", "abc12345"),
+    ],
+    ids=["listed name", "quoted", "Japanese"],
+)
+def test_these_go(given, value):
+    assert value not in str(sanitized(given))
+
+
 def test_a_literal_in_source_code_still_goes():
     assert KEY not in sanitized(f'const password = "{KEY}"; connect({{token: {KEY}}});')
 

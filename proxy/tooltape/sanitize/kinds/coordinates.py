@@ -14,6 +14,7 @@ _PAIRS = (
 )
 _AXIS_OR_PAIR = re.compile(f"{_AXES}|{_PAIRS}")
 _ONLY_A_PAIR = re.compile(rf"(POINT ?)?[(\[]?{_PAIR}[)\]]?")
+_FAR_FROM_ZERO = re.compile(r"[1-9]0{0,2}\.[0-9]{4}")
 _MOST_DECIMALS = 7  # so that a float holds them all
 
 
@@ -30,6 +31,8 @@ class Coordinates(Kind):
     )
 
     def claims(self, place: Place, value: str) -> bool:
+        if not _AXIS_OR_PAIR.search(place.field) and not _FAR_FROM_ZERO.search(value):
+            return False  # a point of a drawing
         if _ONLY_A_PAIR.fullmatch(value):
             return True
         is_named = _AXIS_OR_PAIR.search(place.field) or place.field in ("location", "center")

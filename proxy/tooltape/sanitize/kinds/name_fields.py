@@ -7,7 +7,7 @@ company can play too. A plain `name` is whatever its record is: see `surrounding
 import re
 from functools import lru_cache
 
-from tooltape.sanitize.kinds.kind import HAN
+from tooltape.sanitize.kinds.name_values import is_full_name, is_listed_name, names_no_person, reads_as_a_thing
 from tooltape.sanitize.kinds.surroundings import (
     Sign,
     fields_beside,
@@ -26,14 +26,15 @@ _PERSON = (
     r"|reporter|creator|submitter|requestor|approver|reviewer|commenter|signer|signatory|caller"
     r"|visitor|invitee|organizer|participant|collaborator|follower|watcher|lead|prospect|donor"
     r"|supervisor|representative|technician|doctor|physician|teacher|rider|claimant|addressee"
-    r"|attention|attn|care_of|(?<!sort_)(?<!order_)(?<!group_)[a-z]{2,20}(ed|en|id|nt)_(by|to)"
+    r"|attention|attn|care_of|[a-z]{2,20}(ed|en|id|nt)_by"
+    r"|(assigned|delivered|addressed|issued|billed|shipped|escalated|sold|paid|sent|reports)_to"
     r"|客户|用户|顾客|乘客|(紧急)?联系人|[收寄发]件人|收货人|患者|病人|就诊人|监护人|申请人"
     r"|[收付借]款人|持卡人|开户人|户名|投保人|被保险人|负责人|经办人|签收人|处理人|创建人)s?"
 )
 # As often a program or a firm, so it takes a full name.
 _PERHAPS_A_PERSON = re.compile(
     r"(^|_)(billing|shipping|card|from|to|cc|bcc|reply_to|bill_to|ship_to|agent|admin|manager|actor"
-    r"|operator|staff|client|host|rep|responder|seller|bank_account|destination|\w*address)s?$"
+    r"|operator|staff|client|host|rep|responder|seller|bank_account|\w*address)s?$"
     r"|[a-z](recipient|customer|contact)s?$"
 )
 _SURELY = re.compile(
@@ -56,26 +57,11 @@ _NO_PERSON = re.compile(
     r"|group|queue|inbox(e)?|mailbox(e)?|channel|workspace|project|app|application|bot(_profile)?"
     r"|integration|service|campaign|template|product|plan|file|attachment|event_type)s?$"
 )
-_NOT_IN_A_NAME = re.compile(
-    r"(?i:\b(inc|llc|llp|ltd|ltda|limited|gmbh|corp|corporation|company|plc|pty|pvt|sarl|holdings"
-    r"|group|partners|associates|industries|enterprises|technologies|solutions|systems|software|labs"
-    r"|logistics|consulting|services?|bank|insurance|university|hospital|clinic|foundation|store"
-    r"|shop|studio|hotel|cafe|office|warehouse|headquarters|team|support|helpdesk|desk|billing"
-    r"|department|notifications|newsletter|automation|integration|assistant|chatbot|bot|checking"
-    r"|savings|ооо)\b)| & (Co|Sons)\b|[a-z],? (AG|B\.?V|S\.?A\.?S?|S\.?[Rr]\.?[Ll]|AB|Oy|Co)\.?$"
-    r"|公司|集团|银行|旗舰店|客服|团队|机器人|助手|株式会社|有限会社|주식회사"
+_NAMED_AFTER_PEOPLE = re.compile(
+    r"(^|_)(line_item|item_data|variant|variation|collection|cit(y|ie)|place|location|airport|station"
+    r"|street|model|font|theme|voice|book|album|movie|tag|label|categor(y|ie)|component)s?$"
 )
-_WITH_AFFILIATION = re.compile(r"[(|@]| [-–] | (from|at|via) |, \w+ \w")
-_NOBODY = re.compile(
-    r"((the|system|admin(istrator)?|user|customer|visitor|guest|unassigned|deleted|unknown|default"
-    r"|anonymous|agent|api|web|main|primary|home|work|none)( |$))+",
-    re.IGNORECASE,
-)
-_FULL_NAME = re.compile(
-    rf"[{HAN}]{{2,4}}|[{HAN}]+(?:·[{HAN}]+)+"
-    r"|(?:(?:(?:v[ao]n|de[lnr]?|d[aiou]s?|l[ae]|bin|binti|al|el|y)[ -]){0,2}"
-    r"[^\W\d_a-z][^\W\d_]*+[.,'’-]{0,2} ?){1,6}+"
-)
+_ALWAYS_PEOPLE = ("customer", "recipient", "passenger", "patient", "guest", "cardholder", "payer")
 FIELDS = re.compile(
     f"{_SURELY.pattern}|{_OF_A_PERSON.pattern}|{_PART.pattern}|^({_OF_ANYTHING.pattern})$"
 )
@@ -87,27 +73,30 @@ def holds_a_name(place: Place, value: str) -> bool:
         return False
     if _SURELY.search(field):
         if field.endswith(("nickname", "nick_name", "legal_name")):  # of a price, a card, a firm
-            return not (_names_no_person(value) or signs_beside(place) & Sign.THING)
+            return not (names_no_person(value) or signs_beside(place) & Sign.THING)
         return "bot" not in types_beside(place)
     if _PART.match(field):
         return place.owner.endswith(("name", "names"))
-    if re.search(r"[\d_/:]", value) or _names_no_person(value):  # a login, a tool or a file
+    if re.search(r"[\d_/:]", value) or names_no_person(value):  # a login, a tool or a file
         return False
     if not _OF_ANYTHING.fullmatch(field):
         is_named = "name" in field and not re.search("user_?name", field)
-        return is_named or _is_full_name(value)
+        if is_named or not is_full_name(value):
+            return is_named
+        return field in _ALWAYS_PEOPLE or not reads_as_a_thing(value)
     if is_of_no_person(place):
         return False
-    if field.startswith(("full", "formatted")) and (" " in value or _is_full_name(value)):
+    if field.startswith(("full", "formatted")) and (" " in value or is_full_name(value)):
         return True
     if value.islower() and " " not in value:
         return False
-    if _is_a_person(place) or has_contact_beside(place):
+    signs = signs_beside(place)
+    if _is_a_person(place) or signs & (Sign.EMAIL | Sign.PHONE):
         return True
-    is_likely = _PERHAPS_A_PERSON.search(place.owner) or signs_beside(place) & (
-        Sign.CARD | Sign.BANK
-    )
-    return bool(is_likely) and _is_full_name(value)
+    is_likely = _PERHAPS_A_PERSON.search(place.owner) or signs & (Sign.CARD | Sign.BANK)
+    if (is_likely and is_full_name(value)) or has_contact_beside(place):
+        return not reads_as_a_thing(value)
+    return not _NAMED_AFTER_PEOPLE.search(place.owner) and is_listed_name(value)
 
 
 @lru_cache(maxsize=8192)
@@ -118,7 +107,9 @@ def may_hold_a_name(field: str) -> bool:
 
 def is_named_by_neighbours(place: Place, value: str) -> bool:
     """`supplied_name` beside `supplied_email`, and `account_name` beside an account's number."""
-    if len(value) > 80 or not _is_full_name(value) or _names_no_person(value):
+    if len(value) > 80 or not is_full_name(value) or names_no_person(value):
+        return False
+    if reads_as_a_thing(value):
         return False
     beside = fields_beside(place)
     if not (prefixed := _PREFIXED.fullmatch(place.field)):
@@ -160,14 +151,3 @@ def _is_a_person(place: Place) -> bool:
     )
 
 
-def _is_full_name(value: str) -> bool:
-    is_several_words = " " in value or not (value.isascii() or value[0].isupper())
-    return is_several_words and bool(_FULL_NAME.fullmatch(value))
-
-
-def _names_no_person(value: str) -> bool:
-    if _NOBODY.fullmatch(value):
-        return True
-    if _WITH_AFFILIATION.search(value):  # "Ana Reyes (Acme Support)"
-        return False
-    return bool(_NOT_IN_A_NAME.search(value) or re.fullmatch(r"\w+ & \w+", value))

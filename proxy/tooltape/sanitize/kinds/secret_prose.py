@@ -34,12 +34,14 @@ _VERB = (
 _LINK = re.compile(
     r"(?: (?:for|of|on|from|für|de|do|pour)(?: [\w@.'-]{1,30}){1,3}?"
     r"(?= (?:is|was|ist|es|est|é)\b|:))?"
-    rf"(?P<verb> ?(?:(?:has been |was )?(?:changed|set|reset) to|{_VERB})(?![{_LETTER}])"
+    rf"(?P<verb> ?(?:(?:has been |was )?(?:changed|set|reset) to|{_VERB})"
+    rf"(?!(?<=[{_LETTER}])[{_LETTER}])"
     r"(?: (?:now|still|just))?)?(?P<sign> ?[:：=#—](?![=>])| -(?= ))? {0,2}"
     r"(?P<quote>[\"'`“«「*]{0,2})",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"[!#-&(-+\--:=?-_a-~\u00c0-\u024f]{4,128}")
+_QUOTED_PHRASE = re.compile(r"""(?<=["'“«「])\w{2,30}(?: \w{1,30}){1,7}(?=["'”»」])""")
 _DIGITS = re.compile(r"(?:[0-9]{3}[ -][0-9]{3}|[0-9]{3,8})(?![0-9A-Za-z_%]|[-/.,:][0-9])")
 _A_COUNT = re.compile(
     r" ?(?:times|char|digit|attempt|error|item|unit|request|sec|min|day|ms\b|次|位|元)",
@@ -98,7 +100,7 @@ def _end_of_code(text: str, label: re.Match[str], link: re.Match[str]) -> int | 
     name, start = label[0].lower(), label.start()
     if len(code[0]) == 3 and not name.startswith(("c", "security", "sicher", "prüf", "安全")):
         return None
-    if name == "tan" and label[0] != "TAN":
+    if (name == "tan" and label[0] != "TAN") or (label[0] == "Pin" and link[0] == " "):
         return None
     if name.startswith("pin") and len(code[0]) == 6 and "code" in name:  # India's postcode
         return None
@@ -114,6 +116,8 @@ def _end_of_word(text: str, link: re.Match[str], *, is_key: bool) -> int | None:
     found = _WORD.match(text, link.end())
     if not found or (link["sign"] or "").endswith("="):  # see `labelled`
         return None
+    if link["verb"] and link["quote"] and (phrase := _QUOTED_PHRASE.match(text, link.end())):
+        return None if is_key or _A_STATE.fullmatch(phrase[0].split()[-1]) else phrase.end()
     word = found[0].rstrip(".:?)]*" if link["quote"] != "" else ".:?)]")
     end = link.end() + len(word)
     if len(word) < 4 or _NO_PASSWORD.fullmatch(word) or _A_COUNT.match(text, end):
