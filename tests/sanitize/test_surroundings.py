@@ -8,16 +8,19 @@ import pytest
 
 from benchmarks.privacy.__main__ import outcomes, stored
 from benchmarks.privacy.labels import KEEP, UNLABELLED, read_samples
-from tests.support.offline import exchange, request
+from tests.support.offline import Replay, exchange, request
 from tooltape.cassette.format import encode_exchange
 from tooltape.cassette.reader import Cassette
-from tooltape.project import ProjectSettings
-from tooltape.sanitize.key import Key
+from tooltape.project import Project, ProjectSettings
+from tooltape.replay.options import RunOptions
+from tooltape.sanitize.key import Key, load_key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.scan.inspector import Inspector
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.session.record import RecordSession
+from tooltape.session.replay import ReplaySession
 
 SEEN = Path(__file__).parents[2] / "benchmarks/privacy/seen"
 SAMPLES = [each for each in read_samples(SEEN) if each.about.startswith("fields.yaml")]
@@ -132,7 +135,7 @@ def test_what_an_older_cassette_redacted_still_matches(offline):
 
 
 @pytest.fixture
-def declared(tmp_path):
+def declared(offline):
     contact = {
         "kind": {},
         "reach": {"format": "phone"},
@@ -156,8 +159,8 @@ def declared(tmp_path):
             },
         },
     }
-    (tmp_path / "spec.json").write_text(json.dumps(spec))
-    return ProjectSettings(openapi=["spec.json"]).rooted_at(tmp_path).sanitize
+    (offline.folder / "spec.json").write_text(json.dumps(spec))
+    return ProjectSettings(openapi=["spec.json"]).rooted_at(offline.folder).sanitize
 
 
 def test_a_specs_marks_hold_for_the_records_of_their_schema(declared):
@@ -174,3 +177,17 @@ def test_a_specs_keys_and_path_parameters_go(declared):
     clean = sanitizer.request(sent).value
     assert "5550199" not in clean.path
     assert (clean.query, clean.header("x-shop")) == ("k=REDACTED&page=2", "REDACTED")
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+def test_record_and_replay_agree_under_a_spec(offline, declared, is_older):
+    settings = ProjectSettings(openapi=["spec.json"])
+    project = Project(offline.folder, settings.rooted_at(offline.folder))
+    sent = request("GET /lines/5550199?k=sesame", {"reach": "5550188", "unlock": "open up"})
+    path = offline.folder / "tape.jsonl"
+    recording = RecordSession(path, load_key(), settings.sanitize if is_older else declared)
+    recording.add(exchange(sent, {}))
+    recording.finish()
+    assert ("5550199" in path.read_text()) == ("open up" in path.read_text()) == is_older
+    replay = Replay(ReplaySession(project.cassette_set([path]), RunOptions()))
+    assert replay.call(sent).source == "recorded"

@@ -7,7 +7,12 @@ company can play too. A plain `name` is whatever its record is: see `surrounding
 import re
 from functools import lru_cache
 
-from tooltape.sanitize.kinds.name_values import is_full_name, is_listed_name, names_no_person, reads_as_a_thing
+from tooltape.sanitize.kinds.name_values import (
+    is_full_name,
+    is_listed_name,
+    names_no_person,
+    reads_as_a_thing,
+)
 from tooltape.sanitize.kinds.surroundings import (
     Sign,
     fields_beside,
@@ -149,5 +154,3 @@ def _is_a_person(place: Place) -> bool:
         or signs_beside(place) & Sign.PERSON
         or any(each in ("individual", "lead", "contact", "person") for each in types_beside(place))
     )
-
-
