@@ -89,12 +89,14 @@ _UNSPACED_STREETS = (
     rf"(?:(?<=[区市郡])(?:(?![区市])[{HAN}\u30a0-\u30ffのが]){{1,7}}|[{HAN}]{{2}}(?=\d\d?丁目))"
     r"(?:\d\d?|[一二三四五六七八九])(?:丁目|[-−－ー])\d{1,3}(?:番地?|[-−－ー])(?:\d{1,4}号?)?"
     r"(?![\d月日天个])",
-    r"(?<=[시구군읍면] )[가-힣\d]{1,10}(?:로|길|동|가|리)(?: ?\d{1,4}번?길)? \d{1,4}(?:-\d{1,4})?(?![\d,]\d)",
+    r"(?<=[시구군읍면] )[가-힣\d]{1,10}(?:로|길|동|가|리)(?: ?\d{1,4}번?길)? "
+    r"\d{1,4}(?:-\d{1,4})?(?![\d,]\d)",
     r"(?<!\d)\d{1,4}동 ?\d{1,4}호",
 )
 _CUE = (
     r"(?i:\b(?:(?<!ip )(?<!mail )(?<!mac )address|adres+e?|anschrift|dirección|endereço|indirizzo"
-    r"|osoite|адрес)(?: is| ist| es| é| est| to)?:?|\b(?:liv(?:e|es|ing)|resid(?:e|es|ing)) (?:at|on)"
+    r"|osoite|адрес)(?: is| ist| es| é| est| to)?:?"
+    r"|\b(?:liv(?:e|es|ing)|resid(?:e|es|ing)) (?:at|on)"
     r"|\b(?:ship|deliver|mov|sen[dt])(?:p?ed|e|d)?(?: it)? to:?|\bwohne (?:in der|am|im))\s{1,3}"
 )
 _PLACE = rf"{_HOUSE_FIRST}{_NAME}(?: {_NAME}){{0,3}}(?<!\.)"
