@@ -49,7 +49,7 @@ def _street_like(value: str, random: Random) -> str:
             return token[0]
         suffix = ending.search(token[0], 2)
         name = vocabulary.english_name(random) + (suffix[0] if suffix else "")
-        return name.upper() if value.isupper() else name
+        return name.upper() if value.isupper() else name.lower() if token[0].islower() else name
 
     return _TOKEN.sub(another, value)
 

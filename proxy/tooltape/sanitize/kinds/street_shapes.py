@@ -119,7 +119,7 @@ _BY_SURROUNDINGS = (
 )
 _NO_NAME = r"(?:the|a|of|on|in|to|at|and|down|min\w*|miles?|km|[ap]m)\b"
 _LOWER_CASE = (
-    rf"{_HOUSE_FIRST}(?:(?!{_NO_NAME})[a-z]{{1,20}} ){{1,3}}"
+    rf"{_HOUSE_FIRST}(?:(?!{_NO_NAME})[A-Za-z]{{1,20}} ){{1,3}}"
     r"(?:street|st|avenue|ave|road|rd|lane|ln|boulevard|blvd|drive|dr|court|crescent|close)\b"
 )
 _UNIT = (
