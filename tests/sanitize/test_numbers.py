@@ -7,7 +7,7 @@ from pathlib import Path
 import phonenumbers
 import pytest
 
-from benchmarks.privacy.labels import KEEP, read_samples
+from benchmarks.privacy.labels import EITHER, KEEP, read_samples
 from tests.support.offline import exchange, response
 from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.key import Key
@@ -17,7 +17,6 @@ from tooltape.sanitize.kinds.permutation import permuted
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 
 KEY = Key(b"a key for these tests")
-KINDS = [PERSONAL[name] for name in ("email", "national_id", "iban", "phone", "ip", "address")]
 SEEN = Path(__file__).parents[2] / "benchmarks/privacy/seen"
 SAMPLES = [sample for sample in read_samples(SEEN) if sample.about.startswith("numbers.yaml")]
 
@@ -31,7 +30,8 @@ def test_prose_loses_its_numbers_and_keeps_the_rest(offline, sample):
     [leaf] = sample.leaves
     cassette = Cassette(offline.record(exchange("GET /a", response({"text": leaf.value}))))
     text = cassette.exchanges()[0].response.json()["text"]
-    assert [value for kind, value in leaf.labels if (value in text) != (kind == KEEP)] == []
+    labels = [label for label in leaf.labels if label[0] != EITHER]
+    assert [value for kind, value in labels if (value in text) != (kind == KEEP)] == []
     assert [piece for piece in leaf.between if piece not in text] == []
     # So the stand-ins are recognised as such, and nothing is replaced twice.
     assert offline.replay().call("GET /a").result == {"text": text}

@@ -62,7 +62,7 @@
 - about: numbers 31
   text: "⟦address:Unit 5⟧, ⟦address:88 George Street⟧, Sydney; ⟦phone:0412 345 678⟧ or ⟦phone:(02) 9876 5432⟧"
 - about: numbers 32
-  text: "Ship to ⟦address:7731 Miller Heights⟧ ⟦address:Apt. 204⟧, Dayton, OH 45402"
+  text: "Ship to ⟦address:7731 Miller Heights⟧ ⟦address:Apt. 204⟧, ⟦either:Dayton⟧, OH 45402"
 - about: numbers 33
   text: "Reach me at 5 pm: ⟦email:dana.roe at gmail dot com⟧ or ⟦email:dana[at]roe[.]org⟧"
 - about: numbers 34
