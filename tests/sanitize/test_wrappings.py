@@ -4,6 +4,7 @@ import base64
 import email
 import email.policy
 import gzip
+import hashlib
 import io
 import json
 import re
@@ -257,16 +258,18 @@ BOTO3 = """
 """
 
 
-def test_boto3_uploads_in_chunks_and_downloads_in_ranges(tooltape, api):
-    export = b"full_name,plan\nBartholomew Quist,gold\nIsolde Varga,free\n"
+@pytest.mark.parametrize("is_upload", [False, True], ids=["another file", "its upload"])
+def test_boto3_uploads_in_chunks_and_downloads_in_ranges(tooltape, api, is_upload):
+    export = CSV if is_upload else b"full_name,plan\nBartholomew Quist,gold\nIsolde Varga,free\n"
+    etag = {"ETag": f'"{hashlib.md5(export).hexdigest()}"'}
 
     def get(call):
         start, end = call.seen.headers["Range"].removeprefix("bytes=").split("-")
         piece = ranged(int(start), int(end or len(export) - 1), export).response
-        return call.reply(piece.body, status=206, headers=dict(piece.headers))
+        return call.reply(piece.body, status=206, headers=dict(piece.headers) | etag)
 
     api.routes["PUT /crm/people.csv"] = lambda call: call.reply(b"")
-    api.routes["HEAD /crm/export.csv"] = lambda call: call.reply(export)
+    api.routes["HEAD /crm/export.csv"] = lambda call: call.reply(export, headers=etag)
     api.routes["GET /crm/export.csv"] = get
     env = {"AWS_ACCESS_KEY_ID": "dummy", "AWS_SECRET_ACCESS_KEY": "dummy"}
     env |= {"AWS_DEFAULT_REGION": "us-east-1", "AWS_EC2_METADATA_DISABLED": "true"}
@@ -281,6 +284,7 @@ def test_boto3_uploads_in_chunks_and_downloads_in_ranges(tooltape, api):
     replayed = tooltape.run("replay", "tape.jsonl", "--trace", "trace.jsonl", *agent, env=env)
     assert replayed.returncode == 0, replayed.stderr
     assert_is_sanitized(replayed.stdout.encode())
+    assert etag["ETag"][1:-1] not in tooltape.read()
     assert not re.search("Quist|Varga", replayed.stdout)
     assert set(tooltape.summary()["sources"]) == {"recorded"}
     scan = tooltape.run("scan", "tape.jsonl", "trace.jsonl")
