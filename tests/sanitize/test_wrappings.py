@@ -170,6 +170,18 @@ def test_ranges_are_sanitized_as_one_file_and_still_add_up(offline):
     assert scanned(offline, "old.jsonl") == {"name"}
 
 
+def test_an_etag_before_ranges_follows_a_name_that_is_learned_later(offline):
+    data = b"plan\nBartholomew Quist\n"
+    head = response(headers={"ETag": f'"{hashlib.md5(data).hexdigest()}"'})
+    pieces = ranged(0, 9, data), ranged(10, len(data) - 1, data)
+    later = exchange("GET /users/1", {"full_name": "Bartholomew Quist"})
+    path = offline.record(exchange("HEAD /people.csv", head), *pieces, later)
+
+    head, first, second, _ = (each.response for each in Cassette(path).exchanges())
+    assert b"Quist" not in (whole := first.body + second.body)
+    assert head.header("etag") == f'"{hashlib.md5(whole).hexdigest()}"'
+
+
 def test_several_ranges_in_one_answer(offline):
     answer = response(status=206, headers={"Content-Type": "multipart/byteranges; boundary=b"})
     parts = [ranged(0, 19).response, ranged(20, len(CSV) - 1).response]

@@ -30,6 +30,16 @@ class Heads:
         return {o: self._downloads[key] for o, key in self._heads.items() if key in self._downloads}
 
 
+def as_wholes(exchanges: Iterable[Exchange]) -> Iterator[Exchange]:
+    """With one answer in place of all the ranges of a file."""
+    for exchange, whole in joined(exchanges):
+        if not whole:
+            yield exchange
+        elif not whole.edited:
+            yield (entire := whole.as_answer(exchange))
+            whole.edited = entire.response
+
+
 def edited(
     exchanges: Callable[[], Iterable[Exchange]],
     edit: Callable[[Exchange], Exchange],

@@ -164,6 +164,8 @@ def _scrub(
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
     pairs = Pairs([*partial.pairs(), *more])
     scrubber = KnownValueReplacer(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
+    if pairs.windows:
+        scrubber.preview(lengths.as_wholes(each for _, each, _ in partial.entries()))
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
     header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
