@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, TypeVar
 from msgspec.structs import replace
 
 from tooltape.sanitize import unread
+from tooltape.sanitize.formats.tables import of_contents
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.wire import multipart, ranges, wrappings
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
@@ -126,7 +127,7 @@ class BodyWalker:
             )
         else:
             name, filename = multipart.disposition(part)
-            place = self.enter(owner, name, names) if name else owner
+            place = self.enter(owner, name, names) if name else of_contents(owner)
             edited = self.message(part, place if filename is None else NOWHERE)
         length = part.header("content-length") or ""
         if edited.body == part.body or not length.isdecimal() or len(length) > 18:

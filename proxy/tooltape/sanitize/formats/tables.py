@@ -4,11 +4,12 @@ import re
 from typing import Any
 
 from tooltape.sanitize.formats.editor import Editor
-from tooltape.sanitize.place import Place
+from tooltape.sanitize.place import NOWHERE, Place
 
 MEDIA_TYPES = frozenset({"text/csv", "application/csv", "text/tab-separated-values"})
 ROWS_FIELDS = frozenset({"rows", "data", "values"})
 
+_A_FILE = re.compile(r"(^|_)(file|attachment)s?$")
 _HEADINGS = re.compile(r'"?[^\W\d][\w .-]{0,40}"?(?:([,;\t])"?\w[\w .-]{0,40}"?)+\r?\n([^\n]+)')
 
 
@@ -18,7 +19,13 @@ def is_table(text: str) -> bool:
     return bool(start and start[2].count(start[1]) >= start[0].partition("\n")[0].count(start[1]))
 
 
+def of_contents(place: Place) -> Place:
+    """What is written in a file is not itself a file, as the URL or the field would have it."""
+    return NOWHERE if not place.rule and _A_FILE.search(place.field or place.owner) else place
+
+
 def edit_table(editor: Editor, owner: Place, table: str) -> str:
+    owner = of_contents(owner)
     # Cells are found in place: the csv module would change quoting and line ends.
     separator = max(",;\t", key=table.partition("\n")[0].count)
     cell = re.compile(rf'(?:"((?:[^"]|"")*+)"|([^{separator}\r\n]*))({separator}|\r\n|\n|\r|\Z)')
