@@ -78,10 +78,11 @@ def test_these_things_stay(record):
     ("given", "value"),
     [
         ({"id": 7, "name": "Priya Kowalski"}, "Kowalski"),
+        ({"team": [{"name": "Zorawar Thind", "email": None}]}, "Thind"),
         ("the password is 'blue horse' now", "horse"),
         ("パスワードはabc12345です", "abc12345"),
     ],
-    ids=["listed name", "quoted", "Japanese"],
+    ids=["listed name", "member", "quoted", "Japanese"],
 )
 def test_these_go(given, value):
     assert value not in str(sanitized(given))

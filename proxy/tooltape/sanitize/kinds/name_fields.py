@@ -56,8 +56,9 @@ _OF_ANYTHING = re.compile(
     r"(_(normalized|en|cn|kana|kanji|pinyin))?|alias|nick|이름|名前"
 )
 _PREFIXED = re.compile(r"(\w+?)_(?:full_|display_)?name")
+_ORGANIZATION = re.compile(r"(^|_)(org|organi[sz]ation|compan(y|ie)|shop|store|merchant|hotel)s?$")
 _NO_PERSON = re.compile(
-    r"(^|_)(org|organi[sz]ation|compan(y|ie)|business(e)?|shop|store|merchant|hotel|restaurant|brand"
+    rf"{_ORGANIZATION.pattern}|(^|_)(business(e)?|restaurant|brand"
     r"|vendor|supplier|carrier|bank|branch(e)?|warehouse|office|venue|school|department|dept|team"
     r"|group|queue|inbox(e)?|mailbox(e)?|channel|workspace|project|app|application|bot(_profile)?"
     r"|integration|service|campaign|template|product|plan|file|attachment|event_type)s?$"
@@ -90,7 +91,7 @@ def holds_a_name(place: Place, value: str) -> bool:
             return is_named
         return field in _ALWAYS_PEOPLE or not reads_as_a_thing(value)
     if is_of_no_person(place):
-        return False
+        return _is_a_member(place, value)
     if field.startswith(("full", "formatted")) and (" " in value or is_full_name(value)):
         return True
     if value.islower() and " " not in value:
@@ -144,6 +145,17 @@ def is_of_no_person(place: Place) -> bool:
         return bool(signs & Sign.ORGANIZATION or not signs & (Sign.EMAIL | Sign.BANK))
     has_employer = bool(fields_beside(place) & {"company", "username", "login"})
     return bool(signs & Sign.ORGANIZATION) and not has_employer and not _is_a_person(place)
+
+
+def _is_a_member(place: Place, value: str) -> bool:
+    """What stands in a `team` or a `file` may be the people that it lists."""
+    signs, owner = signs_beside(place), place.owner
+    if _ORGANIZATION.search(owner) or not _NO_PERSON.search(owner) or signs & Sign.THING:
+        return False
+    if signs & Sign.ORGANIZATION or any(map(_NO_PERSON.fullmatch, types_beside(place))):
+        return False
+    is_told = place.field.startswith("full") or signs & (Sign.EMAIL | Sign.PHONE)
+    return bool(is_told) and not value.islower() and not reads_as_a_thing(value)
 
 
 def _is_a_person(place: Place) -> bool:

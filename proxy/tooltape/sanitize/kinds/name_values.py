@@ -6,6 +6,7 @@ from tooltape.sanitize.kinds import name_lists
 from tooltape.sanitize.kinds.kind import HAN
 from tooltape.sanitize.kinds.name_cues import Cue
 from tooltape.sanitize.kinds.name_evidence import is_thing, look_up
+from tooltape.sanitize.kinds.name_lookalikes import is_everyday
 
 _NOT_IN_A_NAME = re.compile(
     r"(?i:\b(inc|llc|llp|ltd|ltda|limited|gmbh|corp|corporation|company|plc|pty|pvt|sarl|holdings"
@@ -50,9 +51,11 @@ def reads_as_a_thing(value: str) -> bool:
         return False
     if is_thing(keys, Cue.NONE) or (len(keys) > 1 and " ".join(keys) in name_lists.places()):
         return True
-    return not name_lists.is_frequent_given(keys[0]) and (
-        all(word.is_plain for word in words) or not words[-1].may_be_name
-    )
+    if name_lists.is_frequent_given(keys[0]):
+        return False
+    # Many a surname only looks like an inflected word, as Thind does.
+    ends_in_a_word = is_everyday(keys[-1]) or keys[-1].endswith(("ed", "tion", "ment"))
+    return all(word.is_plain for word in words) or (ends_in_a_word and not words[-1].may_be_name)
 
 
 def is_listed_name(value: str) -> bool:
