@@ -18,6 +18,8 @@ from mitmproxy.proxy.server import ConnectionHandler
         (ConnectionHandler.server_event, "writer = self.transports[command.connection].writer"),
         (_http1.make_body_reader, "ChunkedReader()"),
         (_http1, "def read_headers("),
+        (_http1.Http1Connection, "def _handle_event("),
+        (_http1.Http1Server, "self.state = self.wait"),
         (_http1, "self.buf.maybe_extract_lines()"),
         (web.StreamResponse, "await self._prepare_headers()"),
         (http_writer.StreamWriter, "= _serialize_headers(status_line, headers)"),

@@ -32,6 +32,11 @@ class Foreground:
                 asyncio.get_running_loop().add_signal_handler(number, self._on_signal, number)
         asyncio.get_running_loop().add_signal_handler(signal.SIGTSTP, self._suspend)
 
+    @property
+    def was_terminated(self) -> bool:
+        """By a service manager, which expects work in hand to be finished, unlike Ctrl-C."""
+        return [number for _, number in self._stop_signals] == [signal.SIGTERM]
+
     def _suspend(self) -> None:
         """Ctrl-Z. An agent left running would read what is typed to the shell."""
         self._on_signal(signal.SIGSTOP)

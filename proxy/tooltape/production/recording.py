@@ -19,6 +19,7 @@ from tooltape.launch.recorded import launched_isolated
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.production.object_store import ObjectStore
 from tooltape.production.run_folder import RunFolder
+from tooltape.production.service import add_status_pages, drain
 from tooltape.production.settings import RecordSettings
 from tooltape.production.uploads import Uploads
 from tooltape.sanitize.environment import secret_values
@@ -103,6 +104,7 @@ def record_in_foreground(
 ) -> int | None:
     """Gives the command's exit code, once the store is finished. With `isolation`, isolated."""
     folder = store if isinstance(store, RunFolder) else None
+    add_status_pages(recorder, store)
     try:
         code = asyncio.run(_serve(recorder, folder, command, port, isolation))
     except BaseException:
@@ -145,7 +147,10 @@ async def _serve(
             tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
             try:
                 code = await foreground.attend(command, variables, launch)
-                await _await_late_answers(recorder.capture_addon, foreground.interrupted)
+                if foreground.was_terminated and not command:
+                    await drain(recorder, foreground.interrupted)
+                else:
+                    await _await_late_answers(recorder.capture_addon, foreground.interrupted)
             finally:
                 if tending and not tending.cancel() and (error := tending.exception()):
                     raise error

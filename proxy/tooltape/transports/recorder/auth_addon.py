@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import os
+from collections.abc import Callable
 from ipaddress import IPv4Address
 from urllib.parse import quote
 
@@ -72,6 +73,7 @@ class AuthAddon:
     def __init__(self, token: str | None) -> None:
         self.turned_away = 0
         self._token = token and _digest(token)
+        self.is_exempt: Callable[[http.HTTPFlow], bool] = lambda _: False
         self._tunnels: set[str] = set()
         self._direct_clients: set[str] = set()
 
@@ -93,11 +95,14 @@ class AuthAddon:
         headers, client = flow.request.headers, flow.client_conn.id
         flow.metadata["direct"] = client in self._direct_clients
         flow.metadata["tunnelled"] = client in self._tunnels
-        if not (client in self._tunnels or self._admits(flow)):
+        if not (client in self._tunnels or self._admits(flow)) or self.is_exempt(flow):
             length = headers.get("Content-Length", "")
             if "Transfer-Encoding" in headers or len(length) > _MAX_STRANGER_BODY_DIGITS:
                 flow.kill()  # mitmproxy would hold the whole body in memory before it answers
         headers.pop(_TOKEN_HEADER, None)
+
+    def is_token(self, text: str) -> bool:
+        return bool(self._token and hmac.compare_digest(_digest(text), self._token))
 
     def _admits(self, flow: http.HTTPFlow) -> bool:
         if not self._token:
@@ -107,7 +112,7 @@ class AuthAddon:
         flow.response = as_mitm(answer.with_header("Proxy-Authenticate", 'Basic realm="tooltape"'))
         headers = flow.request.headers
         offered = login_in(headers)[1], headers.get(_TOKEN_HEADER, "")
-        if any(hmac.compare_digest(_digest(text), self._token) for text in offered):
+        if any(map(self.is_token, offered)) or self.is_exempt(flow):
             flow.response = None
             return True
         self.turned_away += 1

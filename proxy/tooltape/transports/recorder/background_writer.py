@@ -18,9 +18,15 @@ class BackgroundWriter:
     def __init__(self, tally: RecordCounts) -> None:
         self._dropped, self._errors = tally.dropped, tally.internal_errors
         self._thread = ThreadPoolExecutor(max_workers=1, thread_name_prefix="tooltape-writer")
-        self._backlog_bytes, self._is_closed = 0, False
+        self.backlog_bytes, self._is_closed = 0, False
         self._queued_at: deque[float] = deque()
         self._lock = Lock()
+
+    @property
+    def delay_s(self) -> float:
+        """How long the oldest unfinished job has waited."""
+        with self._lock:
+            return time.monotonic() - self._queued_at[0] if self._queued_at else 0.0
 
     def submit(
         self, job: Callable[[], None], size: int = 0, then: Callable[[], None] = lambda: None
@@ -32,12 +38,12 @@ class BackgroundWriter:
         """
         size += _OVERHEAD_BYTES
         with self._lock:
-            if self._is_closed or self._backlog_bytes > _MAX_BACKLOG_BYTES:
+            if self._is_closed or self.backlog_bytes > _MAX_BACKLOG_BYTES:
                 why = "had ended" if self._is_closed else "fell too far behind the traffic"
                 self._dropped[f"storing {why}"] += 1
                 then()
                 return
-            self._backlog_bytes += size
+            self.backlog_bytes += size
             self._queued_at.append(time.monotonic())
             patience_s = self._queued_at[0] + PATIENCE_S - self._queued_at[-1]
         loop = asyncio.get_running_loop()
@@ -51,7 +57,7 @@ class BackgroundWriter:
             with self._errors.caught():
                 job()
             with self._lock:
-                self._backlog_bytes -= size
+                self.backlog_bytes -= size
                 self._queued_at.popleft()
             loop.call_soon_threadsafe(done)
 

@@ -18,7 +18,7 @@ from tooltape.transports.recorder import mitm_internals
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture import Capture, as_mitm, request_of, why_unreplayable
 from tooltape.transports.recorder.link_addon import links_of
-from tooltape.transports.recorder.oversize import is_oversized
+from tooltape.transports.recorder.oversize import HEAD_PAST_BOUND, is_oversized
 from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
@@ -39,6 +39,8 @@ class CaptureAddon:
     def __init__(
         self, server: Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
     ) -> None:
+        self.endings: Counter[str] = Counter()
+        """The exchanges that went to the store, by how they ended."""
         self.failed_handshakes: Counter[str] = Counter()
         self.unverified: Counter[str] = Counter()
         """APIs whose certificate failed verification, by origin."""
@@ -64,6 +66,10 @@ class CaptureAddon:
     def busy_runs(self) -> set[str]:
         return {capture.run_id for capture in self._captures.values() if capture.is_recorded}
 
+    @property
+    def running_tools(self) -> int:
+        return len(self._tickets)
+
     def close(self) -> None:
         for flow_id in list(self._captures):
             self._store(flow_id, "silence")
@@ -73,6 +79,8 @@ class CaptureAddon:
 
     def client_disconnected(self, client: connection.Client) -> None:
         self._open_writes.pop(client.id, None)
+        if client.error == HEAD_PAST_BOUND:
+            self._dropped[HEAD_PAST_BOUND] += 1
         if ticket := self._tickets.pop(client.id, None):
             self._store(ticket, "silence")
 
@@ -261,6 +269,7 @@ class CaptureAddon:
         if reason := why_unreplayable(exchange):
             self._dropped[reason] += 1
             return
+        self.endings[exchange.ending] += 1
         size = sum(len(side.body) for side in (exchange.request, exchange.response) if side)
         job = partial(self._add, exchange, capture.run_id, capture.links)
         if client and (holdable := mitm_internals.writer_of(self._server, client)):

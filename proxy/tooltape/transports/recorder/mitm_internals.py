@@ -84,6 +84,13 @@ def writer_of(server: Proxyserver, client: connection.Client) -> HoldableWriter 
     return holdable
 
 
+def has_unsent_bytes(server: Proxyserver) -> bool:
+    """Whether an answer's end is still on its way to a slow client."""
+    handlers: list[Any] = list(server.connections.values())
+    sides = (handler.transports.get(handler.client) for handler in handlers)
+    return any(side and side.writer.transport.get_write_buffer_size() for side in sides)
+
+
 class _ReaderWithoutTrailers(ChunkedReader):
     def __call__(self, buffer: Any) -> Any:
         event = super().__call__(buffer)

@@ -53,6 +53,11 @@ class RoutingAddon:
     def _count_http2(self, origin: str) -> None:
         self._dropped[f"for {origin}, {ONLY_HTTP2}"] += 1
 
+    def is_for_port(self, flow: http.HTTPFlow) -> bool:
+        sent = flow.request
+        origin = urls.origin_of(sent.scheme, sent.host, sent.port)
+        return origin in self.own_origins or auth_addon.is_direct(flow)
+
     def requestheaders(self, flow: http.HTTPFlow) -> None:
         if flow.response:
             return
@@ -60,8 +65,7 @@ class RoutingAddon:
         if sent.headers.get("Upgrade") == "h2c":  # only an offer, and taken up it hides the calls
             for name in ("Upgrade", "Connection", "HTTP2-Settings"):
                 sent.headers.pop(name, None)
-        origin = urls.origin_of(sent.scheme, sent.host, sent.port)
-        is_for_port = origin in self.own_origins or auth_addon.is_direct(flow)
+        is_for_port = self.is_for_port(flow)
         if self._reverse:
             host = sent.host_header if is_for_port else None
             flow.metadata["links"] = links_for(self._reverse, self.own_origins, host)

@@ -25,10 +25,12 @@ from tooltape.transports.recorder.auth_addon import AuthAddon, check_exposure
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture_addon import CaptureAddon
 from tooltape.transports.recorder.client_certificates import check_client_certificates, link_by_host
+from tooltape.transports.recorder.drain_addon import DrainAddon
 from tooltape.transports.recorder.link_addon import LinkAddon
 from tooltape.transports.recorder.routing import RoutingAddon
 from tooltape.transports.recorder.run_id_addon import RunIdAddon
 from tooltape.transports.recorder.settings import HostSettings
+from tooltape.transports.recorder.status_addon import StatusAddon
 from tooltape.transports.recorder.upstream_proxy import UpstreamProxy
 from tooltape.wire import urls
 
@@ -62,6 +64,29 @@ class Recorder:
         self.writer, self.auth = BackgroundWriter(store.tally), AuthAddon(options.token)
         self.routing = RoutingAddon(options.hosts, options.reverse, runs)
         self.capture_addon = CaptureAddon(self._server, runs, self.writer)
+        self.status = StatusAddon(self.routing.is_for_port, self.auth.is_token)
+        self.auth.is_exempt = self.status.lets_in
+        self._drain = DrainAddon()
+
+    @property
+    def in_flight(self) -> int:
+        """The calls whose clients are waiting for an answer."""
+        return self._drain.in_flight + self.capture_addon.running_tools
+
+    @property
+    def is_draining(self) -> bool:
+        return self._drain.is_draining
+
+    @property
+    def is_drained(self) -> bool:
+        """Whether every answer is stored, and has left this process."""
+        is_busy = self.in_flight or self.capture_addon.late_writes or self.writer.backlog_bytes
+        return not (is_busy or mitm_internals.has_unsent_bytes(self._server))
+
+    async def stop_accepting(self) -> None:
+        """Refuse new connections, and close each open one after its next answer."""
+        self._drain.is_draining = True
+        await self._server.servers.update([])
 
     @asynccontextmanager
     async def serving(self, port: int) -> AsyncIterator[int]:
@@ -76,8 +101,8 @@ class Recorder:
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
             # Each hook runs through the addons in this order.
-            own = [self.auth, RunIdAddon(), self.routing, self.capture_addon]
-            own += filter(None, [options.reverse and LinkAddon(), options.upstream])
+            own = [self.auth, RunIdAddon(), self.status, self.routing, self.capture_addon]
+            own += filter(None, [options.reverse and LinkAddon(), options.upstream, self._drain])
             master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
             mode = f"upstream:{options.upstream.origin}" if options.upstream else "regular"
             master.options.update(

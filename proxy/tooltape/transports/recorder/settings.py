@@ -3,7 +3,7 @@ from fnmatch import fnmatchcase
 from typing import Annotated
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from tooltape.config_files import Many, Settings
 from tooltape.wire.urls import DEFAULT_PORTS
@@ -43,6 +43,8 @@ class HostSettings(Settings):
     """The URL of a proxy through which the APIs are reached."""
     client_certificates: dict[Annotated[str, AfterValidator(_host)], str] = {}
     """For each host that wants one, a PEM file with a client certificate and its key."""
+    drain_seconds: float = Field(default=25, ge=0)
+    """After SIGTERM, how long the calls in flight may take to finish."""
 
     def records_origin(self, origin: str) -> bool:
         parts = urlsplit(origin)

@@ -1,0 +1,22 @@
+# Prometheus rules, for a scrape job named tooltape.
+groups:
+  - name: tooltape
+    rules:
+      - alert: AgentBrokeARule
+        expr: increase(tooltape_flagged_runs_total[10m]) > 0
+        annotations:
+          summary: "A run broke {{ $labels.check }}; see tooltape runs --flagged on {{ $labels.instance }}"
+      - alert: RecorderDown
+        expr: up{job="tooltape"} == 0
+        for: 1m
+        annotations:
+          summary: "The agent's calls fail while its recorder is down"
+      - alert: RecorderLosesExchanges
+        expr: increase(tooltape_dropped_exchanges_total{cause=~"disk|backlog|sanitizer"}[10m]) > 0
+        annotations:
+          summary: "Exchanges are not stored: {{ $labels.cause }}"
+      - alert: UploadsAreStuck
+        expr: tooltape_uploads_waiting > 0 and increase(tooltape_uploads_total[15m]) == 0
+        for: 15m
+        annotations:
+          summary: "Cassettes wait on the recorder's disk for the object store"

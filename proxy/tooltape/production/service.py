@@ -1,0 +1,47 @@
+"""What a recorder needs to run as a service: a probe, metrics, and a stop that cuts no call."""
+
+import asyncio
+import time
+
+from tooltape.production.run_folder import RunFolder
+from tooltape.session.record import RecordSession
+from tooltape.text import counted, say
+from tooltape.transports.recorder.background_writer import PATIENCE_S
+from tooltape.transports.recorder.server import Recorder
+from tooltape.transports.recorder.status_addon import HEALTH_PATH, METRICS_PATH, StatusPage
+from tooltape.wire.message import Response, json_response
+
+
+def add_status_pages(recorder: Recorder, store: RecordSession | RunFolder) -> None:
+    def metrics() -> Response:
+        from tooltape.production.metrics import metrics_page
+
+        return metrics_page(recorder, store)
+
+    recorder.status.pages = {
+        HEALTH_PATH: StatusPage(lambda: _health(recorder), needs_token=False),
+        METRICS_PATH: StatusPage(metrics),
+    }
+
+
+def _health(recorder: Recorder) -> Response:
+    """Trouble with storing is no failure: a restart would cut the agent's calls, and mend none."""
+    if recorder.is_draining:
+        return json_response(503, {"status": "stopping"})
+    status = "behind" if recorder.writer.delay_s > PATIENCE_S else "ok"
+    dropped = sum(dict(recorder.tally.dropped).values())
+    return json_response(200, {"status": status, "dropped_exchanges": dropped})
+
+
+async def drain(recorder: Recorder, interrupted: asyncio.Event) -> None:
+    """Let the calls in flight finish, unless that takes too long or another signal comes."""
+    interrupted.clear()
+    seconds = recorder.options.hosts.drain_seconds
+    await recorder.stop_accepting()
+    await asyncio.sleep(0.02)  # a request sent just before has yet to be read
+    if waiting := max(recorder.in_flight, len(recorder.capture_addon.late_writes)):
+        calls = counted(waiting, "call")
+        say([f"waiting up to {seconds:g} s for {calls} in flight; another signal skips it"])
+    deadline = time.monotonic() + seconds
+    while not (recorder.is_drained or interrupted.is_set()) and time.monotonic() < deadline:
+        await asyncio.sleep(0.02)
