@@ -3,9 +3,10 @@ VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 INSTALLED := $(VENV)/.installed
 INTEGRATIONS := .venv-integrations
+NER := .venv-ner
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install test test-slow test-integrations lint format demo bench load
+.PHONY: install test test-slow test-integrations test-ner lint format demo bench load
 
 install: $(INSTALLED)
 
@@ -27,7 +28,16 @@ $(INTEGRATIONS)/.installed: pyproject.toml constraints.txt
 	touch $@
 
 test-integrations: $(INTEGRATIONS)/.installed
-	PATH="$(abspath $(INTEGRATIONS))/bin:$$PATH" pytest -m integration tests/integration
+	PATH="$(abspath $(INTEGRATIONS))/bin:$$PATH" pytest -m integration tests/integration --ignore tests/integration/test_ner.py
+
+# PyTorch is large, and the other tests must show that nothing else needs it.
+$(NER)/.installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv $(NER)
+	$(NER)/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable '.[ner]' httpx hypothesis pytest pytest-timeout trustme
+	touch $@
+
+test-ner: $(NER)/.installed
+	$(NER)/bin/pytest -m integration tests/integration/test_ner.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check

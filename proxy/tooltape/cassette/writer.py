@@ -20,6 +20,7 @@ from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds.secret import CREDENTIAL
 from tooltape.sanitize.known_values import KnownValueReplacer
+from tooltape.sanitize.ner import find_names, require_model
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
@@ -50,6 +51,7 @@ class CassetteWriter:
         *,
         is_run: bool = False,
     ) -> None:
+        require_model(settings)
         self.path = path
         self.partial = partial_path(path)
         self.inherited = Pairs(extends.pairs() if extends else ())
@@ -101,17 +103,23 @@ class CassetteWriter:
 
     def finish(
         self, destination: Path | None = None, downloads: Mapping[int, int] | None = None
-    ) -> None:
+    ) -> list[Pair]:
         """If this raises OSError, the partial file stays for the next `record` to finish.
 
-        `downloads` is as `Heads` gives it.
+        `downloads` is as `Heads` gives it. Returns the pairs that only the model found.
         """
         try:
             partial = Cassette(self.partial)
             unwritten, target = self._unwritten_pairs, destination or self.path
-            _scrub(partial, target, self._key, self._settings, *unwritten, downloads=downloads)
+            return _scrub(
+                partial, target, self._key, self._settings, *unwritten, downloads=downloads
+            )
         finally:
             os.close(self._descriptor)
+
+    def close(self) -> None:
+        """Leave the partial file to `finish_leftover`."""
+        os.close(self._descriptor)
 
     def discard(self) -> None:
         self.partial.unlink(missing_ok=True)
@@ -160,9 +168,12 @@ def _scrub(
     settings: SanitizeSettings,
     *more: Pair,
     downloads: Mapping[int, int] | None = None,
-) -> None:
+) -> list[Pair]:
     """Remove from every exchange what only a later one revealed. The hashes suffice for that."""
     pairs = Pairs([*partial.pairs(), *more])
+    found = find_names(settings, key, pairs, lengths.as_wholes(e for _, e, _ in partial.entries()))
+    for pair in found:
+        pairs.add(pair)
     scrubber = KnownValueReplacer(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
     if pairs.windows:
         scrubber.preview(lengths.as_wholes(each for _, each, _ in partial.entries()))
@@ -180,6 +191,7 @@ def _scrub(
         file.flush()
         os.fsync(file.fileno())
     partial.path.unlink()
+    return found
 
 
 def name_beside(path: Path, label: str) -> Path:

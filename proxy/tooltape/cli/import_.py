@@ -28,13 +28,14 @@ def import_(
     from tooltape.report.record_summary import describe_import
     from tooltape.report.trace_import import describe_traces, traces_as_json
     from tooltape.sanitize.environment import secret_values
-    from tooltape.sanitize.key import load_key
+    from tooltape.sanitize.key import load_key, warn_if_weak
     from tooltape.transports.file_import import import_recording
     from tooltape.transports.trace_import import TraceImport
 
     how = if_exists(append, overwrite)
     is_folder = output.endswith("/") or Path(output).is_dir()
     sanitize, secrets = load_project(config).settings.sanitize, secret_values(os.environ)
+    warn_if_weak()
     result = import_recording(
         file, Path(output), load_key(), sanitize, secrets, how, is_folder=is_folder
     )

@@ -17,6 +17,7 @@ from tooltape.launch.foreground import Foreground, Launch
 from tooltape.launch.process import launched
 from tooltape.launch.recorded import launched_isolated
 from tooltape.layout import PARTIAL_SUFFIX
+from tooltape.production.key_warnings import warn_of_key
 from tooltape.production.object_store import ObjectStore
 from tooltape.production.run_folder import RunFolder
 from tooltape.production.service import add_status_pages, drain
@@ -24,6 +25,7 @@ from tooltape.production.settings import RecordSettings
 from tooltape.production.uploads import Uploads
 from tooltape.sanitize.environment import secret_values
 from tooltape.sanitize.key import Key, load_key
+from tooltape.sanitize.ner import require_model
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
@@ -46,7 +48,9 @@ def open_store(
     path: Path, sanitize: SanitizeSettings, options: RecorderOptions, how: IfExists
 ) -> RecordSession:
     check_name(path)
+    require_model(sanitize)
     secrets, key = _secrets(options), load_key()
+    warn_of_key(path, key)
     say(_finish_leftovers(path.parent, key, sanitize))
     return RecordSession(path, key, sanitize, secrets, how)
 
@@ -66,9 +70,11 @@ def open_folder(
         path = storage.home() / "spool" / remote.id
     assert path
     check_name(path)
+    require_model(sanitize)
+    secrets, key = _secrets(options), load_key()
+    warn_of_key(path, key)
     say(map(str, cases))
     uploads = Uploads(path, remote, is_spool=is_spool) if remote else None
-    secrets, key = _secrets(options), load_key()
     return RunFolder(
         path, key, sanitize, settings, secrets, catalog=catalog, cases=cases, uploads=uploads
     )

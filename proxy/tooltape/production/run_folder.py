@@ -52,16 +52,10 @@ _CANNOT_OPEN = "its cassette could not be opened; is the disk full, or another r
 _TOO_SLOW = "finishing cassettes fell too far behind the runs that came back"
 
 
-class _RunSession(RecordSession):
-    def set_aside(self) -> None:
-        """Give up its descriptor. The partial file is then finished like one that a crash left."""
-        os.close(self._writer._descriptor)
-
-
 @dataclass
 class _Run:
     path: Path
-    recording: _RunSession
+    recording: RecordSession
     is_kept: bool
     last_seen: float = 0.0
 
@@ -245,7 +239,7 @@ class RunFolder:
         with self._reopening:
             is_held = run_id in self._on_hold and path not in self._outcomes.spared
             was_kept = path.exists() and not is_held
-            recording = _RunSession(
+            recording = RecordSession(
                 path, self._key, self._sanitize, self._secrets, "append", is_run=True
             )
         recording.tally.dropped = self.tally.dropped

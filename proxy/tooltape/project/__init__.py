@@ -45,4 +45,10 @@ def load_project(config: Path | None = None) -> Project:
     config = config or nearest_config(Path.cwd())
     if config is None:
         return Project(Path.cwd(), ProjectSettings())
-    return Project(config.absolute().parent, read_settings(config, ProjectSettings))
+    root, settings = config.absolute().parent, read_settings(config, ProjectSettings)
+    if (model := settings.sanitize.ner) and (model[0] in ".~" or (root / model).is_dir()):
+        folder = {"ner": str(root / Path(model).expanduser())}  # wherever the command runs
+        settings = settings.model_copy(
+            update={"sanitize": settings.sanitize.model_copy(update=folder)}
+        )
+    return Project(root, settings)

@@ -13,12 +13,14 @@ from threading import Lock
 from typing import Any
 
 from tooltape.errors import TooltapeError
+from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.kind import Span
-from tooltape.sanitize.pairs import CJK, is_whole
+from tooltape.sanitize.pairs import CJK, Pair, Pairs, is_whole
 from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import KEEP, Rules
-from tooltape.sanitize.stand_ins import StandIns
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.sanitize.walker import Walker
 from tooltape.wire.message import Exchange
 
@@ -112,11 +114,20 @@ class _NameReader(Walker):
         return text
 
 
-def learn_names(
-    model: NameModel, exchanges: Iterable[Exchange], rules: Rules, stand_ins: StandIns
-) -> None:
-    """Teach `stand_ins` the names that the first pass has left in one run."""
-    reader = _NameReader(rules, model, stand_ins)
+def require_model(settings: SanitizeSettings) -> None:
+    """Before anything is stored."""
+    if settings.ner:
+        load_model(settings.ner)
+
+
+def find_names(
+    settings: SanitizeSettings, key: Key, known: Pairs, exchanges: Iterable[Exchange]
+) -> list[Pair]:
+    """Pairs for the names that the first pass has left in one run. None without a model."""
+    if not settings.ner:
+        return []
+    model, stand_ins = load_model(settings.ner), StandIns(key, Traffic.SANITIZED, known)
+    reader = _NameReader(settings.rules(), model, stand_ins)
     try:
         for exchange in exchanges:
             reader.request(exchange.request)
@@ -124,3 +135,4 @@ def learn_names(
                 reader.message(exchange.response)
     finally:
         model.forget()
+    return stand_ins.take_unsaved()

@@ -196,7 +196,8 @@ class RecordSession:
                 return None
             destination = name_beside(destination, "failed")
         try:
-            self._writer.finish(destination, self._heads.downloads())
+            found = self._writer.finish(destination, self._heads.downloads())
+            self.tally.replaced.update(pair.kind for pair in found)
         except OSError as error:
             problem = f"cannot finish it: {error.strerror}; the next 'tooltape record' there will"
             destination = self._writer.partial
@@ -205,6 +206,11 @@ class RecordSession:
                 raise self.unfinished from error
         self.saved = destination
         return destination
+
+    def set_aside(self) -> None:
+        """Give up its descriptor. The partial file is then finished like one that a crash left."""
+        self._store_held_ranges()
+        self._writer.close()
 
     def discard(self) -> None:
         self._writer.discard()

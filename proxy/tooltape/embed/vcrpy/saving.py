@@ -40,6 +40,7 @@ def save(
     exchanges += [sanitizer.exchange(replace(e, order=n)) for n, e in enumerate(new, first)]
     scrubber = sanitizer.final_scrubber()
     if scrubber.has_learned:
+        scrubber.preview(each.value for each in exchanges)
         exchanges = [exchange.map(scrubber.exchange) for exchange in exchanges]
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
