@@ -9,7 +9,7 @@ from tooltape.sanitize.ner import load_model
 pytestmark = [pytest.mark.integration, pytest.mark.timeout(900)]
 
 MODEL = "dslim/distilbert-NER"
-NOTE = "The parcel was signed for by Tzeitel Vandersloot at the Microsoft office in Berlin."
+NOTE = "Yesterday Tzeitel Vandersloot said that the Microsoft office in Berlin was shut."
 FILLER = "The parcel left the warehouse on time, and the carrier scanned it twice. "
 
 
@@ -25,9 +25,7 @@ def model_folder(tmp_path_factory):
 def test_the_model_finds_what_the_rules_do_not_and_replay_matches_without_it(offline):
     calls = (
         exchange("GET /search?q=Vandersloot", {"id": "tzeitel_v_7"}),
-        exchange(
-            "GET /parcels/7", {"note": FILLER * 80 + NOTE.replace("signed for by", "seen near")}
-        ),
+        exchange("GET /parcels/7", {"note": FILLER * 80 + NOTE}),
     )
     assert "Vandersloot" in offline.record(*calls, name="rules.jsonl").read_text()
     offline.settings = {"sanitize": {"ner": MODEL}}
@@ -47,7 +45,7 @@ def test_a_kept_field_is_not_shown_to_the_model(offline):
 
 
 def test_a_recorder_takes_the_model_from_a_folder_of_the_project(tooltape, plain_api, model_folder):
-    plain_api.routes["*"] = {"note": NOTE.replace("signed for by", "seen near")}
+    plain_api.routes["*"] = {"note": NOTE}
     tooltape.write("tooltape.yaml", "sanitize: {ner: models/names}")
     (tooltape.folder / "models").mkdir()
     (tooltape.folder / "models/names").symlink_to(model_folder)

@@ -119,3 +119,19 @@ assert list(find_names(NOWHERE, "It went to Ana Reyes"))
 assert "faker" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    "query", ["Ana+Reyes", "Ana%20Reyes", "Jos%C3%A9%20Garc%C3%ADa", "Anne-Marie%20Dubois"]
+)
+def test_an_older_cassette_with_a_name_in_its_query_still_replays(offline, monkeypatch, query):
+    with monkeypatch.context() as older:
+        older.setattr(redactor, "find_names", lambda *_: ())
+        offline.record(exchange(f"GET /search?q={query}", {"id": 7}))
+    run = offline.replay()
+    run.call(f"GET /search?q={query}")
+    assert run.answer.json() == {"id": 7}
+
+
+def test_a_real_name_that_is_spliced_like_a_stand_in_goes():
+    assert "Sandrine" not in sanitized("Thanks, Sandrine")

@@ -46,9 +46,4 @@ def load_project(config: Path | None = None) -> Project:
     if config is None:
         return Project(Path.cwd(), ProjectSettings())
     root, settings = config.absolute().parent, read_settings(config, ProjectSettings)
-    if (model := settings.sanitize.ner) and (model[0] in ".~" or (root / model).is_dir()):
-        folder = {"ner": str(root / Path(model).expanduser())}  # wherever the command runs
-        settings = settings.model_copy(
-            update={"sanitize": settings.sanitize.model_copy(update=folder)}
-        )
-    return Project(root, settings)
+    return Project(root, settings.rooted_at(root))

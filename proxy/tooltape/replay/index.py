@@ -23,6 +23,7 @@ from tooltape.replay.made.recordings import MadeValues
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
+from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.unreal import UnrealValues
 from tooltape.sanitize.wrapped_texts import texts_in
@@ -234,8 +235,19 @@ class Index:
         """Whether a value already stands in a cassette, as a whole word."""
         needle = value.encode(errors="replace")
         whole = re.compile(rb"(?:(?<![\w.+-])|(?<=\\[nt]))%b(?![\w@-])" % re.escape(needle))
+        if value.replace("'", "").isalpha():  # a name, as in Mary-Jane or q=Ana+Reyes
+            whole = re.compile(rb"(?<![A-Za-z])%b(?![A-Za-z])" % re.escape(needle))
         lines = (recorded.line for recordings in self.by_key.values() for recorded in recordings)
-        return any(needle in line and whole.search(line) for line in chain(lines, self._unwrapped))
+        every = chain(lines, self._unwrapped, self._unescaped)
+        return any(needle in line and whole.search(line) for line in every)
+
+    @cached_property
+    def _unescaped(self) -> list[bytes]:
+        """The requests that have escapes, with those undone."""
+        requests = (self.call_of(key).request for key in self.by_key)
+        texts = (f"{each.target} {each.text('replace') or ''}" for each in requests)
+        plain = (Unescaped(text, ANY_STYLE).text for text in texts if ANY_STYLE.search(text))
+        return [text.encode(errors="replace") for text in plain]
 
     @cached_property
     def _unwrapped(self) -> list[bytes]:

@@ -36,7 +36,7 @@ class FieldReader:
 
     def __init__(self, marks: Marks | None, stand_ins: StandIns) -> None:
         self._marks, self._stand_ins = marks, stand_ins
-        self.precedent = Precedent(stand_ins._holds)
+        self.precedent = Precedent(stand_ins.holds)
 
     def is_special(self, place: Place, fields: dict[str, object]) -> bool:
         """Whether a field of this record may be sensitive that is harmless in any other."""

@@ -45,7 +45,7 @@ from tooltape.wire.message import Request, has_stray_bytes, header_bytes, header
 
 _SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
 _COORDINATES = PERSONAL["coordinates"]
-_HAS_SIGNS = re.compile(r"[\d@:]")
+_HAS_SIGNS = re.compile(r"[\d@:＠]|[ \[({](?:at|AT|arroba)[ \])}]")
 _NUMBERS_A_THING = re.compile(
     r"version$|(order|tracking|invoice|serial|trade|ticket)_(number|no)$"
     r"|(^|_)([to]id|iid|barcode|gtin|ean|upc|isbn|imei)$|(单号|编号|流水号|条码)$"
@@ -194,7 +194,15 @@ class Redactor(KnownValueReplacer):
                 (start, end, partial(self._stand_ins.replace, kind))
                 for start, end in kind.units(text)
             ]
-            return apply_edits(text, [*units, *self.edits(place, text)])
+            # An older cassette knows "Rua Augusta", where today's rules add the ", 1500".
+            known, stored = self._stand_ins.known, self._stand_ins.inherited.by_hash
+            fixed = [u for u in units if (p := known(text[u[0] : u[1]])) and p.hash in stored]
+            edits = [
+                (start, end, make)
+                for start, end, make in self.edits(place, text)
+                if not any(start <= a and b <= end for a, b, _ in fixed) or known(text[start:end])
+            ]
+            return apply_edits(text, [*units, *edits])
         self.secret_replacer.notice(place, text)
         if "://" in text and text[0] not in "{[":  # JSON comes here again, field by field
             text = self._without_path_secrets(text)
@@ -216,7 +224,8 @@ class Redactor(KnownValueReplacer):
             )
             yield from ((start, end, make) for start, end in spans_of(pattern, text))
         replace_name = partial(self._stand_ins.replace, PERSONAL["name"])
-        yield from ((start, end, replace_name) for start, end in find_names(place, text))
+        names = find_names(place, text, self._stand_ins.is_stand_in)
+        yield from ((start, end, replace_name) for start, end in names)
         if len(text) < 6:
             return
         for known in self._secrets:  # now that escapes are undone

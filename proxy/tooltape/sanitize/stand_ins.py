@@ -64,7 +64,7 @@ class StandIns:
         self._respelled = Pairs()
         """Known numbers without their separators. Each is learned once it turns up."""
         self._traffic = traffic
-        self._holds = lru_cache(maxsize=4096)(holds) if holds else None
+        self.holds = lru_cache(maxsize=4096)(holds) if holds else None
         self._lead = lru_cache(maxsize=8192)(partial(lead_of, key))
         self.renewals = Renewals(self._stored_renewal, self._admit)
         self.renewals.notice = self._notice
@@ -99,7 +99,7 @@ class StandIns:
         is_coincidence = self._traffic is Traffic.PRODUCTION and (kind.collides or kind.is_number)
         if self.is_stand_in(value, kind) and not is_coincidence:
             return value
-        if self._holds and not isinstance(kind, Credential) and self._holds(value):
+        if self.holds and not isinstance(kind, Credential) and self.holds(value):
             self.held.add((kind.name, value))
             return value
         if prepared and jwt.is_forged(prepared) and (signed := jwt.signed_like(value, prepared)):
@@ -156,7 +156,7 @@ class StandIns:
         trim(self._first_seen)
 
     def _admit(self, word: str, renewal: Renewal) -> bool:
-        if self._holds and self._holds(word):
+        if self.holds and self.holds(word):
             return False
         # A cassette needs the pair only to match a request, or to mend an earlier exchange.
         if self._first_seen.get(word, self.reading) != self.reading:

@@ -101,8 +101,10 @@ class SessionSettings(ToolSettings, ReplaySettings):
         return sanitize.with_routes(tool.route for tool in tools if tool.route)
 
     def rooted_at(self, root: Path) -> Self:
-        """With a sanitizer that knows what the specs in this folder mark as sensitive."""
+        """With a sanitizer that finds its files in this folder: the specs, and a model."""
         sanitize = self.sanitize.with_specs(root / name for name in self.openapi)
+        if (model := sanitize.ner) and (model[0] in ".~" or (root / model).is_dir()):
+            sanitize = sanitize.model_copy(update={"ner": str(root / Path(model).expanduser())})
         return self.model_copy(update={"sanitize": sanitize})
 
     def own_key_variables(self) -> list[str]:
