@@ -302,7 +302,10 @@ def test_a_case_that_quotes_the_originals_still_agrees_with_its_cassette(tmp_pat
     assert (tmp_path / "case.yaml").read_text() == expected
 
 
-def test_under_another_key_an_instruction_that_names_nobody_is_taken(folder, monkeypatch):
+@pytest.mark.parametrize(("told", "warns"), [("Refund it.", False), ("Refund ana.", True)])
+def test_under_another_key_only_a_doubtful_instruction_is_warned_of(
+    folder, monkeypatch, told, warns
+):
     monkeypatch.setenv("TOOLTAPE_KEY", "somebody else's key")
-    result = run("case", "new", "--from", folder / "alone.jsonl", "--instruction", "Refund it.")
-    assert (result.exit_code, "another key" in result.stderr) == (0, True)
+    result = run("case", "new", "--from", folder / "alone.jsonl", "--instruction", told)
+    assert (result.exit_code, "another key" in result.stderr) == (0, warns)
