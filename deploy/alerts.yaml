@@ -3,9 +3,10 @@ groups:
   - name: tooltape
     rules:
       - alert: AgentBrokeARule
-        expr: increase(tooltape_flagged_runs_total[10m]) > 0
+        # Not the counter's increase, which misses the runs that are flagged at a stop or a start.
+        expr: time() - tooltape_last_flag_timestamp_seconds < 900
         annotations:
-          summary: "A run broke {{ $labels.check }}; see tooltape runs --flagged on {{ $labels.instance }}"
+          summary: "A run broke {{ $labels.check }}; see tooltape runs recordings/ --flagged on {{ $labels.instance }}"
       - alert: RecorderDown
         expr: up{job="tooltape"} == 0
         for: 1m

@@ -1,6 +1,8 @@
-# An agent with the recorder beside it. Needs Kubernetes 1.29 or later, and a Secret named
-# `tooltape` with the entries `key` and `token`. A StatefulSet gives each recorder a disk of its
-# own, so that unfinished runs and waiting uploads outlive the pod.
+# An agent with the recorder beside it. Needs Kubernetes 1.29 or later, and first:
+#   kubectl create secret generic tooltape --from-literal=key=KEY --from-literal=token=TOKEN
+#   kubectl create configmap tooltape --from-file=tooltape.yaml
+# A StatefulSet gives each recorder a disk of its own, so that unfinished runs and waiting uploads
+# outlive the pod. A pod's containers share their ports, so the agent must leave 8080 free.
 apiVersion: apps/v1
 kind: StatefulSet
 metadata:
@@ -21,7 +23,7 @@ spec:
         - name: recorder
           image: tooltape
           restartPolicy: Always
-          args: [record, /data/recordings/, --host, 0.0.0.0, --port, "8080", --sample, "0.1", --max-age-days, "14"]
+          args: [record, /data/recordings/, --host, 0.0.0.0, --port, "8080", --sample, "0.1", --max-age-days, "14", --max-size-mb, "8000"]
           env:
             - name: TOOLTAPE_KEY
               valueFrom: {secretKeyRef: {name: tooltape, key: key}}
@@ -46,6 +48,7 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: recordings, mountPath: /data}
+            - {name: settings, subPath: tooltape.yaml, mountPath: /data/tooltape.yaml}
             - {name: scratch, mountPath: /tmp}
       containers:
         - name: agent
@@ -67,6 +70,7 @@ spec:
               mountPath: /etc/tooltape/authority.pem
               readOnly: true
       volumes:
+        - {name: settings, configMap: {name: tooltape}}
         - {name: scratch, emptyDir: {}}
   volumeClaimTemplates:
     - metadata: {name: recordings}

@@ -24,6 +24,11 @@ NOT_RUN = {
 SERVERS = re.compile(r"--port \d+|-m examples\.(shop|scripted_model)")
 # The files that a page expects its reader to have.
 PREPARED = {
+    "docs/deployment.md": [
+        "rm -r cassettes/* cases/*",  # the examples are under another key than the reader's
+        "tooltape record recordings/ --sample 0 -- "
+        "sh -c 'https_proxy=http://job-7:x@${TOOLTAPE_URL#http://} python agent.py'",
+    ],
     "docs/handlers.md": [
         """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
     ],
@@ -47,7 +52,13 @@ expect: {{python: "checks.py:{function}"}}
 
 
 # Where an exit code alone could have another cause.
-PRINTS = {"--whole-total": "unexpected_write: refund order_id=1042 amount=4200"}
+PRINTS = {
+    "--whole-total": "unexpected_write: refund order_id=1042 amount=4200",
+    "recordings/ --flagged": "case new --from recordings/job-7.jsonl",
+    "eval twice": "duplicate_write",
+    "--find nora": "1 of 1 run",
+    "runs --yes": "erased from",
+}
 # The pages whose later commands need the `tools` that their YAML shows.
 EDITS_TOOLS = {"docs/varying-agent.md"}
 
@@ -90,10 +101,11 @@ def run_python(reader, block):
 @pytest.mark.parametrize("page", [page for page in PAGES if to_follow(page)])
 def test_a_reader_can_follow(page, tooltape):
     with Reader(tooltape) as reader:
-        for command in PREPARED.get(page, ()):
-            reader.run(command)
-        if any("python agent.py" in step for _, step in to_follow(page)):
+        prepared, shown = PREPARED.get(page, []), [step for _, step in to_follow(page)]
+        if any("python agent.py" in step for step in prepared + shown):
             reader.bring_own_agent()
+        for command in prepared:
+            reader.run(command)
         for block, step in to_follow(page):
             if block.language == "python":
                 run_python(reader, block)
@@ -105,4 +117,5 @@ def test_a_reader_can_follow(page, tooltape):
                 reader.serve(step)
             else:
                 output = reader.run(step, 1 if "# exits 1" in step else 0)
-                assert all(text in output for part, text in PRINTS.items() if part in step)
+                assert all(text in output for part, text in PRINTS.items() if part in step), output
+                assert page != "README.md" or "warning" not in output, output

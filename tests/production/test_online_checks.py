@@ -1,6 +1,7 @@
 """The prohibitions of cases on recorded runs, and a finisher that takes its time."""
 
 import os
+import re
 import signal
 import threading
 from itertools import count
@@ -13,13 +14,19 @@ from tests.support.api import wait_until
 from tests.support.cli import read_lines, refusal
 from tests.support.offline import exchange, request, response
 from tooltape.errors import TooltapeError
+from tooltape.production import run_folder
 from tooltape.production.checks import OnlineChecks
 from tooltape.production.flags import flags_of
 from tooltape.production.prohibitions import load_prohibitions
 from tooltape.production.run_folder import UNKEYED, RunFolder
 from tooltape.production.settings import FolderSettings
+from tooltape.sanitize import ner
 from tooltape.sanitize.key import load_key
+from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
+from tooltape.tools.catalog import Catalog
+from tooltape.tools.settings import ToolSettings
 
 READ = exchange("GET /orders/7", {"id": 7})
 
@@ -213,3 +220,34 @@ def test_a_killed_recorders_run_is_flagged_and_becomes_a_case(tooltape, plain_ap
     assert drafted.returncode == 0
     assert "duplicate write" in drafted.stdout + drafted.stderr
     assert "needs a folder" in refusal(tooltape.run("record", "a.jsonl", "--check", "policy.yaml"))
+
+
+def test_a_run_is_kept_if_the_checks_missed_one_of_its_exchanges(offline, monkeypatch):
+    def fail(*_):
+        raise ValueError
+
+    recorder = Recorder(offline).add(write())
+    with monkeypatch.context() as patch:
+        patch.setattr(Sanitizer, "exchange", fail)
+        recorder.add(write())
+    recorder.folder.finish()
+    assert (recorder.folder.tally.dropped.total(), recorder.folder.runs["kept"]) == (1, 1)
+
+
+@pytest.mark.parametrize("is_set_aside", [False, True])
+def test_names_that_only_the_model_finds_are_counted(tmp_path, monkeypatch, is_set_aside):
+    def classify(text):
+        found = re.finditer("Zorblat", text)
+        return [
+            {"entity_group": "PER", "score": 1, "start": f.start(), "end": f.end()} for f in found
+        ]
+
+    monkeypatch.setattr(ner, "load_model", lambda _: ner.NameModel(classify))
+    if is_set_aside:
+        monkeypatch.setattr(run_folder, "_MAX_FINISHING", 0)
+    folder = RunFolder(tmp_path, load_key(), SanitizeSettings(ner="model"), FolderSettings())
+    said = exchange("GET /notes/7", {"text": "we sent it to Zorblat today"})
+    folder.add(said, Catalog(ToolSettings()), "job")
+    folder.finish()
+    assert "Zorblat" not in (tmp_path / "job.jsonl").read_text()
+    assert folder.tally.replaced == {"name": 1}

@@ -3,7 +3,10 @@
 import re
 import signal
 import socket
+import subprocess
+import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
@@ -77,6 +80,19 @@ def test_a_duplicate_write_moves_the_figure_that_the_alert_watches(tooltape, pla
         assert all(name in page for name in re.findall(r"tooltape_\w+", rule["expr"]))
 
 
+@pytest.mark.parametrize("to_store", [False, True], ids=["folder", "store"])
+def test_a_run_that_is_flagged_at_a_stop_is_told_after_the_start(tooltape, plain_api, to_store):
+    plain_api.routes["*"] = {"status": "refunded"}
+    place = f"file://{tooltape.folder}/store/" if to_store else "runs/"
+    latest, began = ("tooltape_last_flag_timestamp_seconds", "duplicate_write"), time.time()
+    with tooltape.record(cassette=place) as recorder:
+        for _ in range(2):
+            recorder.http.post(f"{plain_api.url}/refunds", json={"order": 7})
+        assert figures(direct(recorder, "metrics"))[latest] == 0
+    with tooltape.record(cassette=place) as recorder:
+        wait_until(lambda: figures(direct(recorder, "metrics"))[latest] > began)
+
+
 def test_a_head_that_never_ends_is_refused_and_the_recorder_goes_on(tooltape, plain_api):
     def endless(call):
         call.wfile.write(b"HTTP/1.1 200 OK\r\n" + b"X: y\r\n" * 2**19)
@@ -109,6 +125,30 @@ def test_sigterm_lets_a_call_in_flight_finish(tooltape, plain_api, options):
         assert recorder.process.wait(20) == 0
     if not options:
         assert [line["response"]["json"] for line in tooltape.exchanges()] == [long]
+
+
+def test_sigterm_lets_a_running_function_tool_call_its_api(tooltape, plain_api):
+    plain_api.routes["*"] = {"id": "re_1"}
+    source = f"""
+        import urllib.request, tooltape
+
+        @tooltape.tool
+        def refund():
+            input("running\\n")
+            return urllib.request.urlopen("{plain_api.url}/refunds", b"").status
+
+        print(refund())
+    """
+    command = [sys.executable, tooltape.write("agent.py", source)]
+    with tooltape.record() as recorder:
+        env = tooltape.env | dict.fromkeys(("TOOLTAPE_URL", "http_proxy"), recorder.url)
+        pipes = dict.fromkeys(("stdin", "stdout"), subprocess.PIPE)
+        with subprocess.Popen(command, env=env | {"TOOLTAPE_MODE": "record"}, **pipes) as agent:
+            agent.stdout.readline()
+            recorder.process.send_signal(signal.SIGTERM)
+            wait_until(lambda: direct(recorder, "health").status_code == 503)
+            assert agent.communicate(b"\n")[0] == b"200\n"
+        assert recorder.process.wait(20) == 0
 
 
 @pytest.mark.parametrize("seconds", [0.2, 600], ids=["deadline", "second signal"])

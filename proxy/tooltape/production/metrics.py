@@ -17,7 +17,7 @@ _MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 # A reason may name a host, so a label only tells its class.
 _CAUSES = {
     "disk": ("could not be written", "could not be opened"),
-    "backlog": ("storing ",),
+    "backlog": ("fell too far behind", "storing had ended"),
     "limit": ("over the limit", "headers were over"),
     "protocol": ("HTTP/2", "than HTTP"),
     "sanitizer": ("could not be sanitized",),
@@ -84,6 +84,11 @@ def _of_folder(folder: RunFolder) -> Iterator[Metric]:
     yield _counters("runs", "What became of runs.", "outcome", folder.runs)
     flagged = dict.fromkeys(_CHECKS, 0) | folder.flagged
     yield _counters("flagged_runs", "Runs that broke a prohibition.", "check", flagged)
+    meaning = "When a run last broke a prohibition."
+    latest = GaugeMetricFamily("tooltape_last_flag_timestamp_seconds", meaning, labels=["check"])
+    for check in sorted({*_CHECKS, *flagged}):  # never a word that was read from a file
+        latest.add_metric([check], folder.flagged_at.get(check, 0))
+    yield latest
     yield _gauge("open_runs", "Runs that have not ended.", folder.open_runs)
     yield _gauge("finishing_runs", "Ended runs that wait to be finished.", folder.finishing)
     uploads = folder.uploads

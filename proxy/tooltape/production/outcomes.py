@@ -7,24 +7,27 @@ import time
 import zlib
 from collections import Counter, OrderedDict
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from tooltape import storage
-from tooltape.cassette.reader import partial_path
+from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.writer import finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.production.checks import OnlineChecks
 from tooltape.production.flags import UNFLAGGED_SUFFIX, Flag, flags_of, write_flags
+from tooltape.production.run_listing import run_files
 from tooltape.production.sampling import UNKEYED_PREFIX
 from tooltape.production.uploads import Uploads
 from tooltape.sanitize.key import Key
+from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordCounts, RecordSession
 from tooltape.text import say
 
 _REMEMBERED_BYTES = 16 * 2**20
-_REMEMBERED_S = 3600.0
+_REMEMBERED_S = _RECALLED_S = 3600.0
 
 
 class Outcomes:
@@ -40,6 +43,7 @@ class Outcomes:
     ) -> None:
         self.runs = Counter(kept=0, unsampled=0, expired=0, unfinished=0, flagged=0)
         self.flagged: Counter[str] = Counter()
+        self.flagged_at: dict[str, float] = {}
         self.spared: set[Path] = set()
         """Runs on hold that a check has since made worth keeping."""
         self.remembered: OrderedDict[Path, tuple[float, bytes]] = OrderedDict()
@@ -69,7 +73,7 @@ class Outcomes:
         if not stored.endings:
             discard()
             return
-        finish = recording.finish if recording else partial(self._finish_partial, path)
+        finish = recording.finish if recording else partial(self._finish_set_aside, path, stored)
         saved = self._finish(path, finish, is_suspect)
         self._tally.endings.update(stored.endings)
         self._tally.replaced.update(stored.replaced)
@@ -115,6 +119,25 @@ class Outcomes:
 
     def _finish_partial(self, path: Path) -> Path | None:
         return finish_leftover(partial_path(path), self._key, self._sanitize)
+
+    def _finish_set_aside(self, path: Path, stored: RecordCounts) -> Path | None:
+        """Also counts the names that only the model finds, as the run's own session would."""
+        if not self._sanitize.ner:
+            return self._finish_partial(path)
+        counted = Pairs(Cassette(partial_path(path)).pairs()).by_hash
+        if saved := self._finish_partial(path):
+            pairs = Pairs(Cassette(saved).header.stand_ins).by_hash
+            stored.replaced.update(pairs[new].kind for new in pairs.keys() - counted.keys())
+        return saved
+
+    def recall_flags(self, folder: Path) -> None:
+        """A recorder flags its open runs as it stops, when nobody can scrape it any more."""
+        with suppress(TooltapeError, OSError):
+            for path in run_files(folder):
+                if time.time() - (written := path.stat().st_mtime) > _RECALLED_S:
+                    return
+                for flag in flags_of(path):
+                    self.flagged_at[flag.check] = max(written, self.flagged_at.get(flag.check, 0))
 
     def recover(self, path: Path) -> None:
         """Finish and check what a crash or a full disk left. It is kept, whatever the sample."""
@@ -182,9 +205,11 @@ class Outcomes:
         if not flags:
             return
         write_flags(path, list(flags.values()))
-        self.flagged.update(check for check, case in flags if (check, case) not in before)
+        for check, _ in flags.keys() - before.keys():
+            self.flagged[check] += 1
         self.runs["flagged"] += not before
         news = [f for name, f in flags.items() if name not in before or f != before[name]]
         if news:
+            self.flagged_at.update((flag.check, time.time()) for flag in news)
             told = (f"{f.check}{f' ({f.case})' if f.case else ''}: {f.message}" for f in news)
             say([f"flagged {path}: {'; '.join(told)}"])

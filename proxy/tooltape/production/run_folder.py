@@ -7,6 +7,7 @@ writer goes on: a run that comes back while the finisher has its cassette waits 
 import os
 import resource
 import secrets
+import shlex
 import tempfile
 import time
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -48,6 +49,7 @@ MAX_UNKEYED_EXCHANGES = 5000  # it may never pause, and its stand-ins would pile
 _MAX_FINISHING = 16
 _MAX_WAITING_BYTES = 128 * 2**20
 _RETENTION_EVERY_S = 60.0
+_ALL = "*"  # no cassette's name, and not the folder itself, which stands for retention
 _CANNOT_OPEN = "its cassette could not be opened; is the disk full, or another recorder using it?"
 _TOO_SLOW = "finishing cassettes fell too far behind the runs that came back"
 
@@ -102,6 +104,8 @@ class RunFolder:
         """What became of runs. One that came back after it was finished counts again."""
         self.flagged = self._outcomes.flagged
         """Flags, by check."""
+        self.flagged_at = self._outcomes.flagged_at
+        """When each check last flagged a run, here or shortly before this recorder started."""
         self._key, self._sanitize, self._secrets, self._clock = key, sanitize, secrets, clock
         descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)[0]
         spare = descriptors // 8 if descriptors > 0 else settings.max_open_runs
@@ -186,11 +190,13 @@ class RunFolder:
         """For the closing summary."""
         if self.flagged:
             runs = counted(self.runs["flagged"], "run")
-            yield f"{runs} newly flagged: {breakdown(self.flagged)}; see 'tooltape runs --flagged'"
+            command = f"tooltape runs {shlex.quote(str(self.path))} --flagged"
+            yield f"{runs} newly flagged: {breakdown(self.flagged)}; see '{command}'"
         yield from self.uploads.describe() if self.uploads else ()
 
     def _take_over(self) -> None:
         """What an earlier recorder left unfinished, unchecked or unsent."""
+        self._finisher.submit(self.path / _ALL, partial(self._outcomes.recall_flags, self.path))
         names = sorted(os.listdir(self.path))
         ends = (PARTIAL_SUFFIX, UNFLAGGED_SUFFIX)
         left = {(self.path / name).with_suffix("") for name in names if name.endswith(ends)}
@@ -227,7 +233,9 @@ class RunFolder:
             self.tally.dropped[_CANNOT_OPEN] += 1
             return
         self._open[run_id], run.last_seen = run, self._clock()
+        stored = run.recording.tally.endings.total()
         run.recording.add(exchange, catalog)
+        run.is_kept |= run.recording.tally.endings.total() == stored  # no check can read this one
         if not run.is_kept:
             run.is_kept = True  # in doubt, it stays so
             with self.tally.internal_errors.caught():

@@ -37,11 +37,12 @@ async def drain(recorder: Recorder, interrupted: asyncio.Event) -> None:
     """Let the calls in flight finish, unless that takes too long or another signal comes."""
     interrupted.clear()
     seconds = recorder.options.hosts.drain_seconds
-    await recorder.stop_accepting()
+    await recorder.wind_down()
     await asyncio.sleep(0.02)  # a request sent just before has yet to be read
     if waiting := max(recorder.in_flight, len(recorder.capture_addon.late_writes)):
         calls = counted(waiting, "call")
         say([f"waiting up to {seconds:g} s for {calls} in flight; another signal skips it"])
     deadline = time.monotonic() + seconds
     while not (recorder.is_drained or interrupted.is_set()) and time.monotonic() < deadline:
+        await recorder.wind_down()
         await asyncio.sleep(0.02)

@@ -14,6 +14,7 @@ from threading import Condition, Thread
 from tooltape import jsonlines, storage
 from tooltape.cassette.run_names import is_run_cassette
 from tooltape.errors import TooltapeError
+from tooltape.production.flags import flags_of
 from tooltape.production.object_store import ObjectStore
 from tooltape.text import counted, say
 
@@ -69,7 +70,7 @@ class Uploads:
                 receipt.unlink(missing_ok=True)
             elif self._is_spool and self.has(path):
                 is_old = time.time() - path.stat().st_mtime > _SPOOLED_S
-                if is_old or self._is_closing:
+                if is_old or (self._is_closing and not flags_of(path)):  # the next start tells it
                     yield path
 
     def forget(self, path: Path) -> None:

@@ -83,10 +83,14 @@ class Recorder:
         is_busy = self.in_flight or self.capture_addon.late_writes or self.writer.backlog_bytes
         return not (is_busy or mitm_internals.has_unsent_bytes(self._server))
 
-    async def stop_accepting(self) -> None:
-        """Refuse new connections, and close each open one after its next answer."""
+    async def wind_down(self) -> None:
+        """Close each connection after its next answer, and refuse new ones.
+
+        A function tool that is running may yet need a new one, so call this until all is drained.
+        """
         self._drain.is_draining = True
-        await self._server.servers.update([])
+        if len(self._server.servers) and not self.capture_addon.running_tools:
+            await self._server.servers.update([])
 
     @asynccontextmanager
     async def serving(self, port: int) -> AsyncIterator[int]:
