@@ -3,7 +3,7 @@
 import fcntl
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -174,20 +174,28 @@ def _scrub(
     found = find_names(settings, key, pairs, lengths.as_wholes(e for _, e, _ in partial.entries()))
     for pair in found:
         pairs.add(pair)
-    scrubber = KnownValueReplacer(settings.rules(), StandIns(key, Traffic.SANITIZED, pairs))
-    if pairs.windows:
-        scrubber.preview(lengths.as_wholes(each for _, each, _ in partial.entries()))
+    stand_ins = StandIns(key, Traffic.SANITIZED, pairs)
+    scrubber = KnownValueReplacer(settings.rules(), stand_ins)
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
     header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
-    with storage.replacing(destination) as file:
-        file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
-        for exchange in lengths.edited(
+
+    def lines() -> Iterator[bytes]:
+        edited = lengths.edited(
             lambda: (each for _, each, _ in partial.entries()),
             scrubber.exchange if pairs.windows else lambda each: each,
             downloads or {},
-        ):
-            file.write(encode_exchange(exchange))
+        )
+        return map(encode_exchange, edited)
+
+    with storage.replacing(destination) as file:
+        file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
+        start = file.tell()
+        file.writelines(lines())
+        if stand_ins.has_seen_derived:  # a digest may stand many exchanges before its content
+            scrubber.start_over()
+            file.truncate(file.seek(start))
+            file.writelines(lines())
         file.flush()
         os.fsync(file.fileno())
     partial.path.unlink()

@@ -20,11 +20,11 @@ from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.keys import KeyRules
 from tooltape.replay.links import Links
 from tooltape.replay.made.recordings import MadeValues
+from tooltape.replay.pool import Pool
 from tooltape.replay.relations import Subject, maybe_related_to, not_ruled_out, related_to
 from tooltape.replay.state import State, variety
 from tooltape.replay.variants import Variant, Variants
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
-from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.unreal import UnrealValues
 from tooltape.sanitize.wrapped_texts import texts_in
 from tooltape.tools.call import ToolCall
@@ -74,9 +74,12 @@ def features_of(call: ToolCall) -> list[int]:
 class Index:
     """The recordings of some cassettes, by the call that each answers."""
 
-    def __init__(self, cassettes: Sequence[Cassette], catalog: Catalog) -> None:
+    def __init__(
+        self, cassettes: Sequence[Cassette], catalog: Catalog, pool: Pool | None = None
+    ) -> None:
         self.cassettes, self.catalog = cassettes, catalog
-        self.pairs = Pairs()
+        self._pool = pool or Pool(cassettes)
+        self.pairs = self._pool.pairs
         self.by_key: dict[bytes, list[Recorded]] = {}
         self.keys_by_tool: dict[str, list[bytes]] = {}
         self.tools_by_origin: dict[str, set[str]] = {}
@@ -108,9 +111,7 @@ class Index:
         history = WriteHistory(
             str(shown(cassette.path)), self.read, self.key_rules, self.variants.as_made
         )
-        for pair in cassette.pairs():
-            self.pairs.add(pair)
-        for line, exchange, _ in cassette.entries():
+        for line, exchange in self._pool.entries(cassette):
             call = self.catalog.read(exchange.request)
             if exchange.response:
                 self.catalog = self.catalog.after(call, exchange.response)

@@ -45,6 +45,9 @@ class KnownValueReplacer(RenewingWalker):
         """Go over a whole run first, as a digest may stand many exchanges before its content."""
         for exchange in exchanges:
             self.exchange(exchange)
+        self.start_over()
+
+    def start_over(self) -> None:
         for memo in (self._field_memo, self._header_memo, self._key_memo, self._segment_memo):
             memo.forget()
 

@@ -68,6 +68,7 @@ class Redactor(KnownValueReplacer):
         self._secrets = secrets
         marks = settings.formats.marks
         self._read = FieldReader(marks, stand_ins)
+        self._read.precedent = stand_ins.precedent
         self._routes = list(filter(None, (settings.routes, marks and marks.routes)))
         self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
         self.turn_to(from_agent=True)
@@ -194,9 +195,13 @@ class Redactor(KnownValueReplacer):
                 (start, end, partial(self._stand_ins.replace, kind))
                 for start, end in kind.units(text)
             ]
+            if units and units[0][:2] == (0, len(text)):
+                return apply_edits(text, units)
             # An older cassette knows "Rua Augusta", where today's rules add the ", 1500".
             known, stored = self._stand_ins.known, self._stand_ins.inherited.by_hash
-            fixed = [u for u in units if (p := known(text[u[0] : u[1]])) and p.hash in stored]
+            fixed = [
+                u for u in units if stored and (p := known(text[u[0] : u[1]])) and p.hash in stored
+            ]
             edits = [
                 (start, end, make)
                 for start, end, make in self.edits(place, text)

@@ -15,6 +15,7 @@ from tooltape.sanitize.kinds import KINDS, PERSONAL, jwt
 from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
 from tooltape.sanitize.pairs import WORD, Pair, Pairs, is_whole, lead_of
+from tooltape.sanitize.precedent import Precedent
 from tooltape.wire.fields import PLACEHOLDER
 
 _SHORTEST_BARE_NUMBER = 9
@@ -65,6 +66,7 @@ class StandIns:
         """Known numbers without their separators. Each is learned once it turns up."""
         self._traffic = traffic
         self.holds = lru_cache(maxsize=4096)(holds) if holds else None
+        self.precedent = Precedent(self.holds)
         self._lead = lru_cache(maxsize=8192)(partial(lead_of, key))
         self.renewals = Renewals(self._stored_renewal, self._admit)
         self.renewals.notice = self._notice
@@ -130,6 +132,11 @@ class StandIns:
             self.renewals.changed(value, stand_in)
         return stand_in
 
+    @property
+    def has_seen_derived(self) -> bool:
+        """Whether any word so far may have been a digest or a mask."""
+        return bool(self._first_seen)
+
     def has_kind(self, name: str) -> bool:
         return name in self.learned.kinds or name in self.inherited.kinds
 
@@ -177,8 +184,10 @@ class StandIns:
             # A phone number is also written without its country code.
             for size in {len(digits), 10 if value[0] == "+" else len(digits)}:
                 if (bare := digits[-size:]) != value and not self.known(bare):
-                    self._add(self._respelled, self._pair(kind, bare, digits_of(stand_in)[-size:]))
-        return self._keep(self._pair(kind, value, stand_in))
+                    self._add(
+                        self._respelled, self.pair_of(kind, bare, digits_of(stand_in)[-size:])
+                    )
+        return self._keep(self.pair_of(kind, value, stand_in))
 
     def _keep(self, pair: Pair) -> Pair:
         self._add(self.learned, pair)
@@ -190,7 +199,7 @@ class StandIns:
         for watcher in self.watchers:
             watcher(pair.lead)
 
-    def _pair(self, kind: Kind, value: str, stand_in: str) -> Pair:
+    def pair_of(self, kind: Kind, value: str, stand_in: str) -> Pair:
         digest = self.key.hash("value", value.lower())
         word = self._lead_word(value) if kind.is_distinctive(value) else None
         if word:
@@ -251,8 +260,8 @@ class StandIns:
         tables = [pairs.windows for pairs in sources if pairs.windows]
         if not tables:
             return
-        every = self.leads_in(text).items()
-        leads = {word: lead for word, lead in every for table in tables if lead in table}
+        lead, words = self._lead, WORD.findall(text)
+        leads = {word: lead(word) for table in tables for word in words if lead(word) in table}
         if not leads:
             return
         for word in WORD.finditer(text):

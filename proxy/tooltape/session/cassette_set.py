@@ -11,15 +11,20 @@ from tooltape.handlers.process import HandlerCode
 from tooltape.replay.handlers.run import HandlerSet
 from tooltape.replay.index import Index
 from tooltape.replay.loose import LooseMatches
+from tooltape.replay.pool import Pool
 from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.environment import dummies, secret_values
 from tooltape.sanitize.key import load_key, warn_once
+from tooltape.sanitize.precedent import Precedent
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.settings import SessionSettings
 from tooltape.tools.catalog import Catalog
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Request
+
+_NO_LETTERS = re.compile(r"\\\\[bs]|\\n")
+"""A line end in JSON, and a regular expression's `\\b` and `\\s`."""
 
 
 def _warn_of_two_keys(cassettes: Sequence[Cassette]) -> None:
@@ -37,10 +42,11 @@ class CassetteSet:
 
     def __init__(self, root: Path, settings: SessionSettings, cassettes: Sequence[Path]) -> None:
         self.settings = settings
-        self.index = Index([Cassette(path) for path in cassettes], Catalog(settings, root))
+        self.key, opened = load_key(), [Cassette(path) for path in cassettes]
+        pool = Pool(opened, self.key, settings.sanitize.rules())
+        self.index = Index(opened, Catalog(settings, root), pool)
         self.loose = LooseMatches(self.index)
         self._unmarked: dict[str, bool] = {}
-        self.key = load_key()
         _warn_of_two_keys(self.index.cassettes)
         self.secrets = [*secret_values(os.environ), *secret_values(dummies(os.environ))]
         own = {f"{name}_KEY": os.environ.get(name, "") for name in settings.own_key_variables()}
@@ -76,13 +82,16 @@ class CassetteSet:
         return marks
 
     def sanitizer(self, committed_text: str = "") -> Sanitizer:
-        text = committed_text.replace("\\n", " ")
+        """`committed_text` is a case, as JSON. What it names stays, so that its checks see it."""
+        text = _NO_LETTERS.sub(" ", committed_text).lower()  # checks take no notice of case
 
         def holds(value: str) -> bool:
-            whole = rf"(?<![A-Za-z0-9_.+-]){re.escape(value)}(?![A-Za-z0-9_@-])"
-            return bool(value in text and re.search(whole, text)) or self.index.holds(value)
+            word = value.lower()
+            whole = rf"(?<![a-z0-9_.+-]){re.escape(word)}(?![a-z0-9_@-])"
+            return bool(word in text and re.search(whole, text)) or self.index.holds(value)
 
         stand_ins = StandIns(self.key, Traffic.REPLAY, self.index.pairs, holds)
+        stand_ins.precedent = Precedent(stand_ins.holds, self.index.holds, committed_text)
         return Sanitizer(self.settings.sanitize, stand_ins, self.secrets, self._predates_marks)
 
     def _predates_marks(self, request: Request) -> bool:
