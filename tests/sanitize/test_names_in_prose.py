@@ -76,7 +76,7 @@ def test_a_word_stays_beside_a_user_of_that_name(name, note):
 
 
 def test_a_second_pass_finds_nothing_new():
-    texts = [s.body for s in read_samples(SEEN) if s.about.startswith("names.yaml")]
+    texts = [s.body for s in read_samples(SEEN) if s.about.startswith(("names.", "more_prose."))]
     assert len(texts) > 40
     for body in [*texts, {"first_name": "Morgan", "note": "Dear Morgan Stanley, call me."}]:
         first = StandIns(Key(b"one key"), Traffic.PRODUCTION)

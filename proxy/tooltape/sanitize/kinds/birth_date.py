@@ -16,6 +16,8 @@ from datetime import date, datetime, timedelta
 from random import Random
 
 from tooltape.sanitize.key import Key
+from tooltape.sanitize.kinds.birth_cues import find_cued_dates
+from tooltape.sanitize.kinds.date_words import read_worded, with_words
 from tooltape.sanitize.kinds.kind import Kind, Span
 from tooltape.sanitize.place import Place
 
@@ -23,6 +25,8 @@ _FORMATS = (
     *("%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%Y年%m月%d日"),
     *("%m/%d/%Y", "%d/%m/%Y", "%d.%m.%Y", "%m-%d-%Y", "%d-%m-%Y"),
     *("%B %d, %Y", "%b %d, %Y", "%d %B %Y", "%d %b %Y"),
+    *("%m/%d/%y", "%d/%m/%y", "%d.%m.%y", "%m-%d-%y", "%d-%m-%y", "%m.%d.%Y"),
+    *("%d. %m. %Y", "%d %m %Y", "%m %d %Y", "%Y년 %m월 %d일", "%Y년%m월%d일"),
 )
 _WIDEST = 100
 _EARLY_BLOCK, _LATE_BLOCK = 4, 6
@@ -43,7 +47,7 @@ def _parse(value: str) -> tuple[date, str] | None:
             day = datetime.strptime(value, layout).date()
             if 1800 < day.year < _LAST_YEAR:
                 return day, layout
-    return None
+    return read_worded(value)
 
 
 def stand_in_date(day: date, key: Key) -> date:
@@ -61,9 +65,10 @@ def stand_in_date(day: date, key: Key) -> date:
 
 
 def _spelled(moved: date, layout: str, value: str) -> str:
-    text = moved.strftime(layout)
+    text = moved.strftime(with_words(layout, moved))
+    zero = r"(?<![0-9])0(?![0-9]$)" if layout.endswith("%y") else r"(?<![0-9])0"
     is_unpadded = re.search(r"(?<![0-9])[0-9](?![0-9])", value)
-    return re.sub(r"(?<![0-9])0", "", text) if is_unpadded else text
+    return re.sub(zero, "", text) if is_unpadded else text
 
 
 def _other_year(year: int, distance: int) -> str:
@@ -82,8 +87,7 @@ class BirthDate(Kind):
     name = "dob"
     fields = re.compile(f"{_FIELD.pattern}|^year$")
     shape = re.compile(
-        r"(?:(?i:\b(?:born|dob|date of birth|birth ?da(?:y|te)))|出生日期|出生于|生日)"
-        rf"(?:[\s:：,是为]|is|on){{0,6}}(?P<value>{_DATE})"
+        r"[0-9]{4}|[0-9][-/.][0-9]{1,2}[-/.][0-9]|[0-9][ -]?[A-Za-z]{3,9}[ -]?'?[0-9]"
     )
     collides = True
     patience = 8  # the days near a date are soon used up
@@ -91,6 +95,9 @@ class BirthDate(Kind):
     def claims(self, place: Place, value: str) -> bool:
         is_dated = any(character.isdigit() for character in value)
         return is_dated and (place.field != "year" or bool(_FIELD.search(place.owner)))
+
+    def find(self, text: str) -> Iterator[Span]:
+        return (span for span in find_cued_dates(text) if _parse(text[slice(*span)]))
 
     def units(self, value: str) -> Iterator[Span]:
         day = re.search(_DATE, value)  # without a time of day

@@ -71,6 +71,10 @@ _LEADS = SELF | phrases(
     friend, partner, neighbour, neighbor, cliente, paciente, nombre, nombre de, nome, nome de, nom,
     nom de, kunde, kundin, naam, klant, klient, müşteri, клиент, получатель, фио, atas nama, nama,
     anh, chị, ông, pan, người nhận, mann, sohn, tochter, tía, tío, esposa, esposo, hijo, hija,
+    booked under, it's under, named him, named her, titular, intestato a, naam van,
+    nachbar, nachbarin, voisin, voisine, vecino, vecina, vizinho, vizinha, marido, mari, moglie,
+    marito, filho, filha, fils, fille, mutter, vater, kollege, kollegin, aunt, uncle, cousin,
+    grandmother, grandfather, roommate, landlord, boss, girlfriend, boyfriend, fiancé, fiancée,
     gift for, handing to, escalated to, transferred to, forwarded to, sent to"""
 )
 _THINGS = words(
@@ -97,9 +101,16 @@ CUE_WORDS = frozenset(cue for cue in _CUES if " " not in cue) - {
     "chi",
     "mann",
     "tia",
+    "mari",
+    "filho",
+    "vater",
+    "boss",
+    "cousin",
+    "voisin",
 }
 _WORD = re.compile(r"[\w'\u0900-\u0963]+")
 _PARTICLES = re.compile(r"(?<= )v[ao]n (?:de[nr]? )?$")
+_ASKS_A_NAME = re.compile(r"\byour (?:\w+ )?(?:sur)?name(?:,? please)?\?\s+(?:\w+: )?$")
 _REACH = 48
 
 
@@ -108,6 +119,8 @@ def cue_before(text: str, start: int) -> Cue:
     before = _PARTICLES.sub("", fold(text[max(0, start - _REACH) : start]))
     if not (last := _WORD.findall(before)[-4:]):
         return Cue.NONE
+    if _ASKS_A_NAME.search(before):
+        return Cue.ADDRESSED
     gap = before.rpartition(last[-1])[2].strip(' \t*"')
     for count in range(len(last), 0, -1):
         phrase = " ".join(last[-count:])

@@ -15,6 +15,7 @@ _ATTRIBUTE = re.compile(r"\n    (\w+)(?::[^=\n]*)? = ")
 _STRING = re.compile(r'"([^"\n]+)"')
 _FAMILY_ENDING = re.compile(
     "[a-zа-я]{3}(?:[sc]k[ia]|wicz|[oe]va|enko|vich?|escu|oglu|poulos|shvili|sson|ssen|berg|stein"
+    "|dottir|[iy]dze|qvist|[aeiou]vic|[dfhklmnrstz]ov|chuk|czyk|yama|moto|guchi|shima|kawa|chukwu"
     "|mann|worth|swamy|[ое]ва|ск(?:ии|ая)|енко|вич|вна)$"
 )
 _WIDESPREAD = (

@@ -7,6 +7,7 @@ A candidate is a run of capitalised words. What stands around it and Faker's lis
     this is Mark                 a likely cue: a listed name, even if it is a word too
     ask whether Ana Thind paid   no cue: a listed name that is no word, and what follows it
     Victoria Station             a thing, by its last word
+    my Ana Thind card            a thing, by the words around it: see name_things
 
 A run that holds a stand-in has been sanitized already and is left whole, so a second pass finds
 nothing new: not even the Stanley that a customer named Morgan left behind. After a sure cue the
@@ -31,6 +32,7 @@ from tooltape.sanitize.kinds.name_evidence import (
     starts_a_sentence,
 )
 from tooltape.sanitize.kinds.name_lists import fold
+from tooltape.sanitize.kinds.name_things import has_a_category, stands_as_a_thing
 from tooltape.sanitize.place import Place
 
 # Dana Roe <dana@shop.test>, where a header's value or an address list's item starts.
@@ -42,20 +44,30 @@ _CJK = re.compile("[\u3400-\u9fff\uac00-\ud7af]")
 _CAPITAL = "".join(c for c in map(chr, (*range(0x530), *range(0x1E00, 0x1F00))) if c.isupper())
 _LETTER = "[A-Za-zÀ-ÖØ-öø-\u052f\u05d0-\u05ea\u0621-\u0652\u0900-\u0963\u1e00-\u1eff]"
 _REST = rf"{_LETTER}*+(?:-{_LETTER}++|['’]{_LETTER}{{3,}}+)*+"
-_PARTICLE = "(?:de|del|della|da|das|do|dos|di|du|la|le|van|von|der|den|ter|bin|binti|al|el)"
+_PARTICLE = "(?:de|del|della|da|das|do|dos|di|du|la|le|van|von|der|den|ter|ten|bin|binti|al|el)"
 _CAPITALISED = re.compile(rf"(?<!{_LETTER})[{_CAPITAL}]{_REST}")
 _JOINS = re.compile(rf"[ \u00a0](?:{_PARTICLE} ){{0,2}}")
 _NEXT_WORD = re.compile(rf"[ ,:]{{1,2}}(?:{_PARTICLE} ){{0,2}}({_LETTER}{_REST})")
 _ANY_WORD = re.compile(rf"{_LETTER}{_REST}(?:['’]{_LETTER}++)?")
+_BEFORE_LOWER_CASE = name_lists.words(
+    """mr mrs hi hello thanks dear regards cheers wife husband daughter mother father brother sister
+    colleague esposa esposo hija hijo"""
+)
 _LAST_WORDS_OF_CUES = frozenset(
     cue.rpartition(" ")[2]
-    for cue in name_cues.INTRODUCTIONS | name_cues.SELF | {"mr", "mrs", "hi", "thanks", "dear"}
+    for cue in name_cues.INTRODUCTIONS | name_cues.SELF | _BEFORE_LOWER_CASE
     if not cue.endswith("name")
 ) | name_lists.words("السيد السيدة श्री श्रीमती")
 _SOMEONES_NAME = re.compile(r"\b(?:my|his|her|first|last|full) (?:sur)?name is$")
 _CODE_BEFORE = re.compile(r"(?<=[0-9_/\\#$=<&-])|(?<=\w[.@])|(?<=& )")
 _CODE_AFTER = re.compile(r"[0-9_/\\(=@]|\.[a-z]|::| [=&{] ")
 _SPEAKER = re.compile(r"(?: \([^()\n]{1,30}\))?: | (?:here|speaking|said|says|wrote|called)\b")
+_INITIAL = re.compile(r" [A-Z]\. ")
+_OF_A_PERSON = re.compile(
+    r",? \(?(?:who|born|aged?|DOB|lives|lived|passed away|née|Jr|speaking)\b"
+    r"|['’]s (?:passport|phone number|wife|husband|son|daughter|mother|father|birthday|behalf)\b"
+    r"| as (?:an? |the |my )?(?:beneficiary|guest|driver|passenger|authori[sz]ed)"
+)
 _OF_A_THING = re.compile(
     r"(^|_)(name|label|product|item|brand|model|colou?r|category|city|state|province|country|county"
     r"|region|origin|destination|status|type|role|id|code|tag|enum|company|organi[sz]ation|org|bank"
@@ -99,9 +111,10 @@ def _runs(text: str) -> Iterator[list[re.Match[str]]]:
     for word in _CAPITALISED.finditer(text):
         key = fold(word[0])
         is_initial = len(key) == 1 and text.startswith(".", word.end())
+        is_middle = key == "a" and bool(run) and not look_up(fold(run[-1][0])).is_plain
         is_lookalike = key.isascii() and not word[0].isascii()  # Mỹ is not "my"
         stops = name_cues.CUE_WORDS if is_lookalike else lookalikes.NEVER_NAMES
-        is_stop = key in stops and not is_initial
+        is_stop = key in stops and not (is_initial or is_middle)
         if run and (is_stop or not _JOINS.fullmatch(text, end, word.start())):
             yield run
             run = []
@@ -123,6 +136,8 @@ def _name_in(
     cue, keys = cue_before(text, start), [fold(word[0]) for word in run]
     if cue is Cue.AGAINST or is_thing(keys, cue):
         return []
+    if cue <= Cue.LIKELY and has_a_category(keys):
+        return []
     parts = (part for word in run for part in word[0].split("-"))
     if cue is not Cue.SURE and any(
         is_stand_in(p) and not look_up(fold(p)).is_listed for p in parts
@@ -131,6 +146,10 @@ def _name_in(
     opening = look_up(keys[0])
     if cue is Cue.NONE and _SPEAKER.match(text, end) and opening.is_given and not opening.is_plain:
         cue = Cue.LIKELY
+    if cue is Cue.NONE and len(run) > 1 and not opening.is_plain:
+        is_told = _INITIAL.search(text, start, end) or _OF_A_PERSON.match(text, end)
+        if is_told and not lookalikes.is_everyday_abroad(keys[0]):
+            cue = Cue.LIKELY
     # A sentence's first word has a capital too: "Call Ana Reyes".
     is_verb = (
         cue is Cue.NONE
@@ -148,6 +167,8 @@ def _name_in(
         if skipped and is_thing(keys[1:], cue):
             break
         if (is_whole or cue > Cue.NONE or length > 1) and is_name(text, name[:length], cue):
+            if cue <= Cue.NONE and stands_as_a_thing(text, name[0].start(), end):
+                break
             return name[:length]
         is_opening = words[0].is_plain or lookalikes.is_everyday_abroad(keys[0])
         if not (is_opening and starts_a_sentence(text, start)):

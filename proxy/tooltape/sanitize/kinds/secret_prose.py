@@ -32,9 +32,11 @@ _VERB = (
     r"|是|为|為|改成了?|改为|は|[는은]"
 )
 _LINK = re.compile(
-    r"(?: (?:for|of|on|from|für|de|do|pour)(?: [\w@.'-]{1,30}){1,3}?"
-    r"(?= (?:is|was|ist|es|est|é)\b|:))?"
-    rf"(?P<verb> ?(?:(?:has been |was )?(?:changed|set|reset) to|{_VERB})"
+    r"(?: (?:for|of|on|from|to|i|you|we|they|that|für|de|del|do|da|du|pour|que|voor)"
+    r"(?: [\w@.'-]{1,30}){1,4}?"
+    r"(?= (?:is|was|ist|es|est|é|è)\b|:))?"
+    rf"(?P<verb> ?(?:(?:has been |was )?(?:changed|set|reset) to|(?:should|might|must|used to) be"
+    rf"|{_VERB})"
     rf"(?!(?<=[{_LETTER}])[{_LETTER}])"
     r"(?: (?:now|still|just))?)?(?P<sign> ?[:：=#—](?![=>])| -(?= ))? {0,2}"
     r"(?P<quote>[\"'`“«「*]{0,2})",
@@ -44,7 +46,8 @@ _WORD = re.compile(r"[!#-&(-+\--:=?-_a-~\u00c0-\u024f]{4,128}")
 _QUOTED_PHRASE = re.compile(r"""(?<=["'“«「])\w{2,30}(?: \w{1,30}){1,7}(?=["'”»」])""")
 _DIGITS = re.compile(r"(?:[0-9]{3}[ -][0-9]{3}|[0-9]{3,8})(?![0-9A-Za-z_%]|[-/.,:][0-9])")
 _A_COUNT = re.compile(
-    r" ?(?:times|char|digit|attempt|error|item|unit|request|sec|min|day|ms\b|次|位|元)",
+    r" ?(?:times|char|digit|attempt|error|item|unit|request|edition|version|sec|min|day"
+    r"|ms\b|次|位|元)",
     re.IGNORECASE,
 )
 _NO_PASSWORD = re.compile(
@@ -132,7 +135,7 @@ def _end_of_word(text: str, link: re.Match[str], *, is_key: bool) -> int | None:
         return end if fits and (is_chinese or text[link.start()] == " ") else None
     if re.fullmatch(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)+", word) and not link["verb"]:  # source code
         return None
-    if has_digit or re.search(r"[!#$%&*@^+].", word):
+    if has_digit or re.search(r"[!#$%&*@^+].|[a-z][A-Z].*[a-z][A-Z]", word):
         return end
     if not link["verb"] or not word.isalpha() or _A_STATE.fullmatch(word.lower()):
         return None

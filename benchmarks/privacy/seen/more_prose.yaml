@@ -1,0 +1,71 @@
+# Model-labelled tickets and chats, rich in harmless text that looks personal.
+- {about: bank card, text: "My ⟦keep:Julius Baer⟧ card was declined at ⟦keep:Harvey Nichols⟧. Thanks, ⟦name:Odile Marchand⟧"}
+- {about: shoes, text: "The ⟦keep:Steve Madden⟧ boots came in the wrong size. ⟦name:Keisha Odom⟧ said I could swap them."}
+- {about: hotel, text: "We stayed at the ⟦keep:Lord Nelson⟧ and then at ⟦keep:Maria Cristina⟧ Hotel. Guest: ⟦name:Iker Zabala⟧"}
+- {about: club, text: "Two tickets for ⟦keep:Aston Villa⟧ vs ⟦keep:Vasco da Gama⟧, for ⟦name:Tomasz Wrona⟧, born ⟦dob:3rd of May 1988⟧."}
+- {about: courier, text: "Shipped via ⟦keep:Oliva Andreani⟧, order ⟦keep:402-5519834-1120394⟧."}
+- {about: airport, text: "I land at ⟦keep:Ben Gurion⟧ and fly on to ⟦keep:Indira Gandhi⟧ International."}
+- {about: bag, text: "Is a ⟦keep:Kate Spade⟧ bag covered? I also own two ⟦keep:Marc Jacobs⟧ wallets."}
+- {about: german shop, text: "Ich habe im ⟦keep:Gerry Weber⟧ Outlet bestellt. Geb. am ⟦dob:14.02.1979⟧. Gruß, ⟦name:Heike Brandt⟧"}
+- {about: french shop, text: "Ma carte ⟦keep:Yves Rocher⟧ ne marche plus. Je suis née le ⟦dob:1er août 1991⟧."}
+- {about: spanish shop, text: "Compré en la tienda ⟦keep:Adolfo Domínguez⟧. Nací el ⟦dob:7 de marzo de 1984⟧. Soy ⟦name:Nuria Espí⟧."}
+- {about: italian street, text: "Il negozio ⟦keep:Luisa Spagnoli⟧ è chiuso. Nato a Bari il ⟦dob:22/11/1970⟧."}
+- {about: brazil, text: "Comprei na loja ⟦keep:Carmen Steffens⟧. Data de nascimento: ⟦dob:09/10/1993⟧, moro na ⟦address:Rua das Acácias, 112⟧."}
+- {about: dutch, text: "Mijn ⟦keep:Albert Heijn⟧ bonuskaart is kwijt. Geboortedatum ⟦dob:5 mei 1966⟧."}
+- {about: swedish, text: "Köpte den på ⟦keep:Clas Ohlson⟧. Jag är född ⟦dob:1982-06-30⟧. Mvh ⟦name:Annika Sjöberg⟧"}
+- {about: polish, text: "Data urodzenia: ⟦dob:12 marca 1990⟧. Adres: ⟦address:ul. Lipowa 14/3⟧. Pozdrawiam, ⟦name:Kasia Wilk⟧"}
+- {about: turkish, text: "Doğum tarihim ⟦dob:04.07.1985⟧, adım ⟦name:Emre Aksoy⟧."}
+- {about: russian, text: "Дата рождения: ⟦dob:17 января 1978⟧. Заказ ⟦keep:7741-2290⟧."}
+- {about: japanese, text: "生年月日は⟦dob:1987年4月9日⟧です。"}
+- {about: korean, text: "생년월일: ⟦dob:1992년 3월 15일⟧"}
+- {about: indonesian, text: "Tanggal lahir saya ⟦dob:21 Agustus 1995⟧, nama saya ⟦name:Dewi Lestari⟧."}
+- {about: vietnamese, text: "Ngày sinh ⟦dob:02/09/1989⟧, đơn hàng ⟦keep:220914883⟧."}
+- {about: asked birth date, text: "Agent: Can you confirm your date of birth?\nCustomer: sure, it's ⟦dob:March 4, 1975⟧"}
+- {about: bday, text: "my bday is ⟦dob:6/2/91⟧ and the order was on ⟦keep:6/3/24⟧"}
+- {about: dob compact, text: "D.O.B. ⟦dob:12MAR1980⟧, travelling ⟦keep:14 June 2025⟧"}
+- {about: dob wrong, text: "The date of birth on my ticket should be ⟦dob:30-Jan-1969⟧."}
+- {about: birthday gift, text: "It is a birthday present, so it must arrive by ⟦keep:12/05/2026⟧."}
+- {about: cue after, text: "⟦dob:08/08/1988⟧ is my date of birth."}
+- {about: finnish, text: "Syntymäaika ⟦dob:3.4.1971⟧, osoite ⟦address:Koivukatu 8 B 12⟧."}
+- {about: maps, text: "I'm stuck here: ⟦coordinates:52.37021, 4.89517⟧, send the truck"}
+- {about: degrees, text: "The pin is at ⟦coordinates:33°51'35.9\"S 151°12'40.1\"E⟧."}
+- {about: lat lon, text: "lat ⟦coordinates:-1.28638⟧ lng ⟦coordinates:36.81722⟧ is my gate"}
+- {about: hemisphere, text: "GPS shows ⟦coordinates:40.7411° N, 73.9897° W⟧"}
+- {about: scores, text: "Loss went ⟦keep:0.48213, 0.39127⟧ over two epochs on ⟦keep:v10.2.14.3⟧."}
+- {about: pin edition, text: "I have the PIN ⟦keep:2024⟧ edition, and the password is ⟦keep:AES-256⟧ encrypted."}
+- {about: spanish password, text: "mi contraseña es ⟦secret:Sol%6⟧ y no entra"}
+- {about: changed password, text: "I changed my password to ⟦secret:Tr3e%5!⟧ yesterday"}
+- {about: wifi, text: "the password for the guest wifi is ⟦secret:b1%8⟧"}
+- {about: otp, text: "The verification code I got is ⟦secret:482913⟧, error code ⟦keep:500123⟧"}
+- {about: polish password, text: "moje hasło to ⟦secret:K0t%6⟧"}
+- {about: pw, text: "login jdoe, pw ⟦secret:x9%7⟧"}
+- {about: city, text: "Our warehouse in ⟦keep:Dayton⟧, OH ships to ⟦keep:Charlotte⟧, NC and ⟦keep:Santa Clara⟧."}
+- {about: verb name, text: "Hi, I'm ⟦name:Mark Ellery⟧. ⟦keep:Mark⟧ the ticket as solved."}
+- {about: modal name, text: "This is ⟦name:Will Okoro⟧. ⟦keep:Will⟧ you call me in ⟦keep:May⟧?"}
+- {about: broker, text: "Transfer from ⟦keep:Edward Jones⟧ brokerage to my ⟦keep:Raymond James⟧ account."}
+- {about: coffee, text: "Charged twice at ⟦keep:Juan Valdez⟧ and once at ⟦keep:Gloria Jean's⟧."}
+- {about: hospital, text: "Referred to ⟦keep:Albert Einstein⟧ Hospital by Dr. ⟦name:Priya Raman⟧."}
+- {about: station, text: "Meet near ⟦keep:Victor Hugo⟧ station, by the ⟦keep:Paul Smith⟧ shop."}
+- {about: chair, text: "Your ⟦keep:Herman Miller⟧ Aeron arrived, along with the ⟦keep:Tom Dixon⟧ lamp."}
+- {about: whisky, text: "Ordered 2 bottles of ⟦keep:Evan Williams⟧ and 1x ⟦keep:Elijah Craig⟧ 12."}
+- {about: stadium, text: "Partido en el Estadio ⟦keep:Benito Villamarín⟧, vuelo desde el aeropuerto ⟦keep:Jorge Chávez⟧."}
+- {about: school, text: "She studies at ⟦keep:Simon Fraser⟧; her tutor is ⟦name:Helen Zhou⟧."}
+- {about: ampersand, text: "Invoice from ⟦keep:Robert Walters⟧ Ltd and ⟦keep:Dean & DeLuca⟧."}
+- {about: bought from, text: "I bought it from ⟦keep:Harvey Norman⟧ and got an email from ⟦name:Grace Mbeki⟧."}
+- {about: kin, text: "My wife ⟦name:Oluwaseun Adeyemi⟧ ordered the ⟦keep:Jamie Oliver⟧ pan set."}
+- {about: possessive, text: "Please close the ⟦keep:Laura Ashley⟧ order and check ⟦name:Daniel Pruitt⟧'s account."}
+- {about: indian jeweller, text: "My ⟦keep:Motilal Oswal⟧ demat is locked. A/c no ⟦iban:50100234987612⟧. Regards, ⟦name:Venkatesh Iyer⟧"}
+- {about: south africa, text: "Paid from my ⟦keep:Allan Gray⟧ fund. Deliver to ⟦address:41 Jacaranda Crescent⟧."}
+- {about: uk account, text: "sort code ⟦iban:20-41-77⟧, account ⟦iban:43917725⟧, order ⟦keep:88120455⟧"}
+- {about: german account, text: "Kontonummer ⟦iban:0532013988⟧, Bestellnummer ⟦keep:3049918822⟧"}
+- {about: mexican account, text: "Mi número de cuenta es ⟦iban:0123998871⟧, pedido ⟦keep:55120987⟧."}
+- {about: street only, text: "Traffic on ⟦keep:Martin Luther King⟧ Boulevard and Avenida ⟦keep:Diego Portales⟧ delayed us."}
+- {about: perfume, text: "Le parfum ⟦keep:Nina Ricci⟧ acheté chez ⟦keep:Alain Afflelou⟧. Cordialement, ⟦name:Maëlle Guérin⟧"}
+- {about: guitar, text: "Selling a used ⟦keep:Les Paul⟧ and new ⟦keep:Stan Smith⟧ sneakers."}
+- {about: ship, text: "Cabin on the ⟦keep:Queen Mary⟧ 2 for passenger ⟦name:Siobhan Tierney⟧."}
+- {about: lower case, text: "hi my name is ⟦name:tariq mahmood⟧, my ⟦keep:Ted Baker⟧ coat ripped"}
+- {about: chat, text: "⟦name:Lindiwe⟧: where is my parcel\nAgent: Sorry ⟦name:Lindiwe⟧, ⟦keep:Hermes⟧ has it."}
+- {about: spoke to, text: "I spoke to ⟦name:Marcus⟧ at ⟦keep:Dan Murphy's⟧ on Monday."}
+- {about: club prefix, text: "Season pass for FC ⟦keep:Carl Zeiss⟧ Jena and Club ⟦keep:Jorge Wilstermann⟧."}
+- {about: live at, text: "I live at ⟦address:Blk 214 Bedok North Street 1⟧ and shop at ⟦keep:Charles & Keith⟧."}
+- {about: fonts, text: "body { font-family: ⟦keep:Georgia⟧, '⟦keep:Lucida Grande⟧', '⟦keep:Franklin Gothic⟧', ⟦keep:Roboto⟧, ⟦keep:Helvetica Neue⟧ }"}
