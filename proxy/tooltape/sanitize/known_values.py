@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
-from msgspec.structs import replace
-
 from tooltape.sanitize.derived.joined_names import joined_names
 from tooltape.sanitize.derived.renewing_walker import Edit as Edit
 from tooltape.sanitize.derived.renewing_walker import RenewingWalker
@@ -53,14 +51,7 @@ class KnownValueReplacer(RenewingWalker):
 
     def exchange(self, exchange: Exchange) -> Exchange:
         self._stand_ins.reading += 1
-        return self.settled(partial(self._exchange, exchange))
-
-    def _exchange(self, exchange: Exchange) -> Exchange:
-        return replace(
-            exchange,
-            request=self.request(exchange.request),
-            response=exchange.response and self.message(exchange.response),
-        )
+        return super().exchange(exchange)
 
     def as_kept(self, message: Message) -> bytes:
         """A cassette holds a JSON body as JSON, and so without the line end after it."""

@@ -6,37 +6,49 @@ What only they have goes everywhere. What others have too goes where it is their
     "Mia Holt wrote to Mia Stone"                                              the first Mia goes
 """
 
-import base64
 import re
 from bisect import bisect
 from collections.abc import Iterator
-from contextlib import suppress
 from random import Random
 from typing import Any
 
 from tooltape.production.erasure.mentions import role_of
 from tooltape.production.erasure.person import Person
-from tooltape.production.erasure.terms import LINE_DIGITS, PLAIN, Hit, Term, Terms, names_in
+from tooltape.production.erasure.terms import (
+    LINE_DIGITS,
+    PLAIN,
+    Hit,
+    Term,
+    Terms,
+    names_in,
+    term_of,
+)
+from tooltape.sanitize.derived.masks import masks_in
+from tooltape.sanitize.derived.renewals import DERIVED, Renewals
+from tooltape.sanitize.derived.renewing_walker import Edit, RenewingWalker
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped, escaped_like
-from tooltape.sanitize.kinds import PERSONAL
+from tooltape.sanitize.kinds import PERSONAL, jwt
 from tooltape.sanitize.kinds.kind import Kind, digits_of, with_digits
-from tooltape.sanitize.place import NOWHERE, Place
+from tooltape.sanitize.known_values import apply_edits
+from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import Rules
-from tooltape.sanitize.walker import M, Walker
 from tooltape.wire import jsontext
+from tooltape.wire.message import Message
 
-_JWT_CLAIMS = re.compile(r"(?<=\.)eyJ[\w-]++(?=\.)")
+_JWT = re.compile(rf"(?<![\w-]){jwt.SHAPE}")
 
 
 class Substitutes:
     """One for each term, so that a case still agrees with its cassette. They are kept nowhere."""
 
-    def __init__(self, taken: set[str], originals: dict[Term, tuple[Term, ...]]) -> None:
-        self._originals = originals
+    def __init__(self, taken: set[str], person: Person) -> None:
+        self._originals, self._joined = person.originals, person.joined
         self._taken, self._random = taken, Random()
         self._made: dict[Term, str] = {}
 
     def spelled_like(self, term: Term, found: str) -> str:
+        if words := self._joined.get(term):
+            return words.sub(lambda w: self.spelled_like(term_of("name", w[0]), w[0]), found)
         term, *surname = self._originals.get(term, (term,))
         if surname and (gap := re.search(r"[\W\d_]", found)):
             first, last = found[: gap.start()], found[gap.end() :]
@@ -61,14 +73,14 @@ class Substitutes:
         return self._made[term]
 
 
-class Eraser(Walker):
+class Eraser(RenewingWalker):
     """Edits one file. Until `is_theirs` is set, it changes only what surely is the person's."""
 
     def __init__(
         self, person: Person, substitutes: Substitutes, known: set[Term], shared: set[Term]
     ) -> None:
         """`known` are the stand-ins of everyone in the file, `shared` what others have too."""
-        super().__init__(Rules())
+        super().__init__(Rules(), Renewals())
         self.is_theirs = False
         """Whether the file is known to mention them, so that a lone first name is theirs."""
         self.changed: set[Term] = set()
@@ -77,16 +89,26 @@ class Eraser(Walker):
         self.person, self.substitutes, self._shared = person, substitutes, shared
         self._terms = Terms(person.terms | {term for term in known if not person.has(term)})
         self._in_their_record: bool | None = None
+        for term in person.terms - person.shared:  # their digests and masks may stand alone
+            if term.kind in ("email", "phone"):
+                self._renewals.contact_changed(term.text, substitutes.spelled_like(term, term.text))
 
-    def message(self, message: M, place: Place = NOWHERE) -> M:
-        text = message.text("strict") if message.body else None
-        if text and (new := self._as_a_whole(place, text)) != text:
-            message = message.with_text(new)
-        return super().message(message, place)
+    def renewed(self, place: Place, text: str) -> Iterator[Edit]:
+        """Many people's masks look alike, so one goes only where it may be theirs."""
+        may_be_theirs = self.is_theirs and self._in_their_record is not False
+        for start, end, make in super().renewed(place, text):
+            if may_be_theirs or not any(masks_in(text[start:end])):
+                yield start, end, make
+
+    def _text_body(self, message: Message, place: Place, text: str) -> str:
+        return super()._text_body(message, place, self._as_a_whole(place, text))
 
     def value(self, place: Place, text: str) -> str:
         is_split = "\n" in text or "<" in text
-        return super().value(place, self._as_a_whole(place, text) if is_split else text)
+        edited = super().value(place, self._as_a_whole(place, text) if is_split else text)
+        if is_split and edited != text:
+            self._renewals.changed(text, edited)
+        return edited
 
     def _as_a_whole(self, place: Place, text: str) -> str:
         """Before a table or a page is taken apart, which hides what stood beside what."""
@@ -104,7 +126,7 @@ class Eraser(Walker):
                 edited[self.key(name)] = self.field(place, fields, name)
         finally:
             self._in_their_record = around
-        return edited
+        return self.with_true_lengths(fields, edited)
 
     def _whose(self, terms: set[Term]) -> bool | None:
         theirs = terms & self.person.terms
@@ -124,7 +146,10 @@ class Eraser(Walker):
 
     def prose(self, place: Place, text: str) -> str:
         if "eyJ" in text:
-            text = _JWT_CLAIMS.sub(lambda claims: self._claims(place, claims[0]), text)
+            text = _JWT.sub(lambda token: self._token(place, token[0]), text)
+        if (renewed := apply_edits(text, self.renewed(place, text))) != text:
+            self.changed.add(Term(DERIVED, text))
+            text = renewed
         view, pieces, done = Unescaped(text, ANY_STYLE), [], 0
         for start, end, term in self._theirs(view.text):
             new = self.substitutes.spelled_like(term, view.text[start:end])
@@ -138,16 +163,14 @@ class Eraser(Walker):
             self.changed.add(term)
         return "".join([*pieces, text[done:]])
 
-    def _claims(self, place: Place, encoded: str) -> str:
-        with suppress(ValueError):
-            claims = base64.urlsafe_b64decode(encoded + "==").decode()
-            if (new := self.value(place, claims)) != claims:
-                return base64.urlsafe_b64encode(new.encode()).decode().rstrip("=")
-        return encoded
+    def _token(self, place: Place, token: str) -> str:
+        claims = jwt.claims_of(token)
+        new = claims and self.json(place, claims)
+        return jwt.with_claims(token, new) if new and new != claims else token
 
     def _theirs(self, text: str) -> Iterator[Hit]:
         person, hits = self.person, self._terms.hits(text)
-        whole, anothers = set[Hit](), set[Hit]()
+        whole, anothers = {hit for hit in hits if hit.term in person.joined}, set[Hit]()
         for name in names_in(text, hits):
             words = {hit.term for hit in name}
             if len(words) > 1 and any(words <= own or own <= words for own in person.names):

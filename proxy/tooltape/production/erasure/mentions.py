@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tooltape.production.erasure.terms import PLAIN, Term, Terms, names_in
+from tooltape.production.erasure.unpacking import opened
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
@@ -56,12 +57,15 @@ def mentions_in(value: Any, known: Terms) -> list[Mention]:
     if isinstance(value, dict):
         return _in_object(value, known)
     if isinstance(value, list):
+        value = [opened(item) if isinstance(item, str) else item for item in value]
         if all(isinstance(cell, str | int | None) for cell in value):  # a row of a table
             return _in_text("\n".join(map(str, value)), known)
         return [mention for item in value for mention in mentions_in(item, known)]
     if not isinstance(value, str | int):
         return []
     if (inner := jsontext.parse_container(str(value))) is not None:
+        return mentions_in(inner, known)
+    if (inner := opened(str(value))) != str(value):
         return mentions_in(inner, known)
     return _in_text(Unescaped(str(value), ANY_STYLE).text, known)
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 from tooltape.errors import TooltapeError
 from tooltape.production.erasure.mentions import Mention
@@ -33,6 +33,8 @@ class Person:
     has_namesake: bool = False
     originals: dict[Term, tuple[Term, ...]] = field(default_factory=dict)
     """For a value that is stored as it was, as in a case: its stand-in, or that of each word."""
+    joined: dict[Term, re.Pattern[str]] = field(default_factory=dict)
+    """The file names and slugs that are made of their name, with what finds its words there."""
 
     def has(self, term: Term) -> bool:
         phones = (t.text for t in self.terms if t.kind == term.kind == "phone")
@@ -152,3 +154,15 @@ def _add_derived(person: Person, query: Query, files: Sequence[StoredFile]) -> N
             if pair := phone_of(digits):
                 person.originals[Term("phone", digits)] = (by_hash[pair.hash],)
     person.terms.update(person.originals)
+    _add_joined(person, {term for term in by_hash.values() if term.kind == "other"})
+
+
+def _add_joined(person: Person, stems: set[Term]) -> None:
+    """The sanitizer lists `MiaHolt` or `mia_holt_passport` as a value of its own."""
+    for name in person.names:
+        words = sorted((re.escape(word.text) for word in name), key=len, reverse=True)
+        two = re.compile("|".join(f"{a}[\\W_]?{b}" for a, b in permutations(words, 2)))
+        for stem in stems:
+            if two.search(stem.text):
+                person.joined[stem] = re.compile("|".join(words), re.IGNORECASE)
+    person.terms.update(person.joined)

@@ -101,9 +101,7 @@ class _Planner:
     def __init__(self, query: Query, person: Person, files: Sequence[StoredFile]) -> None:
         self._query, self._person = query, person
         self._known = {term for file in person.others for term in personal_terms(file)}
-        self._substitutes = Substitutes(
-            {term.text for term in self._known | person.terms}, person.originals
-        )
+        self._substitutes = Substitutes({term.text for term in self._known | person.terms}, person)
         self._texts = [file for file in files if not (file.is_cassette or file.is_trace)]
         self._theirs: set[Path] = set()
         for file in person.others:  # a hashed run id may be any value of theirs

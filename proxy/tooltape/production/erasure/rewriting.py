@@ -1,13 +1,13 @@
 """The content of a stored file without one person, and without their hashes."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
+from tooltape.cassette import lengths
 from tooltape.cassette.format import decode_exchange, encode_exchange
 from tooltape.errors import bad_file
 from tooltape.production.erasure.eraser import Eraser
@@ -22,6 +22,8 @@ from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.wire import jsontext
+from tooltape.wire.message import Exchange
+from tooltape.wire.wholes import joined
 
 
 def erased(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -> bytes:
@@ -39,33 +41,46 @@ def erased(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -> b
             edited["stand_ins"].setdefault(pair.kind, []).append(pair.stand_in)
         return edited
 
-    text = edited_text(file.text, edit_json, partial(eraser.prose, NOWHERE))
+    text = eraser.settled(lambda: edited_text(file.text, edit_json, partial(eraser.prose, NOWHERE)))
     return text.encode(errors="surrogateescape")
 
 
 def _cassette(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -> bytes:
-    pairs, lines = file.pairs(), []
-    # A partial cassette may hold originals that only the hashes about to go can find.
-    stand_ins = StandIns(key, Traffic.SANITIZED, Pairs(pairs))
-    walkers = [KnownValueReplacer(Rules(), stand_ins), eraser][not file.is_partial :]
+    pairs, stored, lines = file.pairs(), list[Exchange](), list[bytes | None]()
+    spelled: dict[bytes, bytes] = {}  # what is not edited keeps its bytes
     for number, line in enumerate(file.lines[1:], 2):
         try:
-            old = new = decode_exchange(line)[0]
+            stored.append(decode_exchange(line)[0])
         except (ValueError, msgspec.DecodeError):
             if not (file.is_partial and file.raw.endswith(line)):  # a last line, cut short
                 lines.append(eraser.prose(NOWHERE, line.decode(errors="replace")).encode())
                 problem = "damaged, so it was searched as plain text only; delete this line"
                 problems.append(str(bad_file(file.path, problem, number)))
-            continue
-        for walker in walkers:
-            response = new.response and walker.message(new.response)
-            new = replace(new, request=walker.request(new.request), response=response)
-        lines.append(line if new == old and not file.is_partial else encode_exchange(new)[:-1])
+        else:
+            lines.append(None)
+            if not file.is_partial:
+                spelled[encode_exchange(stored[-1])[:-1]] = line
+    if file.is_partial:  # it may hold originals that only the hashes about to go can find
+        stand_ins = StandIns(key, Traffic.SANITIZED, Pairs(pairs))
+        stored = _edited(stored, KnownValueReplacer(Rules(), stand_ins).exchange)
+    new = (encode_exchange(each)[:-1] for each in _edited(stored, eraser.exchange))
+    fresh = (spelled.get(line, line) for line in new)
+    written = [line or next(fresh) for line in lines]
     header = dict(file.header)
     for name in header.keys() - {"type", "version", "key", "stand_ins"}:
         header[name] = eraser.json(NOWHERE, header[name])
     header["stand_ins"] = msgspec.to_builtins(_pairs(pairs, eraser))
-    return b"\n".join([jsontext.encoder.encode(header), *lines, b""])
+    return b"\n".join([jsontext.encoder.encode(header), *written, b""])
+
+
+def _edited(exchanges: list[Exchange], edit: Callable[[Exchange], Exchange]) -> list[Exchange]:
+    """A file's ranges are edited as one, and digests and lengths follow, wherever they stand."""
+    heads = lengths.Heads()
+    for exchange, whole in joined(exchanges):
+        heads.see(exchange.order, exchange, whole)
+    for exchange in lengths.as_wholes(exchanges):
+        edit(exchange)
+    return list(lengths.edited(lambda: exchanges, edit, heads.downloads()))
 
 
 def _pairs(pairs: Sequence[Pair], eraser: Eraser) -> list[Pair]:

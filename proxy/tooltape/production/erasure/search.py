@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from tooltape.cassette.format import decode_exchange
+from tooltape.cassette.lengths import as_wholes
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.production.erasure.mentions import Mention, joined, mentions_in
 from tooltape.production.erasure.terms import (
@@ -129,16 +130,17 @@ def mentions_of(file: StoredFile, more: Iterable[Term] = ()) -> list[Mention]:
 
 def documents_of(file: StoredFile) -> Iterator[Any]:
     """For each call, a list of what was sent and got."""
+    exchanges = []
     for line in file.lines[1:]:
         record = jsontext.parse(line)
         if file.is_trace and isinstance(record, dict):
             yield [{name: value} for name, value in record.items() if name != "stand_ins"]
             continue
         try:
-            exchange, _ = decode_exchange(line)
+            exchanges.append(decode_exchange(line)[0])
         except (ValueError, msgspec.DecodeError, RecursionError):
             yield line.decode(errors="replace")
-            continue
+    for exchange in as_wholes(exchanges):
         messages = filter(None, [exchange.request, exchange.response])
         yield [exchange.request.target, *(part for each in messages for part in _parts(each))]
 
@@ -148,4 +150,4 @@ def _parts(message: Message) -> Iterator[Any]:
     content = None
     with suppress(ValueError, RecursionError):
         content = content_of(message)
-    yield content if isinstance(content, dict | list) else message.text("replace")
+    yield content if isinstance(content, dict | list | str) else message.text("replace")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tooltape.production.erasure.unpacking import unpacked
 from tooltape.sanitize.kinds.kind import digits_of
 from tooltape.sanitize.pairs import CJK
 
@@ -66,7 +67,8 @@ class Terms:
                 windows.setdefault((word.start(), len(term.text)), {})[term.text] = term
 
     def may_be_in(self, raw: bytes) -> bool:
-        """A cheap look at a whole file, whatever its escapes."""
+        """A cheap look at a whole file, whatever its escapes and wrappings."""
+        raw = unpacked(raw)
         lower = raw.lower()
         for term in self._all:
             words = re.findall(r"[a-z0-9]+", term.text)

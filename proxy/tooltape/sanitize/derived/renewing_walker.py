@@ -3,13 +3,15 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
+from msgspec.structs import replace
+
 from tooltape.sanitize.derived.digests import Renewal
 from tooltape.sanitize.derived.renewals import Renewals
 from tooltape.sanitize.formats.encoded import decode_text
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import M, Walker
-from tooltape.wire.message import Message
+from tooltape.wire.message import Exchange, Message
 
 T = TypeVar("T")
 Edit = tuple[int, int, Callable[[str], str]]
@@ -40,6 +42,15 @@ class RenewingWalker(Walker):
             if self._renewals.count == count:
                 break
         return result
+
+    def exchange(self, exchange: Exchange) -> Exchange:
+        return self.settled(
+            lambda: replace(
+                exchange,
+                request=self.request(exchange.request),
+                response=exchange.response and self.message(exchange.response),
+            )
+        )
 
     def message(self, message: M, place: Place = NOWHERE) -> M:
         edited = super().message(message, place)
