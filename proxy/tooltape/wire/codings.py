@@ -5,25 +5,21 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import brotli
 import zstandard
 
-from tooltape.wire import chunks, jsontext, ranges
+from tooltape.wire import checksums, chunks, jsontext, ranges
 from tooltape.wire.limits import MAX_BODY_BYTES, MAX_DEPTH, BodyTooLargeError, TooDeepError
-from tooltape.wire.message import Message
+from tooltape.wire.message import Message, Response
 
 HOP_HEADERS = frozenset(
     {"connection", "keep-alive", "proxy-authorization", "proxy-connection", "te", "trailer"}
     | {"transfer-encoding", "upgrade", "expect"}
 )
 # Sanitizing changes bytes. A stale checksum would fail in the client and betray the original.
-BODY_MEASURES = frozenset(
-    {"content-length", "content-md5", "digest", "content-digest", "repr-digest", "x-goog-hash"}
-    | {"x-amz-crc32", "x-amz-content-sha256"}
-    | {f"x-amz-checksum-{name}" for name in ("crc32", "crc32c", "crc64nvme", "sha1", "sha256")}
-)
+BODY_MEASURES = checksums.HEADERS | {"content-length", "x-amz-content-sha256"}
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 _SIP_BYTES = 4096  # inflates to 4 MiB at most
 _NEXT_MEMBER = re.compile(rb"\0*+(?=\x1f\x8b)")
@@ -109,6 +105,8 @@ def unwrap(message: M) -> M:
         return message.without_headers(HOP_HEADERS)
     if len(message.body) > MAX_BODY_BYTES:
         raise BodyTooLargeError
+    if isinstance(message, Response):
+        message = cast(M, checksums.noted(message))
     message = chunks.without_aws_chunks(message).without_headers(HOP_HEADERS | BODY_MEASURES)
     if ranges.span_of(message):  # its offsets count the coded bytes
         return message

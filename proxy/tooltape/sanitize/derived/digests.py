@@ -8,19 +8,18 @@ Changes are only hashed once a word of that length has been seen, so most runs h
 """
 
 import base64
-import hashlib
 import re
-import zlib
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
+
+from tooltape.wire.checksums import ALGORITHMS, hashed
 
 _HEX = re.compile(r"(?<![0-9A-Za-z])[0-9a-fA-F]{32,128}+(?![0-9A-Za-z])")
 _BASE64 = re.compile(r'(?<![0-9A-Za-z+/])(?:[0-9A-Za-z+/]{6,86}+==?|(?<=-)[0-9A-Za-z+/]{27}(?="))')
 _DECIMAL = re.compile(r"[0-9]{5,10}")
 _HALF = re.compile(r"[\w-]{22,43}", re.ASCII)
 _MOST_WAITING_BYTES, _MOST_ENTRIES, _ENTRY_BYTES = 2**24, 200_000, 200
-_LONGEST_SLOW_CONTENT = 2**20
 
 
 class Renewal(NamedTuple):
@@ -34,48 +33,23 @@ class Renewal(NamedTuple):
         return self.text
 
 
-def _hashed(name: str, content: bytes) -> bytes:
-    return hashlib.new(name, content, usedforsecurity=False).digest()
-
-
 def _half(name: str, content: bytes) -> bytes:
-    digest = _hashed(name, content)
+    digest = hashed(name, content)
     return digest[: len(digest) // 2]
-
-
-@cache
-def _crc_table(polynomial: int) -> list[int]:
-    table = list(range(256))
-    for _ in range(8):
-        table = [entry >> 1 ^ (polynomial if entry & 1 else 0) for entry in table]
-    return table
-
-
-def _crc(polynomial: int, size: int, content: bytes) -> bytes:
-    """For those that the standard library lacks."""
-    if len(content) > _LONGEST_SLOW_CONTENT:
-        return b""
-    table, ones = _crc_table(polynomial), (1 << 8 * size) - 1
-    crc = ones
-    for byte in content:
-        crc = table[(crc ^ byte) & 0xFF] ^ crc >> 8
-    return (crc ^ ones).to_bytes(size)
 
 
 _Family = tuple[str, int]
 """A word that must stand near the digest, if any, and its length in bytes."""
 _ALGORITHMS: dict[_Family, tuple[Callable[[bytes], bytes], ...]] = {
-    ("", 4): (lambda content: zlib.crc32(content).to_bytes(4),),
-    ("", 16): (partial(_hashed, "md5"),),
+    ("", 4): (ALGORITHMS["crc32"],),
+    ("", 16): (ALGORITHMS["md5"],),
     ("", 20): (
-        partial(_hashed, "sha1"),
-        lambda content: _hashed("sha1", b"blob %d\0%b" % (len(content), content)),  # git's
+        ALGORITHMS["sha1"],
+        lambda content: hashed("sha1", b"blob %d\0%b" % (len(content), content)),  # git's
     ),
-    ("", 32): (partial(_hashed, "sha256"),),
-    ("", 48): (partial(_hashed, "sha384"),),
-    ("", 64): (partial(_hashed, "sha512"),),
-    ("crc32c", 4): (partial(_crc, 0x82F63B78, 4),),
-    ("crc64", 8): (partial(_crc, 0x9A6C9329AC4BC9B5, 8),),
+    **{("", bits // 8): (ALGORITHMS[f"sha{bits}"],) for bits in (256, 384, 512)},
+    ("crc32c", 4): (ALGORITHMS["crc32c"],),
+    ("crc64", 8): (ALGORITHMS["crc64nvme"],),
     # OpenID Connect binds an id token to an access token with half a digest.
     **{("at_hash", bits // 16): (partial(_half, f"sha{bits}"),) for bits in (256, 384, 512)},
 }

@@ -13,7 +13,7 @@ from tooltape.transports.gateway import Fetch
 from tooltape.transports.links import Links, LinkStream, may_link
 from tooltape.transports.replayer.aiohttp_internals import ExactResponse, ExactStream
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT
-from tooltape.wire import events
+from tooltape.wire import checksums, events
 from tooltape.wire.codings import BODY_MEASURES, HOP_HEADERS
 from tooltape.wire.message import Response
 
@@ -43,6 +43,7 @@ class ResponseSender:
             return await self._fail(delivery)
         if self.links:
             response = self.links.for_client(response)
+        response = checksums.renewed(response)
         has_no_body = self._request.method == "HEAD" or response.status in (204, 304)
         headers = _headers(response, keep_length=has_no_body)
         if has_no_body:
