@@ -4,12 +4,15 @@ A longer run: FUZZ_EXAMPLES=3000 pytest tests/test_fuzz.py
 """
 
 import gzip
+import io
 import json
 import os
 import struct
+import zipfile
 from collections import Counter
 from contextlib import suppress
 from copy import deepcopy
+from itertools import pairwise
 from unittest.mock import Mock
 from urllib.parse import urlencode
 from zlib import crc32
@@ -43,9 +46,12 @@ from tooltape.tools.routes import Route, RouteTable, normal_path
 from tooltape.tools.settings import ToolSettings
 from tooltape.trace.reader import read_trace
 from tooltape.transports.replayer.connect_protocol import ConnectProtocol
-from tooltape.wire import aws_frames, events, multipart, urls
+from tooltape.wire import aws_frames, chunks, embedded, events, mime, multipart, ranges, urls
 from tooltape.wire.codings import unwrap
+from tooltape.wire.content import content_of
 from tooltape.wire.message import Message
+from tooltape.wire.opened import Allowance
+from tooltape.wire.wholes import whole_of
 
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "50")))
 SAMPLES = REPOSITORY / "tests/samples/v1"
@@ -293,3 +299,72 @@ def test_stub_paths(path, change, argument):
     assert run({"set": {"orders.{{ id }}": 1}}) == {argument: 1}
     with suppress(ValidationError):
         run({change: {path: 1}})
+
+
+MAIL = (
+    "From: a@b.co\n|Subject: =?utf-8?q?a=C3?= |=?x?b?QQ?=|MIME-Version: 1.0\r\n|\n|\r\n| |=\n|=4"
+    "|Content-Type: multipart/mixed; boundary=b\n|\n--b\n|\n--b--\n|Content-Length: 3\r\n|YUBiLmNv"
+    "|Content-Transfer-Encoding: base64\n|Content-Transfer-Encoding: quoted-printable\n"
+    "|GET /a?b=c HTTP/1.1\r\n|HTTP/1.1 200 OK\r\n|Transfer-Encoding: chunked\r\n\r\n|0\r\n\r\n"
+    "|Content-Range: bytes 2-1/0\r\n|Content-Type: text/plain; charset=utf-16\n"
+)
+
+
+def sanitized(answer):
+    sanitizer = Sanitizer(SanitizeSettings(), StandIns(Key(b"k"), Traffic.PRODUCTION))
+    clean = sanitizer.response(unwrap(answer), request("GET /")).value
+    content_of(clean)
+    return clean
+
+
+@fuzz
+@given(st.lists(st.binary(min_size=1)), spelled_with("0|1|f|;a=b|\r\n|\r\n|x-amz-a:b|a"))
+def test_aws_chunks(pieces, damaged):
+    def upload(body):
+        return request("PUT /", body, {"Content-Encoding": "aws-chunked"})
+
+    body = b"".join(b"%x;a=b\r\n%b\r\n" % (len(piece), piece) for piece in pieces) + b"0\r\n\r\n"
+    assert chunks.without_aws_chunks(upload(body)).body == b"".join(pieces)
+    assert len(chunks.as_stored(upload(damaged.encode())).body) <= len(damaged.encode())
+
+
+@fuzz
+@given(spelled_with(MAIL), st.sampled_from(["message/rfc822", "application/http", "text/plain"]))
+def test_mail_and_http_messages(text, media):
+    answer = response(text.encode(), headers={"Content-Type": media})
+    for opener in (mime.open_mail, mime.open_http):
+        if opened := opener(answer, Allowance(answer.body)):
+            assert opener(answer.with_body(opened.close(opened.parts)), None).parts == opened.parts
+    sanitized(answer)
+    sanitized(response({"raw": text}))
+    embedded.mail_in(text)
+
+
+@fuzz
+@given(st.booleans(), st.dictionaries(st.integers(3, 170), st.integers(0, 255), max_size=3))
+def test_damaged_archives(is_zip, damage):
+    note = b"write to ana.reyes@mail.test"
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr(zipfile.ZipInfo("a.txt"), note, zipfile.ZIP_DEFLATED)
+    body = bytearray(packed.getvalue() if is_zip else gzip.compress(note, mtime=0))
+    for at, byte in damage.items():
+        body[at % len(body)] = byte
+    assert "ana.reyes" not in str(content_of(sanitized(response(bytes(body)))))
+
+
+@fuzz
+@given(
+    st.binary(min_size=1),
+    st.lists(st.integers(1, 30)),
+    spelled_with("bytes |0-0/1|0-|/*|9|-|/|\r\n\r\na\r\n--b\r\nContent-Range: "),
+)
+def test_byte_ranges(whole, cuts, damaged):
+    like = response(b"", 206, {"Content-Type": "multipart/byteranges; boundary=boundary"})
+    edges = sorted({0, len(whole), *(cut for cut in cuts if cut < len(whole))})
+    spans = [ranges.Span(start, end, len(whole)) for start, end in pairwise(edges)]
+    answer = ranges.recut(like, spans[::-1], whole, None, "")
+    assert whole_of([exchange("GET /", answer)]).body == whole
+    body = f"--b\r\nContent-Range: {damaged}\r\n\r\na\r\n--b--".encode()
+    answer = response(body, 206, {"Content-Type": "multipart/byteranges; boundary=b"})
+    assert all(span.end <= span.total for span, _ in ranges.pieces_of(answer))
+    sanitized(answer)

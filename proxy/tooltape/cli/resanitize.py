@@ -17,6 +17,7 @@ def resanitize(
     from tooltape.report.runs import say_problems
     from tooltape.sanitize.environment import secret_values
     from tooltape.sanitize.key import load_key, warn_if_weak
+    from tooltape.sanitize.unread import WORDING
 
     warn_if_weak()
     project, secrets = load_project(config), secret_values(os.environ)
@@ -27,6 +28,8 @@ def resanitize(
         print(printable(str(path)))
     replaced = f"; newly replaced: {breakdown(work.replaced)}" if work.replaced else ""
     say([f"changed {len(changed):,} of {counted(work.files, 'file')}{replaced}"])
+    fate = "left out" if work.settings.strict or work.settings.binary == "drop" else "not inspected"
+    say(f"{counted(number, *WORDING[reason])} {fate}" for reason, number in work.unread.items())
     say(
         f"{path} quotes a value that is now replaced; put its stand-in there, as 'tooltape show' "
         "prints it, or the case works only with the key"

@@ -13,13 +13,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec.structs import replace
 
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.results.store import ANSWER, STDERR, TRACE
 from tooltape.layout import CASES, SUFFIXES, case_files
+from tooltape.production.flags import flags_of
 from tooltape.production.stored_files import StoredFile, edited_text, files_under
+from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.known_values import KnownValueReplacer
@@ -49,6 +51,8 @@ class Resanitizer:
     stale_cases: list[Path] = field(default_factory=list)
     """The project's cases, outside the paths, that quote a value that is now replaced."""
     files: int = 0
+    unread: Counter[str] = field(default_factory=Counter)
+    """What the sanitizer could not inspect in cassettes, by reason."""
     _new: Pairs = field(default_factory=Pairs)
 
     @property
@@ -108,6 +112,7 @@ class Resanitizer:
                 session.discard()
                 raise
             session.finish()
+            self.unread += session.tally.unread
             new = StoredFile(path)
         known = {pair.hash for pair in old.header.stand_ins}
         added = [pair for pair in new.pairs() if pair.hash not in known]
@@ -116,12 +121,17 @@ class Resanitizer:
         header = file.header | {k: v for k, v in new.header.items() if k != "run_file"}
         if "flags" in file.header:
             header["flags"] = self._replacer(Pairs(added)).json(NOWHERE, file.header["flags"])
+            if self.settings.strict and any(pair.kind == TEXT.name for pair in added):
+                # A message may quote a text cut short, which no hash finds.
+                header["flags"] = [
+                    replace(flag, message=flag.check) for flag in flags_of(file.path)
+                ]
         self._save(file, b"\n".join([jsontext.encoder.encode(header), *new.lines[1:], b""]))
         for pair in added:
             self._new.add(pair)
 
     def _trace(self, file: StoredFile) -> None:
-        listed = [msgspec.structs.replace(p, hash=p.stand_in) for p in file.pairs()]
+        listed = [replace(p, hash=p.stand_in) for p in file.pairs()]
         pairs = Pairs(listed)
         for path in named_cassettes(file.header, file.path, self.root):
             (cassette := StoredFile(path)).check_key(self.key)

@@ -55,6 +55,8 @@ TEXT = Text()
 
 
 def is_free_text(place: Place, text: str) -> bool:
+    if "%20" in text and "://" not in text:
+        text = text.replace("%20", " ")
     words = text.split(maxsplit=8)
     unspaced = 0 if text.isascii() else len(list(islice(_UNSPACED.finditer(text), 9)))
     if len(words) < 2 and unspaced < 4:

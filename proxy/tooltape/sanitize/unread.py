@@ -41,6 +41,6 @@ def doubt_about(message: Message, text: str | None) -> str | None:
         return CODING
     if text is None:
         return CHARSET if "charset=" in (message.header("content-type") or "").lower() else BINARY
-    if text.startswith("%PDF-") or (text[:1] not in "{[" and _CONTROL.search(text)):
+    if "\0" in text or text.startswith("%PDF-") or (text[:1] not in "{[" and _CONTROL.search(text)):
         return BINARY
     return CHARSET if is_garbled else None

@@ -7,6 +7,7 @@ x-amz-checksum-crc32:NhCmhg==
 """
 
 import re
+from bisect import bisect
 from typing import TypeVar
 
 from tooltape.wire.message import Headers, Message, decode_headers
@@ -17,6 +18,7 @@ AWS_CHUNKED = "aws-chunked"
 _DECODED_LENGTH = "x-amz-decoded-content-length"
 _OF_THE_FRAMING = {_DECODED_LENGTH, "content-encoding", "x-amz-trailer", "x-amz-trailer-signature"}
 _SIZE = re.compile(rb"([0-9A-Fa-f]{1,16})(?:;[^\r\n]*+)?\r\n")
+_BEFORE_SIZE = re.compile(rb"\r\n(?=%b)" % _SIZE.pattern)
 _LAST_CHUNK = re.compile(rb"\r\n0(?:;[^\r\n]*+)?\r\n(?:x-amz-[^\r\n]*+\r?\n)*+\r\n\Z")
 
 
@@ -61,9 +63,26 @@ def without_aws_chunks(message: M) -> M:
 
 
 def as_stored(message: M) -> M:
-    """Also for one chunk that was sanitized in its frame, so that its size no longer fits."""
+    """Also for chunks that were sanitized in their frames, so that their sizes no longer fit."""
     body = message.body
     start, end = _SIZE.match(body), _LAST_CHUNK.search(body, max(len(body) - 1024, 0))
     if start and end and not joined(body):
-        message = message.with_body(as_one_chunk(body[start.end() : end.start()]))
+        total = message.header(_DECODED_LENGTH) or ""
+        left = int(total) if total.isdecimal() and len(total) < 19 else 0
+        message = message.with_body(as_one_chunk(_unframed(body[: end.start()], start, left)))
     return without_aws_chunks(message)
+
+
+def _unframed(body: bytes, line: re.Match[bytes], left: int) -> bytes:
+    """Each chunk ends at the line of a size that is nearest to where it once did."""
+    starts, pieces = [each.end() for each in _BEFORE_SIZE.finditer(body)], []
+    while (left := left - int(line[1], 16)) > 0:
+        due = line.end() + int(line[1], 16) + 2
+        at = bisect(starts, due)
+        near = [start for start in starts[max(at - 1, 0) : at + 1] if start > line.end()]
+        after = near and _SIZE.match(body, min((abs(start - due), start) for start in near)[1])
+        if not after:
+            break
+        pieces.append(body[line.end() : after.start() - 2])
+        line = after
+    return b"".join([*pieces, body[line.end() :]])
