@@ -302,7 +302,9 @@ def test_a_case_that_quotes_the_originals_still_agrees_with_its_cassette(tmp_pat
     assert (tmp_path / "case.yaml").read_text() == expected
 
 
-@pytest.mark.parametrize(("told", "warns"), [("Refund it.", False), ("Refund ana.", True)])
+@pytest.mark.parametrize(
+    ("told", "warns"), [("Refund it.", False), ("Refund ana.", True), ("Refund Get.", True)]
+)
 def test_under_another_key_only_a_doubtful_instruction_is_warned_of(
     folder, monkeypatch, told, warns
 ):

@@ -7,7 +7,8 @@ from tooltape.cassette.reader import Cassette
 from tooltape.errors import bad_file
 from tooltape.sanitize.key import Key, other_key, warn_once
 
-_WORD = re.compile(r"[^\W_]+")
+_WORD = re.compile(r"\w+")  # an id such as mia_li_3668 stays, and does not vouch for "Mia"
+_CAPITALIZED = re.compile(r"(?<=[\w,] )[A-Z]\w+")
 _LONG_NUMBER = 7
 
 
@@ -21,6 +22,7 @@ def check_instruction(told: str, sanitized: str, cassette: Cassette, key: Key) -
         raise bad_file(cassette.path, f"{problem}, {remedy}")
     sizes = {pair.size for pair in pairs}
     new = [word for words in sentences for word in words if word]
+    new += _CAPITALIZED.findall(told)  # "Bill", even if the cassette has "bill"
     if any(len(word) in sizes or not word.isalpha() for word in new):
         warn_once(f"{cassette.path} was {problem} if the instruction names a person")
 
