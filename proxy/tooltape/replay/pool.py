@@ -67,16 +67,16 @@ class Pool:
         for cassette, pairs in self._known.items():
             for pair in pairs:
                 self._personal.add(first := self.pairs.by_hash[pair.hash])
-                word = pair.stand_in.lower()
+                word, kept = pair.stand_in.lower(), pair
                 # One that also stands for someone else stays, as two people must not merge.
                 if word != first.stand_in.lower() and len(owners[word]) == 1:
                     kind = PERSONAL[pair.kind]
                     rival = self._stand_ins.pair_of(kind, pair.stand_in, first.stand_in)
                     if self.pairs.by_hash.get(rival.hash, rival).stand_in == first.stand_in:
                         self._rivals.add(cassette)
-                        pair = rival
-                self._personal.add(pair)
-                self.pairs.add(pair)
+                        kept = rival
+                self._personal.add(kept)
+                self.pairs.add(kept)
 
     def entries(self, cassette: Cassette) -> Iterator[tuple[bytes, Exchange]]:
         """Each exchange as the pool has it, with its line."""
