@@ -1,10 +1,12 @@
 """What is not read is counted, also when old files are sanitized again."""
 
 import base64
+import gzip
 import json
 
 import pytest
 
+from tests.production.test_erasing_wrapped import zipped
 from tests.production.test_erasure import here, run, start  # noqa: F401
 from tests.support.offline import exchange, request, response
 from tooltape.production.flags import Flag, flags_of, write_flags
@@ -32,6 +34,15 @@ def test_json_in_undeclared_utf_16_is_not_taken_for_read():
 def test_a_short_text_in_base64_of_another_charset_is_not_taken_for_an_id(charset):
     clean, unread = strictly(response({"note": base64.b64encode(NOTE.encode(charset)).decode()}))
     assert (clean.json(), unread) == ({"note": ""}, 1)
+
+
+def test_what_stands_around_an_archives_members_is_read():
+    note = NOTE.encode()
+    head = b"\x1f\x8b\x08\x04" + bytes(6) + len(note).to_bytes(2, "little") + note
+    for body in (head + gzip.compress(b"ok")[10:], zipped(b"ok") + note):
+        clean, _ = strictly(response(body))
+        assert clean.body
+        assert note not in clean.body
 
 
 def test_strict_knows_an_escaped_sentence():

@@ -11,6 +11,7 @@ from tooltape.wire.opened import Allowance, ExpansionError, Opened
 GZIP, ZIP = b"\x1f\x8b\x08", b"PK\x03\x04"
 NAME, _COMMENT = "member", "comment"
 _MEDIA_TYPES = {"csv": "text/csv", "tsv": "text/tab-separated-values", "eml": "message/rfc822"}
+_END_RECORD, _REST_OF_END_RECORD = b"PK\x05\x06", 18
 _HAS_EXTRA, _HAS_NAME, _HAS_COMMENT = 4, 8, 16
 
 
@@ -22,14 +23,15 @@ def _member(name: str, comment: str, body: bytes, media_type: str | None = None)
 
 
 def _gzip_labels(body: bytes) -> list[str]:
-    """The file's name and its comment."""
+    """The file's name, and its comment with its extra field."""
     flags, labels = body[3], []
     position = 12 + int.from_bytes(body[10:12], "little") if flags & _HAS_EXTRA else 10
+    extra = body[12:position].decode(errors="replace")
     for flag in (_HAS_NAME, _HAS_COMMENT):
         end = body.index(b"\0", position) if flags & flag else position - 1
         labels.append(body[position:end].decode(errors="replace"))
         position = end + 1
-    return labels
+    return [labels[0], f"{extra} {labels[1]}".strip()]
 
 
 def open_gzip(message: Message, allowance: Allowance) -> Opened | None:
@@ -59,13 +61,15 @@ def open_zip(message: Message, allowance: Allowance) -> Opened | None:
         entries, members = archive.infolist(), list[Message]()
         if len(entries) > MAX_MEMBERS:
             raise ExpansionError
+        # The archive's comment, with whatever was appended to the file.
+        tail = message.body.rpartition(_END_RECORD)[2][_REST_OF_END_RECORD:]
         for entry in entries:
             if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
                 return None  # the others are unpacked with no bound
             allowance.spend(max(entry.file_size, entry.compress_size))
             with archive.open(entry) as file:
                 body = file.read(entry.file_size + 1)
-            comment = entry.comment + (b"" if members else archive.comment)
+            comment = entry.comment + (b"" if members else tail)
             members.append(_member(entry.filename, comment.decode(errors="replace"), body))
     except ExpansionError:
         raise
