@@ -24,11 +24,16 @@ _WORDS = {
     "customer_name": "kundenname klantnaam 고객명 顧客名",
     "user": "usuario usuarios utilisateur utente benutzer gebruiker пользователь",
     "contact": "contacto contato contatto kontakt ansprechpartner contactpersoon 担当者",
-    "recipient": "empfanger destinatario destinataire ontvanger odbiorca получатель 수령인 宛名",
-    "sender": "absender remitente remetente expediteur mittente отправитель",
+    "recipient": "empfanger destinatario destinataire ontvanger odbiorca получатель 수령인 宛名"
+    " receptor penerima alici mottagare modtager",
+    "sender": "absender remitente remetente expediteur mittente отправитель pengirim afzender",
     "holder": "titular titulaire kontoinhaber karteninhaber intestatario 예금주",
     "buyer": "comprador pagador acheteur kaufer покупатель",
     "company": "firma empresa entreprise societe azienda bedrijf",
+    "company_name": "nome_fantasia razao_social razon_social raison_sociale ragione_sociale"
+    " firmenname bedrijfsnaam",
+    "agent": "agente atendente asesor vendedor vendeur conseiller berater bearbeiter sachbearbeiter"
+    " mitarbeiter medewerker responsable responsavel responsabile менеджер 담당자",
     "email": "correo correo_electronico courriel почта メール メールアドレス 이메일",
     "phone": "telefon telefono telefone telefoon telefonnummer telefoonnummer rufnummer handy"
     " handynummer mobil mobilnummer movil celular cellulare telemovel telepon puhelin телефон"

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from tooltape.sanitize.kinds import name_fields
+from tooltape.sanitize.kinds import name_guesses
 from tooltape.sanitize.kinds.kind import digits_of
 from tooltape.sanitize.kinds.surroundings import Sign, fields_beside, signs_beside, types_beside
 from tooltape.sanitize.place import Place
@@ -42,7 +42,7 @@ def may_be_told(field: str) -> bool:
     """False if `kind_told_by` can say nothing of this field."""
     whole = (_ADDRESS_LINE, _PARTY, _PHONE_FORM, _PHONE_FIELD, _NUMBER)
     return bool(
-        name_fields.may_hold_a_name(field)
+        name_guesses.may_hold_a_name(field)
         or _HOUSE.search(field)
         or _ID_FIELD.search(field)
         or any(pattern.fullmatch(field) for pattern in whole)
@@ -59,8 +59,7 @@ def kind_told_by(place: Place, value: str) -> str | None:
         return "phone"
     if _is_an_address_line(place, value):
         return "address"
-    is_name = name_fields.may_hold_a_name(place.field)
-    return "name" if is_name and name_fields.is_named_by_neighbours(place, value) else None
+    return "name" if name_guesses.is_a_name(place, value) else None
 
 
 def _is_an_id_number(place: Place, value: str) -> bool:

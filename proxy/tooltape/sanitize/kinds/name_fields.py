@@ -5,13 +5,17 @@ company can play too. A plain `name` is whatever its record is: see `surrounding
 """
 
 import re
-from functools import lru_cache
 
 from tooltape.sanitize.kinds.name_values import (
+    ends_like_a_thing,
+    has_a_listed_word,
     is_full_name,
     is_listed_name,
+    is_lone_name,
+    is_made_of_words,
     names_no_person,
     reads_as_a_thing,
+    starts_with_a_given_name,
 )
 from tooltape.sanitize.kinds.surroundings import (
     Sign,
@@ -45,6 +49,7 @@ _PERHAPS_A_PERSON = re.compile(
 _SURELY = re.compile(
     r"(^|_)(first|last|given|family|middle|maiden|sur|fore|nick|real|legal|preferred)_?names?"
     r"(_(normalized|kana|kanji|en|local|\d))?$|name_on_(card|account)$"
+    r"|(^|_)name_(at|as_per|as_on|as_in|on|in)_(bank|pan|id|passport|document|licen[cs]e|ticket)$"
     r"|^[fl]name$|_nick$|(姓名|名字|姓氏|昵称)$|^[姓名]$"
 )
 _OF_A_PERSON = re.compile(
@@ -55,7 +60,6 @@ _OF_ANYTHING = re.compile(
     r"((full|display|formatted|en|english|cn|local|short|public|global|push|notify)_?)?name"
     r"(_(normalized|en|cn|kana|kanji|pinyin))?|alias|nick|이름|名前"
 )
-_PREFIXED = re.compile(r"(\w+?)_(?:full_|display_)?name")
 _ORGANIZATION = re.compile(r"(^|_)(org|organi[sz]ation|compan(y|ie)|shop|store|merchant|hotel)s?$")
 _NO_PERSON = re.compile(
     rf"{_ORGANIZATION.pattern}|(^|_)(business(e)?|restaurant|brand"
@@ -65,7 +69,13 @@ _NO_PERSON = re.compile(
 )
 _NAMED_AFTER_PEOPLE = re.compile(
     r"(^|_)(line_item|item_data|variant|variation|collection|cit(y|ie)|place|location|airport|station"
-    r"|street|model|font|theme|voice|book|album|movie|tag|label|categor(y|ie)|component)s?$"
+    r"|street|model|font|theme|voice|book|album|movie|tag|label|categor(y|ie)|component"
+    r"|article|sku|style|design|room|property|listing|building|site|stop|hub|region|area|unit"
+    r"|district|county|state|province|country|town|zone|route|vessel|course|track|song|game"
+    r"|deal|opportunity|board|space|program|package|offer|producto|produto|produit)s?$"
+)
+_NEVER_OF_PEOPLE = frozenset(
+    {"sku", "price", "arguments", "parameters", "input_schema", "website", "industry"}
 )
 _ALWAYS_PEOPLE = ("customer", "recipient", "passenger", "patient", "guest", "cardholder", "payer")
 FIELDS = re.compile(
@@ -79,7 +89,8 @@ def holds_a_name(place: Place, value: str) -> bool:
         return False
     if _SURELY.search(field):
         if field.endswith(("nickname", "nick_name", "legal_name")):  # of a price, a card, a firm
-            return not (names_no_person(value) or signs_beside(place) & Sign.THING)
+            is_of_a_thing = is_a_thing(place.owner) and reads_as_a_thing(value)
+            return not (is_of_a_thing or names_no_person(value) or signs_beside(place) & Sign.THING)
         return "bot" not in types_beside(place)
     if _PART.match(field):
         return place.owner.endswith(("name", "names"))
@@ -87,8 +98,11 @@ def holds_a_name(place: Place, value: str) -> bool:
         return False
     if not _OF_ANYTHING.fullmatch(field):
         is_named = "name" in field and not re.search("user_?name", field)
-        if is_named or not is_full_name(value):
-            return is_named
+        if is_named:
+            is_a_firm = is_made_of_words(value) or ends_like_a_thing(value)
+            return field.startswith(_ALWAYS_PEOPLE) or not is_a_firm
+        if not is_full_name(value):
+            return "name" not in field and is_lone_name(value)
         return field in _ALWAYS_PEOPLE or not reads_as_a_thing(value)
     if is_of_no_person(place):
         return _is_a_member(place, value)
@@ -98,38 +112,26 @@ def holds_a_name(place: Place, value: str) -> bool:
         return False
     signs = signs_beside(place)
     if _is_a_person(place) or signs & (Sign.EMAIL | Sign.PHONE):
-        return True
+        is_sure = signs & Sign.PERSON or place.owner.startswith(_ALWAYS_PEOPLE)
+        return bool(is_sure) or not (is_made_of_words(value) or ends_like_a_thing(value))
     is_likely = _PERHAPS_A_PERSON.search(place.owner) or signs & (Sign.CARD | Sign.BANK)
     if (is_likely and is_full_name(value)) or has_contact_beside(place):
         return not reads_as_a_thing(value)
-    return not _NAMED_AFTER_PEOPLE.search(place.owner) and is_listed_name(value)
-
-
-@lru_cache(maxsize=8192)
-def may_hold_a_name(field: str) -> bool:
-    """Whether `is_named_by_neighbours` could hold for a field that is none of FIELDS."""
-    return bool(_PREFIXED.fullmatch(field) or _PERHAPS_A_PERSON.fullmatch(field))
-
-
-def is_named_by_neighbours(place: Place, value: str) -> bool:
-    """`supplied_name` beside `supplied_email`, and `account_name` beside an account's number."""
-    if len(value) > 80 or not is_full_name(value) or names_no_person(value):
+    if _NAMED_AFTER_PEOPLE.search(place.owner):
         return False
-    if reads_as_a_thing(value):
-        return False
-    beside = fields_beside(place)
-    if not (prefixed := _PREFIXED.fullmatch(place.field)):
-        return f"{place.field}_email" in beside or (
-            place.field in ("agent", "manager", "rep", "client") and has_contact_beside(place)
-        )
-    whose = prefixed[1]
-    if _NO_PERSON.search(whose):
-        return False
-    if whose.endswith("account"):
-        return bool(signs_beside(place) & Sign.BANK) and "industry" not in beside
-    return whose in ("agent", "manager", "staff", "rep", "operator", "card") or any(
-        f"{whose}_{contact}" in beside for contact in ("email", "phone", "mobile", "email_address")
-    )
+    return is_listed_name(value) or bool(signs & Sign.ADDRESS and starts_with_a_given_name(value))
+
+
+def is_a_role(noun: str) -> bool:
+    return bool(_OF_A_PERSON.search(noun))
+
+
+def is_perhaps_a_role(noun: str) -> bool:
+    return bool(_PERHAPS_A_PERSON.search(noun))
+
+
+def is_a_thing(noun: str) -> bool:
+    return bool(_NO_PERSON.search(noun) or _NAMED_AFTER_PEOPLE.search(noun))
 
 
 def is_of_no_person(place: Place) -> bool:
@@ -150,16 +152,27 @@ def is_of_no_person(place: Place) -> bool:
 def _is_a_member(place: Place, value: str) -> bool:
     """What stands in a `team` or a `file` may be the people that it lists."""
     signs, owner = signs_beside(place), place.owner
-    if _ORGANIZATION.search(owner) or not _NO_PERSON.search(owner) or signs & Sign.THING:
+    if _ORGANIZATION.search(owner) or fields_beside(place) & _NEVER_OF_PEOPLE:
         return False
-    if signs & Sign.ORGANIZATION or any(map(_NO_PERSON.fullmatch, types_beside(place))):
+    is_full, is_role = place.field.startswith("full"), is_a_role(owner)
+    if not (is_full or is_role or signs & (Sign.EMAIL | Sign.PHONE | Sign.PERSON)):
         return False
-    is_told = place.field.startswith("full") or signs & (Sign.EMAIL | Sign.PHONE)
-    return bool(is_told) and not value.islower() and not reads_as_a_thing(value)
+    if is_full:
+        return not is_made_of_words(value) if " " in value else is_full_name(value) or is_role
+    if value.islower() and " " in value:
+        value = value.title()
+    types = types_beside(place)
+    if "account" in (owner, *types) or any(map(_NO_PERSON.fullmatch, types)):  # it says so itself
+        return is_listed_name(value)
+    if signs & Sign.ORGANIZATION and not is_role:
+        return has_a_listed_word(value) or is_lone_name(value, or_family=False)
+    return not value.islower() and not reads_as_a_thing(value)
 
 
 def _is_a_person(place: Place) -> bool:
-    if "merchant_id" in fields_beside(place):
+    beside = fields_beside(place)
+    is_a_program = "version" in beside and beside <= {"name", "version", "comment", "title"}
+    if is_a_program or "merchant_id" in beside:
         return False
     return bool(
         _OF_A_PERSON.search(place.owner)
