@@ -58,8 +58,8 @@ _CUES = {
         r"|tel[fn]r?"
         r"|tlf|tfno|handy\w*|mobil\w*|rufnummer|festnetz|erreich\w+|portable|joi(?:gnable|ndre)"
         r"|(?:r?appel\w+)[ -](?:moi|au)|m[oó]vil|cel|celular|cellulare|telem[oó]vel|fone|ll[aá]m\w+"
-        r"|lig(?:ue|ar)|chiam\w+|(?:mi|meu|mon|mio|meine|mijn|mitt|mit) n[uú]m+[eé]ro?(?! d[ei] c[ou])"
-        r"|bel m\w+"
+        r"|lig(?:ue|ar)|chiam\w+|(?:mi|meu|mon|mio|meine|mijn|mitt|mit) n[uú]m+[eé]ro?"
+        r"(?! d[ei] c[ou])|bel m\w+"
         r"|bereik\w+|mobiel\w*|ring m[ie]g|puh|puhelin\w*|kom[oó]rk\w+|zadzwo\w+|cep|gsm|numaram"
         r"|тел|телефон\w*|моб\w*|\w*звон\w+|мой номер|τηλ\w*|no\.? hp|sđt|điện thoại",
         "电话|電話|手机|手機|联系方式|致电|座机|携帯|連絡先|전화|연락처|휴대폰|핸드폰|फ़?ोन|मोबाइल"
