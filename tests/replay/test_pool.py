@@ -49,3 +49,11 @@ def test_a_secret_that_one_cassette_holds_stays_though_another_redacts_its_label
     run = pool.replay()
     assert run.call("POST /old", {"note": "the cvv 741"}).source != "miss"
     assert run.call("POST /new", {"note": "the cvv 852"}).source != "miss"
+
+
+def test_a_known_coordinate_goes_from_an_earlier_request_too(offline):
+    earlier = request("POST /route", {"via": 48.85837})
+    place = {"lat": 48.85837, "lng": 2.294481}
+    path = offline.record(exchange(earlier, {"km": 3}), exchange("GET /home", place))
+    assert "48.85837" not in path.read_text()
+    assert offline.replay().call(earlier).source == "recorded"

@@ -12,7 +12,6 @@ the real number: an agent or a case may use any of the three. The files do not c
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
-from typing import Any
 from urllib.parse import unquote, unquote_plus
 
 from tooltape.cassette.format import encode_exchange
@@ -21,19 +20,9 @@ from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.pairs import Pair, Pairs
-from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange
-
-
-class _Scrubber(KnownValueReplacer):
-    def json(self, place: Place, value: Any) -> Any:
-        """The walker passes over fractions, but a coordinate is one."""
-        if isinstance(value, float) and self._stand_ins.known(text := repr(value)):
-            return jsontext.Number(self.value(place, text))
-        return super().json(place, value)
 
 
 class Pool:
@@ -60,7 +49,7 @@ class Pool:
 
     def _settle(self, key: Key) -> None:
         self._stand_ins = StandIns(key, Traffic.SANITIZED, self._personal)
-        self._scrubber = _Scrubber(self._rules, self._stand_ins)
+        self._scrubber = KnownValueReplacer(self._rules, self._stand_ins)
         owners: dict[str, set[str]] = {}
         for pair in chain.from_iterable(self._known.values()):
             owners.setdefault(pair.stand_in.lower(), set()).add(pair.hash)

@@ -112,6 +112,14 @@ class KnownValueReplacer(RenewingWalker):
             self._segment_memo.keep("", raw, result)
         return str(result)
 
+    def json(self, place: Place, value: Any) -> Any:
+        """The walker passes over fractions, but a coordinate is one."""
+        is_candidate = isinstance(value, float) and self._stand_ins.has_kind("coordinates")
+        pair = self._stand_ins.known(repr(value)) if is_candidate else None
+        if pair and pair.kind == "coordinates" and pair.lead and place.rule != KEEP:
+            return jsontext.Number(self._stand_ins.use(pair, repr(value)))
+        return super().json(place, value)
+
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         if "id_token" in fields and "access_token" in fields:  # the one holds the other's digest
             self.field(place, fields, "access_token")
