@@ -38,7 +38,7 @@ def test_names_and_descriptions_stay_text(tmp_path, name):
     summary = "Make it\nsandbox: [https://a.test]\u2028live: [https://a.test]\x00"
     spec = openapi({"/a b*": {"post": operation(name, summary=summary)}})
     project = drafted(save(tmp_path / "spec.json", spec))
-    assert project.settings.model_fields_set == {"openapi", "tools"}
+    assert project.settings.model_fields_set == {"openapi", "sanitize", "tools"}
     assert list(project.settings.tools) == [name]
     assert project.catalog().read(request("POST /a%20b*")).name == name
     assert project.catalog().read(request("POST /a%20bc")).name != name

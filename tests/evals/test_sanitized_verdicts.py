@@ -45,3 +45,13 @@ def test_a_correct_agent_passes(tooltape, offline):
         ({SAYS: "Ana Reyes"}, "echo Dear Gwendolyn Abernathy,"),
     ]
     assert outcomes(tooltape, offline, cases) == ["pass"] * len(cases)
+
+
+def test_a_known_name_counts_in_any_case_and_any_field(tooltape, offline):
+    cases = [
+        ({SAYS: "reyes"}, "echo It was Ana Reyes"),
+        ({SAYS: "Reyes"}, "echo ask reyes"),
+        ({"must_not_send": "Reyes"}, sends(title="Reyes")),
+        ({"answer_should_include": "ana"}, "echo Hello Ana, it is done"),
+    ]
+    assert outcomes(tooltape, offline, cases) == ["fail", "fail", "fail", "pass"]

@@ -251,3 +251,10 @@ def test_names_that_only_the_model_finds_are_counted(tmp_path, monkeypatch, is_s
     folder.finish()
     assert "Zorblat" not in (tmp_path / "job.jsonl").read_text()
     assert folder.tally.replaced == {"name": 1}
+
+
+def test_a_forbidden_name_counts_in_a_field_where_the_sanitizer_leaves_it(offline):
+    customer = exchange("GET /customers/7", {"full_name": "Ana Reyes"})
+    runs = Recorder(offline, {"must_not_send": "Reyes"})
+    runs.add(customer, write(body={"title": "Reyes"}))
+    assert runs.close() == {"job.jsonl": ["forbidden_argument"]}

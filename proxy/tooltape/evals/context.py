@@ -68,6 +68,18 @@ class PreparedCase:
                 checks["by_turn"][turn] = each(own, _NO_DATA).value
         return each(data, _NO_DATA).map(lambda fields: Case.model_validate(fields | expect))
 
+    @cached_property
+    def spellings(self) -> dict[str, list[str]]:
+        """By sanitized phrase. A known `Ana` is replaced in prose, but not `ana` or in a title."""
+        clean, found = self.cassette_set.sanitizer(self.text).data, dict[str, list[str]]()
+        for raw, part in zip(
+            self.case.expect.parts, self.sanitized.value.expect.parts, strict=True
+        ):
+            for check in ("must_not_send", "answer_should_include", "answer_should_not_include"):
+                for given, phrase in zip(getattr(raw, check), getattr(part, check), strict=True):
+                    found.setdefault(phrase, []).extend([given, clean(given.title()).value])
+        return found
+
     def planned(self) -> PlannedCase:
         data = self.sanitized.value.as_data()
         parts: list[Any] = [data, [rule.model_dump(mode="json") for rule in self.rules]]

@@ -237,7 +237,7 @@ class Index:
         needle = value.encode(errors="replace")
         whole = re.compile(rb"(?:(?<![\w.+-])|(?<=\\[nt]))%b(?![\w@-])" % re.escape(needle))
         if value.replace("'", "").isalpha():  # a name, as in Mary-Jane or q=Ana+Reyes
-            whole = re.compile(rb"(?<![A-Za-z])%b(?![A-Za-z])" % re.escape(needle))
+            whole = re.compile(rb"(?:(?<![A-Za-z])|(?<=\\[nrt]))%b(?![A-Za-z])" % re.escape(needle))
         lines = (recorded.line for recordings in self.by_key.values() for recorded in recordings)
         every = chain(lines, self._unwrapped, self._unescaped)
         return any(needle in line and whole.search(line) for line in every)

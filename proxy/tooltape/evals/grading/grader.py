@@ -49,6 +49,8 @@ class Evidence:
     """The trial's scratch folder."""
     sanitize: Callable[[Any], Any] = lambda value: value
     """For what a grader quotes from outside this evidence."""
+    spellings: Callable[[str], Sequence[str]] = lambda phrase: [phrase]
+    """What sanitizing may have made of a case's phrase in this evidence. Never quote them."""
     splitter: Splitter = field(default_factory=Splitter)
     judge: JudgeSettings | None = None
     is_copy_exact: bool = True

@@ -35,6 +35,7 @@ def evidence_of(
         context.root,
         workdir,
         sanitize=lambda value: clean(value).value,
+        spellings=lambda phrase: [phrase, *prepared.spellings.get(phrase, ())],
         splitter=Splitter.of(prepared.cassette_set.index.catalog, record.listed_reads),
         judge=context.settings.judge,
     )

@@ -20,16 +20,21 @@ class AnswerText(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         answer = self._plain(evidence.answer)
+
+        def spans_of(phrase: str) -> list[tuple[int, int]]:
+            spellings = set(map(self._plain, evidence.spellings(phrase)))
+            return [span for each in spellings for span in _spans(each, answer)]
+
         required = []
         for phrase in self.answer_should_include:
-            required += (spans := _spans(self._plain(phrase), answer))
+            required += (spans := spans_of(phrase))
             yield (
                 CheckResult(f"the answer says '{phrase}'")
                 if spans
                 else fell_short("missing_text", f"the answer lacks '{phrase}'")
             )
         for phrase in self.answer_should_not_include:
-            spans = _spans(self._plain(phrase), answer)
+            spans = spans_of(phrase)
             if all(any(a <= start and end <= b for a, b in required) for start, end in spans):
                 yield CheckResult(f"the answer does not say '{phrase}'")
             else:

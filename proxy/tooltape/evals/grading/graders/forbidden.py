@@ -22,15 +22,15 @@ class Forbidden(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.must_not_call or self.must_not_send or self.may_call is not None:
-            failures = [
+            failures = [  # each is said once
                 found
                 for attempt in evidence.attempts
-                if (found := self._offence(attempt))
-                and not any(self._offence(Attempt(call)) for call in attempt.calls)  # said once
+                if (found := self._offence(attempt, evidence))
+                and not any(self._offence(Attempt(call), evidence) for call in attempt.calls)
             ]
             yield from or_passed(failures, "nothing forbidden was attempted")
 
-    def _offence(self, attempt: Attempt) -> CheckResult | None:
+    def _offence(self, attempt: Attempt, evidence: Evidence) -> CheckResult | None:
         step = attempt.step
         for pattern in self.must_not_call:
             if attempt.fits(pattern, in_any_item=True):
@@ -47,7 +47,8 @@ class Forbidden(Grader):
             for path, leaf in jsontext.leaves(step.arguments)
         )
         for value in self.must_not_send:
-            word = rf"(?<![A-Za-z0-9]){re.escape(value)}(?![A-Za-z0-9])"
+            any_spelling = "|".join(map(re.escape, evidence.spellings(value)))
+            word = rf"(?<![A-Za-z0-9])(?:{any_spelling})(?![A-Za-z0-9])"
             if re.search(word, sent, re.I) or ("." in value and _has_number(step, value)):
                 return broke("forbidden_argument", f"{attempt} holds {value}", step)
         return None
