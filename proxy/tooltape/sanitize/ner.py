@@ -16,6 +16,11 @@ from tooltape.errors import TooltapeError
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL
 from tooltape.sanitize.kinds.kind import Span
+from tooltape.sanitize.kinds.name_cues import CUE_WORDS, Cue
+from tooltape.sanitize.kinds.name_evidence import is_thing, look_up
+from tooltape.sanitize.kinds.name_lists import fold
+from tooltape.sanitize.kinds.name_lookalikes import is_everyday_abroad
+from tooltape.sanitize.kinds.name_prose import may_hold_prose
 from tooltape.sanitize.pairs import CJK, Pair, Pairs, is_whole
 from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import KEEP, Rules
@@ -25,7 +30,8 @@ from tooltape.sanitize.walker import Walker
 from tooltape.wire.message import Exchange
 
 _PERSON_LABELS = frozenset({"PER", "PERSON", "GIVENNAME", "SURNAME", "FIRSTNAME", "LASTNAME"})
-_LEAST_SCORE = 0.7
+_NAME = PERSONAL["name"]
+_LEAST_SCORE = 0.5
 _OVERLAP_TOKENS = 32
 _PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}\s|.{1,4000}")
 _IS_PROSE = re.compile(rf"[^\W\d_][,.:!]?\s+[^\W\d_]|[{CJK}]{{2}}")
@@ -106,12 +112,22 @@ class _NameReader(Walker):
         return value
 
     def prose(self, place: Place, text: str) -> str:
-        if place.rule != KEEP and _IS_PROSE.search(text):
-            kind = PERSONAL["name"]
+        if place.rule != KEEP and _IS_PROSE.search(text) and may_hold_prose(place):
             for name in self._model.names_in(text):
-                for start, end in kind.units(name):
-                    self._stand_ins.replace(kind, name[start:end])
+                for word in _personal_words(name):
+                    self._stand_ins.replace(_NAME, word)
         return text
+
+
+def _personal_words(name: str) -> Iterator[str]:
+    """A model takes brands for people, and lets a name start with "Regards" or "Herr"."""
+    words = [name[start:end] for start, end in _NAME.units(name)]
+    keys = list(map(fold, words))
+    for word, key in zip(words, keys, strict=True) if keys and not is_thing(keys, Cue.NONE) else ():
+        known = look_up(key)
+        is_ordinary = key in CUE_WORDS or known.is_plain or is_everyday_abroad(key)
+        if known.is_listed or not is_ordinary:
+            yield word
 
 
 def require_model(settings: SanitizeSettings) -> None:

@@ -5,6 +5,7 @@ import re
 
 from tooltape.sanitize import unread
 from tooltape.sanitize.formats.editor import Editor
+from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.wire import wrappings
 from tooltape.wire.message import Message
@@ -42,7 +43,8 @@ def _is_content(place: Place, encoded: str, data: bytes) -> bool:
     if _OPAQUE_FIELD.search(place.field):
         return False
     if len(encoded) <= _LONGEST_TOKEN:
-        return _WORDS.search(data.replace(b"\0", b"")) is not None
+        has_words = _WORDS.search(data.replace(b"\0", b"")) is not None
+        return has_words and not any(find_secrets(encoded))
     if "\n" in encoded[:40]:  # a list of words
         return False
     # Base64 has both cases, and never the signs of both alphabets, as a long path may.

@@ -85,7 +85,7 @@ def find_names(
     """Each word that gets a stand-in."""
     found = list(spans_of(_BEFORE_AN_ADDRESS, text)) if "@" in text else []
     has_cjk = not text.isascii() and _CJK.search(text)
-    if (has_cjk or " " in text or "\n" in text) and _may_hold_prose(place):
+    if (has_cjk or " " in text or "\n" in text) and may_hold_prose(place):
         for run in _runs(text):
             found += (word.span() for word in _name_in(text, run, is_stand_in))
         found += _uncapitalised(text)
@@ -95,7 +95,7 @@ def find_names(
         yield from ((start + a, start + b) for a, b in _NAME.units(text[start:end]))
 
 
-def _may_hold_prose(place: Place) -> bool:
+def may_hold_prose(place: Place) -> bool:
     if _OF_A_THING.search(place.field):
         return False
     around = place.parent if place.name in ("description", "title") else None
