@@ -5,7 +5,6 @@ import re
 
 from tooltape.sanitize import unread
 from tooltape.sanitize.formats.editor import Editor
-from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.wire import wrappings
 from tooltape.wire.message import Message
@@ -14,7 +13,7 @@ DATA_URL = re.compile(r"data:([\w/+.=;-]{0,200}?);base64,([A-Za-z0-9+/_-]*+={0,2
 _PREFIX = re.compile(r"data:([\w/+.=;-]{0,200}?);base64,")
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0e-\x1f]")
 _FILE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|%PDF|RIFF|OggS|ID3[\2-\4]|II\*\0|\xd0\xcf\x11\xe0")
-_WORDS = re.compile(rb"[ -~]{20}")
+_WORDS = re.compile(rb"(?=[ -~]{20})[ -~]{0,19}[ @,;]")
 """Text in another charset. Random bytes all but never hold so many printable ones in a row."""
 # Ids, hashes and tokens are spelled in the same letters, and are no content.
 _LONGEST_TOKEN = 256
@@ -43,8 +42,7 @@ def _is_content(place: Place, encoded: str, data: bytes) -> bool:
     if _OPAQUE_FIELD.search(place.field):
         return False
     if len(encoded) <= _LONGEST_TOKEN:
-        has_words = _WORDS.search(data.replace(b"\0", b"")) is not None
-        return has_words and not any(find_secrets(encoded))
+        return _WORDS.search(data.replace(b"\0", b"")) is not None
     if "\n" in encoded[:40]:  # a list of words
         return False
     # Base64 has both cases, and never the signs of both alphabets, as a long path may.
