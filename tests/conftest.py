@@ -3,6 +3,7 @@ import trustme
 from hypothesis import settings
 
 from tests.support.api import Api
+from tests.support.browser import browser, tab, viewer  # noqa: F401
 from tests.support.cli import Tooltape
 from tests.support.offline import Offline
 

@@ -32,7 +32,7 @@ class _Wrapping(TyperCommand):
 
 # In the order of --help. Each is the function of that name in the module of that name.
 _COMMANDS = """init record widen replay mcp import_ export eval_ sweep merge grade judge compare
-show serve verify drift doctor scan runs erase resanitize schema"""
+show view serve verify drift doctor scan runs erase resanitize schema"""
 for _name in _COMMANDS.split():
     _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
     _wraps = _name in ("record", "replay", "mcp", "eval_", "sweep")

@@ -1,6 +1,4 @@
 import os
-import signal
-from contextlib import suppress
 from typing import Annotated
 
 from tooltape.cli.options import Config, Port, option
@@ -24,14 +22,13 @@ def serve(
 
     from tooltape.project import load_project
     from tooltape.transports.listening import listen, own_origins, url_of
+    from tooltape.web.serving import serve_until_stopped
 
     try:
-        import uvicorn
-
         from tooltape.web.control import make_app
     except ImportError as error:
         raise TooltapeError(
-            "serve needs FastAPI; install tooltape with its [serve] extra"
+            "serve needs fastapi-offline; install tooltape with its [serve] extra"
         ) from error
 
     config = config.absolute() if config else None
@@ -48,10 +45,4 @@ def serve(
         app = make_app(project.root, config, token, idle)
         say([f"listening on {url_of(port)}; its page is /docs; stop with Ctrl-C"])
         say([] if given else [f"token: {token}"])
-        server = uvicorn.Server(
-            uvicorn.Config(app, log_level="critical", access_log=False, ws="none")
-        )
-        # uvicorn raises the signal that stopped it again, once it has shut down.
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        with suppress(KeyboardInterrupt):
-            server.run([listener])
+        serve_until_stopped(app, listener)

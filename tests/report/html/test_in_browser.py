@@ -1,9 +1,6 @@
 """The pages in headless Chromium, with markup in every field that a user or an API can fill."""
 
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_sweep
 from tooltape.report.html.sweep_page import write_sweep_page
@@ -14,26 +11,6 @@ pytestmark = pytest.mark.slow
 
 CASE_ID = "\"'><img class=planted src=x>退款" + "W" * 120
 CHINESE = "不能确认支持插件系统"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not path:
-        pytest.skip("chromium is not on PATH")
-    flags = ["--disable-gpu", "--disable-quic", "--no-proxy-server"]
-    flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=path, args=flags)
-        yield chromium
-        chromium.close()
-
-
-@pytest.fixture
-def tab(browser):
-    page = browser.new_page()
-    yield page
-    page.close()
 
 
 @pytest.fixture

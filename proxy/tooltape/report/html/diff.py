@@ -5,6 +5,10 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Literal
 
+from tooltape.errors import TooltapeError
+from tooltape.evals.results.store import Trial
+from tooltape.report.html.links import Links, Words
+from tooltape.report.html.rendering import render
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
@@ -36,3 +40,13 @@ def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]
 def _identity(step: Step) -> tuple[object, ...]:
     arguments = jsontext.canonical(step.arguments)
     return step.tool, arguments, step.status, step.fault, step.committed
+
+
+def render_diff(before: Trial, after: Trial, other: str, links: Links, address: Words) -> str:
+    """`other` is what the page calls `before`, and `address` is that of `after`."""
+    try:
+        old, new = before.trace(), after.trace()
+    except TooltapeError:
+        return ""
+    hunks = diff_calls(old.steps, new.steps) if old and new else None
+    return render("diff.html", before=before, other=other, hunks=hunks)

@@ -7,6 +7,7 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.results import store
 from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report import outline
+from tooltape.report.html.links import IN_A_FILE, anchor
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
 from tooltape.sanitize.clean import Clean
@@ -26,10 +27,11 @@ def _render(report: Report, source: Path, baseline: Path | None) -> str:
     troubles = {trouble.case: trouble for trouble in outline.troubles(report)}
     rank = {case_id: place for place, case_id in enumerate(troubles)}
     cases = sorted(report.cases, key=lambda case: rank.get(case.id, len(rank)))
-    anchors = {case.id: f"case{number}" for number, case in enumerate(cases)}
+    anchors = {case.id: anchor({"case": case.id}) for case in cases}
     shown = _by_priority(cases, anchors, troubles, stored, earlier) if stored else []
     return render_page(
         "eval.html",
+        links=IN_A_FILE,
         report=report,
         verdict=outline.VERDICTS[report.gate.verdict],
         advice=outline.advice,
@@ -80,7 +82,7 @@ def _trials_of(
         number = trial.record.trial
         # Under one seed, trials with one number meet the same faults.
         baseline = before.get(number) or next(iter(before.values()), None)
-        yield ShownTrial(trial, f"{anchor}-{number}", f"{case_id}/{number}", baseline)
+        yield ShownTrial(trial, {"case": case_id, "trial": number}, f"{case_id}/{number}", baseline)
 
 
 def _cases_by_failure(cases: Sequence[CaseResult]) -> dict[str, list[str]]:

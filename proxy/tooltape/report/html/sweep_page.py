@@ -6,6 +6,7 @@ from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.result import MEANINGS, DeepRun, DeepSearch, Sweep
 from tooltape.report.customer import describe_swept_customer
+from tooltape.report.html.links import IN_A_FILE, anchor
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
 from tooltape.sanitize.clean import Clean
@@ -22,15 +23,16 @@ def _render(sweep: Sweep, folder: Path) -> str:
     cells.sort(key=lambda pair: (pair[1].verdict != "harm", pair[1].verdict == "recovers"))
     deep = [*sweep.deep.findings, *_unsettled(sweep.deep)] if sweep.deep else []
     places = [sweep.clean.folder, *(run.folder for run in deep), *(c.folder for _, c in cells)]
-    anchors = {place: f"run{number}" for number, place in enumerate(places)}
+    anchors = {place: anchor({"run": place}) for place in places}
     trials = {place: trial for place in places if (trial := _load_trial(folder / place))}
     clean = trials.get(sweep.clean.folder)
     shown = [
-        ShownTrial(trial, anchors[place], place, None if trial is clean else clean)
+        ShownTrial(trial, {"run": place}, place, None if trial is clean else clean)
         for place, trial in trials.items()
     ]
     return render_page(
         "sweep.html",
+        links=IN_A_FILE,
         sweep=sweep,
         customer=sweep.customer and describe_swept_customer(sweep.customer),
         cells=cells,

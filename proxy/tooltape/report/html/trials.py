@@ -1,6 +1,6 @@
 """The inside of each trial, in as much detail as the page has room for."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Final
 
@@ -8,7 +8,8 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.grading.turns import answers_by_turn
 from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.customer import CUSTOMER_ENDINGS
-from tooltape.report.html.diff import diff_calls
+from tooltape.report.html.diff import render_diff
+from tooltape.report.html.links import IN_A_FILE, Links, Words, anchor
 from tooltape.report.html.rendering import render
 from tooltape.report.html.timeline import timeline
 from tooltape.trace.step import Step
@@ -21,20 +22,39 @@ TIMELINE_BYTES: Final = 3_000_000
 
 @dataclass(frozen=True)
 class ShownTrial:
+    """A trial, and what the page around it knows."""
+
     trial: Trial
-    anchor: str
-    """Made here, never from a user's text."""
+    address: Words
+    """Its words in the page's address: `case` and `trial`, or a sweep's `run`."""
     place: str
     """Its folder, from the page's."""
     baseline: Trial | None = None
+    command: str | None = None
+    """One that repeats it."""
+    judged: "Judged | None" = None
+
+    @property
+    def anchor(self) -> str:
+        return anchor(self.address)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A sweep's verdict on a run, which counts in the place of the case's checks."""
+
+    is_harm: bool
+    reason: str
+    steps: Sequence[int] = ()
+    """Those that did the harm."""
 
 
 def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, str]:
-    """HTML by anchor. `other` is what the page calls the run that a trial is compared with."""
+    """For report.html, by anchor. `other` is what it calls the run that a trial is set against."""
     bodies, spent = {}, 0
     for shown in by_priority:
         if spent < TIMELINE_BYTES:
-            body = _render(shown, other, in_full=spent < FULL_DETAIL_BYTES)
+            body = _render(shown, other, IN_A_FILE, in_full=spent < FULL_DETAIL_BYTES)
         else:
             body = render("left_out.html", trace=f"{shown.place}/{TRACE}")
         bodies[shown.anchor] = body
@@ -42,10 +62,14 @@ def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, st
     return bodies
 
 
-def _render(shown: ShownTrial, other: str, *, in_full: bool) -> str:
+def render_trial(shown: ShownTrial, other: str, links: Links, words: Mapping[str, str]) -> str:
+    """For the viewer, which shows one trial at a time. `words` may name a step, page or search."""
+    return _render(shown, other, links, in_full=True)
+
+
+def _render(shown: ShownTrial, other: str, links: Links, *, in_full: bool) -> str:
     trial = shown.trial
     steps = _steps_of(trial)
-    before = _steps_of(shown.baseline) if shown.baseline else None
     named = {index for check in trial.grade.checks if not check.passed for index in check.steps}
     return render(
         "trial.html",
@@ -55,7 +79,10 @@ def _render(shown: ShownTrial, other: str, *, in_full: bool) -> str:
         endings=CUSTOMER_ENDINGS,
         trace=f"{shown.place}/{TRACE}",
         timeline=None if steps is None else timeline(steps, named),
-        hunks=None if steps is None or before is None else diff_calls(before, steps),
+        diff=render_diff(shown.baseline, trial, other, links, shown.address)
+        if shown.baseline
+        else "",
+        links=links,
         in_full=in_full,
     )
 

@@ -1,0 +1,1 @@
+"""`tooltape view`: a page for each kind of file and folder. report/html draws them."""
