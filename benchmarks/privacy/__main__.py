@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.privacy.labels import EITHER, KEEP, UNLABELLED, Sample, leaves_of, read_samples
+from benchmarks.privacy.presidio import read_second_half
 from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.settings import SanitizeSettings
@@ -62,14 +63,15 @@ def share(changed: Counter, total: Counter, group: str, kinds: list[str]) -> tup
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="such as benchmarks/privacy/unseen")
+    parser.add_argument("samples", type=Path, help="a folder of them, or Presidio's file")
     parser.add_argument("--ner", metavar="MODEL")
     parser.add_argument("--list", action="store_true", help="print each mistake")
     arguments = parser.parse_args()
     settings = SanitizeSettings(ner=arguments.ner)
     changed, total = Counter(), Counter()
+    read = read_samples if arguments.samples.is_dir() else read_second_half
     with tempfile.TemporaryDirectory() as scratch:
-        for number, sample in enumerate(read_samples(arguments.folder)):
+        for number, sample in enumerate(read(arguments.samples)):
             values = stored(sample, settings, Path(scratch, f"{number}.jsonl"))
             for kind, value, was_changed in outcomes(sample, values):
                 row = "prose" if sample.is_prose else "payloads", kind

@@ -33,7 +33,8 @@ _PERSON_LABELS = frozenset({"PER", "PERSON", "GIVENNAME", "SURNAME", "FIRSTNAME"
 _NAME = PERSONAL["name"]
 _LEAST_SCORE = 0.5
 _OVERLAP_TOKENS = 32
-_PIECE = re.compile(r"(?s).{1,4000}(?:\n|\Z)|.{1,4000}\s|.{1,4000}")
+# A few sentences at a time: a model that was trained on sentences loses names in a long text.
+_PIECE = re.compile(r"(?s).{1,400}(?:\Z|\n|[.!?]\s|。)|.{1,400}\s|.{1,400}")
 _IS_PROSE = re.compile(rf"[^\W\d_][,.:!]?\s+[^\W\d_]|[{CJK}]{{2}}")
 _JOINED = re.compile(r"[_@/\\]")
 
@@ -44,7 +45,7 @@ class NameModel:
     def __init__(self, classify: Callable[[str], list[dict[str, Any]]]) -> None:
         self._classify, self._lock = classify, Lock()
         # Each model call of an agent repeats the conversation so far.
-        self._in_piece = lru_cache(maxsize=512)(self._read)
+        self._in_piece = lru_cache(maxsize=4096)(self._read)
 
     def names_in(self, text: str) -> Iterator[str]:
         for piece in _PIECE.findall(text):
