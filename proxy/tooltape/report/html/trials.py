@@ -33,6 +33,8 @@ class ShownTrial:
     command: str | None = None
     """One that repeats it."""
     judged: "Judged | None" = None
+    messages: Sequence[str] = ()
+    """What the user said: the case's instruction, then its turns."""
 
     @property
     def anchor(self) -> str:
