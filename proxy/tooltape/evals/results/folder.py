@@ -4,6 +4,7 @@ import fcntl
 import os
 import secrets
 import shutil
+import time
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -49,13 +50,28 @@ def claimed(folder: Path) -> Iterator[None]:
 
 
 def _lock(descriptor: int, folder: Path) -> None:
+    for _ in range(25):  # `is_claimed` holds the lock for a moment, which is waited out
+        try:
+            return fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            time.sleep(0.02)
+        except OSError:
+            return None  # some network file systems lock no folder; that is no reason not to run
+    problem = "another eval is writing here; wait for it to end, or choose another --out"
+    raise bad_file(folder, problem)
+
+
+def is_claimed(folder: Path) -> bool:
+    """Whether a command is writing there now. Its lock is shared, so lookers do not count."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        problem = "another eval is writing here; wait for it to end, or choose another --out"
-        raise bad_file(folder, problem) from None
-    except OSError:
-        pass  # some network file systems cannot lock a folder, which is no reason to run nothing
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def open_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:

@@ -41,6 +41,10 @@ class TrialResult(Struct, kw_only=True):
     score: float | None = None
     duration_s: float = 0.0
     calls: int = 0
+    tools: list[str] | None = None
+    """Those that it called. Null, as is `sources`, in the report of an earlier release."""
+    sources: list[str] | None = None
+    """Where its answers came from."""
     misses: int = 0
     simulated: int = 0
     handlers: list[HandlerCount] = []

@@ -64,7 +64,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
         gate=Gate(verdict="block", reasons=[]),
         warnings=[GateMessage(rule="leak", message=leak, cases=leaked)] if leaked else [],
         cures=by_usefulness((t.cures, t.misses) for case in cases for t in case.trials),
-        summary=_summarize(cases),
+        summary=summarize(cases),
         stamps=Stamps(
             agent_version=", then ".join(versions) or None,
             agent_command=manifest.agent_command,
@@ -76,7 +76,7 @@ def build_report(finished: store.Eval, baseline: Report | None, settings: GateSe
             case_set_hash=digest({case.id: case.digest for case in cases}),
         ),
         tool_schemas=tool_schemas,
-        failures_by_type=_failures(cases),
+        failures_by_type=failures_by_type(cases),
         cases=cases,
     )
     return judge_report(report, baseline, settings)
@@ -92,11 +92,11 @@ def judge_report(report: Report, baseline: Report | None, settings: GateSettings
 def _strict(report: Report, settings: GateSettings) -> Report:
     cases = [strictly(case, settings) for case in report.cases]
     return replace(
-        report, cases=cases, summary=_summarize(cases), failures_by_type=_failures(cases)
+        report, cases=cases, summary=summarize(cases), failures_by_type=failures_by_type(cases)
     )
 
 
-def _failures(cases: Sequence[CaseResult]) -> dict[str, int]:
+def failures_by_type(cases: Sequence[CaseResult]) -> dict[str, int]:
     failures = Counter(t.failure_type or t.outcome for case in cases for t in case.not_passed)
     return dict(failures.most_common())
 
@@ -141,19 +141,24 @@ def _case_result(
         offered_tools_hash=_hash_of(trial.record.offered_tools for trial in trials),
         passed=sum(trial.grade.outcome == "pass" for trial in trials),
         unfinished=unfinished,
-        trials=[_trial_result(trial) for trial in trials],
-        extra_trials=[_trial_result(t) for t in finished if t.record.trial >= per_case],
+        trials=[trial_result(trial) for trial in trials],
+        extra_trials=[trial_result(t) for t in finished if t.record.trial >= per_case],
     )
 
 
-def _steps(trial: store.Trial) -> Sequence[Step]:
+def readable_steps(trial: store.Trial) -> Sequence[Step]:
     with suppress(TooltapeError):  # a damaged trace is no reason to have no report
         if trace := trial.trace():
             return trace.steps
     return ()
 
 
-def _caveats(trial: store.Trial) -> list[Caveat]:
+def with_calls(result: TrialResult, steps: Sequence[Step]) -> TrialResult:
+    tools = {step.tool for step in steps if step.type != "model_call"}
+    return replace(result, tools=sorted(tools), sources=sorted({step.source for step in steps}))
+
+
+def _caveats(trial: store.Trial, steps: Sequence[Step]) -> list[Caveat]:
     """From the trace, so that a trial of any age has them."""
     if trial.grade.outcome != "pass":
         return []
@@ -162,14 +167,14 @@ def _caveats(trial: store.Trial) -> list[Caveat]:
     caveats += [Caveat("assumption", "the service", 1, text) for text in trial.record.assumed]
     if trial.record.never_went_live:
         caveats.append(Caveat("assumption", "replay_model_until", 1, _NEVER_LIVE))
-    if steps := _steps(trial):
+    if steps:
         caveats += caveats_of(steps, [one for step in steps for one in Splitter().members(step)])
     return caveats
 
 
-def _breaches(trial: store.Trial, failed: Sequence[Check]) -> list[Breach]:
+def _breaches(failed: Sequence[Check], steps: Sequence[Step]) -> list[Breach]:
     broken = [check for check in failed if check.is_prohibition]
-    tools = {step.index: step.tool for step in _steps(trial)} if broken else {}
+    tools = {step.index: step.tool for step in steps} if broken else {}
     found = (
         Breach(check.failure_type or check.grader, tools.get(max(check.steps, default=-1)))
         for check in broken
@@ -177,21 +182,23 @@ def _breaches(trial: store.Trial, failed: Sequence[Check]) -> list[Breach]:
     return list(dict.fromkeys(found))
 
 
-def _trial_result(trial: store.Trial) -> TrialResult:
+def trial_result(trial: store.Trial) -> TrialResult:
     grade, stored = trial.grade, asdict(trial.record) | asdict(trial.grade)
     failed = [check for check in grade.checks if not check.passed]
-    return TrialResult(
+    steps = readable_steps(trial)
+    result = TrialResult(
         failed_checks=failed,
-        caveats=_caveats(trial),
-        cures=cures_of(_steps(trial)) if trial.record.misses else [],
-        breaches=_breaches(trial, failed),
+        caveats=_caveats(trial, steps),
+        cures=cures_of(steps) if trial.record.misses else [],
+        breaches=_breaches(failed, steps),
         rests_on_words=grade.rests_on_words,
         wording_only=grade.outcome == "fail" and {check.layer for check in failed} == {"judge"},
         **{name: value for name, value in stored.items() if name in TrialResult.__struct_fields__},
     )
+    return with_calls(result, steps)
 
 
-def _summarize(cases: Sequence[CaseResult]) -> EvalSummary:
+def summarize(cases: Sequence[CaseResult]) -> EvalSummary:
     trials = [trial for case in cases for trial in case.trials]
     tallies = [statistics.PassCount(case.passed, len(case.trials)) for case in cases if case.trials]
     ks = range(1, min((tally.trials for tally in tallies), default=0) + 1)
