@@ -5,9 +5,8 @@ page = [describe(path, catalog) for path in files[:50]]
 """
 
 import os
-from contextlib import suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -18,6 +17,8 @@ from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.production.flags import Flag, flags_of
 from tooltape.production.sampling import is_error
 from tooltape.tools.catalog import Catalog
+
+_SUFFIXES = (SUFFIX, SUFFIX + PARTIAL_SUFFIX)
 
 
 class RunRow(msgspec.Struct, kw_only=True):
@@ -35,15 +36,30 @@ class RunRow(msgspec.Struct, kw_only=True):
     """Of a damaged file, whose counts are of what comes before the damage."""
 
 
-def run_files(folder: Path) -> list[Path]:
+class RunFile(NamedTuple):
+    """Equal for as long as the file is unchanged, so it serves as a cache's key."""
+
+    written_ns: int
+    name: str
+    size: int
+
+
+def list_runs(folder: Path) -> list[RunFile]:
     """The one that was written last comes first."""
-    dated = []
+    found = []
     with reading(folder), os.scandir(folder) as entries:
         for entry in entries:
-            with suppress(FileNotFoundError):  # the recorder is at work
-                if entry.name.endswith((SUFFIX, SUFFIX + PARTIAL_SUFFIX)) and entry.is_file():
-                    dated.append((entry.stat().st_mtime_ns, entry.name))
-    return [folder / name for _, name in sorted(dated, reverse=True)]
+            try:
+                if entry.name.endswith(_SUFFIXES) and entry.is_file():
+                    status = entry.stat()
+                    found.append(RunFile(status.st_mtime_ns, entry.name, status.st_size))
+            except OSError:  # the recorder has just moved it, or it is a link that leads nowhere
+                continue
+    return sorted(found, reverse=True)
+
+
+def run_files(folder: Path) -> list[Path]:
+    return [folder / file.name for file in list_runs(folder)]
 
 
 def describe(path: Path, catalog: Catalog) -> RunRow:
