@@ -13,6 +13,7 @@ from pathlib import Path
 from examples.shop.api import create_app
 from examples.shop.server import serving
 from examples.shop.store import Store
+from tooltape.report import commands
 
 ORDER = 1042
 LATE_S = 4
@@ -88,6 +89,8 @@ def gate(environment: dict[str, str], folder: Path) -> None:
     heading("The gate")
     print(f"blocked  the buggy agent  {buggy / 'report.html'}")
     print(f"passed   the fixed agent  {fixed / 'report.html'}")
+    heading("See the recording, the replays and both evals in a browser")
+    print(commands.view(folder))
 
 
 def main() -> int:

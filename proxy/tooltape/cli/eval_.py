@@ -42,6 +42,9 @@ def eval_(
         typer.Option(help="Only cases with this tag. Repeatable.", autocompletion=case_tags),
     ] = None,
     trials: Annotated[int | None, option("N", "For each case. Default: 3.", min=1)] = None,
+    trial: Annotated[
+        int | None, option("N", "Repeat only this trial of one case. The first is 0.", min=0)
+    ] = None,
     jobs: Jobs = None,
     seed: Annotated[
         int | None, option("N", "Each trial's seed follows from it. Default: 0.")
@@ -86,13 +89,21 @@ def eval_(
         cluster.require_ray()
     earlier = store.load_eval(resume).value.manifest if resume else None
     part = shards.parse_shard(shard) if shard is not None else earlier.shard if earlier else None
+    if trial is None and earlier:
+        trial = earlier.only_trial
+    if trial is not None:
+        whole = {"trials": trials, "shard": part, "baseline": baseline, "threshold": threshold}
+        if given := [name for name, value in whole.items() if value is not None]:
+            raise TooltapeError(f"--{given[0]} is for a whole eval, not one trial; leave it out")
     reporter = EvalReporter(settings.gate.with_strict(strict), baseline, threshold, part)
     selectors = cases or [str(root / case.path) for case in (earlier.cases if earlier else ())]
     prepared = [context.prepare(file) for file in find_cases(selectors, tag or [], root)]
     trials = trials or (earlier or settings.eval).trials
     seed = seed if seed is not None else earlier.seed if earlier else 0
     isolated = isolation.decide(settings.agent.isolate, no_isolate=no_isolate)
-    plan = evaluation.plan(prepared, trials, seed, isolated=isolated, shard=part)
+    plan = evaluation.plan(
+        prepared, trials, seed, isolated=isolated, shard=part, only_trial=trial, config=config
+    )
     out = resume or out or root / RUNS / plan.value.id
     folder.spare_baseline(baseline, out)
     firsts = (each for case in prepared for each in case.cassette_set.index.cassettes[:1])
@@ -103,6 +114,8 @@ def eval_(
                 out, plan.value, is_declared=bool(settings.agent.version)
             )
         else:
+            if trial is not None:
+                folder.spare_whole_eval(out)
             planned = folder.open_folder(out, plan)
         is_whole = evaluation.run_trials(prepared, planned, jobs, on_ray=on_ray)
         if is_whole and baseline:

@@ -31,16 +31,22 @@ def plan(
     *,
     isolated: bool,
     shard: store.Shard = None,
+    only_trial: int | None = None,
+    config: Path | None = None,
 ) -> Clean[store.Manifest]:
     context, started_at = cases[0].context, clock.now()
     context.check_restarts([rule for case in cases for rule in case.rules])
+    if only_trial is not None and len(cases) > 1:
+        raise TooltapeError(f"--trial repeats a trial of one case, not of {len(cases)}; name one")
     manifest = partial(
         store.Manifest,
         version=VERSION,
-        id=new_id(started_at),
+        id=new_id(started_at) + ("" if only_trial is None else f"-trial-{only_trial}"),
         started_at=started_at,
         seed=seed,
-        trials=trials,
+        trials=trials if only_trial is None else only_trial + 1,
+        only_trial=only_trial,
+        config=str(config) if config else None,
         agent_version=context.settings.agent.version or _git_version(context.root),
         handlers_hash=handlers.code.digest
         if (handlers := cases[0].cassette_set.handlers)
@@ -51,6 +57,10 @@ def plan(
     )
     named = shlex.join(context.command) or context.settings.agent.url
     command = cases[0].cassette_set.sanitizer().data(named)
+    if command.value != named:
+        manifest = partial(
+            manifest, sanitized_command="given" if context.given_command else "from_settings"
+        )
     return command.map(lambda command: manifest(agent_command=command))
 
 

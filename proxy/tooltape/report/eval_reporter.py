@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
-from tooltape.errors import TooltapeError
+from msgspec.structs import replace
+
+from tooltape.errors import TooltapeError, bad_file
+from tooltape.evals.gate.grounds import STRICT
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, Report
+from tooltape.evals.results.folder import only_trial
+from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, GateMessage, Report
 from tooltape.evals.results.reporting import build_report, load_report
-from tooltape.evals.results.store import Shard, load_eval, write_json
+from tooltape.evals.results.store import MANIFEST, Eval, Manifest, Shard, load_eval, read_json, write_json
 from tooltape.layout import shown
+from tooltape.report import commands, outline
 from tooltape.report.as_json import print_json
 from tooltape.report.html.eval_page import write_eval_page
 from tooltape.report.junit import render_junit
@@ -17,6 +22,8 @@ from tooltape.report.terminal import print_report
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 from tooltape.text import say
+
+_ONE_TRIAL = "one_trial"
 
 
 class EvalReporter:
@@ -32,10 +39,17 @@ class EvalReporter:
             say([f"shard {shard[0]}/{shard[1]}: the success rate is left to 'tooltape merge'"])
         self._settings = settings.with_threshold(0.0 if shard else threshold)
         self._baseline_path = baseline
-        self._baseline = load_report(baseline).value if baseline else None
+        self._baseline = load_whole_report(baseline).value if baseline else None
 
     def gated(self, folder: Path) -> Clean[Report]:
-        return load_eval(folder).map(lambda it: build_report(it, self._baseline, self._settings))
+        return load_eval(folder).map(self._report)
+
+    def _report(self, stored: Eval) -> Report:
+        report = build_report(stored, self._baseline, self._settings)
+        if (number := stored.manifest.only_trial) is None:
+            return report
+        note = GateMessage(rule=_ONE_TRIAL, message=f"this is trial {number} alone, no whole eval")
+        return replace(report, trials_per_case=1, warnings=[note, *report.warnings])
 
     def deliver(self, folder: Path, *, as_json: bool) -> int:
         """Gives the exit code."""
@@ -44,12 +58,33 @@ class EvalReporter:
         write_file(folder / MARKDOWN, report.map(render_markdown))
         write_file(folder / JUNIT, report.map(render_junit))
         write_eval_page(folder / HTML, report, folder, self._baseline_path)
-        announce(report.value, folder / HTML, as_json=as_json)
+        announce(report.value, folder / HTML, as_json=as_json, folder=folder)
         return int(report.value.gate.verdict == "block")
 
 
-def announce(report: Report, page: Path | None, *, as_json: bool) -> None:
+def load_whole_report(path: Path) -> Clean[Report]:
+    """For a comparison, in which one chosen trial would say nothing of a rate."""
+    report = load_report(path)
+    if only_trial(path) is not None or any(w.rule == _ONE_TRIAL for w in report.value.warnings):
+        raise bad_file(path, "this is one trial, run with --trial; give a whole eval")
+    return report
+
+
+def announce(
+    report: Report, page: Path | None, *, as_json: bool, folder: Path | None = None
+) -> None:
     if as_json:
         print_json(report)
     else:
-        print_report(console(), report, page and shown(page))
+        print_report(console(), report, page and shown(page), _next_steps(report, folder))
+
+
+def _next_steps(report: Report, folder: Path | None) -> dict[str, str]:
+    if not folder:
+        return {}
+    steps = {"View": commands.view(shown(folder))}
+    if report.gate.verdict == "block" and (troubles := outline.troubles(report)):
+        manifest, first = read_json(folder / MANIFEST, Manifest).value, troubles[0]
+        strict = first.failure_type == STRICT
+        steps["Repeat"] = commands.repeat_trial(manifest, first.case, first.trial, strict=strict)
+    return steps

@@ -1,5 +1,6 @@
 """An eval's report for a terminal or a CI log. The verdict comes last, where the eye lands."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from rich.cells import cell_len
@@ -13,7 +14,7 @@ from tooltape.text import clipped, counted, printable
 _WIDTH, _MOST_CASES, _LONGEST_REASON = 80, 10, 220
 
 
-def print_report(console: Console, report: Report, page: Path | None) -> None:
+def print_report(console: Console, report: Report, page: Path | None, commands: Mapping[str, str] | None = None) -> None:
     def put(lead: str, text: str, style: str = "") -> None:
         room = max(20, min(console.width, _WIDTH) - cell_len(lead))
         for line in Text(printable(text)).wrap(console, room):
@@ -56,5 +57,6 @@ def print_report(console: Console, report: Report, page: Path | None) -> None:
     put("", outline.VERDICTS[report.gate.verdict], f"bold {colour}")
     for reason_given in report.gate.reasons:
         put("  - ", outline.sentence(reason_given))
-    if page:  # never folded, so that it can be copied
-        console.print(Text(printable(f"Report: {page}")), soft_wrap=True)
+    for label, line in {"Report": page, **(commands or {})}.items():
+        if line:  # never folded, so that it can be copied
+            console.print(Text(printable(f"{label + ':':<8}{line}")), soft_wrap=True)

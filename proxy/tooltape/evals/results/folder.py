@@ -30,6 +30,19 @@ def spare_baseline(baseline: Path | None, folder: Path) -> None:
         raise bad_file(folder, problem)
 
 
+def only_trial(path: Path) -> int | None:
+    """Of an eval's folder or a file in it, if `--trial` made it."""
+    manifest = (path if path.is_dir() else path.parent) / store.MANIFEST
+    with suppress(TooltapeError, OSError):
+        return store.read_json(manifest, store.Manifest).value.only_trial
+    return None
+
+
+def spare_whole_eval(folder: Path) -> None:
+    if (folder / store.MANIFEST).exists() and only_trial(folder) is None:
+        raise bad_file(folder, "one trial would replace the eval here; choose another --out")
+
+
 @contextmanager
 def claimed(folder: Path) -> Iterator[None]:
     """Keeps other commands from writing there. It leaves no file, and ends with its process."""
@@ -113,6 +126,7 @@ def difference(old: store.Manifest, new: store.Manifest) -> str | None:
 def _essentials(manifest: store.Manifest) -> dict[str, object]:
     return {
         "the number of shards": manifest.shard and manifest.shard[1],
+        "the choice of trial": manifest.only_trial,
         "the seed": manifest.seed,
         "a handler": manifest.handlers_hash,
         "the number of trials": manifest.trials,

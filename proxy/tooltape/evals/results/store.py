@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -50,7 +50,13 @@ class Manifest(Struct, kw_only=True):
     """For each case."""
     extra_trials: dict[str, int] = {}
     """By case id, those that were added to judge a case that stopped passing."""
+    only_trial: int | None = None
+    """Set by `--trial`: of the trials above, only this one is run, so this is no whole eval."""
+    config: str | None = None
+    """As `--config` gave it."""
     agent_command: str
+    sanitized_command: Literal["given", "from_settings"] | None = None
+    """Where the command came from, if the sanitizer changed it."""
     agent_version: str | None = None
     later_versions: list[str] = []
     """Of the git checkout, where a resumed eval found it changed."""
@@ -96,6 +102,8 @@ class Eval:
 def planned_trials(manifest: Manifest) -> list[tuple[str, int]]:
     """Each case's first trial comes before any second, so an interrupted eval has some of all."""
     ids = sorted(case.id for case in manifest.cases)
+    if manifest.only_trial is not None:
+        return [(case_id, manifest.only_trial) for case_id in ids]
     slots = [(case_id, number) for number in range(manifest.trials) for case_id in ids]
     for case_id, extra in manifest.extra_trials.items():
         slots += [(case_id, manifest.trials + number) for number in range(extra)]
