@@ -140,3 +140,8 @@ def headline(path: Path) -> Headline:
         report.comparison.baseline_id if report.comparison else None,
         tuple(problems),
     )
+
+
+def eval_id(folder: Path) -> str | None:
+    top = read(folder / store.MANIFEST, _PlanTop, []) or read(folder / JSON, _ReportTop, [])
+    return top.id if top else None
