@@ -63,7 +63,7 @@ def test_recorded_text_stays_text_and_fits_the_screen(make, hostile, tab, plain_
     tab.goto(url)
     tab.evaluate("document.querySelectorAll('details').forEach(d => d.open = true)")
 
-    assert tab.locator(".planted, img, script").count() == 0
+    assert tab.locator(".planted, img, main script").count() == 0
     assert (requests, complaints, plain_api.connections) == ([url], [], 0)
     text = tab.inner_text("body")
     assert hostile.replace("\u202e", r"\u202e").replace("\x00", r"\x00") in text
@@ -78,7 +78,7 @@ def test_the_policy_holds_even_if_markup_got_through(hostile, tab, plain_api, tm
     page = eval_page(tmp_path, "plain")
     page.write_text(page.read_text("utf-8").replace("<main>", f"<main>{hostile}"), "utf-8")
     tab.goto(page.as_uri())
-    assert tab.locator("img, script").count() == 2
+    assert tab.locator("img, main script").count() == 2
     assert (tab.title().startswith("Gate blocked"), plain_api.connections) == (True, 0)
 
 
@@ -91,6 +91,6 @@ def test_it_follows_the_colour_scheme_and_links_open_their_case(tab, tmp_path):
         backgrounds.add(tab.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert len(backgrounds) == 2
 
-    assert not tab.is_visible("#case1-0")
+    assert not tab.is_visible("[id='case=b&trial=0']")
     tab.locator(".verdict").get_by_role("link", name="b").click()
-    tab.wait_for_selector("#case1-0", state="visible")
+    tab.wait_for_selector("[id='case=b&trial=0']", state="visible")

@@ -16,7 +16,11 @@ TWICE = {"steps": [step(0), refund(1), refund(2)], "checks": [failed(steps=[1, 2
 
 
 def text_of(page):
-    return " ".join(re.sub(r"<style>.*?</style>|<[^>]*>", " ", page, flags=re.DOTALL).split())
+    return " ".join(
+        re.sub(
+            r"<style>.*?</style>|<script>.*?</script>|<[^>]*>", " ", page, flags=re.DOTALL
+        ).split()
+    )
 
 
 def test_a_regression_is_told_from_the_verdict_down_to_the_extra_call(tmp_path):

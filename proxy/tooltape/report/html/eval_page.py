@@ -10,9 +10,10 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.results import store
 from tooltape.evals.results.report import CaseResult, Report, TrialResult
 from tooltape.evals.results.reporting import readable_steps, with_calls
+from tooltape.report import outline
+from tooltape.report.commands import repeat_trial
 from tooltape.report.html import eval_filters
 from tooltape.report.html.eval_filters import Facts, Finder
-from tooltape.report import outline
 from tooltape.report.html.links import IN_A_FILE
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import ShownTrial, render_trials
@@ -91,8 +92,8 @@ def shown_trial(
         {"case": case_id, "trial": number},
         f"{case_id}/{number}",
         baseline,
-        #COMMAND
-        #MESSAGES
+        command=repeat_trial(manifest, case_id, number) if manifest else None,
+        messages=eval_filters.messages_of(keys) if keys.get("instruction") else (),
     )
 
 
@@ -141,7 +142,9 @@ def _by_priority(
         is_typical = trouble is not None and trouble.trial == record.trial
         return not is_typical, shown.trial.grade.outcome == "pass", record.trial
 
-    some = (s for case in cases for s in _trials_of(case.id, planned.get(case.id, {}), stored, earlier))
+    some = (
+        s for case in cases for s in _trials_of(case.id, planned.get(case.id, {}), stored, earlier)
+    )
     return sorted(some, key=rank)
 
 

@@ -93,7 +93,7 @@ def finished_trials(folder: Path, plan: store.Manifest) -> dict[tuple[str, int],
     found = {}
     for case_id, number in store.planned_trials(plan):
         try:
-            status = os.stat(f"{folder}/{case_id}/{number}/{store.GRADE}")  # noqa: PTH116
+            status = os.stat(f"{folder}/{case_id}/{number}/{store.GRADE}")
         except (OSError, ValueError):
             continue
         found[case_id, number] = status.st_mtime_ns

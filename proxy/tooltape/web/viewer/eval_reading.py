@@ -11,7 +11,14 @@ from tooltape.evals.results import reporting, store
 from tooltape.evals.results.report import JSON, CaseResult, Gate, Report, TrialResult
 from tooltape.report.html.eval_page import with_traces_read
 from tooltape.trace.reader import read_trace
-from tooltape.web.viewer.eval_headline import Headline, eval_id, finished_trials, folder_of, headline, read
+from tooltape.web.viewer.eval_headline import (
+    Headline,
+    eval_id,
+    finished_trials,
+    folder_of,
+    headline,
+    read,
+)
 
 NEW_TRIALS_A_PAGE: Final = 200
 """Without a report, a request reads this many more trials. The page then asks again."""
