@@ -1,0 +1,136 @@
+"""A cassette that is opened by page: its lines are listed once, and decoded when asked for."""
+
+from collections import Counter
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from tooltape import jsonlines
+from tooltape.cassette.format import decode_exchange
+from tooltape.cassette.reader import Cassette
+from tooltape.errors import TooltapeError
+from tooltape.layout import PARTIAL_SUFFIX
+from tooltape.sanitize import unread
+from tooltape.sanitize.formats import graphql
+from tooltape.sanitize.pairs import Pair, Pairs
+from tooltape.sanitize.scan.inspector import Inspector
+from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.web.viewer.review.contents import contents_of
+from tooltape.web.viewer.review.marking import StandInMarker
+from tooltape.wire.message import Exchange
+
+_UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
+
+
+class _Brief(msgspec.Struct):
+    order: int
+    widened: bool = False
+    stand_ins: list[Pair] = []
+
+
+class Line(NamedTuple):
+    """Sorts as the page shows it: the run's own calls by arrival, and then the widened."""
+
+    widened: bool
+    order: int
+    number: int
+    content: bytes
+
+
+class Tally(NamedTuple):
+    replaced: Counter[str]
+    uninspected: Counter[str]
+
+
+class Finding(NamedTuple):
+    """What `scan` would report."""
+
+    field: str
+    kind: str
+    value: str
+
+
+class Tape:
+    def __init__(self, path: Path) -> None:
+        self.path, self.is_partial = path, path.name.endswith(PARTIAL_SUFFIX)
+        self.lines: list[Line] = []
+        self.problems: dict[int, str] = {}
+        """By line. Damage within an exchange is added when that is first decoded."""
+        self._pairs: list[Pair] = []
+        self._tallies: dict[int, Tally] = {}
+        self._findings: dict[int, list[Finding]] = {}
+        try:
+            self._pairs += Cassette(path).header.stand_ins
+        except TooltapeError as error:
+            self.problems[1] = str(error)
+        decoder, numbered = msgspec.json.Decoder(_Brief), jsonlines.numbered_lines(path)
+        next(numbered, None)
+        for number, content in numbered:
+            try:
+                brief = decoder.decode(content)
+            except _UNREADABLE as error:
+                self._note(number, content, error)
+                continue
+            self.lines.append(Line(brief.widened, brief.order, number, content))
+            self._pairs += brief.stand_ins
+        self.lines.sort()
+        self.size = sum(len(line.content) for line in self.lines)
+        self.marker = StandInMarker(self._pairs)
+
+    def _note(self, number: int, content: bytes, error: Exception) -> None:
+        state = "damaged" if content.endswith(b"\n") else "cut short"
+        self.problems[number] = f"Line {number} is {state} ({error}), and was not reviewed."
+
+    def exchange(self, line: Line) -> Exchange | None:
+        try:
+            return decode_exchange(line.content)[0]
+        except _UNREADABLE as error:
+            self._note(line.number, line.content, error)
+            return None
+
+    def tally(self, line: Line) -> Tally:
+        if line.number not in self._tallies:
+            tally = Tally(Counter(), Counter())
+            if exchange := self.exchange(line):
+                contents = contents_of(exchange)
+                for text in contents.parts.values():
+                    tally.replaced.update(span.kind for span in self.marker.spans(text))
+                tally.uninspected.update(contents.uninspected)
+            self._tallies[line.number] = tally
+        return self._tallies[line.number]
+
+    def holds(self, line: Line, sought: str) -> bool:
+        exchange = self.exchange(line)
+        return exchange is not None and contents_of(exchange).holds(sought)
+
+    @cached_property
+    def _accepted(self) -> Pairs:
+        return Pairs(self._pairs)
+
+    def findings(self, line: Line, exchange: Exchange) -> list[Finding]:
+        if line.number not in self._findings:
+            found: list[Finding] = []
+            inspector = Inspector(
+                SanitizeSettings(), self._accepted, lambda *told: found.append(Finding(*told))
+            )
+            try:
+                inspector.request(exchange.request)
+                if exchange.response:
+                    inspector.message(exchange.response, graphql.answer_to(exchange.request))
+            except (RecursionError, ValueError):
+                found.append(Finding("", "too deep", ""))
+            leaks = (each for each in found if each.kind not in unread.WORDING)
+            self._findings[line.number] = list(dict.fromkeys(leaks))
+        return self._findings[line.number]
+
+
+@lru_cache(maxsize=4)
+def _opened(path: Path, _written_ns: int, _size: int) -> Tape:
+    return Tape(path)
+
+
+def open_tape(path: Path) -> Tape:
+    status = path.stat()
+    return _opened(path, status.st_mtime_ns, status.st_size)
