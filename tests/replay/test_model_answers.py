@@ -6,7 +6,7 @@ from tests.support import providers
 from tests.support.grading import graded
 from tests.support.offline import ORIGIN, Offline, exchange, request, response
 from tooltape.errors import TooltapeError
-from tooltape.report.html.timeline import timeline
+from tooltape.report.html.timeline import Axis
 
 MODEL = "https://model.test"
 CHAT = f"POST {MODEL}/v1/chat/completions"
@@ -42,7 +42,7 @@ def test_a_changed_prompt_gets_the_first_answers_and_then_the_live_model(tape):
     assert [s.source for s in steps] == ["approximate", "approximate", "live", "live"]
     assert [bool(s.goes_live) for s in steps] == [False, False, True, False]
     assert [s.cost_usd > 0 for s in steps] == [False, False, True, True]
-    assert timeline(steps, ()).rows[2].landmarks == ["the model is live from here"]
+    assert Axis(steps).rows(range(4), ())[2].landmarks == ["the model is live from here"]
 
 
 def test_an_unchanged_prompt_is_recorded_until_then_and_live_after(tape):

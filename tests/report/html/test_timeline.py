@@ -1,10 +1,15 @@
 from tests.support.pages import refund, step
 from tooltape.report.html.diff import diff_calls
-from tooltape.report.html.timeline import MAX_ROWS, timeline
+from tooltape.report.html.timeline import MAX_ROWS, Axis
+
+
+def rows_of(steps, named):
+    axis = Axis(steps)
+    return axis.rows(axis.worth_showing(named), named)
 
 
 def shape(steps):
-    return [(row.step.index, row.depth) for row in timeline(steps, ()).rows]
+    return [(row.step.index, row.depth) for row in rows_of(steps, ())]
 
 
 def test_a_step_stands_under_its_parent_even_if_that_was_reported_later():
@@ -23,7 +28,7 @@ def test_bars_are_in_proportion_and_an_instant_one_still_shows():
         step(1, at_ms=500, duration_ms=500),
         step(2, at_ms=1000, duration_ms=0),
     ]
-    assert [(row.start, row.width) for row in timeline(steps, ()).rows] == [
+    assert [(row.start, row.width) for row in rows_of(steps, ())] == [
         (0, 25),
         (50, 50),
         (99, 1),
@@ -32,7 +37,7 @@ def test_bars_are_in_proportion_and_an_instant_one_still_shows():
 
 def test_a_long_trace_keeps_the_steps_that_matter_and_counts_the_rest():
     steps = [refund(n) if n == 1500 else step(n, parent=n - 1) for n in range(3000)]
-    rows = timeline(steps, {2000}).rows
+    rows = rows_of(steps, {2000})
     assert len(rows) == MAX_ROWS
     assert [row.step.index for row in rows[-3:]] == [1500, 2000, 2999]
     assert len(rows) + sum(row.skipped for row in rows) == 3000

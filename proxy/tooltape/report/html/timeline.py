@@ -11,6 +11,7 @@ from tooltape.trace.step import Step
 MAX_ROWS = 120
 _MAX_DEPTH = 4
 _LEAST_WIDTH = 1.0
+_LEAST_WAIT_MS = 100
 
 
 @dataclass(frozen=True)
@@ -25,33 +26,60 @@ class TimelineRow:
     skipped: int
     """The rows left out just before this one."""
     landmarks: Sequence[str] = ()
+    wait_ms: float = 0.0
+    """For how long no call was under way before it."""
 
 
-@dataclass(frozen=True)
-class Timeline:
-    rows: list[TimelineRow]
-    length_ms: float
+class Axis:
+    """All steps in the order of reading: by turn, and each under its parent."""
+
+    def __init__(self, steps: Sequence[Step]) -> None:
+        ordered = sorted(_depth_first(steps), key=lambda pair: pair[0].turn)
+        self.steps = [step for step, _ in ordered]
+        self._depths = [depth for _, depth in ordered]
+        self._starts = _starts(steps)
+        self.length_ms = max((self._starts[s.index] + s.duration_ms for s in steps), default=0.0)
+        self._waits = dict(self._pauses(steps))
+
+    def _pauses(self, steps: Sequence[Step]) -> Iterator[tuple[int, float]]:
+        """A span may enclose a wait, so only calls end one."""
+        busy_until: dict[int, float] = {}
+        for step in steps:
+            if step.source != "agent":
+                start = self._starts[step.index]
+                end = busy_until.get(step.turn, start)
+                if start - end >= (1 if step.attempt > 1 else _LEAST_WAIT_MS):
+                    yield step.index, start - end
+                busy_until[step.turn] = max(end, start + step.duration_ms)
+
+    def worth_showing(self, named: Collection[int]) -> list[int]:
+        return _worth_showing(self.steps, named)
+
+    def rows(self, positions: Sequence[int], named: Collection[int]) -> list[TimelineRow]:
+        scale = 100 / self.length_ms if self.length_ms > 0 else 0.0
+        rows, previous = [], positions[0] - 1 if isinstance(positions, range) and positions else -1
+        for position, marks in zip(
+            positions, landmarks([self.steps[p] for p in positions]), strict=True
+        ):
+            step, depth = self.steps[position], min(self._depths[position], _MAX_DEPTH)
+            width = max(step.duration_ms * scale, _LEAST_WIDTH)
+            start = min(self._starts[step.index] * scale, 100 - width)
+            skipped, previous = position - previous - 1, position
+            is_named, wait = step.index in named, self._waits.get(step.index, 0.0)
+            rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks, wait))
+        return rows
 
 
-def timeline(steps: Sequence[Step], named: Collection[int]) -> Timeline:
-    starts = {s.index: datetime.fromisoformat(s.started_at).timestamp() * 1000 for s in steps}
-    origin = min(starts.values(), default=0.0)
-    length = max((starts[s.index] - origin + s.duration_ms for s in steps), default=0.0)
-    scale = 100 / length if length > 0 else 0.0
-
-    ordered = list(_depth_first(steps))
-    rows, previous = [], -1
-    positions = _worth_showing([step for step, _ in ordered], named)
-    for position, marks in zip(
-        positions, landmarks([ordered[p][0] for p in positions]), strict=True
-    ):
-        step, depth = ordered[position]
-        width = max(step.duration_ms * scale, _LEAST_WIDTH)
-        start = min((starts[step.index] - origin) * scale, 100 - width)
-        skipped, previous = position - previous - 1, position
-        depth, is_named = min(depth, _MAX_DEPTH), step.index in named
-        rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks))
-    return Timeline(rows, length)
+def _starts(steps: Sequence[Step]) -> dict[int, float]:
+    """In milliseconds from the first. A step whose time is damaged stands at the beginning."""
+    times = {}
+    for step in steps:
+        try:
+            times[step.index] = datetime.fromisoformat(step.started_at).timestamp() * 1000
+        except (ValueError, OverflowError):
+            continue
+    origin = min(times.values(), default=0.0)
+    return {step.index: times.get(step.index, origin) - origin for step in steps}
 
 
 def _depth_first(steps: Sequence[Step]) -> Iterator[tuple[Step, int]]:

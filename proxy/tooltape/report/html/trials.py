@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Final
 
 from tooltape.errors import TooltapeError
@@ -11,8 +12,8 @@ from tooltape.report.customer import CUSTOMER_ENDINGS
 from tooltape.report.html.diff import render_diff
 from tooltape.report.html.links import IN_A_FILE, Links, Words, anchor
 from tooltape.report.html.rendering import render
-from tooltape.report.html.timeline import timeline
-from tooltape.trace.step import Step
+from tooltape.report.html.reading import Reading
+from tooltape.report.html.story import story_of
 
 FULL_DETAIL_BYTES: Final = 1_500_000
 """After this much of the page, only the steps that explain a failure keep their contents."""
@@ -56,7 +57,7 @@ def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, st
     bodies, spent = {}, 0
     for shown in by_priority:
         if spent < TIMELINE_BYTES:
-            body = _render(shown, other, IN_A_FILE, in_full=spent < FULL_DETAIL_BYTES)
+            body = _render(shown, other, IN_A_FILE, {}, in_full=spent < FULL_DETAIL_BYTES)
         else:
             body = render("left_out.html", trace=f"{shown.place}/{TRACE}")
         bodies[shown.anchor] = body
@@ -66,33 +67,48 @@ def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, st
 
 def render_trial(shown: ShownTrial, other: str, links: Links, words: Mapping[str, str]) -> str:
     """For the viewer, which shows one trial at a time. `words` may name a step, page or search."""
-    return _render(shown, other, links, in_full=True)
+    return _render(shown, other, links, words, in_full=True)
 
 
-def _render(shown: ShownTrial, other: str, links: Links, *, in_full: bool) -> str:
-    trial = shown.trial
-    steps = _steps_of(trial)
-    named = {index for check in trial.grade.checks if not check.passed for index in check.steps}
+def _render(
+    shown: ShownTrial, other: str, links: Links, words: Mapping[str, str], *, in_full: bool
+) -> str:
+    trial, judged = shown.trial, shown.judged
+    failed = [check for check in trial.grade.checks if not check.passed]
+    named = set(judged.steps) if judged else {index for check in failed for index in check.steps}
+    reasons = [judged.reason] if judged else [check.reason for check in failed]
+    try:  # the verdict rests on the stored grades, so the rest still shows
+        story = story_of(trial.folder / TRACE)
+    except (TooltapeError, OSError):
+        story = None
+    reading = Reading(story, links, shown.address, words, named, _forbidden(reasons), in_full)
     return render(
         "trial.html",
         shown=shown,
-        other=other,
-        answers=answers_by_turn(trial.answer(), trial.record.turns),
+        reading=reading,
+        turns=reading.turns(_exchanges(shown)),
         endings=CUSTOMER_ENDINGS,
         trace=f"{shown.place}/{TRACE}",
-        timeline=None if steps is None else timeline(steps, named),
         diff=render_diff(shown.baseline, trial, other, links, shown.address)
         if shown.baseline
         else "",
-        links=links,
-        in_full=in_full,
     )
 
 
-def _steps_of(trial: Trial) -> list[Step] | None:
-    """The page says when a trace is unreadable; the verdict rests on the stored grades."""
+def _exchanges(shown: ShownTrial) -> list[tuple[str, str]]:
+    """What the user said in each turn that took place, and the agent's answer."""
+    record = shown.trial.record
+    if record.conversation:
+        return [(turn.message, turn.answer) for turn in record.conversation]
     try:
-        trace = trial.trace()
-    except TooltapeError:
-        return None
-    return trace.steps if trace else None
+        answers = answers_by_turn(shown.trial.answer(), record.turns)
+    except OSError as error:
+        answers = [f"[The answer cannot be read: {error.strerror}]"]
+    return list(zip(chain(shown.messages, repeat("")), answers, strict=False))
+
+
+def _forbidden(reasons: Sequence[str]) -> list[str]:
+    """A stored check names the text that it found only in its reason."""
+    said = (reason.partition("the answer says '")[2].removesuffix("'") for reason in reasons)
+    held = (reason.rpartition(" holds ")[2] for reason in reasons if " holds " in reason)
+    return [text for text in (*said, *held) if text]

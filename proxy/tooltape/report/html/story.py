@@ -1,0 +1,53 @@
+"""What is worked out once for a trace, whichever part of it a page shows."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from tooltape.report.html.timeline import Axis
+from tooltape.trace.caveats import by_kind, caveats_of
+from tooltape.trace.outline import Outline, read_outline
+from tooltape.trace.step import Step
+from tooltape.wire import jsontext
+
+
+class Story:
+    """A trace's steps in time, its writes, and what its answers rest on."""
+
+    def __init__(self, outline: Outline) -> None:
+        steps = outline.steps
+        self.outline, self.axis = outline, Axis(steps)
+        self.positions = {step.index: place for place, step in enumerate(self.axis.steps)}
+        self.writes = [step for step in steps if step.is_ledger_write]
+        self.committed = sum(step.committed is True for step in self.writes)
+        self.repeats = _repeats(self.writes)
+        self.caveats = by_kind(caveats_of([outline.whole(s) if s.model else s for s in steps]))
+        self.handlers = list(dict.fromkeys(each for s in steps for each in s.handlers or ()))
+        self.canaries = list(dict.fromkeys(s.canary for s in steps if s.canary))
+        self.first_miss = next((step.index for step in steps if step.miss), None)
+        self.first_prompt = next((step.index for step in steps if step.messages), None)
+
+
+def _repeats(writes: list[Step]) -> dict[int, int]:
+    """For each write that may have done again what an earlier one did, that one."""
+    first: dict[object, int] = {}
+    found = {}
+    for step in writes:
+        if step.committed is False or step.idempotent or isinstance(step.duplicate_of, int):
+            continue
+        kept = sorted(pair for pair in step.arguments.items() if pair[0] != step.key_field)
+        text = jsontext.dump(kept)
+        for fresh in step.varying or ():
+            text = text.replace(fresh, "")
+        if (earlier := first.setdefault((step.tool, text), step.index)) != step.index:
+            found[step.index] = earlier
+    return found
+
+
+def story_of(path: Path) -> Story:
+    status = path.stat()
+    return _story_of(path, status.st_mtime_ns, status.st_size)
+
+
+@lru_cache(maxsize=3)
+def _story_of(path: Path, _changed: int, _size: int) -> Story:
+    return Story(read_outline(path))
