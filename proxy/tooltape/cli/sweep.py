@@ -5,7 +5,7 @@ import typer
 
 from tooltape.cli.completion import case_ids
 from tooltape.cli.options import Config, Jobs, Json, NoIsolate, flag, option
-from tooltape.errors import INTERRUPTED
+from tooltape.errors import INTERRUPTED, TooltapeError
 from tooltape.text import say
 
 
@@ -16,6 +16,10 @@ def sweep(
     ],
     out: Annotated[Path | None, option("DIR", "Default: runs/sweep-CASE.")] = None,
     save: Annotated[Path | None, option("DIR", "Save each harm there as a case.")] = None,
+    only: Annotated[
+        str | None,
+        option("FAULTS", "Repeat one run, as 'lost:refund#1,503:order#2' or 'clean'."),
+    ] = None,
     depth: Annotated[int, option("N", "The most faults in one run.", min=1)] = 1,
     budget: Annotated[int, option("N", "The most runs beyond the single faults.", min=1)] = 500,
     no_skip: Annotated[
@@ -42,31 +46,39 @@ def sweep(
     from tooltape.evals.sweep.cases import save_cases
     from tooltape.evals.sweep.faults import FaultMenu
     from tooltape.evals.sweep.planner import DeepPlanner
+    from tooltape.evals.sweep.schedule import parse_schedule
     from tooltape.evals.sweep.sweeper import Sweeper
     from tooltape.faults.crash import Crash
     from tooltape.launch import isolation
     from tooltape.project import load_project
     from tooltape.report.as_json import print_json
     from tooltape.report.html.sweep_page import write_sweep_page
-    from tooltape.report.sweep_matrix import print_sweep
+    from tooltape.report.sweep_matrix import print_sweep, repeat_first_harm
 
+    if (aims := None if only is None else parse_schedule(only)) is not None:
+        if depth > 1:
+            raise TooltapeError("--only names every fault of its run; leave --depth out")
+        depth, crash = len(aims), crash or any(aim.fault == "crash" for aim in aims)
+    options = ["--seed", str(seed), "--hang", str(hang), *["--crash"] * crash]
+    options += ["--no-isolate"] * no_isolate + ["--config", str(config)] * bool(config)
     context = load_project(config).eval_context(typer_context.obj)
     context.check_restarts([Crash(fault="crash")] if crash else [])
     planner = DeepPlanner(FaultMenu(hang, crashes=crash), depth, budget, skips=not no_skip)
-    sweeper = Sweeper(context, case, out, seed=seed, planner=planner)
+    sweeper = Sweeper(context, case, out, seed=seed, planner=planner, only=aims, options=options)
     if sweeper.prepared.rules:
         say(["the case's own faults are set aside for the sweep"])
     isolated = isolation.decide(context.settings.agent.isolate, no_isolate=no_isolate)
     sweeper.open_folder()
-    is_whole, saved = sweeper.run(jobs, isolated=isolated), {}
+    saved = {}
     try:
+        is_whole = sweeper.run(jobs, isolated=isolated)
         saved = save_cases(sweeper, save) if save else {}
     finally:  # a folder that takes no cases must not cost the result
         clean = sweeper.save(saved)
     result, page = clean.value, write_sweep_page(clean, sweeper.folder)
     (print_json if as_json else print_sweep)(result)
     say(f"saved {path}" for path in saved.values())
-    say([f"the runs are in {sweeper.folder}", f"report: {page}"])
+    say([f"the runs are in {sweeper.folder}", f"report: {page}", *repeat_first_harm(result)])
     if (result.cells("harm") or planner.causes) and not save:
         say(["to keep each harm as a case, add: --save cases"])
     raise typer.Exit(int(result.has_failed or not result.rows) if is_whole else INTERRUPTED)

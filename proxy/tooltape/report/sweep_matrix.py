@@ -7,7 +7,9 @@ from rich.cells import cell_len, set_cell_size
 from rich.console import Console
 from rich.text import Text
 
+from tooltape.evals.sweep.listing import listed_runs
 from tooltape.evals.sweep.result import MEANINGS, CellVerdict, DeepSearch, Row, Sweep
+from tooltape.evals.sweep.schedule import command_for
 from tooltape.report.cures import describe_cures
 from tooltape.report.customer import describe_swept_customer
 from tooltape.text import counted, printable
@@ -69,7 +71,8 @@ def _legend(sweep: Sweep) -> Iterator[Text]:
         if (cells := sweep.cells(verdict))
     ]
     faults = [f"{name:<7}{meaning}" for name, meaning in sweep.faults.items()]
-    for entries in ([*results, f"{_UNFIT[0]:<10}the fault does not fit"], faults):
+    unfit = [] if sweep.only else [f"{_UNFIT[0]:<10}the fault does not fit"]
+    for entries in ([*results, *unfit], faults):
         for start in range(0, len(entries), 2):
             yield Text("".join(e.ljust(WIDTH // 2) for e in entries[start : start + 2]).rstrip())
         yield Text()
@@ -88,10 +91,10 @@ def _details(sweep: Sweep) -> Iterator[Text]:
                 yield from _wrapped(reason, "  ")
 
 
-def _deep(deep: DeepSearch) -> Iterator[Text]:
+def _deep(deep: DeepSearch, *, is_search: bool) -> Iterator[Text]:
     for level in deep.coverage:
         yield from _wrapped(str(level))
-    if not deep.coverage:
+    if is_search and not deep.coverage:
         yield from _wrapped("No run that survived one fault had a later call to fault.")
     for verdict in ("inconclusive", "crash"):
         mark, style = _MARKS[verdict]
@@ -105,7 +108,7 @@ def _deep(deep: DeepSearch) -> Iterator[Text]:
         yield from _wrapped(found.summary, "  ")
         if found.also:
             yield from _wrapped(f"Same cause: {counted(len(found.also), 'other schedule')}.", "  ")
-        if not found.is_minimal:
+        if is_search and not found.is_minimal:
             yield from _wrapped("Fewer faults may do: the sweep ended before it could tell.", "  ")
 
 
@@ -134,6 +137,11 @@ def _opening(sweep: Sweep) -> Iterator[Text]:
         yield from _wrapped("Check that the agent's calls go through the proxy: tooltape doctor")
 
 
+def repeat_first_harm(sweep: Sweep) -> list[str]:
+    harms = [each for each in listed_runs(sweep) if each.run.verdict == "harm" and not sweep.only]
+    return [f"to repeat the first harm: {command_for(sweep, each.name)}" for each in harms[:1]]
+
+
 def print_sweep(sweep: Sweep) -> None:
     Console(soft_wrap=True).print(*sweep_lines(sweep), sep="\n")
 
@@ -152,7 +160,11 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     yield from _table(sweep, "write")
     yield from _legend(sweep)
     yield from _details(sweep)
-    yield from _deep(sweep.deep) if sweep.deep else ()
+    yield from _deep(sweep.deep, is_search=not sweep.only) if sweep.deep else ()
+    if sweep.only:
+        for each in listed_runs(sweep):
+            if each.name == sweep.only and each.run.verdict != "harm":
+                yield from _wrapped(f"{_MARKS[each.run.verdict][0]} {each.label}: {each.run.reason}")
     for note in (*sweep.notes, sweep.words_note):
         yield from _wrapped(note)
     yield from _cures(sweep)

@@ -3,6 +3,8 @@
 A deep sweep adds its runs of several faults, and the causes of harm among them.
 """
 
+import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +34,12 @@ MEANINGS: dict[CellVerdict, str] = {
 }
 
 
+def harmful_steps(failure_type: str | None, named: Iterable[int]) -> tuple[int, ...]:
+    """A duplicate's finding names the first write too, but the harm is in the retry."""
+    steps = tuple(sorted(set(named)))
+    return steps[-1:] if failure_type == "duplicate_write" else steps
+
+
 class Cell(msgspec.Struct, frozen=True, kw_only=True):
     """What the agent made of one fault on one call."""
 
@@ -41,6 +49,7 @@ class Cell(msgspec.Struct, frozen=True, kw_only=True):
     reason: str
     failure_type: str | None = None  # the kind of harm
     rests_on_words: bool = False  # word rules, and no judge, read the answer for this verdict
+    steps: tuple[int, ...] = ()  # those that did the harm
     folder: str  # the trial's, relative to the sweep's
     saved: str | None = None  # the case that was made of it
 
@@ -83,6 +92,7 @@ class DeepRun(msgspec.Struct, frozen=True, kw_only=True):
     reason: str
     failure_type: str | None = None
     rests_on_words: bool = False
+    steps: tuple[int, ...] = ()
     folder: str
 
     @property
@@ -145,6 +155,22 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     complete: bool = True  # false if it was interrupted
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
     deep: DeepSearch | msgspec.UnsetType = msgspec.UNSET  # unset at depth 1
+    arguments: list[str] = []  # the case and the options that shape a run, for `tooltape sweep`
+    agent_command: list[str] = []  # if one was given in the place of the project's
+    messages: list[str] = []  # the case's instruction and turns
+    only: str | None = None  # the one schedule that was asked for
+    pid: int | msgspec.UnsetType = msgspec.UNSET  # of the sweep's process, until it ends
+
+    @property
+    def is_running(self) -> bool:
+        """A sweep that was killed leaves its `pid` behind."""
+        if not self.pid or self.pid < 0:
+            return False
+        try:
+            os.kill(self.pid, 0)
+        except (OSError, OverflowError) as error:
+            return isinstance(error, PermissionError)
+        return True
 
     @property
     def has_failed(self) -> bool:
@@ -168,7 +194,9 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     def notes(self) -> list[str]:
         """What it takes for granted, and what it did not try."""
         notes = [f"Assumed of {text}." for text in self.assumed]
-        if "crash" not in self.faults and any(row.effect == "write" for row in self.rows):
+        if self.only:
+            notes.append(f"Only {self.only} was asked for.")
+        elif "crash" not in self.faults and any(row.effect == "write" for row in self.rows):
             notes.append("Not tried: a restart and redelivery after a write. --crash adds it.")
         return notes
 

@@ -1,7 +1,9 @@
 """Runs a case clean, then with each fault that fits each call, then as the deep planner asks."""
 
 import asyncio
+import os
 import shutil
+import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,9 +27,11 @@ from tooltape.evals.results import store
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.deep_result import deep_result
 from tooltape.evals.sweep.faults import FAULTS
+from tooltape.evals.sweep.only import batches_towards
 from tooltape.evals.sweep.planner import DeepPlanner
 from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.runs import AimedFault, Faults, SweptRun
+from tooltape.evals.sweep.schedule import Aim, name_of
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
 from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
@@ -50,13 +54,19 @@ class Sweeper:
         *,
         seed: int,
         planner: DeepPlanner,
+        only: Sequence[Aim] | None = None,
+        options: Sequence[str] = (),
     ) -> None:
+        """`options` are those that a command needs to repeat one of its runs."""
         if len(found := find_cases([selector], [], context.root)) > 1:
             problem = f"it names {len(found)} cases; sweep one, such as {found[0].path}"
             raise TooltapeError(f"{selector}: {problem}")
         self.context, self.prepared = context, context.prepare(found[0])
         _ = context.command  # a missing agent is bad usage, not a failed clean run
-        self.folder = out or shown(context.root / RUNS / f"sweep-{found[0].case.id}")
+        kind = "sweep" if only is None else "rerun"
+        self.folder = out or shown(context.root / RUNS / f"{kind}-{found[0].case.id}")
+        self.only, self._next_save = only, 0.0
+        self._arguments = [str(shown(found[0].path.absolute(), context.root)), *options]
         self._seed, self.planner, self._isolated = seed, planner, False
         self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
         self.clean_run = CleanRun()
@@ -83,22 +93,38 @@ class Sweeper:
             raise bad_file(self.folder, "it holds files, and no sweep; choose another --out")
         with writing(self.folder):
             self.folder.mkdir(exist_ok=True)
-        self.save({})
+        self._save_progress()
+
+    def _save_progress(self) -> None:
+        """For the viewer. A large result is written more seldom, to cost the sweep little."""
+        if (start := time.monotonic()) >= self._next_save:
+            self.save({}, is_running=True)
+            self._next_save = start + max(1.0, 50 * (time.monotonic() - start))
 
     def run(self, jobs: int | None, *, isolated: bool) -> bool:
         """False if a signal stopped it."""
         self._isolated = isolated
-        with kept_services():
-            is_whole = self._run_depths(jobs)
+        is_whole = False
+        try:
+            with kept_services():
+                is_whole = self._run_depths(jobs)
+        finally:  # an error leaves it unfinished too
+            self._is_whole = is_whole
         if self.context.settings.agent.url:
             self._amend()
         return is_whole
 
     def _run_depths(self, jobs: int | None) -> bool:
-        self._is_whole = run_jobs([self._run_clean], 1) and self._run_all([*self.folders], jobs)
-        for batch in self.planner.batches() if self._is_whole and self.singles else ():
+        self._is_whole = run_jobs([self._run_clean], 1)
+        if self.only is None:
+            self._is_whole = self._is_whole and self._run_all([*self.folders], jobs)
+            batches = self.planner.batches()
+        else:
+            batches = batches_towards(self.only, self.planner)
+        for batch in batches if self._is_whole and self.singles else ():
             for faults in batch:
-                self.folders[faults] = f"{_DEEP}/{len(self.folders) - len(self.singles) + 1}"
+                number = len(self.folders) - len(self.singles) + 1
+                self.folders.setdefault(faults, f"{_DEEP}/{number}")
             if not self._run_all(batch, jobs):
                 self._is_whole = False
                 self.planner.conclude()
@@ -118,6 +144,7 @@ class Sweeper:
     async def _run_faulted(self, faults: Faults) -> store.Trial:
         trial, evidence = await self._run([f.rule for f in faults], self.folders[faults])
         self.planner.add(await asyncio.to_thread(self._judged, faults, trial.grade, evidence))
+        self._save_progress()
         return trial
 
     async def _run(
@@ -198,13 +225,13 @@ class Sweeper:
         tool = tool.model_copy(update={"ignore": [*tool.ignore, *(step.wording or ())]})
         return stable_arguments(step.arguments, tool, step.started_at, step.varying or ())
 
-    def save(self, saved: dict[str, str]) -> Clean[Sweep]:
+    def save(self, saved: dict[str, str], *, is_running: bool = False) -> Clean[Sweep]:
         """`saved` has the paths of cases, by their run's folder."""
-        sweep = self.prepared.sanitized.map(lambda case: self._result(case.id, saved))
+        sweep = self.prepared.sanitized.map(lambda case: self._result(case, saved, is_running))
         store.write_json(self.folder / sweep_result.FILE, sweep)
         return sweep
 
-    def _result(self, case_id: str, saved: dict[str, str]) -> Sweep:
+    def _result(self, case: Case, saved: dict[str, str], is_running: bool) -> Sweep:
         rows: dict[int, Row] = {}
         for aimed in self.singles:
             step, folder = aimed.target, self.folders[aimed,]
@@ -213,9 +240,16 @@ class Sweeper:
             if run := self.planner.runs.get((aimed,)):
                 cell = partial(Cell, fault=aimed.fault, rule=aimed.rule, folder=folder)
                 row.cells.append(cell(saved=saved.get(folder), **run.judgement._asdict()))
-        used = {aimed.fault for faults in self.folders for aimed in faults}
+        tried = self.folders if self.only is None else self.planner.runs
+        used = {aimed.fault for faults in tried for aimed in faults}
+        sanitize = self.prepared.cassette_set.sanitizer(self.prepared.text).data
         return Sweep(
-            case=case_id,
+            case=case.id,
+            arguments=self._arguments,
+            agent_command=sanitize(list(self.context.given_command)).value,
+            messages=case.instructions,
+            only=None if self.only is None else name_of(self.only),
+            pid=os.getpid() if is_running else UNSET,
             seed=self._seed,
             clean=self._clean,
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},
@@ -224,7 +258,7 @@ class Sweeper:
             assumed=sorted(self._assumed),
             customer=totals_of(self._customers) or UNSET,
             cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
-            complete=self._clean.outcome != "error" and self._is_whole,
+            complete=self._clean.outcome != "error" and self._is_whole and not is_running,
             deep=deep_result(self.planner, self.folders, saved)
             if self.planner.depth > 1
             else UNSET,
