@@ -30,7 +30,7 @@ def stored(folder, text="lost", **changes):
     return sweep
 
 
-@pytest.mark.parametrize("tool", ["refund", "it's \"a\" $x", "a#1,503:b", "100%2C\n退款"])
+@pytest.mark.parametrize("tool", ["refund", 'it\'s "a" $x', "a#1,503:b", "100%2C\n退款"])
 def test_a_name_gives_its_schedule_back(tool):
     aims = [Aim("lost", tool, 1), Aim("503", tool, 12)]
     assert parse_schedule(name_of(aims)) == aims
@@ -65,12 +65,14 @@ def test_an_unfinished_sweep_says_whether_it_still_runs(viewer, tmp_path, is_ali
 
 @pytest.mark.slow
 def test_a_copied_command_repeats_a_deep_run_and_saves_it(tooltape, offline):
-    tool = "pay \"it's\", now"
+    tool = 'pay "it\'s", now'
     offline.record(exchange("POST http://shop.test/refunds", {"id": 7}))
     tooltape.write("tooltape.yaml", json.dumps({"tools": {tool: {"route": "POST /refunds"}}}))
     tooltape.write("c.yaml", "{instruction: Refund it., cassettes: tape.jsonl}")
     agent = "r() { curl -sf -X POST http://shop.test/refunds; }; r || r || r; echo Sorry."
-    tooltape.run("sweep", "c.yaml", "--hang", 0.1, "--depth", 2, "--budget", 4, "--", "sh", "-c", agent)  # fmt: skip
+    tooltape.run(
+        "sweep", "c.yaml", "--hang", 0.1, "--depth", 2, "--budget", 4, "--", "sh", "-c", agent
+    )
     whole = tooltape.folder / "runs/sweep-c"
     before, runs = (whole / "sweep.json").read_bytes(), listed_runs(load_sweep(whole))
     assert runs[0].run.steps == (1,)  # the retry
@@ -86,7 +88,12 @@ def test_a_copied_command_repeats_a_deep_run_and_saves_it(tooltape, offline):
         (again,) = [each.run for each in rerun if each.name == runs[n].name]
         assert (again.verdict, again.reason) == (runs[n].run.verdict, runs[n].run.reason)
         assert done.returncode == (again.verdict == "harm")
-    assert tooltape.run("sweep", "c.yaml", "--only", "clean", "--save", "cases", "--", "sh", "-c", agent).returncode == 0  # fmt: skip
+    assert (
+        tooltape.run(
+            "sweep", "c.yaml", "--only", "clean", "--save", "cases", "--", "sh", "-c", agent
+        ).returncode
+        == 0
+    )
     assert len(list((tooltape.folder / "cases").iterdir())) == 3
     assert (whole / "sweep.json").read_bytes() == before
 

@@ -164,7 +164,9 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     if sweep.only:
         for each in listed_runs(sweep):
             if each.name == sweep.only and each.run.verdict != "harm":
-                yield from _wrapped(f"{_MARKS[each.run.verdict][0]} {each.label}: {each.run.reason}")
+                yield from _wrapped(
+                    f"{_MARKS[each.run.verdict][0]} {each.label}: {each.run.reason}"
+                )
     for note in (*sweep.notes, sweep.words_note):
         yield from _wrapped(note)
     yield from _cures(sweep)
