@@ -114,3 +114,13 @@ def test_the_file_filters_and_both_pages_are_usable(viewer, tab, tmp_path):
     tab.click(".matrix td.bad a")
     assert MARKUP in tab.inner_text("h1")
     assert tab.locator(".planted").count() == 0
+
+
+def test_an_agent_command_with_a_secret_is_asked_for_and_not_stored(tooltape):
+    secret = "ghp_" + "aB3x" * 9
+    tooltape.write("tooltape.yaml", "{}")
+    tooltape.write("c.yaml", "{instruction: Hello.}")
+    tooltape.run("sweep", "c.yaml", "--out", "out", "--", "true", "--token", secret)
+    page = tooltape.read("out/report.html")
+    assert secret not in page + tooltape.read("out/sweep.json")
+    assert "--only clean -- # add the command" in page

@@ -9,9 +9,9 @@ from rich.text import Text
 
 from tooltape.evals.sweep.listing import listed_runs
 from tooltape.evals.sweep.result import MEANINGS, CellVerdict, DeepSearch, Row, Sweep
-from tooltape.evals.sweep.schedule import command_for
 from tooltape.report.cures import describe_cures
 from tooltape.report.customer import describe_swept_customer
+from tooltape.report.sweep_commands import command_for
 from tooltape.text import counted, printable
 
 WIDTH = 80

@@ -156,7 +156,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
     deep: DeepSearch | msgspec.UnsetType = msgspec.UNSET  # unset at depth 1
     arguments: list[str] = []  # the case and the options that shape a run, for `tooltape sweep`
-    agent_command: list[str] = []  # if one was given in the place of the project's
+    agent_command: list[str] | None = []  # as given after `--`; None if it held private values
     messages: list[str] = []  # the case's instruction and turns
     only: str | None = None  # the one schedule that was asked for
     pid: int | msgspec.UnsetType = msgspec.UNSET  # of the sweep's process, until it ends

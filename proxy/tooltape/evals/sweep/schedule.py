@@ -4,14 +4,12 @@
 holds a position that moves when the agent makes other calls.
 """
 
-import shlex
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from tooltape.errors import TooltapeError
 from tooltape.evals.sweep.faults import FAULTS
-from tooltape.evals.sweep.result import Sweep
 
 CLEAN = "clean"
 
@@ -43,10 +41,3 @@ def parse_schedule(text: str) -> list[Aim]:
             raise TooltapeError(f"--only: '{fault}' is no fault; choose from {', '.join(FAULTS)}")
         aims.append(Aim(fault, unquote(tool, errors="surrogatepass"), int(call)))
     return aims
-
-
-def command_for(sweep: Sweep, name: str, *more: str) -> str:
-    """For a shell. Of an older sweep, only the case's id and the seed are known."""
-    arguments = sweep.arguments or [sweep.case, "--seed", str(sweep.seed)]
-    agent = ["--", *sweep.agent_command] if sweep.agent_command else []
-    return shlex.join(["tooltape", "sweep", *arguments, "--only", name, *more, *agent])

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import shutil
 import time
 from collections.abc import Sequence
@@ -231,6 +232,13 @@ class Sweeper:
         store.write_json(self.folder / sweep_result.FILE, sweep)
         return sweep
 
+    def _agent_command(self) -> list[str] | None:
+        """With a stand-in it would be another agent. A secret may show only beside its option."""
+        words = list(self.context.given_command)
+        spellings = [shlex.join(words), *words]
+        sanitizer = self.prepared.cassette_set.sanitizer(self.prepared.text)
+        return words if sanitizer.data(spellings).value == spellings else None
+
     def _result(self, case: Case, saved: dict[str, str], is_running: bool) -> Sweep:
         rows: dict[int, Row] = {}
         for aimed in self.singles:
@@ -242,11 +250,10 @@ class Sweeper:
                 row.cells.append(cell(saved=saved.get(folder), **run.judgement._asdict()))
         tried = self.folders if self.only is None else self.planner.runs
         used = {aimed.fault for faults in tried for aimed in faults}
-        sanitize = self.prepared.cassette_set.sanitizer(self.prepared.text).data
         return Sweep(
             case=case.id,
             arguments=self._arguments,
-            agent_command=sanitize(list(self.context.given_command)).value,
+            agent_command=self._agent_command(),
             messages=case.instructions,
             only=None if self.only is None else name_of(self.only),
             pid=os.getpid() if is_running else UNSET,

@@ -10,11 +10,12 @@ from tooltape.evals.results import store
 from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep.listing import ListedRun, listed_runs
 from tooltape.evals.sweep.result import MEANINGS, Sweep, harmful_steps
-from tooltape.evals.sweep.schedule import CLEAN, command_for
+from tooltape.evals.sweep.schedule import CLEAN
 from tooltape.report.customer import describe_swept_customer
 from tooltape.report.html.links import IN_A_FILE
 from tooltape.report.html.rendering import render_page
 from tooltape.report.html.trials import Judged, ShownTrial, render_trials
+from tooltape.report.sweep_commands import command_for
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 
