@@ -14,6 +14,7 @@ from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
 from tooltape.session.clock import Stopwatch
 from tooltape.session.retry_after import seconds_asked
+from tooltape.session.step_headers import telling
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Step
 from tooltape.wire.message import Response
@@ -48,15 +49,18 @@ class PendingCall(Struct):
     """The answer's, with the originals that the agent has sent put back."""
     agent_waited: bool = True
     """The transport clears it if the agent left before the answer's first byte."""
+    lost: Answer | None = None
+    """The true answer, if a fault left the agent with none."""
     step: Clean[Step] | None = None
     """Once it is written."""
 
-    def as_step(self, response: Response | None) -> Clean[Step]:
-        """`response` is the sanitized form of what the agent was sent."""
+    def as_step(self, response: Response | None, withheld: Response | None = None) -> Clean[Step]:
+        """`response` is what the agent was sent and `withheld` what it missed, both sanitized."""
         answer, delivery = self.answer, self.answer.delivery
         if response and delivery.share < 1:
             response = response.with_body(delivery.sent_part(response))
         wait = seconds_asked(response, self.stopwatch.started_at) if response else None
+        late_ms = round(delivery.delay_s * 1000, 1) if withheld and delivery.response else 0
 
         def describe(call: ToolCall) -> Step:
             parent = call.request.header(PARENT_HEADER) or ""
@@ -79,6 +83,10 @@ class PendingCall(Struct):
                 fault=self.fault,
                 method=call.request.method,
                 url=call.request.url,
+                request_headers=telling(call.request.headers),
+                response_headers=telling(response.headers) if response else UNSET,
+                withheld=call.result(withheld) if withheld else UNSET,
+                late_ms=late_ms or UNSET,
                 duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
                 key_field=call.tool.idempotency_key or UNSET,
                 idempotent=self.is_idempotent or UNSET,

@@ -328,6 +328,7 @@ class ReplaySession:
             if not (rule.needs_a_field and asked.commit and delivery is answer.delivery):
                 self.schedule.count(rule)
                 pending.fault = rule.fault
+                pending.lost = None if delivery.response else answer
                 if asked.is_replayed_chat and self.run.model_answers:
                     self.run.model_answers.spoil(asked.call)
                 if rule.kills_agent:
@@ -354,11 +355,16 @@ class ReplaySession:
             self._note(pending, pending.call.map(lambda _: decision_log.outcome(pending)))
 
     def _write_step(self, pending: PendingCall) -> None:
-        response = pending.answer.delivery.response if pending.agent_waited else None
+        answer = pending.lost or pending.answer
+        response = answer.delivery.response
         try:
-            if response and pending.answer.source in ("live", "stub", "handler", "simulated"):
+            if response and answer.source in ("live", "stub", "handler", "simulated"):
                 response = self.sanitizer.response(response, pending.call.value.request).value
-            pending.step = pending.as_step(response).map(self._linker.link)
+            if pending.agent_waited and not pending.lost:
+                step = pending.as_step(response)
+            else:
+                step = pending.as_step(None, withheld=None if answer.miss else response)
+            pending.step = step.map(self._linker.link)
         except Exception as error:  # the step stays, without what could not be sanitized
             self.refuse(error, "a result is missing from the trace: ")
             pending.step = pending.as_step(None)

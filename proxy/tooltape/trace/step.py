@@ -11,6 +11,7 @@ from tooltape.tools.call import StepType
 from tooltape.tools.settings import Effect
 
 VERSION: Final = 1
+HEADER_FIELDS: Final = frozenset({"request_headers", "response_headers"})
 
 Source = Literal[
     "recorded", "approximate", "stub", "handler", "simulated", "live", "fault", "miss", "agent"
@@ -120,6 +121,13 @@ class Step(Struct, kw_only=True):
     fault: str | None = None
     method: str = ""
     url: str = ""
+    request_headers: dict[str, str] | UnsetType = UNSET
+    """By name in lower case, without those that say nothing, such as `Host`."""
+    response_headers: dict[str, str] | UnsetType = UNSET
+    withheld: Any = UNSET
+    """The result of an answer that came too late or was lost. The agent never saw it."""
+    late_ms: float | UnsetType = UNSET
+    """How long after the call began a late answer would have come."""
     duplicate_of: int | UnsetType = UNSET
     """The step whose idempotency key this one repeats."""
     key_field: str | UnsetType = UNSET

@@ -16,7 +16,7 @@ from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.place import NOWHERE
 from tooltape.trace.reader import step_decoder
-from tooltape.trace.step import LedgerEntry, RunInfo, RunSummary, Step
+from tooltape.trace.step import HEADER_FIELDS, LedgerEntry, RunInfo, RunSummary, Step
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
@@ -24,6 +24,7 @@ _LEDGER_IN_MEMORY_BYTES = 2**20
 _OFFSET_BITS = 48
 _FROM_TRAFFIC = frozenset(
     {"tool", "arguments", "result", "url", "miss", "model", "messages", "requested_tools"}
+    | {"withheld"}
 )
 
 
@@ -169,4 +170,6 @@ def _scrubbed(step: Step, scrubber: KnownValueReplacer | None) -> Step:
     fields = jsontext.parse(jsontext.dump(step))
     for name in fields.keys() & _FROM_TRAFFIC:
         fields[name] = scrubber.json(NOWHERE, fields[name])
+    for name in fields.keys() & HEADER_FIELDS:
+        fields[name] = dict(scrubber.headers(tuple(fields[name].items())))
     return step_decoder.decode(jsontext.dump(fields))

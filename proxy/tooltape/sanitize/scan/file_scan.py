@@ -146,10 +146,15 @@ class FileScan:
 
     def _trace_line(self, record: dict[str, Any]) -> None:
         path = str(record.get("url", "")).partition("://")[2].partition("/")[2].partition("?")[0]
-        if streams.has_pieces(record.get("result")):
-            with self._within("result") as inspector:
-                streams.edit_parsed_records(inspector, record.pop("result"))
-        for part in ("arguments", "result"):
+        for part in ("result", "withheld"):
+            if streams.has_pieces(record.get(part)):
+                with self._within(part) as inspector:
+                    streams.edit_parsed_records(inspector, record.pop(part))
+        for part in ("request_headers", "response_headers"):
+            if isinstance(record.get(part), dict):
+                with self._within(part) as inspector:
+                    inspector.headers(tuple((k, str(v)) for k, v in record.pop(part).items()))
+        for part in ("arguments", "result", "withheld"):
             self.document(record.pop(part, None), part, body_of(path))
         for part in _NAMES_HOSTS:
             self._repeated(record.pop(part, None), part)
