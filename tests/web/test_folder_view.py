@@ -114,6 +114,15 @@ def test_a_running_eval_makes_the_page_refresh(tmp_path, viewer):
         assert '"folder" data-running' in httpx.get(viewer(tmp_path)).text
 
 
+def test_damaged_cassettes_and_sweeps_are_still_listed(tmp_path, viewer):
+    for name in ("recorded/run.jsonl", "swept/sweep.json"):
+        (tmp_path / name).parent.mkdir()
+        (tmp_path / name).write_bytes(b"{\xff")
+    html = httpx.get(viewer(tmp_path)).text
+    assert 'href="/at/recorded"' in html
+    assert "sweep again" in html
+
+
 def test_an_empty_folder_names_commands(tmp_path, viewer):
     assert "tooltape record cassettes/" in httpx.get(viewer(tmp_path)).text
 
@@ -121,7 +130,6 @@ def test_an_empty_folder_names_commands(tmp_path, viewer):
 @pytest.mark.slow
 def test_the_page_is_accessible_and_a_point_leads_to_its_eval(tmp_path, viewer, tab):
     tab.goto(viewer(write_project(tmp_path)))
-    tab.locator(".changes summary").last.press("Enter")
     check_page(tab)
     tab.locator(".chart a").first.click()
     tab.wait_for_url("**/at/runs/first")

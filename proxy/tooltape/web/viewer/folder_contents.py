@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 
+from tooltape import jsonlines
 from tooltape.cassette.run_names import SUFFIX
 from tooltape.errors import TooltapeError
 from tooltape.layout import PARTIAL_SUFFIX
@@ -46,7 +47,8 @@ def version_of(path: Path) -> tuple[int, int]:
 @lru_cache(maxsize=8192)
 def _kind_of_file(path: Path, _version: tuple[int, int]) -> Kind | None:
     with suppress(TooltapeError, OSError):
-        return kind_of(path)
+        # One whose first line is damaged counts, or its folder might have no link.
+        return kind_of(path) or (None if jsonlines.first_record(path) else "cassette")
     return None
 
 

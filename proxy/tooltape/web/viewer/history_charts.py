@@ -28,6 +28,8 @@ class Chart:
     top: str
     bottom: str
     points: list[Point]
+    ends: list[PastEval]
+    """The first and the last on its axis, which the charts share."""
 
 
 _Figure = tuple[str, float, tuple[float, float] | None]
@@ -62,8 +64,9 @@ def charts(newest_first: Sequence[PastEval]) -> list[Chart]:
     costs = [None if t.cost_usd is None else t.cost_usd / t.trials for t in totals]
     most = max(filter(None, costs), default=0.0)
     shares = [None if c is None or not most else (dollars(c), c / most, None) for c in costs]
+    ends = evals[:1] + evals[-1:]
     both = (
-        Chart("Success, with its 95% interval", "100%", "0%", _points(evals, rates)),
-        Chart("Cost of a trial", dollars(most), "$0", _points(evals, shares)),
+        Chart("Success, with its 95% interval", "100%", "0%", _points(evals, rates), ends),
+        Chart("Cost of a trial", dollars(most), "$0", _points(evals, shares), ends),
     )
     return [chart for chart in both if len(chart.points) > 1]
