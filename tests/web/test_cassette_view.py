@@ -54,6 +54,7 @@ def test_it_tells_the_story_of_the_writes(viewer, recorded):
     page = get(viewer(recorded))
     for text in ("?step=2", "write · committed", "write · perhaps committed", "late:", "reset"):
         assert text in page
+    assert "2 writes, 1 committed, 1 perhaps" in page
     assert steps(page.partition("Widened reads")[2]) == [5]
     assert "<i class" not in page
 
@@ -66,6 +67,19 @@ def test_what_was_replaced_is_marked_counted_and_filtered(viewer, recorded):
     assert "<p>left at the side door</p>" in page
     assert steps(get(url, kind="email")) == [0, 3]
     assert steps(get(url, kind="uninspected")) == [4]
+
+
+def test_each_kind_is_marked_also_across_the_pieces_of_a_stream(viewer, offline):
+    person = {"first_name": "Dana", "phone": "+1 415 555 0132", "dob": "1984-03-09"}
+    person |= {"street": "12 Oak St", "lat": 48.137154, "ip": "10.4.2.19", "ssn": "536-22-1847"}
+    person |= {"card_number": "4242 4242 4242 4242", "access_token": "q7" * 14}
+    deltas = ({"choices": [{"delta": {"content": piece}}]} for piece in ("dana.re", EMAIL[7:]))
+    stream = "".join(f"data: {json.dumps(delta)}\n\n" for delta in deltas).encode()
+    answer = response(stream, headers={"Content-Type": "text/event-stream"})
+    offline.record(exchange("GET /me", person), exchange("GET /chat", answer))
+    kinds = set(re.findall(r"<small>(\w+)</small>", get(viewer(offline.folder / "tape.jsonl"))))
+    assert kinds >= {"name", "phone", "dob", "address", "coordinates", "ip", "national_id"}
+    assert kinds >= {"card", "token", "email"}
 
 
 def test_a_search_reads_what_is_wrapped_or_past_the_cut(viewer, recorded):

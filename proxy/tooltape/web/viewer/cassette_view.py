@@ -25,7 +25,9 @@ def _chosen(tape: Tape, asked: Mapping[str, str]) -> list[Line]:
         lines = [line for line in lines if tape.tally(line).uninspected]
     elif kind:
         lines = [line for line in lines if kind in tape.tally(line).replaced]
-    return [line for line in lines if tape.holds(line, asked["find"])] if asked["find"] else lines
+    if sought := asked["find"]:
+        lines = [line for line in lines if line.number in tape.search(sought)]
+    return lines
 
 
 def _page_number(tape: Tape, chosen: list[Line], words: Mapping[str, str]) -> str | int | None:

@@ -80,7 +80,7 @@ def _read(contents: Contents, side: str, message: Message) -> None:
     shown[f"{side}, decoded"] = "\n".join(
         f"{name}: {text}" if name else text
         for name, text in reader.values
-        if (is_stream and not name and " " in text) or not seen.issuperset(WORD.findall(text))
+        if (is_stream and not name and text) or not seen.issuperset(WORD.findall(text))
     )
     contents.parts |= {title: text for title, text in shown.items() if text}
 

@@ -77,6 +77,7 @@ class Tape:
             self._pairs += brief.stand_ins
         self.lines.sort()
         self.size = sum(len(line.content) for line in self.lines)
+        self.search = lru_cache(maxsize=8)(self._search)
         self.marker = StandInMarker(self._pairs)
 
     def _note(self, number: int, content: bytes, error: Exception) -> None:
@@ -101,9 +102,10 @@ class Tape:
             self._tallies[line.number] = tally
         return self._tallies[line.number]
 
-    def holds(self, line: Line, sought: str) -> bool:
-        exchange = self.exchange(line)
-        return exchange is not None and contents_of(exchange).holds(sought)
+    def _search(self, sought: str) -> frozenset[int]:
+        """The numbers of the lines that hold a text."""
+        decoded = ((line.number, self.exchange(line)) for line in self.lines)
+        return frozenset(n for n, each in decoded if each and contents_of(each).holds(sought))
 
     @cached_property
     def _accepted(self) -> Pairs:
