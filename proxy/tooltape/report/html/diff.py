@@ -1,52 +1,160 @@
-"""How the tool calls of a trial differ from those of the baseline's."""
+"""How a trial differs from another: its tool calls, their answers, its waits and its last word."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import Literal
+from typing import Any
+
+from msgspec import UNSET
 
 from tooltape.errors import TooltapeError
 from tooltape.evals.results.store import Trial
+from tooltape.report.html.alignment import align, identity
+from tooltape.report.html.differences import Field, differing, is_same
+from tooltape.report.html.fresh_values import FreshValues, seconds
 from tooltape.report.html.links import Links, Words
+from tooltape.report.html.paging import page_of
 from tooltape.report.html.rendering import render
+from tooltape.report.html.wording import duration
 from tooltape.trace.step import Step
-from tooltape.wire import jsontext
 
-_CONTEXT = 2
+_NOTABLE_WAIT_MS = 250
+_ROWS = 50
+_PARTS: dict[str, Callable[[Step], Any]] = {
+    "arguments": lambda step: step.arguments,
+    "request header": lambda step: step.request_headers or {},
+    "fault": lambda step: step.fault or UNSET,
+    "status": lambda step: step.status or UNSET,
+    "error": lambda step: step.error or UNSET,
+    "committed": lambda step: step.committed,
+    "result": lambda step: UNSET if step.result is None else step.result,
+    "withheld result": lambda step: step.withheld,
+    "response header": lambda step: step.response_headers or {},
+    "source": lambda step: step.source,
+}
 
 
 @dataclass(frozen=True)
-class Line:
-    change: Literal["same", "removed", "added"]
-    step: Step
+class Row:
+    """A call in both trials, or in one of them."""
+
+    before: Step | None
+    after: Step | None
+    fields: Sequence[Field] = ()
+    repeats: Step | None = None
+    """For an extra call, the earlier one like it. `fields` then sets the two side by side."""
+    wait_ms: float = 0.0
 
 
-def diff_calls(before: Sequence[Step], after: Sequence[Step]) -> list[list[Line]]:
-    """Runs of changed calls, each with its neighbours. Empty if the two made the same calls."""
+@dataclass(frozen=True)
+class Diff:
+    changes: list[Row]
+    fresh: list[Row]
+    """With the fields that differ on every run."""
+    same: int
+
+    @property
+    def has_same_calls(self) -> bool:
+        return all(
+            row.before
+            and row.after
+            and not any(field.name.startswith(("arguments", "request")) for field in row.fields)
+            for row in self.changes
+        )
+
+
+def diff_steps(before: Sequence[Step], after: Sequence[Step]) -> Diff:
     old, new = ([step for step in steps if step.type == "tool_call"] for steps in (before, after))
-    # The heuristic for repeated items stays on: without it, a looping agent takes cubic time.
-    matcher = SequenceMatcher(None, list(map(_identity, old)), list(map(_identity, new)))
-    hunks = []
-    for group in matcher.get_grouped_opcodes(_CONTEXT):
-        lines: list[Line] = []
-        for tag, old_start, old_end, start, end in group:
-            if tag != "equal":
-                lines += (Line("removed", step) for step in old[old_start:old_end])
-            lines += (Line("same" if tag == "equal" else "added", s) for s in new[start:end])
-        hunks.append(lines)
-    return hunks
+    old_waits, new_waits = _waits(before), _waits(after)
+    values = FreshValues(old, new)
+    changes, fresh, same = [], [], 0
+    firsts: dict[Hashable, Step] | None = None
+    for there, here in align(old, new):
+        if there and here:
+            real: list[Field] = []
+            folded: list[Field] = []
+            for field in _fields(there, here):
+                (folded if values.explain(field, there, here) else real).append(field)
+            waits = old_waits.get(there.index, 0.0), new_waits.get(here.index, 0.0)
+            if max(waits) - min(waits) >= max(_NOTABLE_WAIT_MS, max(waits) / 3):
+                real.append(Field("wait before it", duration(waits[0]), duration(waits[1]), True))
+            changes += [Row(there, here, real)] if real else []
+            fresh += [Row(there, here, folded)] if folded else []
+            same += not real
+        elif here:
+            firsts = firsts or {identity(step): step for step in reversed(new)}
+            first, wait = firsts[identity(here)], new_waits.get(here.index, 0.0)
+            sent = differing("request header", *map(_PARTS["request header"], (first, here)))
+            wait = wait if wait >= _NOTABLE_WAIT_MS else 0.0
+            changes.append(Row(None, here, list(sent), None if first is here else first, wait))
+        else:
+            changes.append(Row(there, None))
+    return Diff(changes, fresh, same)
 
 
-def _identity(step: Step) -> tuple[object, ...]:
-    arguments = jsontext.canonical(step.arguments)
-    return step.tool, arguments, step.status, step.fault, step.committed
+def _fields(before: Step, after: Step) -> Iterator[Field]:
+    for name, part in _PARTS.items():
+        old, new = part(before), part(after)
+        # Only what holds JSON can differ in a way that Python's equality misses.
+        if old != new or (name in ("arguments", "result") and not is_same(old, new)):
+            yield from differing(name, old, new)
 
 
-def render_diff(before: Trial, after: Trial, other: str, links: Links, address: Words) -> str:
-    """`other` is what the page calls `before`, and `address` is that of `after`."""
-    try:
-        old, new = before.trace(), after.trace()
-    except TooltapeError:
-        return ""
-    hunks = diff_calls(old.steps, new.steps) if old and new else None
-    return render("diff.html", before=before, other=other, hunks=hunks)
+def _waits(steps: Sequence[Step]) -> dict[int, float]:
+    """By index, how long no call, to a tool or a model, had been under way."""
+    waits, busy_until = {}, None
+    for step in steps:
+        if step.source != "agent" and (start := seconds(step.started_at)) is not None:
+            start *= 1000
+            waits[step.index] = max(0.0, start - (busy_until or start))
+            busy_until = max(busy_until or start, start + step.duration_ms)
+    return waits
+
+
+def _steps(trial: Trial) -> list[Step]:
+    if not (trace := trial.trace()):
+        raise TooltapeError("it has no trace")
+    return trace.steps
+
+
+def render_diff(
+    before: Trial,
+    after: Trial,
+    other: str,
+    links: Links,
+    address: Words,
+    *,
+    page: str | None = None,
+    links_before: Links | None = None,
+    links_after: Links | None = None,
+) -> str:
+    """`other` is what the page calls `before`, and `address` is that of `after`.
+
+    A page that gives its word `changes` as `page`, even empty, gets a pager. The other two say
+    where each trial's steps are shown, if not here.
+    """
+    steps, problems, answers = [], [], []
+    for name, trial in ((other, before), ("this trial", after)):
+        try:
+            answers.append(trial.answer().strip())
+            steps.append(_steps(trial))
+        except (TooltapeError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) else str(error)
+            cause = str(cause).replace(f"{trial.folder}/", "")
+            problems.append(f"the calls of {name}, so none are compared: {cause}")
+    diff = None if problems else diff_steps(*steps)
+    has_two_answers = len(set(answers)) == 2
+    return render(
+        "diff.html",
+        before=before,
+        other=other,
+        links=links,
+        address=address,
+        links_before=links_before,
+        links_after=links_after,
+        problems=problems,
+        diff=diff,
+        changes=page_of(diff.changes if diff else [], page, _ROWS),
+        fresh=page_of(diff.fresh if diff else [], address.get("fresh"), _ROWS),
+        is_paged=page is not None,
+        answer=Field("final answer", answers[0], answers[1], True) if has_two_answers else None,
+    )
