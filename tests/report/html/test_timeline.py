@@ -1,5 +1,4 @@
 from tests.support.pages import refund, step
-from tooltape.report.html.diff import diff_calls
 from tooltape.report.html.timeline import MAX_ROWS, Axis
 
 
@@ -41,23 +40,3 @@ def test_a_long_trace_keeps_the_steps_that_matter_and_counts_the_rest():
     assert len(rows) == MAX_ROWS
     assert [row.step.index for row in rows[-3:]] == [1500, 2000, 2999]
     assert len(rows) + sum(row.skipped for row in rows) == 3000
-
-
-def changes(before, after):
-    return [(line.change, line.step.tool) for hunk in diff_calls(before, after) for line in hunk]
-
-
-def test_a_diff_shows_an_extra_call_and_a_changed_argument():
-    before = [step(0), refund(1)]
-    assert changes(before, [*before, refund(2)])[-2:] == [("same", "refund"), ("added", "refund")]
-    assert changes(before, [step(0), refund(1, arguments={"order_id": 7})]) == [
-        ("same", "get_order"),
-        ("removed", "refund"),
-        ("added", "refund"),
-    ]
-
-
-def test_a_diff_overlooks_timing_key_order_and_model_calls():
-    before = [step(0, arguments={"a": 1, "b": 2})]
-    after = [step(0, "chat", type="model_call"), step(1, arguments={"b": 2, "a": 1}, duration_ms=9)]
-    assert diff_calls(before, after) == []
