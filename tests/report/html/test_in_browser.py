@@ -74,7 +74,8 @@ def test_recorded_text_stays_text_and_fits_the_screen(make, hostile, tab, plain_
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
 
 
-def test_the_policy_holds_even_if_markup_got_through(hostile, tab, plain_api, tmp_path):
+def test_the_policy_holds_even_if_markup_got_through(hostile, browser, plain_api, tmp_path):
+    tab = browser.new_page()  # the usual one fails a test in which the policy stops something
     page = eval_page(tmp_path, "plain")
     page.write_text(page.read_text("utf-8").replace("<main>", f"<main>{hostile}"), "utf-8")
     tab.goto(page.as_uri())

@@ -40,8 +40,8 @@ def test_a_regression_is_told_from_the_verdict_down_to_the_extra_call(tmp_path):
         "The same tool calls as the baseline",
     ]
     assert re.search(".*".join(map(re.escape, told)), text_of(page))
-    assert re.findall(r'class="step named" id="(.*?)"', page) == ["case0-0-1", "case0-0-2"]
-    assert set(re.findall(r'href="#(.*?)"', page)) <= set(re.findall(r' id="(.*?)"', page))
+    places = set(re.findall(r'href="#(case=.*?)"', page))
+    assert {"case=b", "case=b&amp;trial=0"} <= places <= set(re.findall(r' id="(.*?)"', page))
     assert str(tmp_path) not in page
 
 

@@ -154,7 +154,7 @@ def readable_steps(trial: store.Trial) -> Sequence[Step]:
 
 
 def with_calls(result: TrialResult, steps: Sequence[Step]) -> TrialResult:
-    tools = {step.tool for step in steps if step.type != "model_call"}
+    tools = {step.tool for step in steps if step.type == "tool_call"}
     return replace(result, tools=sorted(tools), sources=sorted({step.source for step in steps}))
 
 

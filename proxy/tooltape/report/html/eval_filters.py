@@ -61,10 +61,10 @@ class Finder:
         return {"tag": case.tags, "finding": self._findings.get(case.id, []), "q": texts}
 
     def choices(self) -> Facts:
-        """The values that each filter offers."""
+        """The values that each filter offers. One that is left out is typed in."""
         report = self._report
         trials = [trial for case in report.cases for trial in case.all_trials]
-        is_older = any(trial.tools is None for trial in trials)
+        is_older = bool(trials) and all(trial.tools is None for trial in trials)
         found = {
             "outcome": {trial.outcome for trial in trials},
             "failure": {t.failure_type or t.outcome for t in trials if t.outcome != "pass"},
@@ -74,7 +74,7 @@ class Finder:
             "finding": {name for names in self._findings.values() for name in names},
         }
         if is_older:  # only its traces know, and they are read when such a filter is used
-            found["tool"] |= set(report.tool_schemas)
+            del found["tool"]
             found["source"] |= set(get_args(Source))
         return {name: sorted(map(printable, values)) for name, values in found.items()}
 

@@ -7,6 +7,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError
+from tooltape.evals.gate.grounds import STRICT
 from tooltape.evals.results import store
 from tooltape.evals.results.report import CaseResult, Report, TrialResult
 from tooltape.evals.results.reporting import readable_steps, with_calls
@@ -81,18 +82,20 @@ def with_traces_read(report: Report, fill: Callable[[str, TrialResult], TrialRes
 
 
 def shown_trial(
+    report: Report,
     trial: store.Trial,
     manifest: store.Manifest | None,
     keys: Mapping[str, Any],
     baseline: store.Trial | None,
 ) -> ShownTrial:
     case_id, number = trial.record.case_id, trial.record.trial
+    strict = STRICT in report.failures_by_type
     return ShownTrial(
         trial,
         {"case": case_id, "trial": number},
         f"{case_id}/{number}",
         baseline,
-        command=repeat_trial(manifest, case_id, number) if manifest else None,
+        command=repeat_trial(manifest, case_id, number, strict=strict) if manifest else None,
         messages=eval_filters.messages_of(keys) if keys.get("instruction") else (),
     )
 
@@ -143,20 +146,26 @@ def _by_priority(
         return not is_typical, shown.trial.grade.outcome == "pass", record.trial
 
     some = (
-        s for case in cases for s in _trials_of(case.id, planned.get(case.id, {}), stored, earlier)
+        s
+        for case in cases
+        for s in _trials_of(report, case.id, planned.get(case.id, {}), stored, earlier)
     )
     return sorted(some, key=rank)
 
 
 def _trials_of(
-    case_id: str, keys: Mapping[str, Any], stored: store.Eval, earlier: store.Eval | None
+    report: Report,
+    case_id: str,
+    keys: Mapping[str, Any],
+    stored: store.Eval,
+    earlier: store.Eval | None,
 ) -> Iterator[ShownTrial]:
     before = {t.record.trial: t for t in earlier.trials.get(case_id, [])} if earlier else {}
     for trial in stored.trials.get(case_id, []):
         number = trial.record.trial
         # Under one seed, trials with one number meet the same faults.
         baseline = before.get(number) or next(iter(before.values()), None)
-        yield shown_trial(trial, stored.manifest, keys, baseline)
+        yield shown_trial(report, trial, stored.manifest, keys, baseline)
 
 
 def _cases_by_failure(cases: Sequence[CaseResult]) -> dict[str, list[str]]:

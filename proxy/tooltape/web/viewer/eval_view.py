@@ -78,7 +78,8 @@ def _trial(view: View, opened: OpenEval, case: CaseResult) -> dict[str, Any]:
     trial, body, problems = load_trial(opened.folder, case.id, number), "", opened.problems
     if isinstance(trial, store.Trial):
         keys = opened.planned.get(case.id, {})
-        shown = shown_trial(trial, opened.plan, keys, _baseline_trial(opened, case.id, number))
+        baseline = _baseline_trial(opened, case.id, number)
+        shown = shown_trial(opened.report, trial, opened.plan, keys, baseline)
         body = render_trial(shown, "the baseline", view.links, view.words)
     elif number in results or (opened.folder / case.id / str(number) / store.GRADE).exists():
         problems = list(dict.fromkeys([*problems, trial]))

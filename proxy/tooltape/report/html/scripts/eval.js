@@ -1,6 +1,7 @@
 // Searches and filters the cases of report.html, by the rule in eval_filters.py.
 addEventListener("DOMContentLoaded", () => {
   const form = document.querySelector("form.case-filters");
+  if (form && isServed && address().has("page")) document.getElementById("cases").scrollIntoView();
   if (!form || isServed) return;
   const fields = [...form.querySelectorAll("[name]")];
   const counted = (some, all, noun) => `${some === all ? "" : `${some.toLocaleString("en")} of `}${all.toLocaleString("en")} ${noun}${all === 1 ? "" : "s"}`;
