@@ -65,7 +65,7 @@ class Finder:
         report = self._report
         trials = [trial for case in report.cases for trial in case.all_trials]
         is_older = bool(trials) and all(trial.tools is None for trial in trials)
-        found = {
+        found: dict[str, set[str]] = {
             "outcome": {trial.outcome for trial in trials},
             "failure": {t.failure_type or t.outcome for t in trials if t.outcome != "pass"},
             "tag": {tag for case in report.cases for tag in case.tags},
