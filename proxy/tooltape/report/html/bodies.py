@@ -1,6 +1,6 @@
 """The texts of a step. A long one keeps its beginning, and what is marked with some context:
 
-    {"rows": [… [80,112 more characters] …"name": "Now find <mark>TT-91c2</mark>"}… [9 more characters]
+{"rows": [… [80,112 more characters] …"name": "Now find <mark>TT-91c2</mark>"}… [9 more characters]
 """
 
 import re
@@ -64,7 +64,9 @@ def texts_of(step: Step, *, with_prompt: bool = True) -> Iterator[tuple[str, str
 
 def pattern_of(texts: Sequence[str]) -> re.Pattern[str] | None:
     """Finds each in any case, as it is and as a JSON string spells it."""
-    spellings = {each for text in texts if text for each in (text, pretty([text]).strip("[] \n")[1:-1])}
+    spellings = {
+        each for text in texts if text for each in (text, pretty([text]).strip("[] \n")[1:-1])
+    }
     longest_first = sorted(spellings, key=lambda text: (-len(text), text))
     return re.compile("|".join(map(re.escape, longest_first)), re.IGNORECASE) if spellings else None
 

@@ -11,8 +11,8 @@ from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.customer import CUSTOMER_ENDINGS
 from tooltape.report.html.diff import render_diff
 from tooltape.report.html.links import IN_A_FILE, Links, Words, anchor
-from tooltape.report.html.rendering import render
 from tooltape.report.html.reading import Reading
+from tooltape.report.html.rendering import render
 from tooltape.report.html.story import story_of
 
 FULL_DETAIL_BYTES: Final = 1_500_000

@@ -16,7 +16,9 @@ def page(view: View) -> str:
             raise
         return trace_page(view, folder / store.TRACE, f"this trial's grade: {error}")
     said = _instructions(trial)
-    in_eval = view.link_to(folder.parent.parent, case=trial.record.case_id, trial=trial.record.trial)
+    in_eval = view.link_to(
+        folder.parent.parent, case=trial.record.case_id, trial=trial.record.trial
+    )
     shown = ShownTrial(trial, {}, folder.name, messages=said or ())
     body = render_trial(shown, "", view.links, view.words)
     return view.render("lone_trial.html", trial=trial, body=body, in_eval=said and in_eval)
