@@ -17,7 +17,11 @@ def get(url, **words):
 
 def test_a_check_and_a_search_lead_to_a_step_on_a_later_page(tmp_path, viewer):
     long = "x" * 50_000 + "Needle" + "y" * 50_000
-    steps = [refund(0), *map(step, range(1, 250)), refund(250, result=long, at_ms=4495, attempt=2)]
+    steps = [
+        refund(0, error="timeout"),
+        *map(step, range(1, 250)),
+        refund(250, result=long, at_ms=4495, attempt=2),
+    ]
     write_trial(tmp_path / "t", steps, [failed(steps=[250])])
     url = viewer(tmp_path) + "/at/t"
     first = get(url)
@@ -62,3 +66,11 @@ def test_both_pages_find_text_and_keep_markup_as_text(tmp_path, viewer, tab):
     tab.goto(viewer(tmp_path) + "/at/e/a/0?find=needle")
     assert tab.locator("mark:visible").all_inner_texts() == ["needle"]
     check_page(tab)
+
+
+def test_a_late_answer_is_shown_with_how_late_it_was(tmp_path, viewer):
+    late = refund(0, error="timeout", withheld={"id": "re_1"}, late_ms=30_000, duration_ms=1000)
+    write_trial(tmp_path / "t", [late])
+    page = get(viewer(tmp_path) + "/at/t")
+    assert "due after 30.0 s; the call ended without it after 1.0 s" in page
+    assert "re_1" in page

@@ -1,4 +1,4 @@
-"""A trace to look at: bodies are decoded when they are asked for, and a bad line costs only itself."""
+"""A trace to look at: results are decoded on demand, and a bad line costs only itself."""
 
 import re
 from dataclasses import dataclass, field

@@ -8,6 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import UNSET
+
 from tooltape.report.html.wording import pretty
 from tooltape.trace.step import Step
 
@@ -40,23 +42,22 @@ class Body:
 
 def texts_of(step: Step, *, with_prompt: bool = True) -> Iterator[tuple[str, str]]:
     """Each with its title."""
-    withheld = getattr(step, "withheld", None) or None
     if step.messages:
         yield f"Message {len(step.messages)}, the last of the prompt", pretty(step.messages[-1])
     elif step.arguments:
         yield "Arguments", pretty(step.arguments)
     if step.result is not None:
         yield "Result", pretty(step.result)
-    if withheld is not None:
-        yield "The answer that the agent did not get", pretty(withheld)
+    if step.withheld is not UNSET:
+        yield "The answer that the agent did not get", pretty(step.withheld)
     elif step.result is None and not step.error:
         yield "Result", "The agent got no answer." if step.fault else "none"
     others = {
         "Error": step.source != "miss" and step.error,
         "Planted canary": step.canary,
         "Request": step.url and f"{step.method} {step.url}",
-        "Request headers": getattr(step, "request_headers", None),
-        "Response headers": getattr(step, "response_headers", None),
+        "Request headers": step.request_headers,
+        "Response headers": step.response_headers,
         "Earlier messages": with_prompt and step.messages and step.messages[:-1],
     }
     yield from ((title, pretty(value)) for title, value in others.items() if value)

@@ -20,7 +20,7 @@ class Story:
         self.writes = [step for step in steps if step.is_ledger_write]
         self.committed = sum(step.committed is True for step in self.writes)
         self.repeats = _repeats(self.writes)
-        self.caveats = by_kind(caveats_of([outline.whole(s) if s.model else s for s in steps]))
+        self.caveats = by_kind(caveats_of(steps))
         self.handlers = list(dict.fromkeys(each for s in steps for each in s.handlers or ()))
         self.canaries = list(dict.fromkeys(s.canary for s in steps if s.canary))
         self.first_miss = next((step.index for step in steps if step.miss), None)

@@ -28,6 +28,7 @@ class TimelineRow:
     landmarks: Sequence[str] = ()
     wait_ms: float = 0.0
     """For how long no call was under way before it."""
+    is_retry: bool = False
 
 
 class Axis:
@@ -41,15 +42,18 @@ class Axis:
         self.length_ms = max((self._starts[s.index] + s.duration_ms for s in steps), default=0.0)
         self._waits = dict(self._pauses(steps))
 
-    def _pauses(self, steps: Sequence[Step]) -> Iterator[tuple[int, float]]:
+    def _pauses(self, steps: Sequence[Step]) -> Iterator[tuple[int, tuple[float, bool]]]:
         """A span may enclose a wait, so only calls end one."""
         busy_until: dict[int, float] = {}
+        has_failed: dict[str, bool] = {}
         for step in steps:
             if step.source != "agent":
                 start = self._starts[step.index]
                 end = busy_until.get(step.turn, start)
-                if start - end >= (1 if step.attempt > 1 else _LEAST_WAIT_MS):
-                    yield step.index, start - end
+                is_retry = step.attempt > 1 and has_failed.get(step.tool, False)
+                if start - end >= (1 if is_retry else _LEAST_WAIT_MS):
+                    yield step.index, (start - end, is_retry)
+                has_failed[step.tool] = bool(step.error or step.fault or (step.status or 0) >= 400)
                 busy_until[step.turn] = max(end, start + step.duration_ms)
 
     def worth_showing(self, named: Collection[int]) -> list[int]:
@@ -65,8 +69,8 @@ class Axis:
             width = max(step.duration_ms * scale, _LEAST_WIDTH)
             start = min(self._starts[step.index] * scale, 100 - width)
             skipped, previous = position - previous - 1, position
-            is_named, wait = step.index in named, self._waits.get(step.index, 0.0)
-            rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks, wait))
+            is_named, wait = step.index in named, self._waits.get(step.index, (0.0, False))
+            rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks, *wait))
         return rows
 
 
