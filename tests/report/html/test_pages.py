@@ -74,7 +74,7 @@ def test_500_trials_with_big_results_stay_small_and_keep_the_last_failure_whole(
     page = write_page_of(write_eval(tmp_path / "new", cases)).read_text(encoding="utf-8")
     assert len(page.encode()) < 4_000_000
     assert page.count('<details class="trial"') == 500
-    assert re.search(r"the-needlex+… \[1,998,810 more characters\]", page)
+    assert re.search(r'the-needlex+<i class="cut">… \[1,998,810 more characters\]', page)
 
 
 def test_a_sweep_shows_its_matrix_and_compares_each_run_with_the_clean_one(tmp_path):
