@@ -21,8 +21,11 @@ A, B, C = (str(uuid.UUID(int=n * 0xABCDEF123)) for n in (1, 2, 3))
 
 def changes(before, after):
     return [
-        (row.before and row.before.index, row.after and row.after.index)
-        + tuple(field.name for field in row.fields)
+        (
+            row.before and row.before.index,
+            row.after and row.after.index,
+            *(f.name for f in row.fields),
+        )
         for row in diff_steps(before, after).changes
     ]
 
@@ -63,6 +66,11 @@ def test_a_fresh_key_is_folded_but_one_that_is_no_longer_reused_is_not():
     diff = diff_steps(keyed(A), keyed(B))
     assert (diff.changes, diff.fresh[0].fields[0].after) == ([], B)
     assert changes(keyed(A, A), keyed(B, C)) == [(1, 1, "request header.idempotency-key")]
+
+
+def test_against_a_trace_without_headers_only_a_key_header_stands_out():
+    after = [refund(0, request_headers={"idempotency-key": A}, response_headers={"etag": "1"})]
+    assert changes([refund(0)], after) == [(0, 0, "request header.idempotency-key")]
 
 
 def test_another_id_from_the_same_answer_is_not_fresh():

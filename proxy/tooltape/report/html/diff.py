@@ -51,6 +51,8 @@ class Diff:
     fresh: list[Row]
     """With the fields that differ on every run."""
     same: int
+    lacks_headers: bool
+    """One trace has none at all, as older ones do. All but key headers then join `fresh`."""
 
     @property
     def has_same_calls(self) -> bool:
@@ -66,6 +68,7 @@ def diff_steps(before: Sequence[Step], after: Sequence[Step]) -> Diff:
     old, new = ([step for step in steps if step.type == "tool_call"] for steps in (before, after))
     old_waits, new_waits = _waits(before), _waits(after)
     values = FreshValues(old, new)
+    lacks_headers = _has_headers(before) != _has_headers(after)
     changes, fresh, same = [], [], 0
     firsts: dict[Hashable, Step] | None = None
     for there, here in align(old, new):
@@ -73,7 +76,9 @@ def diff_steps(before: Sequence[Step], after: Sequence[Step]) -> Diff:
             real: list[Field] = []
             folded: list[Field] = []
             for field in _fields(there, here):
-                (folded if values.explain(field, there, here) else real).append(field)
+                is_unknown = lacks_headers and _is_plain_header(field)
+                is_folded = is_unknown or values.explain(field, there, here)
+                (folded if is_folded else real).append(field)
             waits = old_waits.get(there.index, 0.0), new_waits.get(here.index, 0.0)
             if max(waits) - min(waits) >= max(_NOTABLE_WAIT_MS, max(waits) / 3):
                 real.append(Field("wait before it", duration(waits[0]), duration(waits[1]), True))
@@ -88,7 +93,16 @@ def diff_steps(before: Sequence[Step], after: Sequence[Step]) -> Diff:
             changes.append(Row(None, here, list(sent), None if first is here else first, wait))
         else:
             changes.append(Row(there, None))
-    return Diff(changes, fresh, same)
+    return Diff(changes, fresh, same, lacks_headers)
+
+
+def _has_headers(steps: Sequence[Step]) -> bool:
+    return any(step.request_headers or step.response_headers for step in steps)
+
+
+def _is_plain_header(field: Field) -> bool:
+    part, _, name = field.name.partition(".")
+    return part.endswith(" header") and "idempoten" not in name
 
 
 def _fields(before: Step, after: Step) -> Iterator[Field]:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from itertools import zip_longest
-from os.path import commonprefix
 from typing import Any, NamedTuple
 
 from msgspec import UNSET
@@ -37,7 +36,9 @@ class Field:
     def sides(self) -> list[list[Piece]]:
         values = self.before, self.after
         show = str if self.is_prose else jsontext.dump
-        sides = marked(*("" if value is UNSET else show(value) for value in values))
+        texts = ["" if value is UNSET else show(value) for value in values]
+        is_text = all(isinstance(value, str) for value in values)
+        sides = marked(*texts) if is_text else [[Piece(text, is_marked=True)] for text in texts]
         return [
             [Piece("", note="absent")]
             if value is UNSET
@@ -71,9 +72,9 @@ def differing(name: str, before: Any, after: Any) -> Iterator[Field]:
 
 def marked(old: str, new: str) -> list[list[Piece]]:
     """Both texts in pieces, with those marked that the other lacks."""
-    head = commonprefix([old, new])
+    head = _common_start(old, new)
     old, new = old[len(head) :], new[len(head) :]
-    tail = commonprefix([old[::-1], new[::-1]])[::-1]
+    tail = _common_start(old[::-1], new[::-1])[::-1]
     middles = [text[: len(text) - len(tail)] for text in (old, new)]
     a, b = (_TOKEN.findall(text) for text in middles)
     left, right = [Piece(head)], [Piece(head)]
@@ -86,6 +87,11 @@ def marked(old: str, new: str) -> list[list[Piece]]:
         left.append(Piece(middles[0], is_marked=True))
         right.append(Piece(middles[1], is_marked=True))
     return [[piece for piece in (*side, Piece(tail)) if piece.text] for side in (left, right)]
+
+
+def _common_start(old: str, new: str) -> str:
+    unequal = (place for place, (a, b) in enumerate(zip(old, new, strict=False)) if a != b)
+    return old[: next(unequal, len(new))]
 
 
 def _told(piece: Piece, *, whole: bool) -> list[Piece]:
