@@ -42,6 +42,8 @@ def page_values(sweep: Sweep, runs: Sequence[ListedRun]) -> dict[str, Any]:
     return {
         "sweep": sweep,
         "runs": runs,
+        "verdicts": [each.run.verdict for each in runs],
+        "harmful": [each for each in runs if each.run.verdict == "harm"],
         "by_folder": {each.run.folder: each for each in runs},
         "tools": sorted({aim.tool for each in runs for aim in each.aims}),
         "customer": sweep.customer and describe_swept_customer(sweep.customer),

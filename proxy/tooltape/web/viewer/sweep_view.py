@@ -27,7 +27,7 @@ def page(view: View) -> str:
     sweep, runs = _loaded(file, status.st_mtime_ns, status.st_size)
     values = page_values(sweep, runs)
     if not (name := view.words.get("run")):
-        fitting = [each for each in runs if each.fits(view.words)]
+        fitting = [each for each in runs if not view.words or each.fits(view.words)]
         return view.render("sweep.html", page=page_of(fitting, view.words.get("page")), **values)
 
     listed = next((each for each in runs if name in (each.name, each.run.folder)), None)
