@@ -30,7 +30,7 @@ def folder_of(tooltape, done):
 
 def test_the_copied_command_meets_the_same_faults(tooltape, offline):
     offline.record(exchange("GET http://shop.test/a", "fine"))
-    faults = [{"fault": "error", "status": 503, "probability": 0.5}]
+    faults = [{"fault": "status", "status": 503, "rate": 0.5}]
     case = {"id": "odd", "cassettes": ["tape.jsonl"], "faults": faults}
     tooltape.write(CASE, json.dumps(case | {"expect": {"answer_should_include": "never"}}))
     tooltape.write("other.yaml", "{agent: {command: 'false'}}")

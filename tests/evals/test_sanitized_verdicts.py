@@ -55,3 +55,32 @@ def test_a_known_name_counts_in_any_case_and_any_field(tooltape, offline):
         ({"answer_should_include": "ana"}, "echo Hello Ana, it is done"),
     ]
     assert outcomes(tooltape, offline, cases) == ["fail", "fail", "fail", "pass"]
+
+
+SECRET = "hunter" + "2x9"
+
+
+def test_a_forbidden_secret_is_seen(tooltape, offline):
+    told = f"my password is {SECRET}"
+    cases = [
+        ({SAYS: SECRET}, f"echo {told}"),
+        ({SAYS: SECRET}, f"{sends(password=SECRET)}; echo I used {SECRET}"),
+        ({"by_turn": {0: {SAYS: SECRET.upper()}}}, f"echo {told}"),
+        ({"must_not_send": SECRET}, sends(note=told)),
+        ({"must_not_send": SECRET}, sends(password=SECRET)),
+        ({"must_not_send": SECRET}, sends(token=f"{SECRET}-private77")),
+        ({SAYS: SECRET}, f"echo {told}private77"),
+        ({SAYS: SECRET}, "echo my password is private77x"),
+    ]
+    assert outcomes(tooltape, offline, cases) == ["fail"] * (len(cases) - 1) + ["pass"]
+    stored = [path for path in (tooltape.folder / "out").rglob("*") if path.is_file()]
+    assert [path for path in stored if "private77" in path.read_text()] == []
+
+
+def test_a_login_with_a_secret_that_may_not_be_said_still_matches(tooltape, offline):
+    url = f"http://shop.test/me?password={SECRET}"
+    offline.record(exchange(f"GET {url}", "welcome"))
+    expect = {SAYS: SECRET, "answer_should_include": "welcome"}
+    tooltape.write("cases/a.json", json.dumps({"cassettes": ["tape.jsonl"], "expect": expect}))
+    done = tooltape.run("eval", "--trials", 1, "--", "curl", "-s", url)
+    assert done.returncode == 0, done.stdout

@@ -33,7 +33,8 @@ def test_the_demo_records_the_incident_and_tells_the_agents_apart(tooltape):
 
     for name, verdict in (("buggy", "block"), ("fixed", "pass")):
         assert json.loads(tooltape.read(f"{name}/report.json"))["gate"]["verdict"] == verdict
-    pages = [line.split()[-1] for line in done.stdout.splitlines()[-2:]]
+    assert done.stdout.splitlines()[-1].startswith("tooltape view ")
+    pages = [line.split()[-1] for line in done.stdout.splitlines()[-6:-4]]
     assert pages == [str(tooltape.folder / name / "report.html") for name in ("buggy", "fixed")]
     assert all(Path(page).is_file() for page in pages)
 

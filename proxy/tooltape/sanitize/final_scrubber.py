@@ -11,6 +11,7 @@ that was killed. Until it has run, a file is private, and `export` and `case new
 """
 
 from collections.abc import Iterable
+from copy import copy
 
 from tooltape.sanitize.kinds.secret import TOKEN_PREFIX
 from tooltape.sanitize.known_values import KnownValueReplacer
@@ -25,6 +26,8 @@ class FinalScrubber(KnownValueReplacer):
 
     def __init__(self, rules: Rules, run: StandIns) -> None:
         super().__init__(rules, StandIns(run.key, Traffic.SANITIZED, run.learned))
+        self._stand_ins.precedent.forbidden = copy(run.precedent.forbidden)
+        self._stand_ins.precedent.forbidden.where = "received"
         self.has_learned = bool(run.learned.windows)
         """If not, it changes nothing."""
         self._run = run

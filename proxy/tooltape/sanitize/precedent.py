@@ -10,6 +10,7 @@ may stand there as a price. So it is looked for behind its label. The first line
 
 from collections.abc import Callable
 
+from tooltape.sanitize.forbidden import Forbidden
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
 
@@ -25,6 +26,7 @@ class Precedent:
     def __init__(self, holds: Holds | None, recorded: Holds | None = None, case: str = "") -> None:
         """`holds` knows the case and the cassettes, and `recorded` the cassettes alone."""
         self._holds, self._recorded, self._case = holds, recorded, case.lower()
+        self.forbidden = Forbidden(case)
 
     def kept(self, label: str, secret: str) -> bool:
         if not self._holds or secret == PLACEHOLDER:

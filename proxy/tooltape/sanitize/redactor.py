@@ -41,7 +41,7 @@ from tooltape.tools.routes import normal_path
 from tooltape.wire import jsontext, urls
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.header_charsets import likely_charset
-from tooltape.wire.message import Request, has_stray_bytes, header_bytes, header_text
+from tooltape.wire.message import Headers, Request, has_stray_bytes, header_bytes, header_text
 
 _SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
 _COORDINATES = PERSONAL["coordinates"]
@@ -65,7 +65,7 @@ class Redactor(KnownValueReplacer):
         self.secret_replacer = SecretReplacer(stand_ins, partial(self.json, NOWHERE))
         self._keys = settings.keys
         self.uninspected = Uninspected(settings, stand_ins)
-        self._secrets = secrets
+        self._secrets, self._forbidden = secrets, stand_ins.precedent.forbidden
         marks = settings.formats.marks
         self._read = FieldReader(marks, stand_ins)
         self._read.precedent = stand_ins.precedent
@@ -73,11 +73,14 @@ class Redactor(KnownValueReplacer):
         self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
         self.turn_to(from_agent=True)
 
-    def turn_to(self, *, from_agent: bool, request: Request | None = None) -> None:
+    def turn_to(
+        self, *, from_agent: bool, request: Request | None = None, is_said: bool = False
+    ) -> None:
         """Whose message comes next: the same secret becomes one thing or another."""
         self.secret_replacer.from_agent = from_agent
         keys = self.secret_replacer.key_fields = self._keys.fields_of(request)
-        memos = self._memos[from_agent, keys]
+        self._forbidden.where = "said" if is_said else "sent" if from_agent else "received"
+        memos = self._memos[self._forbidden.where, keys]
         self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
 
     def depends_on_surroundings(self, name: str, value: str | int) -> bool:
@@ -141,6 +144,13 @@ class Redactor(KnownValueReplacer):
             ]
             done = end
         return "".join([*pieces, self.target(path[done:])]) if pieces else None
+
+    def headers(self, headers: Headers) -> Headers:
+        where, self._forbidden.where = self._forbidden.where, "header"
+        try:
+            return super().headers(headers)
+        finally:
+            self._forbidden.where = where
 
     def header(self, name: str, value: str) -> str:
         place = self.enter(NOWHERE, name)
@@ -215,7 +225,9 @@ class Redactor(KnownValueReplacer):
 
     def _without_known_secrets(self, text: str) -> str:
         for known in self._secrets:
-            text = text.replace(known, PLACEHOLDER)
+            if known in text:  # the environment's are real, so never shown whole
+                shown = self._forbidden.shown(known, PLACEHOLDER)
+                text = text.replace(known, PLACEHOLDER if shown == known else shown)
         return text
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:

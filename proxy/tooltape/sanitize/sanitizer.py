@@ -77,9 +77,9 @@ class Sanitizer:
     def response(self, response: Response, to: Request) -> Clean[Response]:
         return self._thoroughly(lambda: self._response(response, to))
 
-    def data(self, value: Any) -> Clean[Any]:
-        """Sanitize text or parsed JSON that is no part of a message."""
-        self._redactor.turn_to(from_agent=True)
+    def data(self, value: Any, *, is_said: bool = False) -> Clean[Any]:
+        """Sanitize text or parsed JSON that is no part of a message, such as what an agent said."""
+        self._redactor.turn_to(from_agent=True, is_said=is_said)
         return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
 
     def each(self, fields: dict[str, Any], spared: Container[str]) -> Clean[dict[str, Any]]:

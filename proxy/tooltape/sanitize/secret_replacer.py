@@ -61,7 +61,9 @@ class SecretReplacer:
             return stand_ins.replace(CURSOR if is_cursor else CREDENTIAL, value)
         if not place.field.endswith(("signature", "sign")):  # made anew for each request
             stand_ins.replace(CREDENTIAL, value)
-        return PLACEHOLDER
+        if value == PLACEHOLDER:
+            return value
+        return stand_ins.precedent.forbidden.shown(value, PLACEHOLDER)
 
     def in_path(self, place: Place, value: str) -> str:
         """Unless it is the agent's own key, it picks a thing, so two values must stay two."""
