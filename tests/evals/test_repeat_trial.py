@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
+from tests.evals import test_customer, test_service
 from tests.support.made_evals import made_eval
 from tests.support.offline import exchange
 from tooltape.evals.results import store
@@ -24,7 +25,8 @@ def paste(tooltape, command):
 
 
 def folder_of(tooltape, done):
-    assert (page := re.search("Report: (.*)", done.stdout)), done.stderr
+    page = re.search("Report: (.*)", done.stdout)
+    assert page, done.stderr
     return tooltape.folder / Path(page[1]).parent
 
 
@@ -71,6 +73,19 @@ def test_one_trial_never_passes_for_a_whole_eval(tooltape):
     }.items():
         done = tooltape.run(*words.split())
         assert (done.returncode, problem in done.stderr) == (2, True), done.stderr
+
+
+def test_a_service_and_its_customer_are_repeated(tooltape, plain_api):
+    test_customer.script(plain_api, "pay", test_customer.STOP)
+    test_service.project(tooltape, [("", {"user": test_customer.USER})])
+    model = {"user": {"base_url": f"{plain_api.url}/v1", "model": "m"}}
+    tooltape.write("tooltape.yaml", json.dumps(json.loads(tooltape.read("tooltape.yaml")) | model))
+    first = tooltape.run("eval", "--seed", 3)
+    again = paste(tooltape, first.stdout.rpartition("Repeat: ")[2])
+    runs = [store.load_trial(folder_of(tooltape, done) / "c0/0") for done in (first, again)]
+    assert runs[0].folder != runs[1].folder
+    told = {(t.record.seed, t.grade.failure_type, t.record.customer.ended) for t in runs}
+    assert told == {(runs[0].record.seed, "unexpected_write", "done")}
 
 
 def test_a_command_that_was_sanitized_is_asked_for(tooltape):

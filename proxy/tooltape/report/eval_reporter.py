@@ -10,7 +10,15 @@ from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.results.folder import only_trial
 from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, GateMessage, Report
 from tooltape.evals.results.reporting import build_report, load_report
-from tooltape.evals.results.store import MANIFEST, Eval, Manifest, Shard, load_eval, read_json, write_json
+from tooltape.evals.results.store import (
+    MANIFEST,
+    Eval,
+    Manifest,
+    Shard,
+    load_eval,
+    read_json,
+    write_json,
+)
 from tooltape.layout import shown
 from tooltape.report import commands, outline
 from tooltape.report.as_json import print_json

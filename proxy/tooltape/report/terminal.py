@@ -14,7 +14,9 @@ from tooltape.text import clipped, counted, printable
 _WIDTH, _MOST_CASES, _LONGEST_REASON = 80, 10, 220
 
 
-def print_report(console: Console, report: Report, page: Path | None, commands: Mapping[str, str] | None = None) -> None:
+def print_report(
+    console: Console, report: Report, page: Path | None, commands: Mapping[str, str] | None = None
+) -> None:
     def put(lead: str, text: str, style: str = "") -> None:
         room = max(20, min(console.width, _WIDTH) - cell_len(lead))
         for line in Text(printable(text)).wrap(console, room):

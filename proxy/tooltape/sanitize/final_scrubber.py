@@ -27,7 +27,7 @@ class FinalScrubber(KnownValueReplacer):
     def __init__(self, rules: Rules, run: StandIns) -> None:
         super().__init__(rules, StandIns(run.key, Traffic.SANITIZED, run.learned))
         self._stand_ins.precedent.forbidden = copy(run.precedent.forbidden)
-        self._stand_ins.precedent.forbidden.where = "received"
+        self._stand_ins.precedent.forbidden.where = "said"
         self.has_learned = bool(run.learned.windows)
         """If not, it changes nothing."""
         self._run = run

@@ -1,5 +1,6 @@
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -77,14 +78,15 @@ class Sanitizer:
     def response(self, response: Response, to: Request) -> Clean[Response]:
         return self._thoroughly(lambda: self._response(response, to))
 
-    def data(self, value: Any, *, is_said: bool = False) -> Clean[Any]:
-        """Sanitize text or parsed JSON that is no part of a message, such as what an agent said."""
+    def data(self, value: Any, *, is_said: bool = True) -> Clean[Any]:
+        """Text or parsed JSON that is no part of a message. See `forbidden` for `is_said`."""
         self._redactor.turn_to(from_agent=True, is_said=is_said)
         return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
 
     def each(self, fields: dict[str, Any], spared: Container[str]) -> Clean[dict[str, Any]]:
         """Each value on its own, for settings: a key such as `max_tokens` says nothing of data."""
-        return Clean({k: v if k in spared else self.data(v).value for k, v in fields.items()})
+        clean = partial(self.data, is_said=False)  # a case's patterns must agree with requests
+        return Clean({k: v if k in spared else clean(v).value for k, v in fields.items()})
 
     def restore(self, response: Response) -> Response:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""

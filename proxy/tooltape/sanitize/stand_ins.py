@@ -124,9 +124,10 @@ class StandIns:
             self._keep(pair)
         stand_in = kind.respell(pair.stand_in, value)
         # A cassette's token is another matter: the agent gets its stand-in, and so does the check.
-        is_own = stand_in == PLACEHOLDER or pair.hash not in self.inherited.by_hash
-        if isinstance(kind, Credential) and is_own:
-            if (shown := self.precedent.forbidden.shown(value, stand_in)) != stand_in:
+        is_new = pair.hash not in self.inherited.by_hash
+        if isinstance(kind, Credential) and (is_new or stand_in == PLACEHOLDER):
+            shown = self.precedent.forbidden.shown(value, stand_in)
+            if shown != stand_in:
                 return shown
         if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
             self.originals.setdefault(stand_in, value)

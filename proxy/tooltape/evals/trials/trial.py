@@ -91,7 +91,7 @@ def _keep_output(
     conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
 ) -> Clean[TrialRecord]:
     texts = [*conversation.answers, conversation.stderr[-_KEPT_STDERR:]]
-    clean = session.sanitizer.data(list(map(session.expiries.in_text, texts)), is_said=True)
+    clean = session.sanitizer.data(list(map(session.expiries.in_text, texts)))
     write_file(folder / store.ANSWER, clean.map(lambda texts: "\n".join(texts[:-1])))
     lines = map(lines_in, clean.value[:-1])
     record.turns = list(map(TurnRecord, lines, conversation.durations_s))
