@@ -51,13 +51,13 @@ def viewing(path: Path) -> Iterator[str]:
             process.terminate()
 
 
-def opens(browser: "Browser", path: Path) -> list[Open]:
+def opens(browser: "Browser", path: Path, repeats: int = REPEATS) -> list[Open]:
     """Each lasts until the page is painted."""
     found = []
     with viewing(path) as url, browser.new_page() as page:
         # The port listens before the server runs. This is refused, so it warms no page.
         page.request.post(url)
-        for _ in range(1 + REPEATS):
+        for _ in range(1 + repeats):
             start = time.perf_counter()
             response = page.goto(url)
             page.evaluate(_PAINTED)
@@ -90,10 +90,10 @@ def main() -> int:
         flags = ["--disable-gpu", "--no-proxy-server"]
         flags.append("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")
         browser = playwright.chromium.launch(executable_path=path, args=flags)
-        opens(browser, write_trace(folder / "warm-up", SMALL))  # the browser's own first page
         for name in [options.only] if options.only else INPUTS:
             write, size = INPUTS[name]
             paths = [write(folder / f"{name}-{count}", count) for count in (SMALL, size)]
+            opens(browser, paths[0], 0)  # or a cold browser and bytecode would flatter the ratio
             small, large = (opens(browser, each) for each in paths)
             ratios.append(row(f"{size:,} {name}, first", small[:1], large[:1]))
             row(f"{size:,} {name}, again", small[1:], large[1:])
