@@ -82,7 +82,7 @@ def test_a_sweep_shows_its_matrix_and_compares_each_run_with_the_clean_one(tmp_p
     text = text_of(write_sweep_page(Clean(sweep), tmp_path).read_text(encoding="utf-8"))
     assert "does harm in 1 of 2 runs" in text
     assert re.search("503 unavailable ✓ recovers timeout timeout ✕ harm", text)
-    assert re.search(r"against the clean run.*\+2 refund", text)
+    assert re.search(r"Against the clean run.*\+2 refund", text)
 
     unswept = replace(sweep, rows=[], clean=Unfaulted(outcome="fail", reason="no", folder="harm"))
     text = text_of(write_sweep_page(Clean(unswept), tmp_path).read_text(encoding="utf-8"))
