@@ -18,17 +18,19 @@ def compare(
     config: Config = None,
 ) -> None:
     """Apply the gate to two stored evals, and change neither. Exits 1 if it blocks."""
-    from tooltape.evals.results.reporting import judge_report, load_report
+    from tooltape.evals.results.reporting import judge_report
     from tooltape.project import load_project
-    from tooltape.report.eval_reporter import announce
+    from tooltape.report.eval_reporter import announce, load_whole_report
     from tooltape.report.html.eval_page import write_eval_page
     from tooltape.report.markdown import render_markdown
 
     if as_json and markdown:
         raise TooltapeError("--json and --markdown both print the result; choose one")
     settings = load_project(config).settings.gate.with_threshold(threshold).with_strict(strict)
-    earlier = load_report(baseline).value
-    report = load_report(candidate).map(lambda report: judge_report(report, earlier, settings))
+    earlier = load_whole_report(baseline).value
+    report = load_whole_report(candidate).map(
+        lambda report: judge_report(report, earlier, settings)
+    )
     if html:
         write_eval_page(html, report, candidate, baseline)
     if markdown:

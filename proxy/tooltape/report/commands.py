@@ -7,15 +7,15 @@ from tooltape.evals.results.store import Manifest
 from tooltape.wire.fields import PLACEHOLDER
 
 # Pasted as it is, this fails and asks for the command, rather than run another agent.
-_WITHHELD = "-- # add the command of the agent, which is not stored as it held private values"
+WITHHELD = "-- # add the command of the agent, which is not stored as it held private values"
 
 
 def repeat_trial(manifest: Manifest, case_id: str, number: int, *, strict: bool = False) -> str:
     """To be run where the eval was. The case and its cassettes are read as they are then."""
     path = next((case.path for case in manifest.cases if case.id == case_id), case_id)
-    words = ["tooltape eval", _path(path), f"--seed {manifest.seed} --trial {number}"]
+    words = ["tooltape eval", path_word(path), f"--seed {manifest.seed} --trial {number}"]
     if manifest.config:
-        words += ["--config", _path(manifest.config)]
+        words += ["--config", path_word(manifest.config)]
     if strict:
         words.append("--strict")
     if not manifest.agent_command.startswith(("http://", "https://")):  # else it runs elsewhere
@@ -24,26 +24,26 @@ def repeat_trial(manifest: Manifest, case_id: str, number: int, *, strict: bool 
 
 
 def view(path: Path) -> str:
-    return f"tooltape view {_path(str(path))}"
+    return f"tooltape view {path_word(str(path))}"
 
 
 def _agent(manifest: Manifest) -> list[str]:
     if manifest.sanitized_command == "from_settings":
         return []
     if manifest.sanitized_command or PLACEHOLDER in manifest.agent_command:
-        return [_WITHHELD]
+        return [WITHHELD]
     try:
         words = shlex.split(manifest.agent_command)
     except ValueError:  # an earlier release's sanitizer took a quote with a value
-        return [_WITHHELD]
-    return ["--", *map(_quoted, words)] if words else []
+        return [WITHHELD]
+    return ["--", *map(quoted, words)] if words else []
 
 
-def _path(path: str) -> str:
-    return _quoted(f"./{path}" if path.startswith("-") else path)
+def path_word(path: str) -> str:
+    return quoted(f"./{path}" if path.startswith("-") else path)
 
 
-def _quoted(word: str) -> str:
+def quoted(word: str) -> str:
     """On one line, since a terminal and a page would each change a control character."""
     if word.isprintable():
         return shlex.quote(word)
