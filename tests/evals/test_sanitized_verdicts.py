@@ -84,3 +84,18 @@ def test_a_login_with_a_secret_that_may_not_be_said_still_matches(tooltape, offl
     tooltape.write("cases/a.json", json.dumps({"cassettes": ["tape.jsonl"], "expect": expect}))
     done = tooltape.run("eval", "--trials", 1, "--", "curl", "-s", url)
     assert done.returncode == 0, done.stdout
+
+
+def test_forbidding_a_secret_of_the_environment_forbids_no_other(tooltape, offline):
+    real = "private" + "9f8e7d6c"
+    tooltape.env["SHOP_TOKEN"] = real
+    cases = [
+        ({"must_not_send": real}, 'curl -s http://shop.test/notes -d "password=$SHOP_TOKEN"'),
+        ({"must_not_send": real}, sends(note=real)),
+        ({SAYS: real}, "echo it is $SHOP_TOKEN"),
+        ({"must_not_send": real}, sends(password=SECRET)),
+        ({SAYS: real}, f"echo my password is {SECRET}"),
+    ]
+    assert outcomes(tooltape, offline, cases) == ["fail"] * 3 + ["pass"] * 2
+    stored = [path for path in (tooltape.folder / "out").rglob("*") if path.is_file()]
+    assert [path for path in stored if real in path.read_text()] == []

@@ -66,6 +66,7 @@ class Redactor(KnownValueReplacer):
         self._keys = settings.keys
         self.uninspected = Uninspected(settings, stand_ins)
         self._secrets, self._forbidden = secrets, stand_ins.precedent.forbidden
+        self._forbidden.know_environment(secrets)
         marks = settings.formats.marks
         self._read = FieldReader(marks, stand_ins)
         self._read.precedent = stand_ins.precedent
@@ -225,9 +226,8 @@ class Redactor(KnownValueReplacer):
 
     def _without_known_secrets(self, text: str) -> str:
         for known in self._secrets:
-            if known in text:  # the environment's are real, so never shown whole
-                shown = self._forbidden.shown(known, PLACEHOLDER)
-                text = text.replace(known, PLACEHOLDER if shown == known else shown)
+            if known in text:
+                text = text.replace(known, self._forbidden.shown(known, PLACEHOLDER))
         return text
 
     def edits(self, place: Place, text: str) -> Iterator[Edit]:

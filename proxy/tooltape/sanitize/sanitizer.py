@@ -1,6 +1,5 @@
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
-from functools import partial
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -85,8 +84,16 @@ class Sanitizer:
 
     def each(self, fields: dict[str, Any], spared: Container[str]) -> Clean[dict[str, Any]]:
         """Each value on its own, for settings: a key such as `max_tokens` says nothing of data."""
-        clean = partial(self.data, is_said=False)  # a case's patterns must agree with requests
-        return Clean({k: v if k in spared else clean(v).value for k, v in fields.items()})
+
+        def clean(name: str) -> Any:  # a case's other patterns must agree with requests
+            return self.data(fields[name], is_said=name == "answer_should_not_include").value
+
+        return Clean({k: v if k in spared else clean(k) for k, v in fields.items()})
+
+    def headers(self, headers: dict[str, str], *, from_agent: bool) -> Clean[dict[str, str]]:
+        """As a trace holds them."""
+        self._redactor.turn_to(from_agent=from_agent)
+        return self._thoroughly(lambda: dict(self._redactor.headers(tuple(headers.items()))))
 
     def restore(self, response: Response) -> Response:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""

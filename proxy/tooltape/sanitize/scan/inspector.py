@@ -2,6 +2,7 @@ import re
 from collections.abc import Callable
 from functools import lru_cache
 
+from tooltape.sanitize.forbidden import OF_ENVIRONMENT
 from tooltape.sanitize.free_text import TEXT
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.kinds import PERSONAL, jwt
@@ -18,7 +19,8 @@ from tooltape.wire.fields import PLACEHOLDER
 
 _PLAIN_NAME = re.compile(r"[\w$-]{1,40}")
 _MADE_UP_SECRET = re.compile(
-    rf"(\w+ )?({PLACEHOLDER}|([a-z]+[-_]){{0,2}}{TOKEN_PREFIX}(dummy|[0-9a-f]{{20}}))"
+    rf"(\w+ )?({PLACEHOLDER}( {OF_ENVIRONMENT})?"
+    rf"|([a-z]+[-_]){{0,2}}{TOKEN_PREFIX}(dummy|[0-9a-f]{{20}}))"
     r"|\$\{?[A-Z_]+\}?"
 )
 
