@@ -15,6 +15,9 @@ from tooltape.cassette.run_names import cassette_of_run
 from tooltape.cli import app
 from tooltape.errors import TooltapeError
 from tooltape.production.key_warnings import warn_of_key
+from tooltape.production.stored_files import edited_text
+from tooltape.report.html.links import IN_A_FILE
+from tooltape.report.html.rendering import render_page
 from tooltape.sanitize.key import load_key, warn_once
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
@@ -230,6 +233,9 @@ def test_resanitize_applies_new_settings_and_still_replays(tmp_path, offline):
         "type": "tool_call",
         "url": "http://a.test/b/QZX-77120",
         "result": {"badge": "QZX-1234"},
+        "withheld": {"badge": "QZX-2345"},
+        "request_headers": {"badge": "QZX-3456"},
+        "response_headers": {"badge": "QZX-4567"},
     }
     lines = [{"type": "run", "version": 1}, step, {"type": "summary"}]
     (tmp_path / "rec/trace.jsonl").write_text("".join(json.dumps(each) + "\n" for each in lines))
@@ -311,3 +317,12 @@ def test_under_another_key_only_a_doubtful_instruction_is_warned_of(
     monkeypatch.setenv("TOOLTAPE_KEY", "somebody else's key")
     result = run("case", "new", "--from", folder / "alone.jsonl", "--instruction", told)
     assert (result.exit_code, "another key" in result.stderr) == (0, warns)
+
+
+def test_editing_a_report_spares_only_the_code_that_its_policy_names():
+    page = render_page("message.html", links=IN_A_FILE, title="Found", message="Ms Event")
+    assert page.count("Event") > 1
+    edited = edited_text(page, str, lambda text: text.replace("Event", "Stone"))
+    assert edited == page.replace("Ms Event", "Ms Stone")
+    altered = page.replace("<script>", "<script>/* Event */")
+    assert "Event" not in edited_text(altered, str, lambda text: text.replace("Event", "Stone"))

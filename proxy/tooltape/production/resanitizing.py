@@ -32,9 +32,10 @@ from tooltape.sanitize.scan.sources import named_cassettes
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import RecordSession
+from tooltape.trace.step import HEADER_FIELDS
 from tooltape.wire import jsontext
 
-_FROM_TRAFFIC = ("arguments", "result", "url", "messages", "requested_tools", "state")
+_FROM_TRAFFIC = ("arguments", "result", "withheld", "url", "messages", "requested_tools", "state")
 _RESULTS = (*SUFFIXES, ".html", ".md", ".xml", ".txt")
 
 
@@ -146,6 +147,10 @@ class Resanitizer:
             if not isinstance(record, dict) or record.get("type") == "run":
                 return record
             edited = {n: sanitizer.data(record[n]).value for n in _FROM_TRAFFIC if n in record}
+            for name in sorted(HEADER_FIELDS):
+                if isinstance(headers := record.get(name), dict):
+                    texts, is_sent = {k: str(v) for k, v in headers.items()}, "request" in name
+                    edited[name] = sanitizer.headers(texts, from_agent=is_sent).value
             if isinstance(ledger := record.get("ledger"), list):
                 edited["ledger"] = list(map(clean, ledger))
             return record | edited

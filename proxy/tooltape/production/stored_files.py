@@ -1,8 +1,10 @@
 """Stored files of any type, for the commands that search and rewrite them."""
 
+import base64
 import fcntl
 import hashlib
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
@@ -21,6 +23,7 @@ from tooltape.wire import jsontext
 
 _NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 _SMALL_BYTES = 4096
+_POLICY = re.compile(r'<meta http-equiv="Content-Security-Policy" content="[^"]{1,1000}">')
 STILL_OPEN = "a recorder still has this run open; run this again when it has ended"
 
 
@@ -155,4 +158,25 @@ def edited_text(text: str, edit_json: Callable[[Any], Any], edit: Callable[[str]
         return whole
     if jsontext.parse_container(text.partition("\n")[0]) is not None:
         return "\n".join(as_json(line) or edit(line) for line in text.split("\n"))
-    return edit(text)
+    edited, done = [], 0
+    for start, end in _own_code(text):
+        edited += [edit(text[done:start]), text[start:end]]
+        done = end
+    return "".join([*edited, edit(text[done:])])
+
+
+def _own_code(text: str) -> list[tuple[int, int]]:
+    """A report's policy, and the style and script that it names by hash.
+
+    They hold nobody's data, but may have a word such as `Math` or `Map` that is someone's name.
+    """
+    if not text.startswith("<!doctype html>") or not (policy := _POLICY.search(text)):
+        return []
+    spans = [policy.span()]
+    for tag in ("style", "script"):
+        start = text.find(f"<{tag}>", spans[-1][1]) + len(f"<{tag}>")
+        end = text.find(f"</{tag}>", start)
+        digest = hashlib.sha256(text[start:end].encode(errors="surrogateescape")).digest()
+        if base64.b64encode(digest).decode() in policy[0]:
+            spans.append((start, end))
+    return spans
