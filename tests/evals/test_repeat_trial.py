@@ -63,12 +63,20 @@ def test_one_trial_never_passes_for_a_whole_eval(tooltape):
     assert [path.name for path in (tooltape.folder / "one/a").iterdir()] == ["7"]
     tooltape.write("copy.json", tooltape.read("one/report.json"))
     tooltape.run("eval", "a", "--trials", 1, "--out", "whole")
+    tooltape.write("kept/report.json", tooltape.read("whole/report.json"))
+    tooltape.run("sweep", "a", "--out", "swept")
+    assert '<skipped message="this is trial 7 alone' in tooltape.read("one/junit.xml")
     for words, problem in {
         "eval --baseline copy.json": "this is one trial",
         "eval --resume one --trials 8": "for a whole eval",
         "merge one --out merged": "not a shard",
         "eval --trial 0": "of one case",
-        "eval a --trial 0 --out whole": "would replace the eval",
+        "eval a --trial 0 --out whole": "would replace the results",
+        "eval a --trial 0 --out kept": "would replace the results",
+        "grade one --baseline whole": "this is one trial",
+        "compare whole one": "this is one trial",
+        "sweep a --only clean --out swept": "would replace the sweep",
+        "eval a --trial 0 --out swept": "would replace the results",
         "eval --trial 0 --resume whole": "the choice of trial has changed",
     }.items():
         done = tooltape.run(*words.split())

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from tooltape.cli.options import Baseline, Config, Json, Strict, Threshold
+from tooltape.errors import bad_file
 from tooltape.layout import nearest_config
 
 
@@ -24,6 +25,9 @@ def grade(
 
     project = load_project(config or nearest_config(Path.cwd()) or nearest_config(folder))
     stored = load_eval(folder)
+    if stored.value.manifest.only_trial is not None and (baseline or threshold is not None):
+        problem = "this is one trial; --baseline and --threshold need a whole eval"
+        raise bad_file(folder, problem)
     gate = project.settings.gate.with_strict(strict)
     reporter = EvalReporter(gate, baseline, threshold, stored.value.manifest.shard)
     with claimed(folder):

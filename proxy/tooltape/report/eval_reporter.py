@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.gate.grounds import STRICT
 from tooltape.evals.gate.settings import GateSettings
-from tooltape.evals.results.folder import only_trial
+from tooltape.evals.results.folder import ONE_TRIAL, only_trial
 from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN, GateMessage, Report
 from tooltape.evals.results.reporting import build_report, load_report
 from tooltape.evals.results.store import (
@@ -30,8 +30,6 @@ from tooltape.report.terminal import print_report
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.files import write_file
 from tooltape.text import say
-
-_ONE_TRIAL = "one_trial"
 
 
 class EvalReporter:
@@ -56,7 +54,7 @@ class EvalReporter:
         report = build_report(stored, self._baseline, self._settings)
         if (number := stored.manifest.only_trial) is None:
             return report
-        note = GateMessage(rule=_ONE_TRIAL, message=f"this is trial {number} alone, no whole eval")
+        note = GateMessage(rule=ONE_TRIAL, message=f"this is trial {number} alone, no whole eval")
         return replace(report, trials_per_case=1, warnings=[note, *report.warnings])
 
     def deliver(self, folder: Path, *, as_json: bool) -> int:
@@ -73,7 +71,7 @@ class EvalReporter:
 def load_whole_report(path: Path) -> Clean[Report]:
     """For a comparison, in which one chosen trial would say nothing of a rate."""
     report = load_report(path)
-    if only_trial(path) is not None or any(w.rule == _ONE_TRIAL for w in report.value.warnings):
+    if only_trial(path) is not None or any(w.rule == ONE_TRIAL for w in report.value.warnings):
         raise bad_file(path, "this is one trial, run with --trial; give a whole eval")
     return report
 

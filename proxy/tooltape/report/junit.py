@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from tooltape.evals.results.folder import ONE_TRIAL
 from tooltape.evals.results.report import CaseResult, Report
 from tooltape.report.cures import describe_cures
 from tooltape.report.outline import advice, declared, sentence
@@ -21,6 +22,8 @@ def render_junit(report: Report) -> bytes:
         reasons = [sentence(reason) for reason in report.gate.reasons]
         failure = SubElement(gate, "failure", type="gate", message="; ".join(reasons))
         failure.text = "\n".join(reasons)
+    elif alone := [each for each in report.warnings if each.rule == ONE_TRIAL]:
+        SubElement(gate, "skipped", message=sentence(alone[0]))
     if notes := "\n".join(_notes(report)):
         SubElement(gate, "system-out").text = notes
     for element in (root, *root):

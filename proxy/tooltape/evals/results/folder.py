@@ -15,7 +15,11 @@ from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.results import store
+from tooltape.evals.results.report import HTML, JSON
 from tooltape.sanitize.clean import Clean
+
+ONE_TRIAL = "one_trial"
+"""The rule of the warning by which a report says that `--trial` made it."""
 
 
 def new_id(started_at: str) -> str:
@@ -39,8 +43,10 @@ def only_trial(path: Path) -> int | None:
 
 
 def spare_whole_eval(folder: Path) -> None:
-    if (folder / store.MANIFEST).exists() and only_trial(folder) is None:
-        raise bad_file(folder, "one trial would replace the eval here; choose another --out")
+    """A baseline may be a report alone, and a sweep has a page of the same name."""
+    has_results = any((folder / name).exists() for name in (store.MANIFEST, JSON, HTML))
+    if has_results and only_trial(folder) is None:
+        raise bad_file(folder, "one trial would replace the results here; choose another --out")
 
 
 @contextmanager

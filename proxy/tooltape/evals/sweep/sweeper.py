@@ -86,8 +86,11 @@ class Sweeper:
     def open_folder(self) -> None:
         """It takes the place of an earlier sweep there, and of nothing else."""
         if (self.folder / sweep_result.FILE).is_file():
-            runs = sweep_result.load_sweep(self.folder).runs
-            for name in {Path(run.folder).parent.name for run in runs}:
+            earlier = sweep_result.load_sweep(self.folder)
+            if self.only is not None and earlier.only is None:
+                problem = "one run would replace the sweep here; choose another --out"
+                raise bad_file(self.folder, problem)
+            for name in {Path(run.folder).parent.name for run in earlier.runs}:
                 if name.strip("."):
                     shutil.rmtree(self.folder / name, ignore_errors=True)
         elif self.folder.is_dir() and any(self.folder.iterdir()):
