@@ -12,6 +12,7 @@ from tooltape.layout import nearest_config
 from tooltape.project import Project, ProjectSettings, load_project
 from tooltape.transports.listening import listen, url_of
 from tooltape.web.viewer.app import make_app
+from tooltape.web.viewer.review.scan_rules import ScanRules
 
 PHONE, DESK = {"width": 375, "height": 740}, {"width": 1280, "height": 900}
 
@@ -36,7 +37,8 @@ def viewing(path):
     """Gives the URL."""
     config = nearest_config(path)
     project = load_project(config) if config else Project(path, ProjectSettings())
-    server = uvicorn.Server(uvicorn.Config(make_app(path, project.catalog()), log_level="critical"))
+    app = make_app(path, project.catalog(), ScanRules(project.settings.sanitize, config))
+    server = uvicorn.Server(uvicorn.Config(app, log_level="critical"))
     with listen(0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

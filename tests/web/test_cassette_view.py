@@ -150,3 +150,14 @@ def test_a_flag_leads_to_its_call_in_a_browser(viewer, recorded, tab):
     assert tab.get_by_text("left at the side door").first.is_visible()
     tab.locator("[id='step=0'] > summary").click()
     check_page(tab)
+
+
+def test_still_found_is_what_scan_finds_by_the_projects_settings(viewer, offline):
+    offline.record(*[exchange("GET /a", {})] * 55, exchange("GET /b", {"badge": "QZX-77120"}))
+    write_flags(offline.folder / "tape.jsonl", [Flag(check="x", message=f"wrote to {EMAIL}")])
+    (offline.folder / "tooltape.yaml").write_text("sanitize: {personal: {badge: other}}")
+    found = get(viewer(offline.folder) + "/at/tape.jsonl").partition("Still found")[2]
+    found = found.partition("</dl>")[0]
+    assert [
+        each for each in ("#55", "badge", "Line 1", "email", "--config") if each not in found
+    ] == []

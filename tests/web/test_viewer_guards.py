@@ -1,6 +1,7 @@
 """Who may ask the viewer, and what it may touch."""
 
 import http.client
+import os
 
 import httpx
 import pytest
@@ -76,3 +77,32 @@ def test_a_path_that_it_cannot_show_is_refused(tooltape):
     tooltape.write("notes.txt", "hello")
     assert "no such file or folder" in refusal(tooltape.run("view", "gone"))
     assert "no cassette, trace, eval" in refusal(tooltape.run("view", "notes.txt"))
+    tooltape.write("eval.json", "{}")
+    assert "give its folder" in refusal(tooltape.run("view", "eval.json"))
+
+
+def test_an_odd_name_opens_and_a_message_names_files_from_the_root(viewer, root):
+    (root / "a\nb").mkdir()
+    (root / "a\nb/sweep.json").write_text("{")
+    page = get(f"{viewer(root)}/at/a%0Ab")
+    assert (page.status_code, "sweep.json" in page.text) == (200, True)
+    assert str(root) not in page.text
+
+
+def test_a_pipe_or_a_link_to_a_library_is_not_read(root):
+    os.mkfifo(root / "pipe")
+    (root / "link").symlink_to(httpx.__file__)
+    with confined(root):
+        for name in ("pipe", "link"):
+            with pytest.raises(PermissionError):
+                os.open(root / name, os.O_RDONLY | os.O_NONBLOCK)
+
+
+@pytest.mark.parametrize("settings", ["agent: [", "openapi: [gone.yaml]"])
+def test_broken_settings_cost_only_a_warning(tooltape, root, settings):
+    (root / "tooltape.yaml").write_text(settings)
+    with tooltape.start("view", root) as process:
+        warning, _, listening = (process.stderr.readline() for _ in range(3))
+        page = get(listening.split()[3].rstrip(";") + "/at/eval")
+        process.terminate()
+    assert ("warning" in warning, "refund" in page.text) == (True, True)

@@ -7,6 +7,7 @@ from urllib.parse import parse_qsl, unquote
 
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.convertors import PathConvertor, register_url_convertor
 
 from tooltape.diagnostics import InternalErrors
 from tooltape.errors import TooltapeError
@@ -14,6 +15,7 @@ from tooltape.report.html.rendering import SERVED_POLICY
 from tooltape.tools.catalog import Catalog
 from tooltape.web.viewer.confinement import confined
 from tooltape.web.viewer.kinds import kind_of
+from tooltape.web.viewer.review.scan_rules import ScanRules
 from tooltape.web.viewer.view import NotFoundError, View, locate
 
 _OWN_HOSTS = ("127.0.0.1", "localhost", "[::1]")
@@ -25,6 +27,13 @@ _HEADERS = {
     "Cache-Control": "no-store",
 }
 NOT_VIEWABLE = "it is no cassette, trace, eval, sweep or folder"
+
+
+class _AnyPath(PathConvertor):
+    regex = "(?s:.*)"  # a file's name may hold a line break
+
+
+register_url_convertor("any_path", _AnyPath())
 
 
 def _is_own(request: Request) -> bool:
@@ -44,10 +53,11 @@ def _page(view: View) -> str:
     return page(view)
 
 
-def make_app(root: Path, catalog: Catalog) -> FastAPI:
+def make_app(root: Path, catalog: Catalog, scan_rules: ScanRules | None = None) -> FastAPI:
     """`root` is a folder or one file."""
     app, bugs = FastAPI(openapi_url=None), InternalErrors()
-    root = root.resolve()
+    root, rules = root.resolve(), scan_rules or ScanRules()
+    _ = rules.settings.formats.marks  # read now, as the specs may lie outside the root
 
     def answer(relative: str, query: str) -> tuple[str, int]:
         words = dict(parse_qsl(query, errors="surrogateescape"))
@@ -55,7 +65,7 @@ def make_app(root: Path, catalog: Catalog) -> FastAPI:
         try:
             with confined(root):
                 inside = locate(root, relative).relative_to(root)
-                view = View(root, PurePosixPath(inside), words, catalog)
+                view = View(root, PurePosixPath(inside), words, catalog, rules)
                 return _page(view), 200
         except NotFoundError as error:
             title, message, status = "Not found", str(error), 404
@@ -65,9 +75,10 @@ def make_app(root: Path, catalog: Catalog) -> FastAPI:
             title, message, status = "This cannot be read", str(error.strerror), 200
         except Exception as error:
             title, message, status = "tooltape failed", bugs.note(error), 500
+        message = message.replace(f"{root if root.is_dir() else root.parent}/", "", 1)
         return view.render("message.html", title=title, message=message), status
 
-    @app.api_route("/{_:path}", methods=["GET", "HEAD"])
+    @app.api_route("/{_:any_path}", methods=["GET", "HEAD"])
     def show(request: Request) -> Response:
         if not _is_own(request):
             return PlainTextResponse("Open it as 127.0.0.1 or localhost.", 403, _HEADERS)

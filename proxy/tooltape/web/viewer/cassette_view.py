@@ -1,11 +1,12 @@
 """One recorded run: its flags, its calls, and what the sanitizer did and did not replace."""
 
-import shlex
 from collections import Counter
 from collections.abc import Mapping
+from pathlib import Path
 
-from tooltape.layout import shown
+from tooltape.layout import nearest_config, shown
 from tooltape.production.flags import flags_of
+from tooltape.report.commands import path_word
 from tooltape.report.html.paging import page_of
 from tooltape.sanitize import unread
 from tooltape.text import counted
@@ -49,8 +50,32 @@ def _free_texts(calls: list[Call]) -> dict[str, Call]:
     return first
 
 
+def _leaking(tape: Tape, calls: list[Call]) -> dict[tuple[int, int | None], list[tuple[str, str]]]:
+    """The kinds and fields that are still found, by line and by the order of its call, if any."""
+    if not is_short(tape):
+        return {
+            (0, call.exchange.order): [(each.kind, each.field) for each in call.findings]
+            for call in calls
+            if call.findings
+        }
+    orders = {line.number: line.order for line in tape.lines}
+    found: dict[tuple[int, int | None], list[tuple[str, str]]] = {}
+    for leak in tape.leaks:
+        number = leak.line or 1
+        found.setdefault((number, orders.get(number)), []).append((leak.kind, leak.field))
+    return found
+
+
+def _arguments(view: View) -> str:
+    """For a command that is run where the viewer was, with the same settings."""
+    words, config = [path_word(str(shown(view.path)))], view.scan_rules.config
+    if config and config.resolve() != nearest_config(Path.cwd()):
+        words += ["--config", path_word(str(shown(config)))]
+    return " ".join(words)
+
+
 def page(view: View) -> str:
-    tape = open_tape(view.path)
+    tape = open_tape(view.path, view.scan_rules)
     asked = {name: view.words.get(name, "").strip() for name in ("find", "kind")}
     chosen = _chosen(tape, asked)
     listed = page_of(chosen, _page_number(tape, chosen, view.words), _PAGE_SIZE)
@@ -61,13 +86,13 @@ def page(view: View) -> str:
     for line in tape.lines if counts_all else listed.items:
         replaced.update(tape.tally(line).replaced)
         uninspected.update(tape.tally(line).uninspected)
-    path = str(shown(view.path))
     flags = flags_of(view.path)
     return view.render(
         "cassette.html",
         tape=tape,
         name=view.path.name,
-        quoted=shlex.quote(f"./{path}" if path.startswith("-") else path),
+        quoted=_arguments(view),
+        has_settings=view.scan_rules.config is not None,
         flags=flags,
         flagged={order for flag in flags for order in flag.orders},
         problems=[message for _, message in sorted(tape.problems.items())],
@@ -81,6 +106,6 @@ def page(view: View) -> str:
         replaced=replaced,
         kinds=sorted(replaced if counts_all else tape.marker.kinds),
         uninspected=[counted(n, *_WORDING[reason]) for reason, n in uninspected.items()],
-        leaking=[call for call in calls if call.findings],
+        leaking=_leaking(tape, calls),
         free_texts=_free_texts(calls),
     )

@@ -36,7 +36,8 @@ def _is_importing() -> bool:
 def _installed() -> tuple[str, ...]:
     """Templates and the data of libraries."""
     libraries = (entry for entry in sys.path if entry.endswith("-packages"))
-    return tuple(map(os.path.realpath, (str(Path(__file__).parents[2]), *libraries)))
+    folders = (str(Path(__file__).parents[2]), *libraries)
+    return (*map(os.path.abspath, folders), *map(os.path.realpath, folders))
 
 
 def _check(event: str, arguments: tuple[Any, ...]) -> None:
@@ -44,9 +45,14 @@ def _check(event: str, arguments: tuple[Any, ...]) -> None:
         return
     if isinstance(arguments[0], int):  # a descriptor, which is open already
         return
-    path = os.path.realpath(os.fsdecode(arguments[0] or "."))
+    named = os.path.abspath(given := os.fsdecode(arguments[0] or "."))
+    path = os.path.realpath(given)
     changes = event in _CHANGES or (event == "open" and arguments[2] & _WRITING)
-    if not changes and any(_is_within(path, folder) for folder in (root, *_installed())):
+    if not changes and _is_within(path, root):
+        if os.path.isfile(path) or os.path.isdir(path) or not os.path.exists(path):
+            return
+        raise PermissionError(errno.EACCES, "it is no ordinary file")  # a pipe would never end
+    if not changes and all(any(_is_within(p, f) for f in _installed()) for p in (named, path)):
         return
     if not _is_importing():
         reason = "the viewer changes nothing" if changes else "it lies outside the viewed path"

@@ -1,7 +1,7 @@
 """One request for a page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -9,6 +9,7 @@ from tooltape.errors import TooltapeError
 from tooltape.report.html.links import Links
 from tooltape.report.html.rendering import render_page
 from tooltape.tools.catalog import Catalog
+from tooltape.web.viewer.review.scan_rules import ScanRules
 
 
 class NotFoundError(TooltapeError):
@@ -23,6 +24,7 @@ class View:
     relative: PurePosixPath
     words: Mapping[str, str]
     catalog: Catalog
+    scan_rules: ScanRules = field(default_factory=ScanRules)
 
     @property
     def path(self) -> Path:

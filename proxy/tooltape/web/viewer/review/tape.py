@@ -15,10 +15,12 @@ from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize import unread
 from tooltape.sanitize.formats import graphql
 from tooltape.sanitize.pairs import Pair, Pairs
+from tooltape.sanitize.scan.file_scan import Leak
 from tooltape.sanitize.scan.inspector import Inspector
-from tooltape.sanitize.settings import SanitizeSettings
+from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
 from tooltape.web.viewer.review.contents import contents_of
 from tooltape.web.viewer.review.marking import StandInMarker
+from tooltape.web.viewer.review.scan_rules import ScanRules
 from tooltape.wire.message import Exchange
 
 _UNREADABLE = (ValueError, msgspec.DecodeError, RecursionError)
@@ -53,7 +55,8 @@ class Finding(NamedTuple):
 
 
 class Tape:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, rules: ScanRules) -> None:
+        self._settings = rules.settings
         self.path, self.is_partial = path, path.name.endswith(PARTIAL_SUFFIX)
         self.lines: list[Line] = []
         self.problems: dict[int, str] = {}
@@ -111,11 +114,17 @@ class Tape:
     def _accepted(self) -> Pairs:
         return Pairs(self._pairs)
 
+    @cached_property
+    def leaks(self) -> list[Leak]:
+        """All that `scan` reports, which also reads what is no part of a call."""
+        found = Scanner([self.path], self._settings, self.path.parent, Cassette).findings()
+        return [leak for leak in found if leak.kind not in (UNFINISHED, *unread.WORDING)]
+
     def findings(self, line: Line, exchange: Exchange) -> list[Finding]:
         if line.number not in self._findings:
             found: list[Finding] = []
             inspector = Inspector(
-                SanitizeSettings(), self._accepted, lambda *told: found.append(Finding(*told))
+                self._settings, self._accepted, lambda *told: found.append(Finding(*told))
             )
             try:
                 inspector.request(exchange.request)
@@ -129,10 +138,10 @@ class Tape:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path, _written_ns: int, _size: int) -> Tape:
-    return Tape(path)
+def _opened(path: Path, rules: ScanRules, _written_ns: int, _size: int) -> Tape:
+    return Tape(path, rules)
 
 
-def open_tape(path: Path) -> Tape:
+def open_tape(path: Path, rules: ScanRules) -> Tape:
     status = path.stat()
-    return _opened(path, status.st_mtime_ns, status.st_size)
+    return _opened(path, rules, status.st_mtime_ns, status.st_size)
