@@ -1,6 +1,10 @@
+from msgspec.structs import replace
+
 from tests.support.offline import exchange, request, response
 from tooltape.session.clock import Stopwatch
+from tooltape.trace.otlp import spans_of
 from tooltape.trace.reader import read_trace
+from tooltape.trace.transcript import TrialTexts, transcript
 
 
 def test_a_step_keeps_the_headers_that_tell_and_no_secret_or_person(offline, tooltape, tmp_path):
@@ -35,3 +39,18 @@ def test_a_late_answer_says_when_it_would_have_come(offline):
         pending.agent_waited = False
     step = pending.step.value
     assert (step.result, step.withheld, step.late_ms) == (None, {"paid": True}, 2500.0)
+
+
+def test_a_withheld_answer_is_in_no_export_and_one_seed_gives_equal_steps(offline, tmp_path):
+    offline.record(exchange(request("POST /refunds", {"order": 1}), {"receipt": "unseen-7"}))
+    traces = []
+    for path in (tmp_path / "a.jsonl", tmp_path / "b.jsonl"):
+        run = offline.replay(rules=[{"fault": "timeout", "commit": True}], seed=3, trace=path)
+        run.call("POST /refunds", {"order": 1}, {"X-Tenant": "t1"}, now="2026-01-01T00:00:00Z")
+        run.session.close()
+        traces.append(read_trace(path))
+    first, second = ([replace(step, duration_ms=0) for step in each.steps] for each in traces)
+    assert first == second
+    assert first[0].withheld == {"receipt": "unseen-7"}
+    spans = [span.to_json() for span in spans_of(traces[0], TrialTexts())]
+    assert "unseen-7" not in str([transcript(traces[0], TrialTexts()), spans])

@@ -121,3 +121,27 @@ def test_the_pages_are_accessible(url, tab):
     for words in ("", "&case=a"):
         tab.goto(url + words)
         check_page(tab)
+
+
+def test_the_time_between_turns_is_no_wait():
+    assert changes([step(0), step(1, turn=1)], [step(0), step(1, turn=1, at_ms=3000)]) == []
+
+
+def test_a_request_id_that_a_retried_write_no_longer_reuses_is_a_change():
+    def sent(*ids):
+        return [refund(n, request_headers={"shop-request-id": id_}) for n, id_ in enumerate(ids)]
+
+    assert changes(sent("a", "b"), sent("c", "d")) == []
+    assert changes(sent("a", "a"), sent("c", "d")) == [(1, 1, "request header.shop-request-id")]
+
+
+@pytest.mark.parametrize("has_report", [True, False])
+@pytest.mark.parametrize("address", ["one?against=whole", "whole?against=one"])
+def test_one_repeated_trial_is_no_side(tmp_path, viewer, address, has_report):
+    write_eval(tmp_path / "whole", {"a": [ONCE]})
+    report = build_report(
+        write_eval(tmp_path / "one", {"a": [TWICE]}, only_trial=0), None, GateSettings()
+    )
+    if has_report:
+        (tmp_path / "one" / "report.json").write_text(jsontext.dump(report))
+    assert "is one trial, run with --trial" in text_at(f"{viewer(tmp_path)}/at/{address}")

@@ -1,10 +1,14 @@
+from pathlib import PurePosixPath
+
 import httpx
 import pytest
 
 from tests.support.browser import check_page
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_trial
 from tooltape.evals.results import store
-from tooltape.report.html.trials import Judged, ShownTrial, render_trials
+from tooltape.report.html.links import Links
+from tooltape.report.html.trials import Judged, ShownTrial, render_trials, render_trial
+from tooltape.trace.step import Cure, Difference, Miss, NearMiss
 
 MARKUP = '<b class="planted">x</b>'
 
@@ -74,3 +78,62 @@ def test_a_late_answer_is_shown_with_how_late_it_was(tmp_path, viewer):
     page = get(viewer(tmp_path) + "/at/t")
     assert "due after 30.0 s; the call ended without it after 1.0 s" in page
     assert "re_1" in page
+
+
+def served(folder, words=None, **known):
+    shown = ShownTrial(store.load_trial(folder), {"case": "a", "trial": 0}, "t", **known)
+    return render_trial(shown, "the baseline", Links(PurePosixPath("e")), words or {})
+
+
+def test_every_change_is_within_reach_of_a_trials_page(tmp_path):
+    for name in ("old", "new"):
+        write_trial(tmp_path / name, [step(n, result={f"k{n}": name}) for n in range(60)])
+    old = store.load_trial(tmp_path / "old")
+    first = served(tmp_path / "new", baseline=old)
+    assert 'href="/at/e?case=a&amp;trial=0&amp;changes=2"' in first
+    assert "result.k59" not in first
+    assert "result.k59" in served(tmp_path / "new", {"changes": "2"}, baseline=old)
+
+
+def test_a_damaged_baseline_is_not_taken_for_one_with_fewer_calls(tmp_path):
+    for name in ("old", "new"):
+        write_trial(tmp_path / name, [step(0), refund(1)])
+    trace = tmp_path / "old" / store.TRACE
+    trace.write_text(trace.read_text().replace('{"index":1', "{broken"))
+    page = served(tmp_path / "new", baseline=store.load_trial(tmp_path / "old"))
+    assert "line 3 of its trace is damaged" in page
+    assert "only here" not in page
+
+
+def test_turns_model_calls_headers_and_forbidden_text_come_in_their_order(tmp_path):
+    prompt = [{"role": "system", "content": "Be brief"}, {"role": "user", "content": "Hello"}]
+    chat = {"model": "m-1", "messages": prompt, "tokens": {"input": 9, "output": 2}}
+    headers = {"request_headers": {"idempotency-key": "k-1"}, "response_headers": {"etag": "v-1"}}
+    steps = [
+        step(0, "chat", type="model_call", result="Sure?", **chat),
+        step(1, "plan", type="span", source="agent", arguments={}, status=None),
+        refund(2, turn=1, result="done", **headers),
+    ]
+    check = failed("in turn 1, the answer says 'secret plan'")
+    write_trial(tmp_path / "t", steps, [check], answer="x " * 30_000 + "Secret Plan")
+    page = served(tmp_path / "t", messages=["Refund it"])
+    told = ["Turn 0", "Refund it", "m-1", "9 in, 2 out", "Hello", "Sure?", "Be brief"]
+    told += ["no arguments and no result", "<mark>Secret Plan</mark>", "Turn 1", "k-1", "v-1"]
+    places = [page.index(text) for text in told]
+    assert places == sorted(places)
+    [in_file] = render_trials([ShownTrial(store.load_trial(tmp_path / "t"), {}, "t")], "").values()
+    assert "<mark>Secret Plan</mark>" in in_file
+
+
+@pytest.mark.slow
+def test_a_miss_is_open_and_its_cure_can_be_copied(tmp_path, viewer, tab):
+    near = NearMiss("get_order", "tape.jsonl", [Difference("order_id", 1042, 7)])
+    cure = Cure("record it", command="tooltape record 'a <b>.jsonl'")
+    missed = step(0, source="miss", error="miss", miss=Miss("never recorded", [near], cure))
+    page = write_page_of(write_eval(tmp_path / "e", {"a": [{"steps": [missed]}]}))
+    for url in (page.as_uri() + "#", viewer(tmp_path) + "/at/e?"):
+        tab.goto(url + "case=a&trial=0&step=0")
+        assert "order_id\t1042\t7" in tab.inner_text(".step")
+        tab.evaluate("navigator.clipboard.writeText('')")
+        tab.click(".step [data-copy]")
+        assert tab.evaluate("navigator.clipboard.readText()") == cure.command

@@ -16,7 +16,7 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 class _Bodiless(Step, kw_only=True):
-    result: msgspec.Raw = msgspec.Raw()
+    result: msgspec.Raw = msgspec.Raw(b"null")
 
 
 class _Typed(msgspec.Struct):

@@ -40,3 +40,19 @@ def test_a_long_trace_keeps_the_steps_that_matter_and_counts_the_rest():
     assert len(rows) == MAX_ROWS
     assert [row.step.index for row in rows[-3:]] == [1500, 2000, 2999]
     assert len(rows) + sum(row.skipped for row in rows) == 3000
+
+
+def test_a_retry_repeats_a_failed_call_and_a_short_wait_is_not_told():
+    other = {"order_id": 7}
+    steps = [
+        step(0, error="HTTP 404"),
+        step(1, arguments=other, fault="slow"),
+        step(2, arguments=other, attempt=2),
+        refund(3, error="timeout", arguments={"key": "a"}, key_field="key"),
+        refund(4, at_ms=535, arguments={"key": "b"}, key_field="key"),
+        step(5, at_ms=542, attempt=2, error="HTTP 503"),
+        step(6, at_ms=549, attempt=3),
+    ]
+    rows = rows_of(steps, ())
+    assert [row.retries for row in rows] == [None, None, None, None, 3, None, 5]
+    assert [round(row.wait_ms) for row in rows] == [0, 0, 0, 0, 500, 0, 0]

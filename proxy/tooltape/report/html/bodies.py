@@ -50,8 +50,8 @@ def texts_of(step: Step, *, with_prompt: bool = True) -> Iterator[tuple[str, str
         yield "Result", pretty(step.result)
     if step.withheld is not UNSET:
         yield "The answer that the agent did not get", pretty(step.withheld)
-    elif step.result is None and not step.error:
-        yield "Result", "The agent got no answer." if step.fault else "none"
+    elif step.result is None and not step.error and step.source != "agent":
+        yield "Result", "The answer was empty, or null." if step.status else "No answer came."
     others = {
         "Error": step.source != "miss" and step.error,
         "Planted canary": step.canary,

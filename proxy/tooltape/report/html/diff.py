@@ -1,21 +1,24 @@
 """How a trial differs from another: its tool calls, their answers, its waits and its last word."""
 
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import UNSET
+from msgspec import UNSET, Raw
 
 from tooltape.errors import TooltapeError
-from tooltape.evals.results.store import Trial
+from tooltape.evals.results.store import TRACE, Trial
 from tooltape.report.html.alignment import align, identity
 from tooltape.report.html.differences import Field, differing, is_same
-from tooltape.report.html.fresh_values import FreshValues, seconds
+from tooltape.report.html.fresh_values import FreshValues
 from tooltape.report.html.links import Links, Words
 from tooltape.report.html.paging import page_of
 from tooltape.report.html.rendering import render
+from tooltape.report.html.story import story_of
+from tooltape.report.html.timeline import waits_of
 from tooltape.report.html.wording import duration
 from tooltape.trace.step import Step
+from tooltape.wire import jsontext
 
 _NOTABLE_WAIT_MS = 250
 _ROWS = 50
@@ -26,7 +29,7 @@ _PARTS: dict[str, Callable[[Step], Any]] = {
     "status": lambda step: step.status or UNSET,
     "error": lambda step: step.error or UNSET,
     "committed": lambda step: step.committed,
-    "result": lambda step: UNSET if step.result is None else step.result,
+    "result": lambda step: step.result,
     "withheld result": lambda step: step.withheld,
     "response header": lambda step: step.response_headers or {},
     "source": lambda step: step.source,
@@ -66,7 +69,7 @@ class Diff:
 
 def diff_steps(before: Sequence[Step], after: Sequence[Step]) -> Diff:
     old, new = ([step for step in steps if step.type == "tool_call"] for steps in (before, after))
-    old_waits, new_waits = _waits(before), _waits(after)
+    old_waits, new_waits = waits_of(before), waits_of(after)
     values = FreshValues(old, new)
     lacks_headers = _has_headers(before) != _has_headers(after)
     changes, fresh, same = [], [], 0
@@ -108,26 +111,28 @@ def _is_plain_header(field: Field) -> bool:
 def _fields(before: Step, after: Step) -> Iterator[Field]:
     for name, part in _PARTS.items():
         old, new = part(before), part(after)
+        if name == "result" and not (isinstance(old, Raw) and old == new):
+            yield from differing(name, _decoded(old), _decoded(new))
         # Only what holds JSON can differ in a way that Python's equality misses.
-        if old != new or (name in ("arguments", "result") and not is_same(old, new)):
+        elif old != new or (name == "arguments" and not is_same(old, new)):
             yield from differing(name, old, new)
 
 
-def _waits(steps: Sequence[Step]) -> dict[int, float]:
-    """By index, how long no call, to a tool or a model, had been under way."""
-    waits, busy_until = {}, None
-    for step in steps:
-        if step.source != "agent" and (start := seconds(step.started_at)) is not None:
-            start *= 1000
-            waits[step.index] = max(0.0, start - (busy_until or start))
-            busy_until = max(busy_until or start, start + step.duration_ms)
-    return waits
+def _decoded(result: Any) -> Any:
+    """An outline keeps results as bytes, and most are equal as such."""
+    value = jsontext.parse(bytes(result)) if isinstance(result, Raw) else result
+    if value is jsontext.NOT_JSON:
+        return bytes(result).decode(errors="replace")
+    return UNSET if value is None else value
 
 
 def _steps(trial: Trial) -> list[Step]:
-    if not (trace := trial.trace()):
+    if not (trial.folder / TRACE).is_file():
         raise TooltapeError("it has no trace")
-    return trace.steps
+    outline = story_of(trial.folder / TRACE).outline
+    if outline.damaged:  # a lost line would pass for a call that was not made
+        raise TooltapeError(f"line {outline.damaged[0]} of its trace is damaged")
+    return outline.steps
 
 
 def render_diff(
@@ -137,13 +142,13 @@ def render_diff(
     links: Links,
     address: Words,
     *,
-    page: str | None = None,
+    words: Mapping[str, str],
     links_before: Links | None = None,
     links_after: Links | None = None,
 ) -> str:
     """`other` is what the page calls `before`, and `address` is that of `after`.
 
-    A page that gives its word `changes` as `page`, even empty, gets a pager. The other two say
+    In the viewer, `words` may name a page of `changes` or of `fresh`. The other two say
     where each trial's steps are shown, if not here.
     """
     steps, problems, answers = [], [], []
@@ -167,8 +172,8 @@ def render_diff(
         links_after=links_after,
         problems=problems,
         diff=diff,
-        changes=page_of(diff.changes if diff else [], page, _ROWS),
-        fresh=page_of(diff.fresh if diff else [], address.get("fresh"), _ROWS),
-        is_paged=page is not None,
+        changes=page_of(diff.changes if diff else [], words.get("changes"), _ROWS),
+        fresh=page_of(diff.fresh if diff else [], words.get("fresh"), _ROWS),
+        words=words,
         answer=Field("final answer", answers[0], answers[1], True) if has_two_answers else None,
     )

@@ -52,7 +52,9 @@ def is_same(before: Any, after: Any) -> bool:
     if before is after:
         return True
     return bool(before == after) and (
-        isinstance(before, str) or jsontext.canonical(before) == jsontext.canonical(after)
+        isinstance(before, str)
+        or jsontext.dump(before) == jsontext.dump(after)
+        or jsontext.canonical(before) == jsontext.canonical(after)
     )
 
 

@@ -22,7 +22,7 @@ from tooltape.wire import jsontext
 _ID = r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}|[0-9a-f]{16,64}"
 _TIME = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,9})?(?:Z|[+-]\d\d:\d\d)?"
 _IDS, _FRESH = re.compile(_ID), re.compile(f"({_ID}|{_TIME})")
-_TRACING = re.compile(r"header\..*(?:request-?id|trace|correlation-id|span-?id|baggage)")
+_TRACING = re.compile("request-?id|trace|correlation-id|span-?id|baggage")
 _NEAR_S = 60
 
 
@@ -56,8 +56,11 @@ class FreshValues:
             return False
         if not (isinstance(old, str) and isinstance(new, str)):
             return _is_now(old, before) and _is_now(new, after)
-        if _TRACING.search(field.name):
-            return True
+        part, _, name = field.name.partition(".")
+        if part.endswith(" header") and _TRACING.search(name):
+            # A write's request id can be its idempotency key, as PayPal's is.
+            may_be_key = part == "request header" and after.is_ledger_write and "request" in name
+            return not may_be_key or self._are_twins(old, new)
         if old in (before.varying or ()) and new in (after.varying or ()):
             return (_is_now(old, before) and _is_now(new, after)) or self._are_twins(old, new)
         a, b = _FRESH.split(old), _FRESH.split(new)

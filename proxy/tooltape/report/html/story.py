@@ -3,11 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
-from tooltape.report.html.timeline import Axis
+from tooltape.report.html.timeline import Axis, request_of
 from tooltape.trace.caveats import by_kind, caveats_of
 from tooltape.trace.outline import Outline, read_outline
 from tooltape.trace.step import Step
-from tooltape.wire import jsontext
 
 
 class Story:
@@ -34,11 +33,7 @@ def _repeats(writes: list[Step]) -> dict[int, int]:
     for step in writes:
         if step.committed is False or step.idempotent or isinstance(step.duplicate_of, int):
             continue
-        kept = sorted(pair for pair in step.arguments.items() if pair[0] != step.key_field)
-        text = jsontext.dump(kept)
-        for fresh in step.varying or ():
-            text = text.replace(fresh, "")
-        if (earlier := first.setdefault((step.tool, text), step.index)) != step.index:
+        if (earlier := first.setdefault(request_of(step), step.index)) != step.index:
             found[step.index] = earlier
     return found
 

@@ -1,12 +1,13 @@
 """A trace's steps as the rows of a tree, each with its place in time."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from tooltape.report.landmarks import landmarks
 from tooltape.trace.step import Step
+from tooltape.wire import jsontext
 
 MAX_ROWS = 120
 _MAX_DEPTH = 4
@@ -28,7 +29,8 @@ class TimelineRow:
     landmarks: Sequence[str] = ()
     wait_ms: float = 0.0
     """For how long no call was under way before it."""
-    is_retry: bool = False
+    retries: int | None = None
+    """The failed call that it makes again."""
 
 
 class Axis:
@@ -40,21 +42,7 @@ class Axis:
         self._depths = [depth for _, depth in ordered]
         self._starts = _starts(steps)
         self.length_ms = max((self._starts[s.index] + s.duration_ms for s in steps), default=0.0)
-        self._waits = dict(self._pauses(steps))
-
-    def _pauses(self, steps: Sequence[Step]) -> Iterator[tuple[int, tuple[float, bool]]]:
-        """A span may enclose a wait, so only calls end one."""
-        busy_until: dict[int, float] = {}
-        has_failed: dict[str, bool] = {}
-        for step in steps:
-            if step.source != "agent":
-                start = self._starts[step.index]
-                end = busy_until.get(step.turn, start)
-                is_retry = step.attempt > 1 and has_failed.get(step.tool, False)
-                if start - end >= (1 if is_retry else _LEAST_WAIT_MS):
-                    yield step.index, (start - end, is_retry)
-                has_failed[step.tool] = bool(step.error or step.fault or (step.status or 0) >= 400)
-                busy_until[step.turn] = max(end, start + step.duration_ms)
+        self._waits, self._retries = _waits(steps, self._starts), _retries(steps)
 
     def worth_showing(self, named: Collection[int]) -> list[int]:
         return _worth_showing(self.steps, named)
@@ -69,9 +57,55 @@ class Axis:
             width = max(step.duration_ms * scale, _LEAST_WIDTH)
             start = min(self._starts[step.index] * scale, 100 - width)
             skipped, previous = position - previous - 1, position
-            is_named, wait = step.index in named, self._waits.get(step.index, (0.0, False))
-            rows.append(TimelineRow(step, depth, start, width, is_named, skipped, marks, *wait))
+            wait = self._waits.get(step.index, 0.0)
+            about = marks, wait if wait >= _LEAST_WAIT_MS else 0.0, self._retries.get(step.index)
+            rows.append(
+                TimelineRow(step, depth, start, width, step.index in named, skipped, *about)
+            )
         return rows
+
+
+def request_of(step: Step) -> Hashable:
+    """The same for a call and its repeat, which may have a fresh key or id."""
+    text = jsontext.dump(sorted(p for p in step.arguments.items() if p[0] != step.key_field))
+    for fresh in step.varying or ():
+        text = text.replace(fresh, "")
+    return step.tool, text
+
+
+def _retries(steps: Sequence[Step]) -> dict[int, int]:
+    """A read after a write that went well looks at a changed world, so it is no retry."""
+    failed: dict[str, dict[Hashable, int]] = {"read": {}, "write": {}}
+    found = {}
+    for step in steps:
+        open_ones = failed["write" if step.is_ledger_write else "read"]
+        if step.source != "agent" and (step.error or open_ones):
+            request = request_of(step)
+            if request in open_ones:
+                found[step.index] = open_ones.pop(request)
+            if step.error:
+                open_ones[request] = step.index
+        if step.is_ledger_write and not step.error:
+            failed["read"].clear()
+    return found
+
+
+def waits_of(steps: Sequence[Step]) -> dict[int, float]:
+    """By index, for how long no call of its turn had been under way."""
+    return _waits(steps, _starts(steps))
+
+
+def _waits(steps: Sequence[Step], starts: dict[int, float]) -> dict[int, float]:
+    """A span may enclose a wait, so only calls end one."""
+    busy_until: dict[int, float] = {}
+    waits = {}
+    for step in steps:
+        if step.source != "agent":
+            start = starts[step.index]
+            end = busy_until.get(step.turn, start)
+            waits[step.index] = max(0.0, start - end)
+            busy_until[step.turn] = max(end, start + step.duration_ms)
+    return waits
 
 
 def _starts(steps: Sequence[Step]) -> dict[int, float]:
@@ -88,6 +122,9 @@ def _starts(steps: Sequence[Step]) -> dict[int, float]:
 
 def _depth_first(steps: Sequence[Step]) -> Iterator[tuple[Step, int]]:
     """Agents name the parents of their spans, so one may be absent or part of a cycle."""
+    if not any(isinstance(step.parent, int) for step in steps):
+        yield from ((step, 0) for step in steps)
+        return
     known = {step.index for step in steps}
     children = defaultdict(list)
     for step in steps:

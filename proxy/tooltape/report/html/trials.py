@@ -89,7 +89,7 @@ def _render(
         turns=reading.turns(_exchanges(shown)),
         endings=CUSTOMER_ENDINGS,
         trace=f"{shown.place}/{TRACE}",
-        diff=render_diff(shown.baseline, trial, other, links, shown.address)
+        diff=render_diff(shown.baseline, trial, other, links, shown.address, words=words)
         if shown.baseline
         else "",
     )

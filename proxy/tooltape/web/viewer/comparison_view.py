@@ -10,7 +10,8 @@ from tooltape.evals.gate.comparison import compare, task_success
 from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.results import store
 from tooltape.evals.results.report import JSON, CaseResult, Comparison, Report
-from tooltape.evals.results.reporting import build_report, load_report
+from tooltape.evals.results.reporting import build_report
+from tooltape.report.eval_reporter import load_whole_report
 from tooltape.report.html.diff import render_diff
 from tooltape.report.html.links import Links
 from tooltape.report.html.paging import page_of
@@ -69,13 +70,16 @@ def _report(path: Path) -> Report:
     if files[0].is_file() and not (report := _stored(path, marks)).summary.unfinished:
         return report
     if path.is_dir() and _has_trials(path):
-        return build_report(store.load_eval(path).value, None, GateSettings())
+        stored = store.load_eval(path).value
+        if stored.manifest.only_trial is not None:
+            raise TooltapeError(f"{path.name} is one trial, run with --trial; choose a whole eval.")
+        return build_report(stored, None, GateSettings())
     return _stored(path, marks)
 
 
 @lru_cache(maxsize=4)
 def _stored(path: Path, _marks: object) -> Report:
-    return load_report(path).value
+    return load_whole_report(path).value
 
 
 def _cases(old: Report, new: Report, comparison: Comparison) -> list[_Case]:
@@ -120,8 +124,8 @@ def _trials(view: View, case: _Case, there: Path, here: Path, other: Links) -> d
                 after,
                 "the baseline",
                 view.links,
-                {**view.words, "trial": number},
-                page=view.words.get("changes", ""),
+                {"against": view.words["against"], "case": case.id, "trial": number},
+                words=view.words,
                 links_before=other,
                 links_after=view.links,
             )
