@@ -2,12 +2,13 @@ from pathlib import PurePosixPath
 
 import httpx
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.browser import check_page
 from tests.support.pages import failed, refund, step, write_eval, write_page_of, write_trial
 from tooltape.evals.results import store
 from tooltape.report.html.links import Links
-from tooltape.report.html.trials import Judged, ShownTrial, render_trials, render_trial
+from tooltape.report.html.trials import Judged, ShownTrial, render_trial, render_trials
 from tooltape.trace.step import Cure, Difference, Miss, NearMiss
 
 MARKUP = '<b class="planted">x</b>'
@@ -137,3 +138,14 @@ def test_a_miss_is_open_and_its_cure_can_be_copied(tmp_path, viewer, tab):
         tab.evaluate("navigator.clipboard.writeText('')")
         tab.click(".step [data-copy]")
         assert tab.evaluate("navigator.clipboard.readText()") == cure.command
+
+
+@pytest.mark.slow
+def test_forbidden_text_at_the_end_of_a_long_answer_is_in_sight(tmp_path, viewer, tab):
+    trial = {"steps": [], "checks": [failed("the answer says 'plan'")]}
+    trial["answer"] = "line\n" * 500 + "plan"
+    page = write_page_of(write_eval(tmp_path / "e", {"a": [trial]}))
+    for url in (page.as_uri() + "#", viewer(tmp_path) + "/at/e?"):
+        tab.goto(url + "case=a&trial=0")
+        tab.locator(".answer pre").scroll_into_view_if_needed()
+        expect(tab.locator(".answer mark")).to_be_in_viewport()

@@ -1,3 +1,14 @@
+// A long text scrolls in its box, which must not hide what is marked in it.
+const showMarks = (within) => {
+  for (const box of within.querySelectorAll("pre:has(mark)")) {
+    if (box.scrollTop || !box.checkVisibility?.()) continue;
+    const below = box.querySelector("mark").getBoundingClientRect().top - box.getBoundingClientRect().top;
+    if (below > box.clientHeight - 30) box.scrollTop = below - box.clientHeight / 2;
+  }
+};
+addEventListener("load", () => showMarks(document));
+document.addEventListener("toggle", ({target}) => target.open && showMarks(target), true);
+
 // Search within a trial of report.html. The viewer searches on the server.
 {
   const markIn = (within, pattern) => {
@@ -25,6 +36,7 @@
     for (const text of story.querySelectorAll("pre, .call b")) markIn(text, pattern);
     const steps = [...story.querySelectorAll(".step:has(.found)")];
     for (const each of story.querySelectorAll("details:has(.found)")) each.open = true;
+    showMarks(story);
     note.append(`Found in ${steps.length} step${steps.length === 1 ? "" : "s"} `);
     for (const step of steps) {
       const link = document.createElement("a");
