@@ -172,3 +172,9 @@ def test_the_viewer_keeps_markup_as_text(viewer, tab, tmp_path):
     tab.locator(".trial-row a").click()
     tab.wait_for_url("**trial=0")
     assert tab.locator(".planted").count() == 0
+
+
+def test_a_case_with_keys_of_wrong_types_is_named(viewer, tmp_path):
+    reported(write_eval(tmp_path / "new", CASES, case_keys={"instruction": "Go.", "turns": 5}))
+    for query in ("q=b", "case=b", "case=b&trial=1"):
+        assert "eval.json is damaged in the case b" in text_at(f"{viewer(tmp_path)}/at/new?{query}")

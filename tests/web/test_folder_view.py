@@ -6,6 +6,7 @@ from pathlib import Path
 
 import httpx
 import pytest
+from msgspec.structs import replace
 
 from tests.support import pages
 from tests.support.browser import check_page
@@ -13,6 +14,7 @@ from tooltape.evals.gate.settings import GateSettings
 from tooltape.evals.results import store
 from tooltape.evals.results.folder import claimed
 from tooltape.evals.results.reporting import build_report
+from tooltape.evals.sweep.result import Coverage, DeepSearch
 from tooltape.sanitize.clean import Clean
 from tooltape.web.viewer import folder_contents
 from tooltape.web.viewer.eval_history import history
@@ -133,3 +135,13 @@ def test_the_page_is_accessible_and_a_point_leads_to_its_eval(tmp_path, viewer, 
     check_page(tab)
     tab.locator(".chart a").first.click()
     tab.wait_for_url("**/at/runs/first")
+
+
+def test_a_sweep_with_untried_schedules_is_unfinished(tmp_path, viewer):
+    sweep = pages.write_sweep(tmp_path / "swept", {"steps": []})
+    level = Coverage(depth=2, schedules=3, ran=0, same_state=0, alike=0, left=3)
+    deep = DeepSearch(depth=2, budget=0, coverage=[level], findings=[], runs=[])
+    harmless = replace(sweep, rows=sweep.rows[:1], deep=deep)
+    store.write_json(tmp_path / "swept/sweep.json", Clean(harmless))
+    html = httpx.get(viewer(tmp_path)).text
+    assert ("unfinished" in html, "no harm found" in html) == (True, False)

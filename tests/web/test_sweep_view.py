@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import httpx
@@ -14,6 +15,7 @@ from tests.support.browser import PHONE, check_page
 from tests.support.offline import exchange
 from tests.support.pages import refund, step, write_sweep
 from tooltape.errors import TooltapeError
+from tooltape.evals.results.folder import claimed
 from tooltape.evals.sweep.listing import listed_runs
 from tooltape.evals.sweep.result import load_sweep
 from tooltape.evals.sweep.schedule import Aim, name_of, parse_schedule
@@ -58,8 +60,9 @@ def test_runs_are_filtered_and_opened_by_name_or_folder(viewer, tmp_path):
 
 @pytest.mark.parametrize("is_alive", [True, False])
 def test_an_unfinished_sweep_says_whether_it_still_runs(viewer, tmp_path, is_alive):
-    stored(tmp_path, complete=False, pid=os.getpid() if is_alive else 2**30)
-    page = httpx.get(viewer(tmp_path)).text
+    stored(tmp_path, complete=False)
+    with claimed(tmp_path) if is_alive else nullcontext():
+        page = httpx.get(viewer(tmp_path)).text
     assert ("still running" in page, "was interrupted" in page) == (is_alive, not is_alive)
 
 

@@ -54,7 +54,7 @@ def test_missing_and_corrupt_files_are_named_and_cost_no_page(tmp_path):
     (baseline.folder / store.MANIFEST).unlink()
     text = text_of(write_page_of(store.load_eval(stored.folder).value, baseline).read_text("utf-8"))
     assert text.count("no readable trace") == 2
-    assert "1 unfinished" in text
+    assert "1 without a result" in text
     assert "give the baseline's whole folder" in text
 
 

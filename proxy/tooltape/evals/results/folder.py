@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.evals.results import store
-from tooltape.evals.results.report import HTML, JSON
+from tooltape.evals.results.report import HTML, JSON, JUNIT, MARKDOWN
 from tooltape.sanitize.clean import Clean
 
 ONE_TRIAL = "one_trial"
@@ -76,7 +76,9 @@ def _lock(descriptor: int, folder: Path) -> None:
             time.sleep(0.02)
         except OSError:
             return None  # some network file systems lock no folder; that is no reason not to run
-    problem = "another eval is writing here; wait for it to end, or choose another --out"
+    problem = (
+        "another eval is writing here, or a sweep; wait for it to end, or choose another --out"
+    )
     raise bad_file(folder, problem)
 
 
@@ -159,6 +161,9 @@ def start_folder(folder: Path, manifest: Clean[store.Manifest]) -> store.Eval:
             shutil.rmtree(place, ignore_errors=True)
             with suppress(OSError):
                 (folder / case_id).rmdir()
+        for name in (HTML, JUNIT, MARKDOWN):  # they would speak for an eval that is killed
+            with suppress(OSError):
+                (folder / name).unlink()
     with writing(folder):
         folder.mkdir(exist_ok=True)
     store.write_json(folder / store.MANIFEST, manifest)

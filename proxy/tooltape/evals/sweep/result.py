@@ -3,7 +3,6 @@
 A deep sweep adds its runs of several faults, and the causes of harm among them.
 """
 
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -70,6 +69,9 @@ class Unfaulted(msgspec.Struct, frozen=True, kw_only=True):
     outcome: str
     reason: str
     folder: str
+
+
+NOT_ENDED = Unfaulted(outcome="error", reason="it was interrupted", folder="clean")
 
 
 class Injection(msgspec.Struct, frozen=True, kw_only=True):
@@ -159,18 +161,11 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     agent_command: list[str] | None = []  # as given after `--`; None if it held private values
     messages: list[str] = []  # the case's instruction and turns
     only: str | None = None  # the one schedule that was asked for
-    pid: int | msgspec.UnsetType = msgspec.UNSET  # of the sweep's process, until it ends
 
     @property
-    def is_running(self) -> bool:
-        """A sweep that was killed leaves its `pid` behind."""
-        if not self.pid or self.pid < 0:
-            return False
-        try:
-            os.kill(self.pid, 0)
-        except (OSError, OverflowError) as error:
-            return isinstance(error, PermissionError)
-        return True
+    def has_begun(self) -> bool:
+        """Whether the clean run has ended."""
+        return self.clean != NOT_ENDED
 
     @property
     def has_failed(self) -> bool:
@@ -204,13 +199,19 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
         return [(row, cell) for row in self.rows for cell in row.cells if cell.verdict == verdict]
 
 
+class _Versioned(msgspec.Struct):
+    version: int = VERSION
+
+
 def load_sweep(path: Path) -> Sweep:
     """From a sweep's folder or its file."""
     path = path / FILE if path.is_dir() else path
+    data = path.read_bytes()
     try:
-        sweep = msgspec.json.decode(path.read_bytes(), type=Sweep)
-    except msgspec.DecodeError as error:
-        raise bad_file(path, f"not a sweep's result ({error}); sweep again") from None
-    if sweep.version > VERSION:
-        raise bad_file(path, f"format {sweep.version} is too new; upgrade tooltape")
-    return sweep
+        # First, as a newer format need not fit this one.
+        if (version := msgspec.json.decode(data, type=_Versioned).version) > VERSION:
+            raise bad_file(path, f"format {version} is too new; upgrade tooltape")
+        return msgspec.json.decode(data, type=Sweep)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        problem = f"not a sweep's result ({error}); remove its folder and sweep again"
+        raise bad_file(path, problem) from None

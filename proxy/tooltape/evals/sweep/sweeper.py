@@ -1,11 +1,11 @@
 """Runs a case clean, then with each fault that fits each call, then as the deep planner asks."""
 
 import asyncio
-import os
 import shlex
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import UNSET
 
-from tooltape.errors import TooltapeError, bad_file, writing
+from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.cases.case import Case, find_cases
 from tooltape.evals.context import EvalContext, PreparedCase
 from tooltape.evals.customer.record import CustomerResult, totals_of
@@ -25,12 +25,14 @@ from tooltape.evals.grading.grader import Evidence
 from tooltape.evals.grading.graders.harm import CleanRun, repeats
 from tooltape.evals.grading.stored import evidence_of
 from tooltape.evals.results import store
+from tooltape.evals.results.folder import claimed
+from tooltape.evals.results.report import HTML
 from tooltape.evals.sweep import result as sweep_result
 from tooltape.evals.sweep.deep_result import deep_result
 from tooltape.evals.sweep.faults import FAULTS
 from tooltape.evals.sweep.only import batches_towards
 from tooltape.evals.sweep.planner import DeepPlanner
-from tooltape.evals.sweep.result import Cell, Row, Sweep, Unfaulted
+from tooltape.evals.sweep.result import NOT_ENDED, Cell, Row, Sweep, Unfaulted
 from tooltape.evals.sweep.runs import AimedFault, Faults, SweptRun
 from tooltape.evals.sweep.schedule import Aim, name_of
 from tooltape.evals.sweep.verdict import Failure, Judgement, failure_of, findings, judge
@@ -41,7 +43,7 @@ from tooltape.tools.call import UNDECLARED
 from tooltape.trace.cures import CureCount, by_usefulness, cures_of
 from tooltape.trace.step import HandlerCount, Step
 
-_CLEAN, _DEEP = "clean", "deep"
+_CLEAN, _DEEP = NOT_ENDED.folder, "deep"
 
 
 class Sweeper:
@@ -69,7 +71,7 @@ class Sweeper:
         self.only, self._next_save = only, 0.0
         self._arguments = [str(shown(found[0].path.absolute(), context.root)), *options]
         self._seed, self.planner, self._isolated = seed, planner, False
-        self._clean = Unfaulted(outcome="error", reason="it was interrupted", folder=_CLEAN)
+        self._clean, self._claim, self._has_harm = NOT_ENDED, ExitStack(), False
         self.clean_run = CleanRun()
         self._known: set[Failure] = set()
         self.singles: list[AimedFault] = []
@@ -85,6 +87,7 @@ class Sweeper:
 
     def open_folder(self) -> None:
         """It takes the place of an earlier sweep there, and of nothing else."""
+        self._claim.enter_context(claimed(self.folder))
         if (self.folder / sweep_result.FILE).is_file():
             earlier = sweep_result.load_sweep(self.folder)
             if self.only is not None and earlier.only is None:
@@ -93,15 +96,14 @@ class Sweeper:
             for name in {Path(run.folder).parent.name for run in earlier.runs}:
                 if name.strip("."):
                     shutil.rmtree(self.folder / name, ignore_errors=True)
-        elif self.folder.is_dir() and any(self.folder.iterdir()):
+            (self.folder / HTML).unlink(missing_ok=True)  # it would speak for a killed sweep
+        elif any(self.folder.iterdir()):
             raise bad_file(self.folder, "it holds files, and no sweep; choose another --out")
-        with writing(self.folder):
-            self.folder.mkdir(exist_ok=True)
         self._save_progress()
 
-    def _save_progress(self) -> None:
+    def _save_progress(self, *, is_urgent: bool = False) -> None:
         """For the viewer. A large result is written more seldom, to cost the sweep little."""
-        if (start := time.monotonic()) >= self._next_save:
+        if (start := time.monotonic()) >= self._next_save or is_urgent:
             self.save({}, is_running=True)
             self._next_save = start + max(1.0, 50 * (time.monotonic() - start))
 
@@ -143,12 +145,16 @@ class Sweeper:
         trial, evidence = await self._run([], _CLEAN)
         if run := await asyncio.to_thread(self._judge_clean, trial.grade, evidence):
             self._plan(run)
+        self._save_progress(is_urgent=True)
         return trial
 
     async def _run_faulted(self, faults: Faults) -> store.Trial:
         trial, evidence = await self._run([f.rule for f in faults], self.folders[faults])
-        self.planner.add(await asyncio.to_thread(self._judged, faults, trial.grade, evidence))
-        self._save_progress()
+        run = await asyncio.to_thread(self._judged, faults, trial.grade, evidence)
+        self.planner.add(run)
+        is_first_harm = run.judgement.verdict == "harm" and not self._has_harm
+        self._has_harm |= is_first_harm
+        self._save_progress(is_urgent=is_first_harm)
         return trial
 
     async def _run(
@@ -233,6 +239,8 @@ class Sweeper:
         """`saved` has the paths of cases, by their run's folder."""
         sweep = self.prepared.sanitized.map(lambda case: self._result(case, saved, is_running))
         store.write_json(self.folder / sweep_result.FILE, sweep)
+        if not is_running:
+            self._claim.close()
         return sweep
 
     def _agent_command(self) -> list[str] | None:
@@ -259,7 +267,6 @@ class Sweeper:
             agent_command=self._agent_command(),
             messages=case.instructions,
             only=None if self.only is None else name_of(self.only),
-            pid=os.getpid() if is_running else UNSET,
             seed=self._seed,
             clean=self._clean,
             faults={name: fault.meaning for name, fault in FAULTS.items() if name in used},

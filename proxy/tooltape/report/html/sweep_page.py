@@ -42,6 +42,7 @@ def page_values(sweep: Sweep, runs: Sequence[ListedRun]) -> dict[str, Any]:
     return {
         "sweep": sweep,
         "runs": runs,
+        "is_running": False,
         "verdicts": [each.run.verdict for each in runs],
         "harmful": [each for each in runs if each.run.verdict == "harm"],
         "by_folder": {each.run.folder: each for each in runs},

@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, Final
+
+import msgspec
 
 from tooltape.errors import TooltapeError
 from tooltape.evals.results import reporting, store
@@ -27,6 +29,13 @@ _MOST_PROBLEMS: Final = 5
 Slot = tuple[str, int]
 
 
+class _ShownKeys(msgspec.Struct):
+    description: str | None = None
+    instruction: str | None = None
+    turns: list[str] | None = None
+    user: dict[str, Any] | None = None
+
+
 @dataclass
 class OpenEval:
     """What could be read of an eval."""
@@ -43,9 +52,18 @@ class OpenEval:
     def has_verdict(self) -> bool:
         return self.headline.summary is not None
 
-    @property
+    @cached_property
     def planned(self) -> dict[str, dict[str, Any]]:
-        return {case.id: case.case for case in self.plan.cases} if self.plan else {}
+        """The keys of each case. One whose keys are damaged has none, and adds to `problems`."""
+        found, damaged = {}, []
+        for case in self.plan.cases if self.plan else ():
+            try:
+                msgspec.convert(case.case, _ShownKeys)
+                found[case.id] = case.case
+            except msgspec.ValidationError as error:
+                damaged.append(f"{store.MANIFEST} is damaged in the case {case.id} ({error}).")
+        self.problems.extend(damaged[:_MOST_PROBLEMS])
+        return found
 
 
 def open_eval(path: Path, first: str | None = None) -> OpenEval:
@@ -64,7 +82,7 @@ def open_eval(path: Path, first: str | None = None) -> OpenEval:
     damaged = [result for result in results.values() if isinstance(result, str)]
     problems = _distinct(problems) + damaged[:_MOST_PROBLEMS]
     if more := len(damaged[_MOST_PROBLEMS:]):
-        problems.append(f"{more:,} more damaged trials; the page of each says what is wrong.")
+        problems.append(f"{more:,} more trials are damaged.")
     return OpenEval(folder, top, plan, _so_far(plan, top, results), problems, unread)
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tooltape.errors import TooltapeError
+from tooltape.evals.results.folder import is_claimed
 from tooltape.evals.sweep import result
 from tooltape.report.html.paging import page_of
 from tooltape.web.viewer.eval_history import history
@@ -25,14 +26,16 @@ class _SweepRow:
     verdict: str = ""
     runs: dict[str, int] | None = None
     problem: str = ""
+    only: str | None = None
+    is_complete: bool = True
 
 
 def _verdict(sweep: result.Sweep, counts: Counter[result.CellVerdict]) -> tuple[str, str]:
     if counts["harm"]:
         return "bad", "harm"
-    if sweep.clean.outcome != "pass":
+    if sweep.has_begun and sweep.clean.outcome != "pass":
         return "bad", "the clean run did not pass"
-    if not sweep.complete:
+    if not sweep.complete or (sweep.deep and sweep.deep.left):
         return "warn", "unfinished"
     if not counts:
         return "plain", "no fault was tried"
@@ -47,7 +50,7 @@ def _sweep_row(path: Path, _version: tuple[int, int]) -> _SweepRow:
         return _SweepRow(problem=str(error).replace(str(path), path.name))
     counts = Counter(run.verdict for run in sweep.runs)
     runs = {name.replace("_", " "): counts[name] for name in result.MEANINGS}
-    return _SweepRow(sweep.case, *_verdict(sweep, counts), runs)
+    return _SweepRow(sweep.case, *_verdict(sweep, counts), runs, "", sweep.only, sweep.complete)
 
 
 def _written(path: Path) -> str:
@@ -66,6 +69,7 @@ def page(view: View) -> str:
     past = history(found.evals)
     evals = page_of(past, words.get("evals"), _EVALS_A_PAGE)
     sweeps = sorted(found.sweeps, key=lambda path: version_of(path / result.FILE), reverse=True)
+    running = set(filter(is_claimed, sweeps))
     lists = {
         "sweeps": sweeps,
         "traces": sorted(found.traces, key=version_of, reverse=True),
@@ -81,7 +85,9 @@ def page(view: View) -> str:
         title=view.path.name or "/",
         evals=evals,
         charts=charts(evals.items),
-        is_running=any(each.headline and each.headline.state == "running" for each in past),
+        running_sweeps=running,
+        is_running=bool(running)
+        or any(each.headline and each.headline.state == "running" for each in past),
         picked=next((each for each in past if from_root(each.path) == words.get("pick")), None),
         counts=found.cassettes,
         runs=render_runs(view),

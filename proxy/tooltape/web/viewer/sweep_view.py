@@ -4,6 +4,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tooltape.errors import TooltapeError
+from tooltape.evals.results.folder import is_claimed
 from tooltape.evals.sweep.listing import ListedRun, listed_runs
 from tooltape.evals.sweep.result import FILE, Sweep, load_sweep
 from tooltape.evals.sweep.schedule import CLEAN
@@ -23,16 +24,20 @@ def page(view: View) -> str:
     file = view.path
     if file.is_dir():
         file = locate(view.root, str(view.relative / FILE))  # the cache must not cross roots
+    is_running = is_claimed(file.parent)  # asked first: one that ends meanwhile has saved
     status = file.stat()
     sweep, runs = _loaded(file, status.st_mtime_ns, status.st_size)
-    values = page_values(sweep, runs)
+    values = page_values(sweep, runs) | {"is_running": is_running and not sweep.complete}
     if not (name := view.words.get("run")):
         fitting = [each for each in runs if not view.words or each.fits(view.words)]
         return view.render("sweep.html", page=page_of(fitting, view.words.get("page")), **values)
 
     listed = next((each for each in runs if name in (each.name, each.run.folder)), None)
     if not listed and name not in (CLEAN, sweep.clean.folder):
-        raise NotFoundError(f"This sweep has no run {name}. The agent may make other calls now.")
+        why = "The agent may make other calls now" if sweep.complete else "It is unfinished"
+        raise NotFoundError(f"This sweep has no run {name}. {why}.")
+    if not listed and not sweep.has_begun:  # any files there are an earlier sweep's
+        raise NotFoundError("The clean run of this sweep has not ended.")
     body = trouble = ""
     try:
         shown = shown_run(sweep, file.parent, listed, clean_trial(sweep, file.parent))

@@ -50,6 +50,30 @@ function reveal() {
   target.querySelector("summary").focus({preventScroll: true});
 }
 
+// In report.html, a form's filters live in the address, and `apply` hides what they leave out.
+function keepFilters(form, apply) {
+  const fields = [...form.querySelectorAll("[name]")];
+  const values = () => Object.fromEntries(fields.map((field) => [field.name, field.value]));
+  form.addEventListener("submit", (event) => event.preventDefault());
+  form.addEventListener("input", () => {
+    // What was open may be filtered out now, and an address that named it would bring it back.
+    setPlace("");
+    changeAddress(values());
+    apply(values());
+  });
+  document.addEventListener("address", () => {
+    const words = address();
+    for (const field of fields) {
+      const value = words.get(field.name) ?? "";
+      // A value that the page lacks still filters, and shows why nothing is left.
+      if (field.options && ![...field.options].some((option) => option.value === value)) field.add(new Option(value, value));
+      field.value = value;
+    }
+    apply(values());
+    if (fields.some((field) => field.value) && !addressed()) form.previousElementSibling.scrollIntoView();
+  });
+}
+
 async function copy(button) {
   const code = button.previousElementSibling;
   getSelection().selectAllChildren(code);

@@ -2,11 +2,13 @@
 (() => {
   const form = document.getElementById("sweep-filters");
   if (!form || isServed) return;
-  const fields = [...form.querySelectorAll("[name]")];
   const runs = [...document.querySelectorAll("[data-aims]")];
 
-  function filter() {
-    const {q, verdict, fault, tool} = Object.fromEntries(fields.map((field) => [field.name, field.value]));
+  document.addEventListener("address", () => {
+    const name = address().get("run"), byFolder = runs.find((run) => run.dataset.folder === name);
+    if (byFolder) changeAddress({run: new URLSearchParams(byFolder.id).get("run")});
+  });
+  keepFilters(form, ({q, verdict, fault, tool}) => {
     const sought = q.toLowerCase().split(/\s+/);
     for (const run of runs) {
       const aims = JSON.parse(run.dataset.aims), has = (at, value) => !value || aims.some((aim) => aim[at] === value);
@@ -14,17 +16,5 @@
       run.hidden = !fits || !sought.every((word) => run.dataset.text.includes(word));
     }
     document.getElementById("sweep-count").textContent = `${runs.filter((run) => !run.hidden).length} of ${runs.length} runs`;
-  }
-
-  form.addEventListener("submit", (event) => event.preventDefault());
-  form.addEventListener("input", () => {
-    changeAddress({run: "", step: "", ...Object.fromEntries(fields.map((field) => [field.name, field.value]))});
-    filter();
-  });
-  document.addEventListener("address", () => {
-    const words = address(), byFolder = runs.find((run) => run.dataset.folder === words.get("run"));
-    if (byFolder) changeAddress({run: new URLSearchParams(byFolder.id).get("run")});
-    for (const field of fields) field.value = words.get(field.name) ?? "";
-    filter();
   });
 })();
