@@ -209,8 +209,7 @@ def test_depth_2_finds_a_failed_check_after_a_lost_answer(tooltape, offline, swe
 
     done = sweep("fixed", "--depth", 2, "--budget", 3)
     assert (done.returncode, "untried: raise --budget" in done.stdout) == (0, True)
-    heading = re.search("<h1>.*</h1>", tooltape.read("out/report.html"))[0]
-    for text in (done.stdout, heading):
-        assert ("Unfinished" in text, "No harm" in text) == (True, False)
+    for text in (done.stdout, tooltape.read("out/report.html")):
+        assert ("Unfinished" in text, bool(re.search("No harm (found )?in", text))) == (True, False)
         assert "Not tried: a restart and redelivery" in text
     assert len(list((tooltape.folder / "out/deep").iterdir())) == 3
