@@ -16,7 +16,7 @@ $(INSTALLED): pyproject.toml constraints.txt
 	touch $@
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto -m "not slow"
+	$(BIN)/pytest -n auto -m "not slow" $(PYTEST_OPTIONS)
 
 test-slow: $(INSTALLED)
 	$(BIN)/pytest -n auto -m slow
