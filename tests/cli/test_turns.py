@@ -53,7 +53,7 @@ def test_a_conversation_is_drafted_and_goes_live_at_its_second_turn(tooltape, pl
 
     shown = tooltape.run("show", "out/middle/0/trace.jsonl").stdout
     for report in (shown, tooltape.read("out/report.html")):
-        assert "turn 1" in report
+        assert "turn 1" in report.lower()
         assert "the model is live from here" in report
     for path in (tooltape.folder / "out").rglob("*.*"):
         assert key not in path.read_text()

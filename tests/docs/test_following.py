@@ -22,13 +22,15 @@ NOT_RUN = {
     r"--executor ray|langgraph_agent|inspect eval|from agentevals": "see tests/integration",
 }
 SERVERS = re.compile(r"--port \d+|-m examples\.(shop|scripted_model)")
+A_RECORDED_RUN = [
+    "rm -r cassettes/* cases/*",  # the examples are under another key than the reader's
+    "tooltape record recordings/ --sample 0 -- "
+    "sh -c 'https_proxy=http://job-7:x@${TOOLTAPE_URL#http://} python agent.py'",
+]
 # The files that a page expects its reader to have.
 PREPARED = {
-    "docs/deployment.md": [
-        "rm -r cassettes/* cases/*",  # the examples are under another key than the reader's
-        "tooltape record recordings/ --sample 0 -- "
-        "sh -c 'https_proxy=http://job-7:x@${TOOLTAPE_URL#http://} python agent.py'",
-    ],
+    "docs/deployment.md": A_RECORDED_RUN,
+    "docs/erasure.md": A_RECORDED_RUN,
     "docs/handlers.md": [
         """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
     ],

@@ -80,7 +80,7 @@ def _judged(listed: ListedRun, trial: store.Trial) -> Judged:
     if run.verdict == "harm" and not steps:  # an older sweep stored none
         named = (c.steps for c in trial.grade.checks if c.failure_type == run.failure_type)
         steps = harmful_steps(run.failure_type, next(named, ()))
-    return Judged(run.verdict == "harm", run.reason, steps)
+    return Judged(run.verdict == "harm", run.reason, steps, MEANINGS[run.verdict])
 
 
 def _judged_clean(sweep: Sweep, trial: store.Trial) -> Judged | None:

@@ -50,6 +50,8 @@ class Judged:
     reason: str
     steps: Sequence[int] = ()
     """Those that did the harm."""
+    meaning: str = "no harm found"
+    """Of any other verdict, which may have settled nothing."""
 
 
 def render_trials(by_priority: Sequence[ShownTrial], other: str) -> dict[str, str]:
