@@ -166,6 +166,18 @@ def test_erase_reaches_traces_reports_cases_partials_and_file_names(tmp_path, of
     assert len(found(folder, SILVA["email"])) == 3
 
 
+def test_a_number_that_they_gave_in_prose_goes_and_the_shops_stays(tmp_path):
+    own, shop = "+47 412 34 567", "+44 20 7946 0321"
+    told = f"My name is Ana Reyes. My husband Tobias Lindqvist paid twice. Call me on {own}."
+    for run_id, person, text in (("ana", ANA, told), ("bo", BO, "Thanks")):
+        ticket = {"member": person, "text": text, "footer": f"Questions? Call us on {shop}."}
+        start(tmp_path / "rec", run_id, exchange("GET /tickets/1", ticket)).finish()
+    assert found("rec", own) == ["ana"]
+    assert run("erase", ANA["email"], "rec", "--yes").exit_code == 0
+    assert found("rec", own) == []
+    assert "bo" in found("rec", shop)
+
+
 def test_a_namesake_is_spared_and_their_name_alone_is_refused(tmp_path):
     twin = customer("Ana", "Reyes", "+1 305 555 0199") | {"email": "twin@mail.test"}
     start(tmp_path, "one", lookup(ANA)).finish()

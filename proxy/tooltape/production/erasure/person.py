@@ -94,6 +94,7 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
                 person.add(mention)
         if len(person.terms) == before:
             break
+    _add_unclaimed(person, query, listed, seen)
     for file, some in seen.items():
         rest = (mention for mention in some if not all(map(person.has, mention.terms)))
         person.others[file] = [mention for mention in rest if not _may_be(person, mention)]
@@ -104,6 +105,27 @@ def identify(query: Query, files: Sequence[StoredFile]) -> Person:
     person.has_namesake = any(m.of_kind("name") in person.names for m in identified)
     _add_derived(person, query, files)
     return person
+
+
+def _add_unclaimed(
+    person: Person, query: Query, files: Sequence[StoredFile], seen: dict[StoredFile, list[Mention]]
+) -> None:
+    """In a run of theirs, "call me on ..." is their number, unless another's run has it too."""
+
+    def whose(mentions: list[Mention]) -> set[bool]:
+        return {person.has(e) for m in mentions if not m.has_role for e in m.of_kind("email")}
+
+    theirs = (mention for some in seen.values() if whose(some) == {True} for mention in some)
+    lone = (mention for mention in theirs if not (mention.says_who or mention.has_role))
+    terms = {term for mention in lone for term in mention.terms if term.identifies} - person.terms
+    finder = Terms(terms)
+    for file in files if terms else ():
+        if finder.may_be_in(file.raw):
+            if file not in seen:
+                seen[file] = mentions_of(file, query.plain)
+            if False in whose(seen[file]):
+                terms -= {term for mention in seen[file] for term in mention.terms}
+    person.terms |= terms
 
 
 def _may_be(person: Person, mention: Mention) -> bool:
