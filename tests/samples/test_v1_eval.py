@@ -21,5 +21,8 @@ def test_its_report_still_serves_as_a_baseline():
     baseline = load_report(EVAL / "report.json").value
     assert (baseline.regressions, baseline.summary.pass_hat_k) == (["status"], {1: 0.75, 2: 0.5})
     report = build_report(load_eval(EVAL).value, baseline, GateSettings())
+    for trial in (trial for case in report.cases for trial in case.all_trials):
+        assert trial.tools
+        trial.tools = trial.sources = None  # that release did not store them
     assert (report.gate.verdict, report.cases) == ("pass", baseline.cases)
     assert (report.comparison.paired_cases, report.comparison.changed_stamps) == (2, [])
