@@ -22,7 +22,7 @@ def test_its_report_still_serves_as_a_baseline():
     assert (baseline.regressions, baseline.summary.pass_hat_k) == (["status"], {1: 0.75, 2: 0.5})
     report = build_report(load_eval(EVAL).value, baseline, GateSettings())
     for trial in (trial for case in report.cases for trial in case.all_trials):
-        assert trial.tools
+        assert bool(trial.tools) == bool(trial.calls)
         trial.tools = trial.sources = None  # that release did not store them
     assert (report.gate.verdict, report.cases) == ("pass", baseline.cases)
     assert (report.comparison.paired_cases, report.comparison.changed_stamps) == (2, [])
