@@ -70,14 +70,14 @@ class PreparedCase:
 
     @cached_property
     def spellings(self) -> dict[str, list[str]]:
-        """By sanitized phrase. A known `Ana` is replaced in prose, but not `ana` or in a title."""
-        clean, found = self.cassette_set.sanitizer(self.text).data, dict[str, list[str]]()
+        """Of the phrases that its checks look for, by sanitized phrase."""
+        sanitizer, found = self.cassette_set.sanitizer(self.text), dict[str, list[str]]()
         for raw, part in zip(
             self.case.expect.parts, self.sanitized.value.expect.parts, strict=True
         ):
             for check in ("must_not_send", "answer_should_include", "answer_should_not_include"):
                 for given, phrase in zip(getattr(raw, check), getattr(part, check), strict=True):
-                    found.setdefault(phrase, []).extend([given, clean(given.title()).value])
+                    found.setdefault(phrase, []).extend(sanitizer.spellings(given))
         return found
 
     def planned(self) -> PlannedCase:

@@ -14,7 +14,7 @@ from tooltape.transports.certificates import java_trust_store
 Mode = Literal["replay", "record"]
 
 _SHIMS = str(Path(__file__).with_name("shims"))
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
+PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _TRUST_VARIABLES = """SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUNDLE
 NODE_EXTRA_CA_CERTS DENO_CERT GIT_SSL_CAINFO HTTPLIB2_CA_CERTS GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"""
 
@@ -22,7 +22,7 @@ NODE_EXTRA_CA_CERTS DENO_CERT GIT_SSL_CAINFO HTTPLIB2_CA_CERTS GRPC_DEFAULT_SSL_
 def proxy_variables(url: str, trusted: Path, mode: Mode = "replay") -> dict[str, str]:
     return {
         # curl reads only the lower-case names, and some clients only the upper-case ones.
-        **{spelling: url for name in _PROXY_VARIABLES for spelling in (name, name.upper())},
+        **{spelling: url for name in PROXY_VARIABLES for spelling in (name, name.upper())},
         **dict.fromkeys(_TRUST_VARIABLES.split(), str(trusted)),
         "NODE_USE_ENV_PROXY": "1",
         URL_VARIABLE: url,

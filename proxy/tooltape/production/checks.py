@@ -113,13 +113,12 @@ class OnlineChecks:
         sanitizer = Sanitizer(self._sanitize, stand_ins, self._secrets)
         given = {k: v for k, v in case.expect.items() if not (is_mixed and k in _OF_A_COURSE)}
         expect = Expect.model_validate(sanitizer.each(given, {"valid_arguments"}).value)
-        # A known `Ana` is replaced in prose, but not `ana` or in a title.
         raw = dict(
             zip(expect.must_not_send, Expect.model_validate(given).must_not_send, strict=True)
         )
         evidence = dataclasses.replace(
             evidence,
-            spellings=lambda text: [text, raw[text], sanitizer.data(raw[text].title()).value],
+            spellings=lambda text: [text, *sanitizer.spellings(raw[text])],
         )
         for _, grader in GRADERS.values():
             if not given.keys().isdisjoint(grader.model_fields):

@@ -12,10 +12,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from tooltape.errors import TooltapeError
+from tooltape.launch.environment import PROXY_VARIABLES
 
 _URL = re.compile(r"((?:[A-Za-z][A-Za-z0-9+.-]*::)*[A-Za-z][A-Za-z0-9+.-]*)://")
 _S3 = ("s3", "s3a")
-_PROXY_VARIABLES = ("http_proxy", "https_proxy", "all_proxy")
 _ENDPOINT_VARIABLES = ("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL", "FSSPEC_S3_ENDPOINT_URL")
 
 
@@ -41,7 +41,7 @@ class ObjectStore:
         if self._protocol in _S3:
             _refuse_for_s3(url, own_port)
         # They may name this very recorder. Its APIs are not reached through them either.
-        for name in [name for name in os.environ if name.lower() in _PROXY_VARIABLES]:
+        for name in [name for name in os.environ if name.lower() in PROXY_VARIABLES]:
             del os.environ[name]
         for library in ("fsspec", "s3fs", "botocore", "aiobotocore"):  # they quote what they sent
             logging.getLogger(library).setLevel(logging.CRITICAL)

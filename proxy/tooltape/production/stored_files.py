@@ -19,9 +19,9 @@ from tooltape.errors import bad_file, reading, writing
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.key import Key, other_key
 from tooltape.sanitize.pairs import Pair
+from tooltape.sanitize.scan.sources import NOT_THE_PROJECTS
 from tooltape.wire import jsontext
 
-_NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 _SMALL_BYTES = 4096
 _POLICY = re.compile(r'<meta http-equiv="Content-Security-Policy" content="[^"]{1,1000}">')
 STILL_OPEN = "a recorder still has this run open; run this again when it has ended"
@@ -39,7 +39,7 @@ def files_under(paths: Iterable[Path], problems: list[str]) -> list[Path]:
             raise bad_file(path, "no such file or folder; check the path")
         places = [] if path.is_dir() else [path]
         for folder, folders, names in os.walk(path, onerror=note) if path.is_dir() else ():
-            folders[:] = sorted(set(folders) - _NOT_THE_PROJECTS)
+            folders[:] = sorted(set(folders) - NOT_THE_PROJECTS)
             links = filter(Path.is_symlink, (Path(folder, name) for name in folders))
             problems += [f"{link}: a link to a folder; give it as a PATH" for link in links]
             places += [Path(folder, name) for name in sorted(names)]

@@ -82,6 +82,10 @@ class Sanitizer:
         self._redactor.turn_to(from_agent=True, is_said=is_said)
         return self._thoroughly(lambda: self._redactor.document(NOWHERE, value))
 
+    def spellings(self, phrase: str) -> list[str]:
+        """For a check to look for: a known `Ana` is replaced in prose, but `ana` is not."""
+        return [phrase, self.data(phrase.title()).value]
+
     def each(self, fields: dict[str, Any], spared: Container[str]) -> Clean[dict[str, Any]]:
         """Each value on its own, for settings: a key such as `max_tokens` says nothing of data."""
 

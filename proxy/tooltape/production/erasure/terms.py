@@ -11,8 +11,8 @@ from tooltape.sanitize.pairs import CJK
 PLAIN = "id"
 """The kind of a value that the sanitizer left as it was."""
 LINE_DIGITS = 7
-_WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
-_INSIDE_WORD = re.compile(rf"(?<=[^\W_{CJK}])[^\W_{CJK}]")
+WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
+INSIDE_WORD = re.compile(rf"(?<=[^\W_{CJK}])[^\W_{CJK}]")
 _INSIDE_ADDRESS = re.compile(r"(?<=[A-Za-z0-9][._+-])|(?=[.-][A-Za-z0-9])")
 _NUMBER = re.compile(r"\d(?:[ .()-]{0,2}\d){6,}+")
 _DIGITS = re.compile(r"\d+")
@@ -62,7 +62,7 @@ class Terms:
         for term in self._all:
             if term.kind == "phone" and term.text.isdigit():
                 self._by_line.setdefault(term.text[-LINE_DIGITS:], []).append(term)
-            elif word := _WORD.search(term.text):
+            elif word := WORD.search(term.text):
                 windows = self._by_word.setdefault(word[0], {})
                 windows.setdefault((word.start(), len(term.text)), {})[term.text] = term
 
@@ -94,15 +94,15 @@ class Terms:
         return kept
 
     def _words(self, text: str) -> Iterator[Hit]:
-        for word in _WORD.finditer(text):
+        for word in WORD.finditer(text):
             for (offset, size), terms in self._by_word.get(word[0].lower(), {}).items():
                 start = word.start() - offset
                 end = start + size
                 if start < 0 or not (term := terms.get(text[start:end].lower())):
                     continue
-                edge = _INSIDE_ADDRESS if term.kind == "email" else _INSIDE_WORD
+                edge = _INSIDE_ADDRESS if term.kind == "email" else INSIDE_WORD
                 if not any(
-                    each.match(text, at) for each in (edge, _INSIDE_WORD) for at in (start, end)
+                    each.match(text, at) for each in (edge, INSIDE_WORD) for at in (start, end)
                 ):
                     yield Hit(start, end, term)
 

@@ -13,7 +13,7 @@ from tooltape.sanitize.pairs import Pair
 from tooltape.wire import jsontext
 from tooltape.wire.message import Exchange
 
-_NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
+NOT_THE_PROJECTS = frozenset({".git", ".venv", "node_modules", "__pycache__"})
 
 
 class CassetteFile(Protocol):
@@ -38,7 +38,7 @@ def files_under(paths: Iterable[Path]) -> Iterator[Path]:
         if not path.is_dir():
             raise bad_file(path, "no such file or folder; check the path")
         for folder, folders, names in os.walk(path, onerror=refuse):
-            folders[:] = sorted(set(folders) - _NOT_THE_PROJECTS)
+            folders[:] = sorted(set(folders) - NOT_THE_PROJECTS)
             yield from filter(Path.is_file, (Path(folder, name) for name in sorted(names)))
 
 

@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 
 import msgspec
 
+from tooltape.production.erasure.terms import WORD
 from tooltape.sanitize import unread
 from tooltape.sanitize.free_text import PROTOCOL_HEADERS, is_free_text
 from tooltape.sanitize.place import Place
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import Walker
-from tooltape.web.viewer.review.marking import WORD, unescapings
+from tooltape.web.viewer.review.marking import unescapings
 from tooltape.wire.message import Exchange, Message, Request, Response
 
 

@@ -9,14 +9,13 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from tooltape.production.erasure.terms import INSIDE_WORD, WORD
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
 from tooltape.sanitize.kinds.secret import CURSOR, TOKEN_PREFIX
-from tooltape.sanitize.pairs import CJK, Pair
+from tooltape.sanitize.pairs import Pair
 from tooltape.wire.fields import PLACEHOLDER
 
-WORD = re.compile(rf"[{CJK}]|[^\W_{CJK}]+")
 """An underscore parts words, as in `ana_reyes_passport.jpg`."""
-_INSIDE_WORD = re.compile(rf"(?<=[^\W_{CJK}])[^\W_{CJK}]")
 _OWN_WORDS = re.compile(rf"{PLACEHOLDER}|{TOKEN_PREFIX}[0-9a-f]{{20}}")
 _SHOWN_AS = {"credential": "secret", "cookie": "token"}
 _WRITTEN_BARE = frozenset({"phone", "card", "iban", "national_id"})
@@ -69,7 +68,7 @@ class Marker:
             for offset, size in self._windows.get(word[0].lower(), ()):
                 start, end = word.start() - offset, word.start() - offset + size
                 kind = start >= 0 and end <= len(text) and self._kinds.get(_folded(text[start:end]))
-                if kind and not _INSIDE_WORD.match(text, end):
+                if kind and not INSIDE_WORD.match(text, end):
                     yield Span(start, end, kind)
 
 
