@@ -1,4 +1,4 @@
-"""Each limit of docs/limits.md, just inside and just past it. The servers' are tested with them."""
+"""Each documented limit, just inside and just past it. The servers' are tested with them."""
 
 import gzip
 import json

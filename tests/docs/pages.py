@@ -9,7 +9,7 @@ from tests.support.cli import REPOSITORY
 PAGES = [
     "README.md",
     "examples/README.md",
-    *sorted(f"docs/{path.name}" for path in REPOSITORY.glob("docs/*.md")),
+    *sorted(str(path.relative_to(REPOSITORY)) for path in REPOSITORY.glob("docs/**/*.md")),
 ]
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 

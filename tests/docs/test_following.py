@@ -29,22 +29,22 @@ A_RECORDED_RUN = [
 ]
 # The files that a page expects its reader to have.
 PREPARED = {
-    "docs/deployment.md": A_RECORDED_RUN,
-    "docs/erasure.md": A_RECORDED_RUN,
-    "docs/handlers.md": [
+    "docs/guides/production.md": A_RECORDED_RUN,
+    "docs/reference/erasure.md": A_RECORDED_RUN,
+    "docs/reference/handlers.md": [
         """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
     ],
-    "docs/import-export.md": [
+    "docs/reference/import-export.md": [
         "tooltape export cassettes/double-refund.jsonl --format har -o checkout.har"
     ],
-    "docs/openapi.md": [
+    "docs/reference/openapi.md": [
         "python -c 'import json; from examples.shop import api, store; "
         'print(json.dumps(api.create_app(store.Store(), "t").openapi()))\' > shop.openapi.yaml'
     ],
-    "docs/traces.md": [
-        f"printf %s {shlex.quote(blocks_of('docs/traces.md')[0].text)} > incident.json"
+    "docs/reference/traces.md": [
+        f"printf %s {shlex.quote(blocks_of('docs/reference/traces.md')[0].text)} > incident.json"
     ],
-    "docs/scaling.md": ["tooltape eval --trials 1 --out baseline"],
+    "docs/reference/scaling.md": ["tooltape eval --trials 1 --out baseline"],
 }
 CHECKED_CASE = """\
 instruction: Refund order 1042.
@@ -62,7 +62,7 @@ PRINTS = {
     "runs --yes": "erased from",
 }
 # The pages whose later commands need the `tools` that their YAML shows.
-EDITS_TOOLS = {"docs/varying-agent.md"}
+EDITS_TOOLS = {"docs/guides/misses.md"}
 
 
 def steps(block):

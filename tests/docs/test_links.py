@@ -65,5 +65,5 @@ def test_packages_are_listed_in_the_order_that_the_linter_enforces():
     ],
 )
 def test_a_reference_page_names_all_that_the_code_has(page, names):
-    spans = re.findall(r"`([^`]+)`", prose(f"docs/{page}.md"))
+    spans = re.findall(r"`([^`]+)`", prose(f"docs/reference/{page}.md"))
     assert set(names) - set(re.findall(r"\w+", " ".join(spans))) == set()

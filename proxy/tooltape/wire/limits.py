@@ -1,4 +1,4 @@
-"""How much of a message tooltape takes on. docs/limits.md states these numbers."""
+"""How much of a message tooltape takes on. docs/reference/limits.md states these numbers."""
 
 from tooltape.wire.message import Request
 
