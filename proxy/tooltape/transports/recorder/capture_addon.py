@@ -6,7 +6,6 @@ from functools import partial
 from itertools import count
 
 from mitmproxy import connection, http, tcp, tls
-from mitmproxy.addons.proxyserver import Proxyserver
 from msgspec.structs import replace
 
 from tooltape.client import protocol
@@ -37,7 +36,7 @@ class CaptureAddon:
     """Copies each exchange as it passes, for the dispatcher. mitmproxy calls its hooks by name."""
 
     def __init__(
-        self, server: Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
+        self, server: mitm_internals.Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
     ) -> None:
         self.endings: Counter[str] = Counter()
         """The exchanges that went to the store, by how they ended."""

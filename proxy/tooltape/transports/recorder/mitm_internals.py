@@ -1,7 +1,9 @@
 """Every use of a private name of mitmproxy. A test fails when an upgrade moves one."""
 
 import asyncio
+import importlib.util
 import re
+import sys
 from collections.abc import Awaitable, Callable, Coroutine, Generator, Iterator
 from contextlib import suppress
 from inspect import CORO_CLOSED, getcoroutinestate
@@ -10,12 +12,43 @@ from typing import Any
 import h11
 from h11._readers import ChunkedReader
 from mitmproxy import connection
-from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _http1
 
 from tooltape.transports.recorder.holdable_writer import HoldableWriter
+
+
+def _import_addons_singly(name: str = "mitmproxy.addons") -> None:
+    """The package's `__init__` imports every addon, and with them Flask, LDAP and more.
+
+    So it runs only when somebody asks for a name that it defines, such as `default_addons`.
+    """
+    if name in sys.modules or not (spec := importlib.util.find_spec(name)):
+        return
+    package = importlib.util.module_from_spec(spec)
+
+    def find(attribute: str) -> Any:
+        if attribute.isidentifier() and importlib.util.find_spec(f"{name}.{attribute}"):
+            return importlib.import_module(f"{name}.{attribute}")
+        # Tools that look through every module ask for such names as `__wrapped__`.
+        if attribute.startswith("_") and attribute != "__all__":
+            raise AttributeError(f"module '{name}' has no attribute '{attribute}'")
+        assert spec.loader
+        vars(package).pop("__getattr__", None)
+        spec.loader.exec_module(package)
+        return getattr(package, attribute)
+
+    vars(package)["__getattr__"] = find
+    sys.modules[name] = vars(sys.modules["mitmproxy"])["addons"] = package
+
+
+_import_addons_singly()
+from mitmproxy.addons.core import Core as Core  # noqa: E402
+from mitmproxy.addons.next_layer import NextLayer as NextLayer  # noqa: E402
+from mitmproxy.addons.proxyserver import Proxyserver as Proxyserver  # noqa: E402
+from mitmproxy.addons.tlsconfig import TlsConfig as TlsConfig  # noqa: E402
+from mitmproxy.master import Master as Master  # noqa: E402
 
 _INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
 _read_response_head = _http1.Http1Client.read_headers

@@ -7,11 +7,6 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from mitmproxy.addons.core import Core
-from mitmproxy.addons.next_layer import NextLayer
-from mitmproxy.addons.proxyserver import Proxyserver
-from mitmproxy.addons.tlsconfig import TlsConfig
-from mitmproxy.master import Master
 from mitmproxy.options import Options
 
 from tooltape.diagnostics import InternalErrors
@@ -27,6 +22,13 @@ from tooltape.transports.recorder.capture_addon import CaptureAddon
 from tooltape.transports.recorder.client_certificates import check_client_certificates, link_by_host
 from tooltape.transports.recorder.drain_addon import DrainAddon
 from tooltape.transports.recorder.link_addon import LinkAddon
+from tooltape.transports.recorder.mitm_internals import (
+    Core,
+    Master,
+    NextLayer,
+    Proxyserver,
+    TlsConfig,
+)
 from tooltape.transports.recorder.routing import RoutingAddon
 from tooltape.transports.recorder.run_id_addon import RunIdAddon
 from tooltape.transports.recorder.settings import HostSettings
