@@ -27,24 +27,23 @@ A_RECORDED_RUN = [
     "tooltape record recordings/ --sample 0 -- "
     "sh -c 'https_proxy=http://job-7:x@${TOOLTAPE_URL#http://} python agent.py'",
 ]
+CHAT_LOG = next(b for b in blocks_of("docs/reference/importing.md") if b.language == "json")
 # The files that a page expects its reader to have.
 PREPARED = {
     "docs/guides/production.md": A_RECORDED_RUN,
-    "docs/reference/erasure.md": A_RECORDED_RUN,
+    "docs/reference/sanitizer.md": A_RECORDED_RUN,
     "docs/reference/handlers.md": [
         """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
     ],
-    "docs/reference/import-export.md": [
-        "tooltape export cassettes/double-refund.jsonl --format har -o checkout.har"
+    "docs/reference/importing.md": [
+        "tooltape export cassettes/double-refund.jsonl --format har -o checkout.har",
+        f"printf %s {shlex.quote(CHAT_LOG.text)} > incident.json",
     ],
     "docs/reference/openapi.md": [
         "python -c 'import json; from examples.shop import api, store; "
         'print(json.dumps(api.create_app(store.Store(), "t").openapi()))\' > shop.openapi.yaml'
     ],
-    "docs/reference/traces.md": [
-        f"printf %s {shlex.quote(blocks_of('docs/reference/traces.md')[0].text)} > incident.json"
-    ],
-    "docs/reference/scaling.md": ["tooltape eval --trials 1 --out baseline"],
+    "docs/reference/evals.md": ["tooltape eval --trials 1 --out baseline"],
 }
 CHECKED_CASE = """\
 instruction: Refund order 1042.

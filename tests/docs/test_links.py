@@ -41,10 +41,18 @@ def test_relative_links_resolve(page):
             assert re.search(rf"\b{label}\b", read(path)), f"{target} has no {label}"
 
 
-def test_every_page_is_in_the_readmes_table():
-    table = prose("README.md").partition("\n## Docs\n")[2]
-    listed = re.findall(r"^\| \[[^\]]+\]\(([^)]+)\)", table, re.M)
-    assert sorted(listed) == sorted(set(PAGES) - {"README.md"})
+def test_every_page_is_listed_in_the_readme_or_the_references_index():
+    listed = {
+        (REPOSITORY / index).parent.joinpath(urlsplit(target).path).resolve()
+        for index in ("README.md", "docs/reference/README.md")
+        for _, target in links(index)
+    }
+    assert [page for page in PAGES[1:] if (REPOSITORY / page).resolve() not in listed] == []
+
+
+def test_the_pages_outside_the_reference_stay_short():
+    pages = [page for page in PAGES if not page.startswith("docs/reference/")]
+    assert sum(len(read(page).split()) for page in pages) < 24_000
 
 
 def test_packages_are_listed_in_the_order_that_the_linter_enforces():
@@ -60,7 +68,7 @@ def test_packages_are_listed_in_the_order_that_the_linter_enforces():
         ("faults", KIND_NAMES),
         ("cases", [*Case.model_fields, *GRADERS, *Expect.model_fields]),
         ("settings", ProjectSettings.model_fields),
-        ("sanitizing", PERSONAL),
+        ("sanitizer", PERSONAL),
         ("commands", get_command(app).commands),
     ],
 )

@@ -56,7 +56,7 @@ def test_the_clean_answer_is_a_claim_whatever_its_words():
 
 @pytest.mark.parametrize(("part", "found", "mistaken"), [("tuning", 24, 1), ("held_out", 23, 1)])
 def test_the_rules_do_no_worse_on_the_labelled_answers(part, found, mistaken):
-    """docs/reference/judge.md gives the figures of the held-out part."""
+    """docs/measurements.md gives the figures of the held-out part."""
     groups = yaml.safe_load(Path(__file__).with_name("claims_answers.yaml").read_text())[part]
 
     def read_as_claims(label):
