@@ -11,6 +11,9 @@ PAGES = [
     "examples/README.md",
     *sorted(str(path.relative_to(REPOSITORY)) for path in REPOSITORY.glob("docs/**/*.md")),
 ]
+TUTORIAL = "docs/tutorial.md"
+# These start from an empty folder, and show the files that they need.
+GUIDES = [page for page in PAGES if page.startswith("docs/guides/")]
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 
 
@@ -27,20 +30,47 @@ class Block:
     @property
     def file_name(self):
         """The file that a comment on its first line names."""
-        named = re.match(r"# (\S+\.(?:ya?ml|py))\b", self.text)
+        named = re.match(r"(?:#|//) (\S+\.(?:ya?ml|py|mjs))\b", self.text)
         return named and named[1]
 
     @property
     def commands(self):
         """One a line, unless the line ends in a pipe or a backslash."""
-        if self.language == "console":
-            return re.findall(r"^\$ (.*)", self.text, re.M)
-        return split_commands(self.text) if self.language == "sh" else []
+        return [command for command, _ in self.session]
+
+    @property
+    def session(self):
+        """Each command, with the lines that the block shows it to print."""
+        if self.language == "sh":
+            return [(command, []) for command in split_commands(self.text)]
+        if self.language != "console":
+            return []
+        parts = re.split(r"^\$ ", _joined(self.text), flags=re.M)[1:]
+        return [(command, shown) for command, *shown in map(str.splitlines, parts)]
+
+
+def _joined(script):
+    return script.replace("\\\n", " ").replace("|\n", "| ")
 
 
 def split_commands(script):
-    lines = script.replace("\\\n", " ").replace("|\n", "| ").splitlines()
-    return [line for line in lines if shlex.split(line, comments=True)]
+    return [line for line in _joined(script).splitlines() if shlex.split(line, comments=True)]
+
+
+def first_unprinted(shown, output):
+    """The first shown line that the output lacks, or has only before an earlier one.
+
+    A page may leave lines out, and `...` stands for any text. Line breaks and the widths of
+    columns do not count, since they follow the terminal and the values.
+    """
+    rest = f" {' '.join(output.split())} "
+    for line in filter(str.strip, shown):
+        for piece in f" {' '.join(line.split())} ".split("..."):
+            _, found, after = rest.partition(piece)
+            if not found:
+                return line
+            rest = piece[-1] + after
+    return None
 
 
 def read(page):

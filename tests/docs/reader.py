@@ -1,4 +1,4 @@
-"""Types a page's commands into a scratch copy of the examples."""
+"""Does in a scratch folder what a page tells its reader to do."""
 
 import os
 import re
@@ -9,8 +9,7 @@ import socket
 import subprocess
 from contextlib import ExitStack
 
-import yaml
-
+from tests.docs.pages import blocks_of, first_unprinted
 from tests.support.cli import REPOSITORY
 
 INSTRUCTION = "Refund order 1042.\n"
@@ -25,34 +24,79 @@ COPIED = (
 )
 # Each is swapped for a free one, so that pages run side by side and meet only their own servers.
 _PORTS = ("8080", "8443", "8444", "8700")
-_PORT = re.compile(rf"(localhost:|127\.0\.0\.1:|--port |PORT = )({'|'.join(_PORTS)})\b")
+_PORT = re.compile(rf"(localhost:|127\.0\.0\.1(?::|\", )|--port |PORT = )({'|'.join(_PORTS)})\b")
+_SERVES = re.compile(r"&$|--port \d+|-m examples\.(shop|scripted_model)")
 _READY = re.compile(r"listening on|open at|answers at")
 
 
+def free_ports():
+    with ExitStack() as held:
+        return {
+            port: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
+            for port in _PORTS
+        }
+
+
 class Reader(ExitStack):
-    def __init__(self, tooltape):
+    def __init__(self, tooltape, ports=None):
         super().__init__()
         self.folder, self.env = tooltape.folder, dict(tooltape.env)
+        self.ports = ports or free_ports()
         self._write = tooltape.write
-        with ExitStack() as held:
-            self._ports = {
-                port: held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1]
-                for port in _PORTS
-            }
+        self._servers = []
+
+    def copy_examples(self):
         for pattern in COPIED:
             for path in REPOSITORY.glob(pattern):
                 self.write(path.relative_to(REPOSITORY), path.read_text(encoding="utf-8"))
 
     def _localize(self, text):
-        return _PORT.sub(lambda found: f"{found[1]}{self._ports[found[2]]}", text)
+        return _PORT.sub(lambda found: f"{found[1]}{self.ports[found[2]]}", text)
 
     def write(self, name, text):
         self._write(name, self._localize(text))
 
+    def edit(self, name, diff):
+        """Applies a diff of one hunk, whose first line names the file."""
+        lines = self._localize(diff).splitlines(keepends=True)[1:]
+        old, new = ("".join(x[1:] or x for x in lines if x[0] != other) for other in "+-")
+        text = (self.folder / name).read_text(encoding="utf-8")
+        assert text.count(old) == 1, f"{name} does not have this once:\n{old}"
+        self._write(name, text.replace(old, new))
+
+    def type(self, command, shown=()):
+        """Runs a page's command, which must exit and print as the page says."""
+        if command == "kill $!":
+            output = self._stop_last_server()
+        elif _SERVES.search(command):
+            output = self.serve(command.removesuffix("&"))
+        else:
+            output = self.run(command, 1 if "# exits 1" in command else 0)
+        missing = first_unprinted(map(self._localize, shown), output)
+        assert missing is None, f"{command}\ndid not print\n{missing}\nbut\n{output}"
+        return output
+
+    def follow(self, page):
+        """A page that shows its files: saves them, makes its edits, and types its commands."""
+        for block in blocks_of(page):
+            if block.language == "diff":
+                self.edit(block.file_name, block.text)
+            elif block.file_name:
+                self.write(block.file_name, block.text)
+            for command, shown in block.session:
+                self.type(command, shown)
+
     def add_tools(self, text):
+        import yaml
+
         settings = yaml.safe_load((self.folder / "tooltape.yaml").read_text(encoding="utf-8"))
         settings["tools"] |= yaml.safe_load(text)["tools"]
         self._write("tooltape.yaml", yaml.safe_dump(settings))
+
+    def _stop_last_server(self):
+        process = self._servers.pop()
+        os.killpg(process.pid, signal.SIGTERM)
+        return process.stdout.read()
 
     def _start(self, command, stdin):
         process = subprocess.Popen(
@@ -83,6 +127,8 @@ class Reader(ExitStack):
             line = process.stdout.readline()
             assert line, f"{command}\n{output}"
             output += line
+        self._servers.append(process)
+        return output
 
     def bring_own_agent(self):
         """`agent.py` is the buggy example, at a running shop whose first refund is late."""

@@ -11,7 +11,17 @@ import pytest
 import yaml
 from typer.main import get_command
 
-from tests.docs.pages import PAGES, blocks, blocks_of, programs, prose, read, split_commands
+from tests.docs.pages import (
+    GUIDES,
+    PAGES,
+    TUTORIAL,
+    blocks,
+    blocks_of,
+    programs,
+    prose,
+    read,
+    split_commands,
+)
 from tests.support.cli import REPOSITORY
 from tooltape.cli import app
 from tooltape.evals.cases.case import load_case
@@ -131,6 +141,9 @@ def test_commands_in_prose_have_real_names_and_flags(page):
 @pytest.mark.parametrize("page", PAGES)
 def test_no_block_escapes_these_checks(page):
     for block in blocks_of(page):
-        assert block.language in ("sh", "console", "yaml", "python", "json", *OUTPUT), block
+        assert block.language in ("sh", "console", "yaml", "python", "json", *OUTPUT) or (
+            # Only test_following.py reads these.
+            block.language in ("diff", "js") and block.file_name and page in (TUTORIAL, *GUIDES)
+        ), block
         if block.language in OUTPUT:
             assert not re.search(r"^(\$ |tooltape |python |make )", block.text, re.M), block

@@ -1,12 +1,14 @@
 """Each page's commands and Python run, in the page's order."""
 
+import json
 import re
 import shlex
 
 import pytest
 
-from tests.docs.pages import PAGES, blocks, blocks_of
+from tests.docs.pages import PAGES, TUTORIAL, blocks, blocks_of, first_unprinted
 from tests.docs.reader import Reader
+from tests.support.cli import Tooltape
 
 # What is only parsed, in test_blocks.py, and why.
 NOT_RUN = {
@@ -21,7 +23,6 @@ NOT_RUN = {
     r"proxy\.corp\.test": "no such proxy",
     r"--executor ray|langgraph_agent|inspect eval|from agentevals": "see tests/integration",
 }
-SERVERS = re.compile(r"--port \d+|-m examples\.(shop|scripted_model)")
 A_RECORDED_RUN = [
     "rm -r cassettes/* cases/*",  # the examples are under another key than the reader's
     "tooltape record recordings/ --sample 0 -- "
@@ -60,13 +61,15 @@ PRINTS = {
     "--find nora": "1 of 1 run",
     "runs --yes": "erased from",
 }
+# These show a folder of a thousand runs.
+INVENTED_OUTPUT = {"docs/reference/sanitizer.md"}
 # The pages whose later commands need the `tools` that their YAML shows.
 EDITS_TOOLS = {"docs/guides/misses.md"}
 
 
 def steps(block):
     is_file = block.language == "python" or (block.language == "yaml" and block.page in EDITS_TOOLS)
-    return [block.text] if is_file else block.commands
+    return [(block.text, [])] if is_file else block.session
 
 
 def runs(step):
@@ -74,11 +77,11 @@ def runs(step):
 
 
 def to_follow(page):
-    return [(block, step) for block in blocks_of(page) for step in steps(block) if runs(step)]
+    return [(block, *step) for block in blocks_of(page) for step in steps(block) if runs(step[0])]
 
 
 def test_every_excuse_is_still_needed():
-    everything = [step for block in blocks("sh", "console", "python") for step in steps(block)]
+    everything = [step for block in blocks("sh", "console", "python") for step, _ in steps(block)]
     assert [p for p in NOT_RUN if not any(re.search(p, step) for step in everything)] == []
 
 
@@ -97,26 +100,57 @@ def run_python(reader, block):
         reader.run(f"python {name}")
 
 
+@pytest.mark.parametrize(
+    ("shown", "missing"),
+    [
+        (["3 of 3 passed", "Gate passed"], None),
+        (["3 of ... in 1 case", "", "..."], None),
+        (["passed in", "1    case"], None),
+        (["Gate passed", "3 of 3"], "3 of 3"),
+        (["3 of 3 pass"], "3 of 3 pass"),
+        (["3 of ... blocked"], "3 of ... blocked"),
+        (["Gate passed", "Gate passed"], "Gate passed"),
+    ],
+)
+def test_shown_lines_must_be_printed_whole_and_in_order(shown, missing):
+    assert first_unprinted(shown, "3 of 3 passed in 1\n  case\nEffort\nGate passed\n") == missing
+
+
+@pytest.fixture(scope="module")
+def after_the_tutorial(tmp_path_factory):
+    """The reader, who began with an empty folder, an empty home and no key."""
+    newcomer = Tooltape(tmp_path_factory.mktemp("tutorial"), tmp_path_factory.mktemp("home"), None)
+    del newcomer.env["TOOLTAPE_KEY"]
+    with Reader(newcomer) as reader:
+        reader.follow(TUTORIAL)
+    return reader
+
+
+@pytest.mark.slow
+def test_the_tutorial_leaves_a_baseline_that_passed(after_the_tutorial):
+    grade = after_the_tutorial.folder / "runs/main/incident/0/grade.json"
+    assert json.loads(grade.read_bytes())["outcome"] == "pass"
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("page", [page for page in PAGES if to_follow(page)])
-def test_a_reader_can_follow(page, tooltape):
+@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL and to_follow(page)])
+def test_a_reader_with_a_checkout_can_follow(page, tooltape):
     with Reader(tooltape) as reader:
-        prepared, shown = PREPARED.get(page, []), [step for _, step in to_follow(page)]
-        if any("python agent.py" in step for step in prepared + shown):
+        reader.copy_examples()
+        prepared, steps = PREPARED.get(page, []), [step for _, step, _ in to_follow(page)]
+        if any("python agent.py" in step for step in prepared + steps):
             reader.bring_own_agent()
         for command in prepared:
             reader.run(command)
-        for block, step in to_follow(page):
+        for block, step, shown in to_follow(page):
             if block.language == "python":
                 run_python(reader, block)
             elif block.language == "yaml":
                 reader.add_tools(step)
             elif "$TOOLTAPE_SPANS_URL" in step:
                 assert '"source":"agent"' in reader.as_agent(step)
-            elif SERVERS.search(step):
-                reader.serve(step)
             else:
-                output = reader.run(step, 1 if "# exits 1" in step else 0)
+                output = reader.type(step, [] if page in INVENTED_OUTPUT else shown)
                 assert all(text in output for part, text in PRINTS.items() if part in step), output
                 assert page != "README.md" or "warning" not in output, output
