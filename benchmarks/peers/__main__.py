@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.peers import evals, recording, replaying, starting
+from benchmarks.peers import conversation, evals, recording, replaying, starting
 from benchmarks.peers.bench import Bench
 from benchmarks.peers.harness import serving
 
@@ -17,6 +17,7 @@ PARTS = {
     **starting.PARTS,
     **replaying.PARTS,
     **recording.PARTS,
+    **conversation.PARTS,
     **evals.PARTS,
 }
 

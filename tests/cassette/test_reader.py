@@ -20,7 +20,7 @@ def test_what_editors_and_git_do_to_a_file_changes_nothing(tape):
     ("old", "new", "message"),
     [
         (b'"cassette"', b'"run"', r":1: not a cassette \(found a trace"),
-        (b'"version":1,', b"", ":1: its first line has no format version"),
+        (b'"version":2,', b"", ":1: its first line has no format version"),
         (b'"key":', b'"stand_ins":', ":1: corrupt header"),
         (b"\n", b"\n<<<<<<< HEAD\n", ":2: a marker of an unresolved merge"),
         (b'"status":200', b'"status":"ok"', ":2: corrupt exchange"),

@@ -11,12 +11,12 @@ FILES = {
     "typo.yaml": "tools:\n  refund:\n    efect: read\n",
     "faults.yaml": "rules:\n  - fault: timeout\n    calls: first\n",
     "good.yaml": "rules: [{fault: timeout}]\n",
-    "newer.jsonl": '{"type":"cassette","version":2}\n',
-    "newer-trace.jsonl": '{"type":"run","version":2}\n',
+    "newer.jsonl": '{"type":"cassette","version":3}\n',
+    "newer-trace.jsonl": '{"type":"run","version":3}\n',
 }
 CASES = {
     "replay gone.jsonl": "gone.jsonl: no such cassette; check the path",
-    "replay newer.jsonl": "newer.jsonl:1: format version 2 is newer",
+    "replay newer.jsonl": "newer.jsonl:1: format version 3 is newer",
     "replay cut.jsonl": "cut.jsonl:2: corrupt exchange (the file may be cut short",
     "replay .": ".: this is a folder",
     "replay tape.jsonl --config typo.yaml": "typo.yaml:3: tools.refund: unknown key 'efect'; did",
@@ -38,7 +38,7 @@ CASES = {
     "record good.yaml/new.jsonl": "good.yaml/new.jsonl: cannot write it: a file",
     "record new.jsonl --upstream-ca good.yaml": "good.yaml: no certificate found",
     "record tape.jsonl --overwrite -- pyhton": "pyhton: no such command",
-    "show newer-trace.jsonl": "newer-trace.jsonl:1: format version 2 is newer",
+    "show newer-trace.jsonl": "newer-trace.jsonl:1: format version 3 is newer",
     "recrod tape.jsonl": "No such command 'recrod'",
 }
 

@@ -13,12 +13,13 @@ from pathlib import Path
 
 import httpx
 
-TOOLTAPE = (sys.executable, "-m", "tooltape")
+TOOLTAPE = (sys.executable, "-m", "tooltape")from tooltape.jsonlines.unfolding import linked, whole
+
 REPOSITORY = Path(__file__).parents[2]
 
 
 def read_lines(path):
-    return [json.loads(line) for line in Path(path).read_bytes().splitlines()]
+    return [json.loads(whole(line)) for line in linked(Path(path).read_bytes().splitlines())]
 
 
 class Serving:

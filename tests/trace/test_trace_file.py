@@ -38,7 +38,7 @@ def fates(ledger):
 def test_steps_and_ledger_stand_in_order_of_arrival(writer):
     writer.close(None, 3)
     run, *steps, summary = read_lines(writer.path)
-    assert (run["type"], run["version"], summary["exit_code"]) == ("run", 1, 3)
+    assert (run["type"], run["version"], summary["exit_code"]) == ("run", 2, 3)
     assert [step["index"] for step in steps] == [0, 1, 2, 3]
     assert summary["writes"] == {"attempted": 3, "committed": 1, "unknown": 1, "sandboxed": 0}
     assert fates(read_trace(writer.path).summary.ledger) == [(0, True), (2, None), (3, False)]

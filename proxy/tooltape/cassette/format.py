@@ -7,11 +7,13 @@ from typing import Final, get_args
 import msgspec
 from msgspec import Raw, Struct
 
+from tooltape.jsonlines.folding import Layout, Sent
+from tooltape.jsonlines.unfolding import BrokenRepeatError, whole
 from tooltape.sanitize.pairs import Pair
 from tooltape.wire import chunks, events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
-VERSION: Final = 1
+VERSION: Final = 2
 _ENDINGS = get_args(Ending)
 
 
@@ -61,6 +63,7 @@ class _Line(Struct, kw_only=True, omit_defaults=True, tag="exchange", tag_field=
     event_ms: tuple[float, ...] = ()
     stand_ins: list[Pair] = []
     """In a partial cassette: the pairs that this exchange taught."""
+    folded: int = 0
 
 
 class _CallerOnly(Struct):
@@ -71,8 +74,35 @@ class _RequestOnly(Struct):
     request: _CallerOnly
 
 
+class _PairsOnly(Struct):
+    stand_ins: list[Pair] = []
+
+
+class _Address(Struct):
+    url: str
+
+
+class _Heading(Struct):
+    order: int
+    request: _Address
+
+
 _line_decoder = msgspec.json.Decoder(_Line)
 _caller_decoder = msgspec.json.Decoder(_RequestOnly)
+_pairs_decoder = msgspec.json.Decoder(_PairsOnly)
+_heading_decoder = msgspec.json.Decoder(_Heading)
+
+
+def _sent(line: bytes) -> Sent | None:
+    end = line.find(b',"response":{"status":')
+    if (start := line.find(b'"json":', 0, end)) < 0 or line.find(b"[", start, end) < 0:
+        return None
+    heading = _heading_decoder.decode(line)
+    return Sent(heading.order, "/".join(heading.request.url.split("/", 3)[:3]))
+
+
+LAYOUT: Final = Layout((("request", "json"),), _sent)
+"""A request's JSON may repeat that of an earlier one to its origin."""
 
 
 def encode_header(header: Header) -> bytes:
@@ -140,7 +170,9 @@ def _store_body(message: Message, stored: _Body) -> None:
 
 def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
     """Raises ValueError for a line that is not an exchange."""
-    stored = _line_decoder.decode(line)
+    stored = _line_decoder.decode(whole(line))
+    if stored.folded:
+        raise BrokenRepeatError("it repeats earlier lines, and was read without them")
     request, response = stored.request, stored.response
     origin, target = urls.split_url(request.url)
     _check_outcome(response.status if response else None, stored.ending)
@@ -164,6 +196,10 @@ def decode_exchange(line: bytes) -> tuple[Exchange, list[Pair]]:
     if exchange.request.body and chunks.is_aws_chunked(exchange.request):  # from an older release
         exchange = msgspec.structs.replace(exchange, request=chunks.as_stored(exchange.request))
     return exchange, stored.stand_ins
+
+
+def decode_pairs(line: bytes) -> list[Pair]:
+    return _pairs_decoder.decode(line).stand_ins
 
 
 def decode_caller(line: bytes) -> list[str]:

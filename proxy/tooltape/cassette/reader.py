@@ -1,16 +1,20 @@
 """Opens cassettes, finished or partial."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
 
 from tooltape import jsonlines
-from tooltape.cassette.format import VERSION, Header, decode_exchange
+from tooltape.cassette.format import VERSION, Header, decode_exchange, decode_pairs
 from tooltape.errors import bad_file
+from tooltape.jsonlines.unfolding import BrokenRepeatError
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.pairs import Pair
 from tooltape.wire.message import Exchange
+
+T = TypeVar("T")
 
 
 def partial_path(path: Path) -> Path:
@@ -39,27 +43,33 @@ class Cassette:
         return decode_exchange(line)
 
     def entries(self) -> Iterator[tuple[bytes, Exchange, list[Pair]]]:
-        """Each line, with its exchange and the pairs that it adds to the header's."""
+        """Each line as it is stored, its exchange, and the pairs that it adds to the header's."""
+        return ((line, *decoded) for line, decoded in self._decoded(decode_exchange))
+
+    def _decoded(self, decode: Callable[[bytes], T]) -> Iterator[tuple[bytes, T]]:
         lines = jsonlines.numbered_lines(self.path)
         next(lines)
         for number, line in lines:
             try:
-                exchange, pairs = decode_exchange(line)
+                decoded = decode(line)
+            except BrokenRepeatError as error:
+                remedy = "restore the file from git, or delete this line and those that repeat it"
+                raise bad_file(self.path, f"{error}; {remedy}", number) from None
             except (ValueError, msgspec.DecodeError, RecursionError) as error:
                 if self.is_partial and not line.endswith(b"\n"):
                     return  # the recorder died in the middle of this line
                 cause = error if line.endswith(b"\n") else f"the file may be cut short: {error}"
                 remedy = "restore the file from git, or delete this line"
                 raise bad_file(self.path, f"corrupt exchange ({cause}); {remedy}", number) from None
-            yield line, exchange, pairs
+            yield line, decoded
 
     def exchanges(self) -> list[Exchange]:
         """All of them, in the order in which their requests arrived."""
         return sorted((exchange for _, exchange, _ in self.entries()), key=lambda e: e.order)
 
     def pairs(self) -> list[Pair]:
-        later = (pair for *_, some in self.entries() for pair in some) if self.is_partial else ()
-        return [*self.header.stand_ins, *later]
+        later = self._decoded(decode_pairs) if self.is_partial else ()
+        return [*self.header.stand_ins, *(pair for _, some in later for pair in some)]
 
 
 def _read_header(path: Path) -> Header:

@@ -12,9 +12,18 @@ from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
 from tooltape.cassette import lengths
-from tooltape.cassette.format import VERSION, Header, check_exchange, encode_exchange, encode_header
+from tooltape.cassette.format import (
+    LAYOUT,
+    VERSION,
+    Header,
+    check_exchange,
+    encode_exchange,
+    encode_header,
+)
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.errors import bad_file
+from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.unfolding import whole
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
@@ -60,6 +69,7 @@ class CassetteWriter:
         self.added = 0
         self._key, self._settings = key, settings
         self._size = 0
+        self._folder = Folder(LAYOUT)
         self._unwritten_pairs: list[Pair] = []
         if extends:
             check_key(extends, key)
@@ -77,7 +87,7 @@ class CassetteWriter:
         try:
             self._write(_encode_header(header, path.name if is_run else None))
             for line, exchange, _ in extends.entries() if extends else ():
-                self._write(line.rstrip() + b"\n")
+                self._write(self._folder.fold(whole(line).rstrip() + b"\n"))
                 self.first_order = max(self.first_order, exchange.order + 1)
         except BaseException:
             self.discard()
@@ -87,7 +97,7 @@ class CassetteWriter:
         """Raises BadExchangeError, or OSError on a full disk, and leaves the file as it was."""
         self._unwritten_pairs += pairs
         check_exchange(exchange.value)
-        self._write(encode_exchange(exchange.value, self._unwritten_pairs))
+        self._write(self._folder.fold(encode_exchange(exchange.value, self._unwritten_pairs)))
         self._unwritten_pairs = []
         self.added += 1
 
@@ -97,6 +107,7 @@ class CassetteWriter:
             while written < len(line):
                 written += os.pwrite(self._descriptor, line[written:], self._size + written)
         except OSError:
+            self._folder.start_anew()
             os.ftruncate(self._descriptor, self._size)
             raise
         self._size += written
@@ -186,7 +197,7 @@ def _scrub(
             scrubber.exchange if pairs.windows else lambda each: each,
             downloads or {},
         )
-        return map(encode_exchange, edited)
+        return map(Folder(LAYOUT).fold, map(encode_exchange, edited))
 
     with storage.replacing(destination) as file:
         file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
@@ -241,8 +252,9 @@ def _extends(partial: Cassette, finished: Path) -> bool:
     """The copy may have been cut short, or the finished cassette changed since."""
     if not partial.header.appends:
         return False
-    copied = (line.rstrip() for line, _, _ in partial.entries())
-    return all(line.rstrip() == next(copied, None) for line, _, _ in Cassette(finished).entries())
+    copied = (whole(line).rstrip() for line, _, _ in partial.entries())
+    lines = (whole(line).rstrip() for line, _, _ in Cassette(finished).entries())
+    return all(line == next(copied, None) for line in lines)
 
 
 def hide_partials_from_git(folder: Path) -> None:

@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import starmap, zip_longest
+from operator import eq
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,7 @@ from msgspec.structs import replace
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError, bad_file
 from tooltape.evals.results.store import ANSWER, STDERR, TRACE
+from tooltape.jsonlines.unfolding import whole
 from tooltape.layout import CASES, SUFFIXES, case_files
 from tooltape.production.flags import flags_of
 from tooltape.production.stored_files import StoredFile, edited_text, files_under
@@ -117,7 +120,8 @@ class Resanitizer:
             new = StoredFile(path)
         known = {pair.hash for pair in old.header.stand_ins}
         added = [pair for pair in new.pairs() if pair.hash not in known]
-        if not added and new.lines[1:] == file.lines[1:]:
+        both = zip_longest(map(whole, new.lines[1:]), map(whole, file.lines[1:]))
+        if not added and all(starmap(eq, both)):
             return
         header = file.header | {k: v for k, v in new.header.items() if k != "run_file"}
         if "flags" in file.header:
@@ -169,7 +173,7 @@ class Resanitizer:
             added = [p for p in self._new.by_hash.values() if p.stand_in.lower() in shown]
             text = edited_text(text, partial(_with_stand_ins, added), str)
         for each, new in [(file, text), *outputs.items()]:
-            self._save(each, new.encode(errors="surrogateescape"))
+            self._save(each, each.stored(new))
 
     def _replacer(self, pairs: Pairs) -> KnownValueReplacer:
         stand_ins = StandIns(self.key, Traffic.SANITIZED, pairs)
@@ -183,7 +187,7 @@ class Resanitizer:
 
     def _follow(self, file: StoredFile) -> None:
         if file.path.stem != "tooltape":  # the settings name what to look for
-            self._save(file, self._followed(file.text).encode(errors="surrogateescape"))
+            self._save(file, file.stored(self._followed(file.text)))
 
 
 def _with_stand_ins(pairs: Sequence[Pair], record: Any) -> Any:

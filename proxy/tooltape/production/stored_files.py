@@ -3,6 +3,7 @@
 import base64
 import fcntl
 import hashlib
+import io
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -16,10 +17,15 @@ import msgspec
 from tooltape import jsonlines, storage
 from tooltape.cassette.format import VERSION
 from tooltape.errors import bad_file, reading, writing
+from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.repeats import SIGN
+from tooltape.jsonlines.unfolding import linked, whole_if_possible
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize.key import Key, other_key
 from tooltape.sanitize.pairs import Pair
 from tooltape.sanitize.scan.sources import NOT_THE_PROJECTS
+from tooltape.trace import step
+from tooltape.trace.layout import LAYOUT
 from tooltape.wire import jsontext
 
 _SMALL_BYTES = 4096
@@ -68,6 +74,8 @@ class StoredFile:
         self.is_partial = path.name.endswith(PARTIAL_SUFFIX)
         if self.is_cassette:
             jsonlines.check_version(path, self.header, VERSION)
+        elif self.is_trace and "version" in self.header:
+            jsonlines.check_version(path, self.header, step.VERSION)
         elif self.raw.startswith((b'{"type":"cassette"', b"version https://git-lfs")):
             raise bad_file(path, "its first line is damaged; restore or delete the file", 1)
 
@@ -86,13 +94,30 @@ class StoredFile:
 
     @property
     def text(self) -> str:
-        return self.raw.decode(errors="surrogateescape")
+        """A trace's is that of its whole lines. `stored` is the way back."""
+        raw = self.raw
+        if self._is_folded_trace:
+            raw = b"".join(whole_if_possible(line) + b"\n" for line in self.lines)
+        return raw.decode(errors="surrogateescape")
+
+    def stored(self, text: str) -> bytes:
+        """The file's content once its `text` has been edited to this."""
+        content = text.encode(errors="surrogateescape")
+        if not self._is_folded_trace:
+            return content
+        if text == self.text:
+            return self.raw
+        return b"".join(map(Folder(LAYOUT).fold, io.BytesIO(content)))
+
+    @property
+    def _is_folded_trace(self) -> bool:
+        return self.is_trace and SIGN in self.raw
 
     @property
     def lines(self) -> list[bytes]:
-        return [
-            line for line in self.raw.removeprefix(b"\xef\xbb\xbf").split(b"\n") if line.strip()
-        ]
+        """As they are stored, without their line ends."""
+        lines = self.raw.removeprefix(b"\xef\xbb\xbf").split(b"\n")
+        return linked([line for line in lines if line.strip()])
 
     def pairs(self) -> list[Pair]:
         """The stand-ins that a cassette or a trace lists. Those of a trace have no hash."""

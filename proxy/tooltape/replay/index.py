@@ -7,8 +7,9 @@ from functools import cache, cached_property, lru_cache, partial
 from itertools import chain, islice
 from operator import attrgetter
 
-from tooltape.cassette.format import encode_exchange
+from tooltape.cassette.format import decode_exchange, encode_exchange
 from tooltape.cassette.reader import Cassette
+from tooltape.jsonlines.unfolding import Folded, own_part
 from tooltape.layout import shown
 from tooltape.replay.evidence import (
     harmless_writes,
@@ -245,7 +246,7 @@ class Index:
     @cached_property
     def _unescaped(self) -> list[bytes]:
         """The requests that have escapes, with those undone."""
-        requests = (self.call_of(key).request for key in self.by_key)
+        requests = map(self._own_request, self.by_key)
         texts = (f"{each.target} {each.text('replace') or ''}" for each in requests)
         plain = (Unescaped(text, ANY_STYLE).text for text in texts if ANY_STYLE.search(text))
         return [text.encode(errors="replace") for text in plain]
@@ -254,4 +255,11 @@ class Index:
     def _unwrapped(self) -> list[bytes]:
         """What requests hide in a wrapping, where older rules may have left a value."""
         keys = (key for key, some in self.by_key.items() if _WRAPPED.search(some[0].line))
-        return [texts_in(self.call_of(key).request).encode(errors="replace") for key in keys]
+        return [texts_in(self._own_request(key)).encode(errors="replace") for key in keys]
+
+    def _own_request(self, key: bytes) -> Request:
+        """Without the messages that an earlier request has shown."""
+        line = self.by_key[key][0].line
+        if isinstance(line, Folded):
+            return decode_exchange(own_part(line))[0].request
+        return self.call_of(key).request

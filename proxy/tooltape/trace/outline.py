@@ -8,11 +8,12 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.errors import bad_file
+from tooltape.jsonlines.unfolding import BrokenRepeatError, whole
 from tooltape.trace.reader import step_decoder
 from tooltape.trace.step import VERSION, RunInfo, Step
 from tooltape.wire.jsontext import Number
 
-_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, BrokenRepeatError)
 
 
 class _Bodiless(Step, kw_only=True):
@@ -39,14 +40,14 @@ class Outline:
 
     def whole(self, step: Step) -> Step:
         try:
-            return step_decoder.decode(self.lines[step.index])
+            return step_decoder.decode(whole(self.lines[step.index]))
         except _UNREADABLE as error:
             return msgspec.structs.replace(step, result=f"[This result cannot be read: {error}]")
 
     def may_hold(self, text: str) -> list[Step]:
         """By its longest word, which no JSON layout changes."""
         word = max(re.findall(r"[a-z0-9]+", text.lower()), key=len, default="").encode()
-        return [step for step in self.steps if word in self.lines[step.index].lower()]
+        return [step for step in self.steps if word in whole(self.lines[step.index]).lower()]
 
 
 def read_outline(path: Path) -> Outline:
@@ -62,7 +63,7 @@ def read_outline(path: Path) -> Outline:
     next(lines)
     for number, line in lines:
         try:
-            step = _bodiless_decoder.decode(line)
+            step = _bodiless_decoder.decode(whole(line))
         except _UNREADABLE:
             step = None
         if step and step.index not in outline.lines:

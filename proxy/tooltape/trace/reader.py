@@ -9,6 +9,7 @@ import msgspec
 
 from tooltape import jsonlines
 from tooltape.errors import bad_file
+from tooltape.jsonlines.unfolding import BrokenRepeatError, whole
 from tooltape.trace.step import VERSION, LedgerEntry, RunInfo, RunSummary, Step
 from tooltape.wire.jsontext import Number
 
@@ -50,7 +51,9 @@ def _records(path: Path) -> Iterator[RunInfo | Step | RunSummary]:
             kind = _type_decoder.decode(line).type
             if position and kind == "run":
                 raise bad_file(path, "a second trace starts here; give each its own file", number)
-            yield _DECODERS.get(kind, step_decoder).decode(line)
+            yield _DECODERS.get(kind, step_decoder).decode(whole(line))
+        except BrokenRepeatError as error:
+            raise bad_file(path, f"{error}; run the replay again", number) from None
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise bad_file(path, f"corrupt line ({error}); run the replay again", number) from None
 

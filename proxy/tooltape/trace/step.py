@@ -10,7 +10,7 @@ from tooltape.text import counted
 from tooltape.tools.call import StepType
 from tooltape.tools.settings import Effect
 
-VERSION: Final = 1
+VERSION: Final = 2
 HEADER_FIELDS: Final = frozenset({"request_headers", "response_headers"})
 
 Source = Literal[

@@ -11,12 +11,16 @@ import msgspec
 
 from tooltape import jsonlines, storage
 from tooltape.errors import bad_file, writing
+from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.repeats import SIGN, marked_folded
+from tooltape.jsonlines.unfolding import BrokenRepeatError, Folded, whole
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.place import NOWHERE
+from tooltape.trace.layout import LAYOUT
 from tooltape.trace.reader import step_decoder
-from tooltape.trace.step import HEADER_FIELDS, LedgerEntry, RunInfo, RunSummary, Step
+from tooltape.trace.step import HEADER_FIELDS, RunInfo, RunSummary, Step
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
@@ -32,9 +36,20 @@ class _Heading(msgspec.Struct):
     """As much of a step as it takes to place its line."""
 
     index: int
+    type: str
     effect: str
 
 
+class _Entry(msgspec.Struct):
+    """A LedgerEntry whose arguments are as the step's line has them, repeats and all."""
+
+    index: int
+    tool: str
+    arguments: msgspec.Raw
+    committed: bool | None
+
+
+_entry_decoder = msgspec.json.Decoder(_Entry)
 _heading_decoder = msgspec.json.Decoder(_Heading)
 
 
@@ -54,6 +69,9 @@ class TraceWriter:
         self._error: OSError | None = None
         self._latest_index = -1
         self._is_in_order = True
+        self._folder = Folder(LAYOUT)
+        self._has_lookalike = False
+        """Whether some step's own data could pass for a repeat."""
         self._write(run)
 
     def add(self, clean: Clean[Step]) -> None:
@@ -69,8 +87,10 @@ class TraceWriter:
 
     def _write(self, record: RunInfo | Step | RunSummary) -> None:
         if self._file and not self._error:
+            line = jsontext.encoder.encode(record) + b"\n"
+            self._has_lookalike |= SIGN in line
             try:
-                self._file.write(jsontext.encoder.encode(record) + b"\n")
+                self._file.write(self._folder.fold(line))
                 self._file.flush()
             except OSError as error:  # the agent still gets its answers
                 self._error = error
@@ -95,7 +115,7 @@ class TraceWriter:
                 self._write(self.summary)
         except OSError as error:
             self._error = error
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, BrokenRepeatError):
             problem = "something else wrote to it during the run; give the trace a file of its own"
             raise bad_file(self.path, problem) from None
         finally:
@@ -107,25 +127,27 @@ class TraceWriter:
 
     def _rewrite(self, path: Path, scrubber: KnownValueReplacer | None) -> None:
         encode = jsontext.encoder.encode
+        folder = Folder(LAYOUT) if scrubber or not self._is_in_order else None
+        summary = encode(self.summary)
+        may_fold_ledger, repeats = not (self._has_lookalike or SIGN in summary), 0
         with (
             storage.replacing(path) as file,
             tempfile.SpooledTemporaryFile(_LEDGER_IN_MEMORY_BYTES, dir=str(path.parent)) as ledger,
         ):
             file.write(encode(self._run) + b"\n")
             for heading, line in _lines_in_order(path, is_sorted=self._is_in_order):
-                if heading.effect == "read" and not scrubber:
-                    file.write(line)
-                    continue
-                step = _scrubbed(step_decoder.decode(line), scrubber)
-                file.write(encode(step) + b"\n")
-                if step.is_ledger_write:
-                    ledger.write(b"," + encode(LedgerEntry.of(step)))
+                new = _scrubbed_line(whole(line), scrubber) if folder else line
+                file.write(stored := folder.fold(new) if folder else line)
+                if heading.effect == "write" and heading.type == "tool_call":
+                    entry = encode(_entry_decoder.decode(stored if may_fold_ledger else whole(new)))
+                    repeats += entry.count(b"{" + SIGN + b":") if may_fold_ledger else 0
+                    ledger.write(b"," + entry)
             # A declared state may have a key of that name too, but it comes earlier.
-            head, key, tail = encode(self.summary).rpartition(b'"ledger":[')
+            head, key, tail = summary.rpartition(b'"ledger":[')
             file.write(head + key)
             ledger.seek(1)  # past the first comma
             shutil.copyfileobj(ledger, file)
-            file.write(tail + b"\n")
+            file.write(marked_folded(tail + b"\n", repeats))
 
 
 def _open(path: Path) -> IO[bytes]:
@@ -141,24 +163,27 @@ def _open(path: Path) -> IO[bytes]:
 
 
 def _lines_in_order(path: Path, *, is_sorted: bool) -> Iterator[tuple[_Heading, bytes]]:
-    """All that is held in memory is one number for each step that a later one overtook."""
+    """All that is held in memory is the conversations, and a number for each overtaken step."""
 
     def scan(overtaken: bool) -> Iterator[tuple[_Heading, bytes, int]]:
-        with path.open("rb") as file:
-            latest, offset = -1, len(file.readline())
-            for line in file:
-                heading = _heading_decoder.decode(line)
-                if (heading.index < latest) == overtaken:
-                    yield heading, line, offset
-                latest, offset = max(latest, heading.index), offset + len(line)
+        lines = jsonlines.numbered_lines(path)
+        latest, offset = -1, len(next(lines, (0, b""))[1])
+        for _, line in lines:
+            heading = _heading_decoder.decode(line)
+            if (heading.index < latest) == overtaken:
+                yield heading, line, offset
+            latest, offset = max(latest, heading.index), offset + len(line)
 
     def latecomers() -> Iterator[tuple[_Heading, bytes]]:
-        found = () if is_sorted else scan(overtaken=True)
+        places, folded = [], {}
+        for heading, line, offset in () if is_sorted else scan(overtaken=True):
+            places.append(heading.index << _OFFSET_BITS | offset)
+            if isinstance(line, Folded):  # it could not be read again by itself
+                folded[offset] = line
         with path.open("rb") as file:
-            for place in sorted(head.index << _OFFSET_BITS | offset for head, _, offset in found):
-                file.seek(place % 2**_OFFSET_BITS)
-                line = file.readline()
-                yield _heading_decoder.decode(line), line
+            for place in sorted(places):
+                again = folded.get(file.seek(place % 2**_OFFSET_BITS)) or file.readline()
+                yield _heading_decoder.decode(again), again
 
     punctual = ((heading, line) for heading, line, _ in scan(overtaken=False))
     return heapq.merge(punctual, latecomers(), key=lambda pair: pair[0].index)
@@ -167,9 +192,15 @@ def _lines_in_order(path: Path, *, is_sorted: bool) -> Iterator[tuple[_Heading, 
 def _scrubbed(step: Step, scrubber: KnownValueReplacer | None) -> Step:
     if scrubber is None:
         return step
-    fields = jsontext.parse(jsontext.dump(step))
+    return step_decoder.decode(_scrubbed_line(jsontext.encoder.encode(step), scrubber))
+
+
+def _scrubbed_line(line: bytes, scrubber: KnownValueReplacer | None) -> bytes:
+    if scrubber is None:
+        return line
+    fields = jsontext.parse(line)
     for name in fields.keys() & _FROM_TRAFFIC:
         fields[name] = scrubber.json(NOWHERE, fields[name])
     for name in fields.keys() & HEADER_FIELDS:
         fields[name] = dict(scrubber.headers(tuple(fields[name].items())))
-    return step_decoder.decode(jsontext.dump(fields))
+    return jsontext.encoder.encode(fields) + b"\n"

@@ -1,15 +1,17 @@
 """The content of a stored file without one person, and without their hashes."""
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import msgspec
 
 from tooltape.cassette import lengths
-from tooltape.cassette.format import decode_exchange, encode_exchange
+from tooltape.cassette.format import LAYOUT, decode_exchange, encode_exchange
 from tooltape.errors import bad_file
+from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.unfolding import whole
 from tooltape.production.erasure.eraser import Eraser
 from tooltape.production.erasure.person import Person
 from tooltape.production.erasure.terms import term_of
@@ -42,7 +44,7 @@ def erased(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -> b
         return edited
 
     text = eraser.settled(lambda: edited_text(file.text, edit_json, partial(eraser.prose, NOWHERE)))
-    return text.encode(errors="surrogateescape")
+    return file.stored(text)
 
 
 def _cassette(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -> bytes:
@@ -59,25 +61,28 @@ def _cassette(file: StoredFile, eraser: Eraser, key: Key, problems: list[str]) -
         else:
             lines.append(None)
             if not file.is_partial:
-                spelled[encode_exchange(stored[-1])[:-1]] = line
+                spelled[encode_exchange(stored[-1])[:-1]] = whole(line)
     if file.is_partial:  # it may hold originals that only the hashes about to go can find
         stand_ins = StandIns(key, Traffic.SANITIZED, Pairs(pairs))
         stored = _edited(stored, KnownValueReplacer(Rules(), stand_ins).exchange)
     new = (encode_exchange(each)[:-1] for each in _edited(stored, eraser.exchange))
     fresh = (spelled.get(line, line) for line in new)
-    written = [line or next(fresh) for line in lines]
+    written: Iterable[bytes] = ((line or next(fresh)) + b"\n" for line in lines)
+    if file.header["version"] > 1:
+        written = map(Folder(LAYOUT).fold, written)
+    body = b"".join(written)
     header = dict(file.header)
     for name in header.keys() - {"type", "version", "key", "stand_ins"}:
         header[name] = eraser.json(NOWHERE, header[name])
     header["stand_ins"] = msgspec.to_builtins(_pairs(pairs, eraser))
-    return b"\n".join([jsontext.encoder.encode(header), *written, b""])
+    return jsontext.encoder.encode(header) + b"\n" + body
 
 
 def _edited(exchanges: list[Exchange], edit: Callable[[Exchange], Exchange]) -> list[Exchange]:
     """A file's ranges are edited as one, and digests and lengths follow, wherever they stand."""
     heads = lengths.Heads()
-    for exchange, whole in joined(exchanges):
-        heads.see(exchange.order, exchange, whole)
+    for exchange, entire in joined(exchanges):
+        heads.see(exchange.order, exchange, entire)
     for exchange in lengths.as_wholes(exchanges):
         edit(exchange)
     return list(lengths.edited(lambda: exchanges, edit, heads.downloads()))

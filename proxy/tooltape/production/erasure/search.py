@@ -11,6 +11,7 @@ import msgspec
 from tooltape.cassette.format import decode_exchange
 from tooltape.cassette.lengths import as_wholes
 from tooltape.errors import TooltapeError, bad_file
+from tooltape.jsonlines.unfolding import whole_if_possible
 from tooltape.production.erasure.mentions import Mention, joined, mentions_in
 from tooltape.production.erasure.terms import (
     LINE_DIGITS,
@@ -132,8 +133,8 @@ def documents_of(file: StoredFile) -> Iterator[Any]:
     """For each call, a list of what was sent and got."""
     exchanges = []
     for line in file.lines[1:]:
-        record = jsontext.parse(line)
-        if file.is_trace and isinstance(record, dict):
+        record = jsontext.parse(whole_if_possible(line)) if file.is_trace else None
+        if isinstance(record, dict):
             yield [{name: value} for name, value in record.items() if name != "stand_ins"]
             continue
         try:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from tooltape import jsonlines
+from tooltape.jsonlines.unfolding import own_part
 from tooltape.sanitize.callers import MARK
 from tooltape.sanitize.formats import graphql, streams
 from tooltape.sanitize.free_text import TEXT
@@ -90,8 +91,9 @@ class FileScan:
 
     def lines(self, kind: str, cassette: type[CassetteFile]) -> None:
         """Scan JSON Lines: a `cassette`, a `run`'s trace, or any other."""
-        for number, line in jsonlines.numbered_lines(self._path):
-            self._line = number
+        for number, stored in jsonlines.numbered_lines(self._path):
+            # What a line repeats is reported where it stands.
+            self._line, line = number, own_part(stored) if kind in ("cassette", "run") else stored
             with self._within(""):
                 record = jsontext.parse(jsontext.without_lone_surrogates(line))
                 if not isinstance(record, dict):

@@ -11,6 +11,7 @@ from tooltape import jsonlines
 from tooltape.cassette.format import decode_exchange
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError
+from tooltape.jsonlines.unfolding import whole_size
 from tooltape.layout import PARTIAL_SUFFIX
 from tooltape.sanitize import unread
 from tooltape.sanitize.formats import graphql
@@ -79,7 +80,7 @@ class Tape:
             self.lines.append(Line(brief.widened, brief.order, number, content))
             self._pairs += brief.stand_ins
         self.lines.sort()
-        self.size = sum(len(line.content) for line in self.lines)
+        self.size = sum(whole_size(line.content) for line in self.lines)
         self.search = lru_cache(maxsize=8)(self._search)
         self.marker = StandInMarker(self._pairs)
 
