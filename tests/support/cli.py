@@ -13,7 +13,9 @@ from pathlib import Path
 
 import httpx
 
-TOOLTAPE = (sys.executable, "-m", "tooltape")from tooltape.jsonlines.unfolding import linked, whole
+from tooltape.jsonlines.unfolding import linked, whole
+
+TOOLTAPE = (sys.executable, "-m", "tooltape")
 
 REPOSITORY = Path(__file__).parents[2]
 
