@@ -58,6 +58,7 @@ def test_files_are_written_only_by_writers_of_clean_values():
         "launch/namespace_network.py",  # its private resolv.conf
         "launch/repeated_input.py",  # a pipe to the agent's stdin
         "launch/supervisor.py",  # /proc
+        "pattern_cache.py",  # the regular expressions of tooltape's source
         "production/flags.py",  # a finished cassette, with what graders quote from it
         "production/outcomes.py",  # a cassette that was sampled out, as it was
         "production/uploads.py",  # a file's size and time

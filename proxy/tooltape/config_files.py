@@ -91,6 +91,11 @@ class Settings(BaseModel):
         }
 
 
+def leave_out_descriptions() -> None:
+    """Of the models defined from now on. pydantic parses their source for these, which is slow."""
+    Settings.model_config["use_attribute_docstrings"] = False
+
+
 def suggest(wrong: str, known: Sequence[str]) -> str:
     close = difflib.get_close_matches(wrong, known, n=1)
     return f"did you mean '{close[0]}'?" if close else f"use one of: {', '.join(known)}"

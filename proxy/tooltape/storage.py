@@ -13,17 +13,24 @@ import platformdirs
 
 from tooltape.errors import TooltapeError
 
+_REMEDY = "set TOOLTAPE_HOME to a private folder for tooltape's key and certificates"
+
+
+def home_path() -> Path:
+    """The folder, outside any project, that holds the user's key and certificate authority."""
+    if not (name := os.environ.get("TOOLTAPE_HOME") or _user_folder()):
+        raise TooltapeError(f"HOME is not set, and this user has no home folder; {_REMEDY}")
+    return Path(name)
+
 
 def home() -> Path:
-    """The folder, outside any project, that holds the user's key and certificate authority."""
-    remedy = "set TOOLTAPE_HOME to a private folder for tooltape's key and certificates"
-    if not (name := os.environ.get("TOOLTAPE_HOME") or _user_folder()):
-        raise TooltapeError(f"HOME is not set, and this user has no home folder; {remedy}")
+    """That folder, made on first use."""
+    folder = home_path()
     try:
-        Path(name).mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
-        raise TooltapeError(f"{name}: cannot make it: {error.strerror}; {remedy}") from error
-    return Path(name)
+        raise TooltapeError(f"{folder}: cannot make it: {error.strerror}; {_REMEDY}") from error
+    return folder
 
 
 def _user_folder() -> str | None:

@@ -2,6 +2,8 @@
 
 import io
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import Any
 
@@ -9,18 +11,11 @@ import typer
 from typer.core import TyperCommand
 
 from tooltape import __version__
-from tooltape.cli import case, faults, handler
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
 # Typer does not export this class, and takes it from click or its own copy, by version.
 _UsageError: Any = typer.BadParameter.__base__
-
-app = typer.Typer(
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,  # its tracebacks would print local variables
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
 
 
 class _Wrapping(TyperCommand):
@@ -33,20 +28,41 @@ class _Wrapping(TyperCommand):
 # In the order of --help. Each is the function of that name in the module of that name.
 _COMMANDS = """init record widen replay mcp import_ export eval_ sweep merge grade judge compare
 show view serve verify drift doctor scan runs erase resanitize schema"""
-for _name in _COMMANDS.split():
-    _command = getattr(import_module(f"tooltape.cli.{_name}"), _name)
-    _wraps = _name in ("record", "replay", "mcp", "eval_", "sweep")
-    app.command(_name.rstrip("_"), cls=_Wrapping if _wraps else None)(_command)
-_cases = typer.Typer(help="Draft a case from a recorded run, or a trial.", rich_markup_mode=None)
-_cases.command(cls=_Wrapping)(case.new)
-_cases.command()(case.freeze)
-app.add_typer(_cases, name="case")
-_handlers = typer.Typer(help="Draft a handler for a tool.", rich_markup_mode=None)
-_handlers.command()(handler.new)
-app.add_typer(_handlers, name="handler")
-_faults = typer.Typer(help="Draft a fault profile from recorded runs.", rich_markup_mode=None)
-_faults.command()(faults.new)
-app.add_typer(_faults, name="faults")
+_GROUPS = {
+    "case": ("Draft a case from a recorded run, or a trial.", ["new", "freeze"]),
+    "handler": ("Draft a handler for a tool.", ["new"]),
+    "faults": ("Draft a fault profile from recorded runs.", ["new"]),
+}
+_WRAPPING = ("record", "replay", "mcp", "eval_", "sweep", "case new")
+
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """With every command, unless `wanted` names one: each takes time to build."""
+    app = typer.Typer(
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,  # its tracebacks would print local variables
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_root)
+    names = [*_COMMANDS.split(), *_GROUPS]
+    for name in [name for name in names if name.rstrip("_") == wanted] or names:
+        module = import_module(f"tooltape.cli.{name}")
+        if name in _GROUPS:
+            about, members = _GROUPS[name]
+            app.add_typer(group := typer.Typer(help=about, rich_markup_mode=None), name=name)
+            for member in members:
+                kind = _Wrapping if f"{name} {member}" in _WRAPPING else None
+                group.command(cls=kind)(getattr(module, member))
+        else:
+            kind = _Wrapping if name in _WRAPPING else None
+            app.command(name.rstrip("_"), cls=kind)(getattr(module, name))
+    return app
+
+
+def __getattr__(name: str) -> typer.Typer:
+    if name != "app":
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return build_app()
 
 
 def _print_version(wanted: bool) -> None:
@@ -55,13 +71,26 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _root(
     version: bool = typer.Option(
         False, "--version", callback=_print_version, is_eager=True, help="Print the version."
     ),
 ) -> None:
     """Record the tool calls of an AI agent, and replay them offline with no real write."""
+
+
+@contextmanager
+def _quick_start(words: list[str]) -> Iterator[None]:
+    with ExitStack() as stack:
+        if not (words[0].startswith("-") or words[-1] in ("-h", "--help")):
+            from tooltape.pattern_cache import cached_patterns
+
+            stack.enter_context(cached_patterns())
+            if words[0] in ("record", "replay", "eval", "sweep"):  # these show no schema
+                from tooltape.config_files import leave_out_descriptions
+
+                leave_out_descriptions()
+        yield
 
 
 def main() -> None:
@@ -75,7 +104,9 @@ def main() -> None:
         if split == len(arguments) - 1:
             raise TooltapeError("no command follows '--'; add the agent's, or leave '--' out")
         words, command = arguments[:split] or ["--help"], arguments[split + 1 :]
-        code = app(words, prog_name="tooltape", obj=command, standalone_mode=False)
+        with _quick_start(words):
+            app = build_app(words[0])
+            code = app(words, prog_name="tooltape", obj=command, standalone_mode=False)
         sys.exit(code if arguments else 2)
     except _UsageError as error:
         _fail(_explain_usage(error))

@@ -50,18 +50,29 @@ def replay(
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     Exits 1 if a call had no answer.
     """
-    from tooltape.faults.profile import load_profile
+    from concurrent.futures import ThreadPoolExecutor
+
     from tooltape.launch import isolation
-    from tooltape.launch.replaying import replay_in_foreground
     from tooltape.project import load_project
     from tooltape.replay.options import RunOptions
-    from tooltape.report.replay_summary import describe_replay
+    from tooltape.transports.certificates import import_aiohttp_without_roots
     from tooltape.transports.listening import Reverse
 
     project, command, base_url = load_project(config), context.obj, Reverse.parse(one_url(reverse))
     root, settings = project.root, project.settings
+    rules = []
+    if faults:
+        from tooltape.faults.profile import load_profile
+
+        rules = load_profile(faults, root).rules
+    no_isolate = no_isolate or not command
+    with ThreadPoolExecutor() as meanwhile:  # the trial of a namespace is another process's work
+        isolated = meanwhile.submit(isolation.decide, settings.agent.isolate, no_isolate=no_isolate)
+        import_aiohttp_without_roots()
+        from tooltape.launch.replaying import replay_in_foreground
+        from tooltape.report.replay_summary import describe_replay
     options = RunOptions(
-        rules=load_profile(faults, root).rules if faults else [],
+        rules=rules,
         profile=faults,
         seed=seed,
         paced=pace is Pace.RECORDED,
@@ -69,7 +80,7 @@ def replay(
         tolerant=tolerant,
         record_misses=record_misses,
         trace=trace,
-        isolated=isolation.decide(settings.agent.isolate, no_isolate=no_isolate or not command),
+        isolated=isolated.result(),
     )
     replayer = replay_in_foreground(
         root, settings, cassettes or [], options, command, port, base_url, upstream_ca

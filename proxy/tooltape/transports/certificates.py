@@ -9,8 +9,9 @@ import ssl
 import struct
 import tempfile
 from functools import cache, lru_cache
+from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import certifi
 
@@ -83,6 +84,20 @@ def client_context(extra: Path | None) -> ssl.SSLContext:
     with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch:
         bundle = write_trust_bundle(Path(scratch, "trusted.pem"), *filter(None, [extra]))
         return ssl.create_default_context(cafile=bundle)
+
+
+def import_aiohttp_without_roots() -> None:
+    """Its import reads the system's roots twice, for default contexts, and that is slow.
+
+    Those then trust nobody. So this is only for a process that runs no user's code: tooltape's own
+    connections use `client_context`.
+    """
+    context: Any = ssl.SSLContext
+    usual, context.set_default_verify_paths = context.set_default_verify_paths, lambda _: None
+    try:
+        import_module("aiohttp")
+    finally:
+        context.set_default_verify_paths = usual
 
 
 def check_certificates(path: Path | None) -> None:
