@@ -6,7 +6,7 @@ INTEGRATIONS := .venv-integrations
 NER := .venv-ner
 export PATH := $(BIN):$(PATH)
 
-.PHONY: install test test-slow test-integrations test-ner lint format demo bench load
+.PHONY: install test test-slow test-integrations test-ner lint format docs demo bench load
 
 install: $(INSTALLED)
 
@@ -48,6 +48,9 @@ lint: $(INSTALLED)
 format: $(INSTALLED)
 	$(BIN)/ruff check --fix --exit-zero --silent
 	$(BIN)/ruff format
+
+docs: $(INSTALLED)
+	$(BIN)/python -m docs.generate
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.peers

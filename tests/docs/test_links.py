@@ -1,20 +1,13 @@
-"""Links lead somewhere, and the reference tables are as complete as the code."""
+"""Links lead somewhere, and each page can be found."""
 
 import re
 import tomllib
 from urllib.parse import urlsplit
 
 import pytest
-from typer.main import get_command
 
 from tests.docs.pages import PAGES, prose, read
 from tests.support.cli import REPOSITORY
-from tooltape.cli import app
-from tooltape.evals.cases.case import Case
-from tooltape.evals.grading.graders import GRADERS, Expect
-from tooltape.faults.profile import KIND_NAMES
-from tooltape.project import ProjectSettings
-from tooltape.sanitize.kinds import PERSONAL
 
 
 def links(page):
@@ -60,18 +53,3 @@ def test_packages_are_listed_in_the_order_that_the_linter_enforces():
     section = prose("docs/architecture.md").partition("## Packages")[2].partition("\n## ")[0]
     rows = re.findall(r"^\| (`[^|]+`) \|", section, re.M)
     assert [" | ".join(re.findall(r"\w+", row)) for row in rows] == layers[::-1]
-
-
-@pytest.mark.parametrize(
-    ("page", "names"),
-    [
-        ("faults", KIND_NAMES),
-        ("cases", [*Case.model_fields, *GRADERS, *Expect.model_fields]),
-        ("settings", ProjectSettings.model_fields),
-        ("sanitizer", PERSONAL),
-        ("commands", get_command(app).commands),
-    ],
-)
-def test_a_reference_page_names_all_that_the_code_has(page, names):
-    spans = re.findall(r"`([^`]+)`", prose(f"docs/reference/{page}.md"))
-    assert set(names) - set(re.findall(r"\w+", " ".join(spans))) == set()
