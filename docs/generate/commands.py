@@ -28,7 +28,9 @@ def _placeholder(command: Any, parameter: Any) -> str:
     if parameter.metavar:
         return parameter.metavar.strip("[]")
     hint = get_type_hints(command.callback)[parameter.name]
-    choices = [choice.value for choice in hint] if isinstance(hint, enum.EnumType) else get_args(hint)
+    choices = (
+        [choice.value for choice in hint] if isinstance(hint, enum.EnumType) else get_args(hint)
+    )
     is_choice = choices and all(isinstance(choice, str) for choice in choices)
     return "|".join(choices) if is_choice else parameter.name.upper()
 

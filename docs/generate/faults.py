@@ -17,7 +17,11 @@ def selectors() -> str:
 def kinds() -> str:
     named = list(zip(KIND_NAMES, get_args(Kinds), strict=True))
     effects = [
-        (code(name), "replaced" if kind.replaces_answer else "altered", kind.__doc__.split("\n\n")[0])
+        (
+            code(name),
+            "replaced" if kind.replaces_answer else "altered",
+            kind.__doc__.split("\n\n")[0],
+        )
         for name, kind in named
     ]
     keys = [(code(name), *row) for name, kind in named for row in rows(kind, Rule.model_fields)]

@@ -95,11 +95,7 @@ def keys_of_file(kind: str) -> str:
 
 def graders() -> str:
     """The keys under `expect`, by the grader that reads them."""
-    owned = [
-        (*row, code(name))
-        for name, (_, grader) in GRADERS.items()
-        for row in rows(grader)
-    ]
+    owned = [(*row, code(name)) for name, (_, grader) in GRADERS.items() for row in rows(grader)]
     of_turns = [(*row, "") for row in rows(Expect, Checks.model_fields)]
     calls = set(_models_in(Checks.model_fields["must_call"].annotation))
     return blocks(table((*HEADS, "grader"), owned + of_turns), *_sections(Checks, "", calls))
