@@ -31,6 +31,7 @@ _NEW_ROUTE, _TABLE_LOCAL, _SCOPE_HOST, _ROUTE_LOCAL, _ROUTE_DEVICE = 24, 255, 25
 _BATCH_BEGIN, _BATCH_END, _NEW_TABLE, _NEW_CHAIN, _NEW_RULE = 16, 17, 0xA00, 0xA03, 0xA06
 _NESTED = 0x8000
 _EQUAL, _AT_MOST, _AT_LEAST = 0, 3, 5
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
 def _fields(*values: "bytes | int | tuple[bytes, ...] | None") -> bytes:
@@ -131,13 +132,12 @@ def _listen(family: int, port: int, *, transparent: bool = False) -> "socket.soc
 
 def _keep_names_inside() -> None:
     """No search domain, and no look-up through a Unix socket to a resolver outside."""
-    libc = ctypes.CDLL(None, use_errno=True)
 
     def mount(source: "str | None", target: str, flags: int) -> None:
-        if libc.mount(source and source.encode(), target.encode(), None, flags, None):
+        if _libc.mount(source and source.encode(), target.encode(), None, flags, None):
             raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
-    if libc.unshare(_CLONE_NEWNS):
+    if _libc.unshare(_CLONE_NEWNS):
         raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
     mount(None, "/", _MS_REC | _MS_SLAVE)  # so that nothing below shows outside
     texts = {"/etc/resolv.conf": b"nameserver 127.0.0.1\n"}

@@ -13,12 +13,15 @@ from typing import Any
 
 from tooltape.client.protocol import MODE_VARIABLE, RUN_ARGUMENT, URL_VARIABLE
 from tooltape.errors import TooltapeError
+from tooltape.launch.forking import FORK_SERVER, ForkedProcess
 from tooltape.transports.captured.intake import Namespace
 from tooltape.transports.captured.sockets import readable
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _SOCKET_REQUEST = 128
 _MOST_PORTS = 200  # one message carries 253 descriptors
+
+Process = asyncio.subprocess.Process | ForkedProcess
 
 
 def check_command(command: Sequence[str], folder: Path = Path()) -> None:
@@ -48,7 +51,7 @@ def supervisor_command(
 class Agent:
     """The agent's running process, reached through its supervisor."""
 
-    def __init__(self, process: asyncio.subprocess.Process, lifeline: socket.socket) -> None:
+    def __init__(self, process: Process, lifeline: socket.socket) -> None:
         self.process = process
         self.listener: socket.socket | None = None
         """If it is isolated, the proxy's port in its namespace."""
@@ -95,6 +98,30 @@ async def _receive(channel: socket.socket) -> tuple[str, list[socket.socket]]:
     return os.fsdecode(message), [socket.socket(fileno=each) for each in descriptors]
 
 
+async def _start_supervisor(
+    lifeline: int,
+    isolation: tuple[int | str, ...],
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    options: dict[str, Any],
+) -> Process:
+    run = f"{environment.get(MODE_VARIABLE, '')}@{environment.get(URL_VARIABLE, '')}"
+    descriptors = [lifeline, *map(int, isolation[:1])]
+    if (server := FORK_SERVER.get()) and server.is_ready(environment):
+        ports = list(map(str, isolation[1:]))
+        return await server.fork(
+            RUN_ARGUMENT + run, descriptors, ports, command, environment, **options
+        )
+    # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
+    return await asyncio.create_subprocess_exec(
+        *supervisor_command(lifeline, isolation, command, run),
+        env=environment,
+        pass_fds=descriptors,
+        start_new_session=True,
+        **options,
+    )
+
+
 @asynccontextmanager
 async def launched(
     command: Sequence[str],
@@ -115,16 +142,12 @@ async def launched(
         lifeline, their_lifeline = map(stack.enter_context, socket.socketpair())
         channel, their_channel = map(stack.enter_context, socket.socketpair())
         ports = sorted(port for port in named_ports if 0 < port < 2**16)[:_MOST_PORTS]
-        isolation: tuple[int | str, ...] | None = None
+        isolation: tuple[int | str, ...] = ()
         if isolated_port is not None:
             isolation = (their_channel.fileno(), isolated_port, *ports, *own_ports)
         with their_lifeline, their_channel:
-            # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
-            run = f"{environment.get(MODE_VARIABLE, '')}@{environment.get(URL_VARIABLE, '')}"
-            argv = supervisor_command(their_lifeline.fileno(), isolation, command, run)
-            options["pass_fds"] = [their_lifeline.fileno(), *(isolation or ())[:1]]
-            process = await asyncio.create_subprocess_exec(
-                *argv, env=environment, start_new_session=True, **options
+            process = await _start_supervisor(
+                their_lifeline.fileno(), isolation, command, environment, options
             )
         agent = Agent(process, lifeline)
         stack.push_async_callback(agent.end)

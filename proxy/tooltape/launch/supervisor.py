@@ -21,7 +21,7 @@ import struct
 import sys
 import time
 
-# Each trial starts a supervisor, and importing enum and collections would double its cost.
+# Each run starts a supervisor, and importing enum and collections would double its cost.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import signal
@@ -35,9 +35,10 @@ SOCKET_REQUEST = 128
 _PR_SET_CHILD_SUBREAPER = 36
 _CLONE_NEWUSER, _CLONE_NEWNET = 0x10000000, 0x40000000
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
+_libc = ctypes.CDLL(None, use_errno=True)
 
 
-class _IgnoringOsErrors:
+class IgnoringOsErrors:
     def __enter__(self) -> None:
         pass
 
@@ -64,7 +65,7 @@ def _keep_ids(pid: int) -> None:
 
 
 def _enter_namespaces() -> None:
-    unshare, supervisor = ctypes.CDLL(None, use_errno=True).unshare, os.getpid()
+    unshare, supervisor = _libc.unshare, os.getpid()
     # Only a process that stays outside may map more ids than its own.
     entered, announce = os.pipe()
     if (mapper := os.fork()) == 0:
@@ -110,7 +111,7 @@ def _isolate(descriptor: str, port: str, *further: str) -> bool:
         sockets, gaps = capture(named, own)
         _send(channel, b"." + "; ".join(gaps).encode(), [listener, *sockets])
     except OSError as error:
-        with _IgnoringOsErrors():
+        with IgnoringOsErrors():
             channel.send(f"this system refuses a network namespace ({error.strerror})".encode())
         return False
     finally:
@@ -121,9 +122,9 @@ def _isolate(descriptor: str, port: str, *further: str) -> bool:
 def _adopted() -> list[int]:
     """This process's children, which on Linux include every orphan among its descendants."""
     found = []
-    with _IgnoringOsErrors():
+    with IgnoringOsErrors():
         for entry in filter(str.isdigit, os.listdir("/proc")):
-            with _IgnoringOsErrors(), open(f"/proc/{entry}/stat", "rb") as stat:
+            with IgnoringOsErrors(), open(f"/proc/{entry}/stat", "rb") as stat:
                 if int(stat.read().rpartition(b")")[2].split()[1]) == os.getpid():
                     found.append(int(entry))
     return found
@@ -137,7 +138,7 @@ def _signal_group(group: int, number: int) -> bool:
     return True
 
 
-def _reap(codes: dict[int, int]) -> bool:
+def reap(codes: dict[int, int]) -> bool:
     """Collect the children that have ended, and say whether any is left."""
     try:
         while (ended := os.waitpid(-1, os.WNOHANG))[0]:
@@ -151,30 +152,31 @@ def _end_all(agent: int, codes: dict[int, int], grace_s: float) -> None:
     deadline = time.monotonic() + grace_s
     asked: set[int] = set()
     _signal_group(agent, signal.SIGTERM)
-    while (_reap(codes) or _signal_group(agent, 0)) and time.monotonic() < deadline + GRACE_S:
+    while (reap(codes) or _signal_group(agent, 0)) and time.monotonic() < deadline + GRACE_S:
         is_overdue = time.monotonic() >= deadline
         if is_overdue:
             _signal_group(agent, signal.SIGKILL)
         for child in _adopted():
-            with _IgnoringOsErrors():
+            with IgnoringOsErrors():
                 if is_overdue or (child not in asked and os.getpgid(child) != agent):
                     os.kill(child, signal.SIGKILL if is_overdue else signal.SIGTERM)
                     asked.add(child)
         time.sleep(0.01)
 
 
-def main() -> int:
-    lifeline, isolation, command = int(sys.argv[2]), sys.argv[3], sys.argv[4:]
-    if isolation != "-" and not _isolate(*isolation.split(":")):
+def supervise(
+    lifeline: int, isolation: list[str], command: list[str], environment: dict[bytes, bytes]
+) -> int:
+    if isolation and not _isolate(*isolation):
         return 126
     if not command:
         return 0
     # Besides the lifeline, uvloop leaves copies of the standard streams open in its children.
     for descriptor in {lifeline, *map(int, os.listdir("/dev/fd"))} - {0, 1, 2}:
-        with _IgnoringOsErrors():  # the listing's own
+        with IgnoringOsErrors():  # the listing's own
             os.set_inheritable(descriptor, False)
     if sys.platform == "linux":
-        ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+        _libc.prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     lifeline = os.dup(lifeline)  # select refuses numbers from 1024, which a crowded eval reaches
     woken, waker = os.pipe()
     os.set_blocking(waker, False)
@@ -186,7 +188,7 @@ def main() -> int:
             signal.signal(stopping, lambda *_: None)
     defaults = (signal.SIGPIPE, signal.SIGXFSZ, signal.SIGINT, signal.SIGQUIT)
     try:
-        agent = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=defaults)
+        agent = os.posix_spawnp(command[0], command, environment, setpgroup=0, setsigdef=defaults)
     except OSError as error:
         problem = f"cannot start {command[0]}: {error.strerror}; check its '#!' line"
         print(f"tooltape: {problem}", file=sys.stderr, flush=True)
@@ -194,7 +196,7 @@ def main() -> int:
 
     codes: dict[int, int] = {}
     grace_s = GRACE_S
-    while _reap(codes) and agent not in codes:
+    while reap(codes) and agent not in codes:
         if woken in select.select([lifeline, woken], [], [])[0]:
             os.read(woken, 512)
         elif not (number := os.read(lifeline, 1)):
@@ -204,7 +206,7 @@ def main() -> int:
             if number[0] == signal.SIGKILL:  # for those that left its group too
                 grace_s = 0.0
         else:
-            with _IgnoringOsErrors():
+            with IgnoringOsErrors():
                 asker = socket.socket(fileno=os.dup(lifeline))
                 _send(asker, b".", [socket.socket(number[0] - SOCKET_REQUEST)])
                 asker.close()
@@ -214,4 +216,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    os._exit(main())  # it has nothing to tidy
+    where = [] if sys.argv[3] == "-" else sys.argv[3].split(":")
+    os._exit(supervise(int(sys.argv[2]), where, sys.argv[4:], dict(os.environb)))  # nothing to tidy

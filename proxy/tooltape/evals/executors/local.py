@@ -5,7 +5,7 @@ import os
 import resource
 import signal
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 
 import uvloop
@@ -15,6 +15,7 @@ from tooltape.evals.executors.progress import trial_progress
 from tooltape.evals.results import store
 from tooltape.evals.trials.service.pool import FREE_JOB, POOL, ServicePool
 from tooltape.evals.trials.trial import run_trial, trial_seed
+from tooltape.launch.forking import FORK_SERVER, ForkServer
 
 DEFAULT_JOBS = 2 * (os.cpu_count() or 1)  # agents mostly wait for a model
 Job = Callable[[], Awaitable[store.Trial]]
@@ -39,13 +40,22 @@ def kept_services() -> Iterator[tuple[asyncio.Runner, ServicePool]]:
     if _kept:
         yield _kept[0]
         return
-    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+    with (
+        closing(ForkServer()) as server,
+        asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner,
+    ):
+        runner.run(_use(server))
         _kept.append((runner, pool := ServicePool()))
         try:
             yield _kept[0]
         finally:
             _kept.clear()
             runner.run(pool.close())
+
+
+async def _use(server: ForkServer) -> None:
+    """A runner keeps its context from one `run` to the next."""
+    FORK_SERVER.set(server)
 
 
 def run_jobs(jobs: Sequence[Job], at_once: int | None, done: int = 0) -> bool:

@@ -108,7 +108,7 @@ class Service:
         while (route.requests or route.quiet_s < seconds) and self.exit_code is None:
             if time.monotonic() > began + seconds + _LONGEST_UNREST_S:
                 return False
-            await asyncio.sleep(POLL_S)
+            await asyncio.sleep(min(POLL_S, POLL_S if route.requests else seconds - route.quiet_s))
         return True
 
     def new_output(self) -> str:
