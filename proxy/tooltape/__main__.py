@@ -5,7 +5,7 @@ import os
 import sys
 from contextlib import suppress
 
-from tooltape import collector
+from tooltape import garbage_collection
 from tooltape.errors import TooltapeError
 from tooltape.text import say
 
@@ -23,7 +23,7 @@ def main() -> None:
 
 
 def _parse_and_run() -> None:
-    collector.start_up()
+    garbage_collection.start_up()
     from tooltape import cli
 
     cli.main()

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
 
@@ -94,6 +95,14 @@ class Settings(BaseModel):
 def leave_out_descriptions() -> None:
     """Of the models defined from now on. pydantic parses their source for these, which is slow."""
     Settings.model_config["use_attribute_docstrings"] = False
+
+
+def leave_out_plugins() -> None:
+    """pydantic would search every installed package for them, and import such as Logfire's.
+
+    Its variable for this would reach the agent too.
+    """
+    vars(import_module("pydantic.plugin._loader"))["_plugins"] = {}
 
 
 def suggest(wrong: str, known: Sequence[str]) -> str:

@@ -22,7 +22,7 @@ main()
 """
 NEVER = """faker phonenumbers graphql jsonschema genai_prices jinja2 fastapi rich fsspec
 prometheus_client flask werkzeug ldap3 passlib tooltape.faults.profile tooltape.evals.context
-tooltape.cli.eval_"""
+tooltape.cli.eval_ colorsys"""
 
 
 def python(tooltape, source, *arguments):
@@ -42,6 +42,9 @@ def test_a_plain_run_imports_nothing_heavy_that_it_has_no_use_for(
 ):
     offline.record(exchange("GET http://shop.test/orders/7", {"status": "paid"}))
     tooltape.write("tooltape.yaml", "tools: {get_order: {route: 'GET /orders/{id}'}}")
+    # A plugin for pydantic, with colorsys as its module.
+    tooltape.write("spy-1.dist-info/METADATA", "Name: spy\nVersion: 1\n")
+    tooltape.write("spy-1.dist-info/entry_points.txt", "[pydantic]\nspy = colorsys:ONE_THIRD\n")
     if not tooltape.authority.exists():
         tooltape.run("replay", "tape.jsonl", "--", "true")
     done = python(tooltape, REPORT, *command.split(), "--", "true")

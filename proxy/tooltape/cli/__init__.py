@@ -87,9 +87,11 @@ def _quick_start(words: list[str]) -> Iterator[None]:
 
             stack.enter_context(cached_patterns())
             if words[0] in ("record", "replay", "eval", "sweep"):  # these show no schema
-                from tooltape.config_files import leave_out_descriptions
+                from tooltape import config_files
 
-                leave_out_descriptions()
+                config_files.leave_out_descriptions()
+                if words[0] in ("record", "replay"):  # an eval's graders may want them
+                    config_files.leave_out_plugins()
         yield
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from pathlib import Path
 
-from tooltape import collector
+from tooltape import garbage_collection
 from tooltape.client.notices import posted
 from tooltape.launch.environment import Mode
 from tooltape.launch.process import Agent, launched
@@ -25,7 +25,7 @@ class Foreground:
     """The terminal's side of `record` and `replay`. It takes over its event loop's signals."""
 
     def __init__(self) -> None:
-        collector.settle()
+        garbage_collection.settle()
         self.interrupted = asyncio.Event()
         self._agent: Agent | None = None
         self._stop_signals: list[tuple[float, int]] = []
