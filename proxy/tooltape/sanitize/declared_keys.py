@@ -10,6 +10,8 @@ from tooltape.tools.settings import Tool
 from tooltape.wire.fields import snake
 from tooltape.wire.message import Request
 
+_NONE = frozenset[str]()
+
 
 @dataclass(frozen=True)
 class DeclaredKeys:
@@ -28,6 +30,8 @@ class DeclaredKeys:
 
     def fields_of(self, request: Request | None) -> frozenset[str]:
         """All of them, for data that belongs to no request."""
+        if not self.entries:
+            return _NONE
         return frozenset(
             field for field, route in self.entries if request is None or _covers(route, request)
         )

@@ -30,7 +30,7 @@ class FinalScrubber(KnownValueReplacer):
         self._stand_ins.precedent.forbidden.where = "said"
         self.has_learned = bool(run.learned.windows)
         """If not, it changes nothing."""
-        self._run = run
+        self._run, self.is_parsed = run, True
 
     def stand_ins_for(self, lines: Iterable[str]) -> dict[str, list[str]]:
         """By kind, those that the run made, and those of its cassettes that the lines show."""

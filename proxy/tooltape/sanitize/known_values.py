@@ -1,53 +1,38 @@
 """Replaces the values that a run already knows, wherever they stand again."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
 from tooltape.sanitize.derived.joined_names import joined_names
 from tooltape.sanitize.derived.renewing_walker import Edit as Edit
-from tooltape.sanitize.derived.renewing_walker import RenewingWalker
 from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
 from tooltape.sanitize.kinds import KINDS
-from tooltape.sanitize.memo import Memo
+from tooltape.sanitize.memo_walker import MemoWalker
 from tooltape.sanitize.place import NOWHERE, Place
-from tooltape.sanitize.rules import KEEP, Rules
-from tooltape.sanitize.stand_ins import StandIns
+from tooltape.sanitize.rules import KEEP
 from tooltape.wire import jsontext
 from tooltape.wire.header_charsets import CHARSETS
 from tooltape.wire.message import (
     Exchange,
-    Headers,
     Message,
     has_stray_bytes,
     header_bytes,
     header_text,
 )
 
-_MAY_NEST = re.compile(r"[{\[<=\n]")
 _SHORTEST_DERIVED = 5
 _JOINERS = (" ", ", ", "-", "+", "\u00a0")
 
 
-class KnownValueReplacer(RenewingWalker):
+class KnownValueReplacer(MemoWalker):
     """Replaces the values that a run already knows, and detects no new ones."""
-
-    def __init__(self, rules: Rules, stand_ins: StandIns) -> None:
-        super().__init__(rules, stand_ins.renewals)
-        self._stand_ins = stand_ins
-        self._field_memo, self._header_memo = Memo(stand_ins), Memo(stand_ins)
-        self._key_memo, self._segment_memo = Memo(stand_ins), Memo(stand_ins)
 
     def preview(self, exchanges: Iterable[Exchange]) -> None:
         """Go over a whole run first, as a digest may stand many exchanges before its content."""
         for exchange in exchanges:
             self.exchange(exchange)
         self.start_over()
-
-    def start_over(self) -> None:
-        for memo in (self._field_memo, self._header_memo, self._key_memo, self._segment_memo):
-            memo.forget()
 
     def exchange(self, exchange: Exchange) -> Exchange:
         self._stand_ins.reading += 1
@@ -59,21 +44,6 @@ class KnownValueReplacer(RenewingWalker):
         if is_part or not body[-1:].isspace() or message.json() is jsontext.NOT_JSON:
             return body
         return body.rstrip()
-
-    def depends_on_surroundings(self, name: str, value: str | int) -> bool:
-        """Whether more than its own name and value decides what becomes of a field."""
-        # A `value` takes the name beside it, and a format inside a text belongs to its owner.
-        return name.lower() == "value" or (isinstance(value, str) and bool(_MAY_NEST.search(value)))
-
-    def headers(self, headers: Headers) -> Headers:
-        memo, edited = self._header_memo, []
-        for header in headers:
-            if (result := memo.results.get(header)) is None:
-                result = header[0], self.header(*header)
-                if header[1].isascii():  # the memo cannot see the words of another charset
-                    memo.keep(*header, result)
-            edited.append(result)
-        return tuple(edited)
 
     def header(self, name: str, value: str) -> str:
         return super().header(name, self._in_any_charset(self.enter(NOWHERE, name), value))
@@ -98,20 +68,6 @@ class KnownValueReplacer(RenewingWalker):
                 first, last = (len(text[:n].encode(charset, "replace")) for n in (start, end))
                 yield first, last, partial(spelled, make, text[start:end])
 
-    def key(self, name: str) -> str:
-        if (result := self._key_memo.results.get(("", name))) is None:
-            result = super().key(name)
-            self._key_memo.keep("", name, result)
-        return str(result)
-
-    def segment(self, raw: str) -> str:
-        if raw.isdigit():  # most often an id, which would only crowd the memo
-            return super().segment(raw)
-        if (result := self._segment_memo.results.get(("", raw))) is None:
-            result = super().segment(raw)
-            self._segment_memo.keep("", raw, result)
-        return str(result)
-
     def json(self, place: Place, value: Any) -> Any:
         """The walker passes over fractions, but a coordinate is one."""
         is_candidate = isinstance(value, float) and self._stand_ins.has_kind("coordinates")
@@ -123,25 +79,11 @@ class KnownValueReplacer(RenewingWalker):
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         if "id_token" in fields and "access_token" in fields:  # the one holds the other's digest
             self.field(place, fields, "access_token")
-        edited = self.with_true_lengths(fields, self._fields(place, fields))
+        edited = self.with_true_lengths(fields, super().fields(place, fields))
         if "kty" in edited and place.rule != KEEP and self._stand_ins.has_signed(fields.get("kid")):
             from tooltape.sanitize.derived.signing import stand_in_key  # slow to import
 
             return stand_in_key(edited)
-        return edited
-
-    def _fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
-        if place.rule or self._selected or (place.aliases and fields.keys() & place.aliases):
-            return super().fields(place, fields)
-        memo, edited = self._field_memo, {}
-        for field in fields.items():
-            name, value = field
-            is_scalar = type(value) is str or type(value) is int
-            if not is_scalar or (result := memo.results.get(field)) is None:
-                result = self.key(name), self.field(place, fields, name)
-                if is_scalar and not self.depends_on_surroundings(name, value):
-                    memo.keep(name, value, result)
-            edited[result[0]] = result[1]
         return edited
 
     def value(self, place: Place, text: str) -> str:

@@ -1,39 +1,101 @@
+"""What became of things that recur, for as long as the journal says that it still holds."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Hashable
 from typing import Any
 
-from tooltape.sanitize.stand_ins import StandIns
+from tooltape.sanitize.journal import Effect, Journal, Reading
 
-_MOST_ENTRIES = 4096
-_LONGEST_TEXT = 256
+_MOST_BYTES, _ENTRY_BYTES, _QUESTION_BYTES = 2**23, 400, 40
+_MOST_BEGINNINGS = 16
+
+Table = dict[Any, Reading]
 
 
 class Memo:
-    """What became of fields that recur. It forgets all once the run learns a value in one."""
+    """Readings by their context, and then by what was read. When it is full, it starts anew."""
 
-    def __init__(self, stand_ins: StandIns) -> None:
-        self.results: dict[tuple[str, Any], Any] = {}
-        """By name and value."""
-        self._stand_ins = stand_ins
-        self._leads: set[str] = set()
-        self._has_learned = False
-        stand_ins.watchers.append(self._notice)
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._tables: dict[Hashable, Table] = {}
+        self._beginnings: dict[Hashable, Beginning] = {}
+        self._bytes = 0
 
-    def keep(self, name: str, value: str | int, result: Any) -> None:
-        if self._has_learned:  # perhaps from this very value, whose start was then read too soon
-            self._has_learned = False
-            return
-        text = f"{name} {value}"
-        if len(text) > _LONGEST_TEXT or "%" in text or "\\" in text or "&" in text:
-            return  # an escape could hide a word
-        if len(self.results) >= _MOST_ENTRIES:
-            self.forget()
-        self._leads.update(self._stand_ins.leads_in(text).values())
-        self.results[name, value] = result
+    def table(self, context: Hashable) -> Table:
+        if (table := self._tables.get(context)) is None:
+            self._grow(_ENTRY_BYTES)
+            table = self._tables[context] = {}
+        return table
 
-    def _notice(self, lead: str) -> None:
-        self._has_learned = True
-        if lead in self._leads:
-            self.forget()
+    def read(
+        self, table: Table, key: Hashable, size: int, edit: Callable[..., Any], *arguments: Any
+    ) -> Reading:
+        """`edit(*arguments)`, unless that was done before. `size` is about that of the key."""
+        journal, reading = self._journal, table.get(key)
+        if reading and (reading.time == journal.time or journal.holds(reading)):
+            if reading.effects or journal.is_reading:
+                journal.repeat(reading.asked, reading.effects)
+            return reading
+        reading = journal.read(edit, *arguments)
+        if journal.holds(reading):  # not if it taught a value, as its start was then read too soon
+            table[key] = reading
+            self._grow(_ENTRY_BYTES + 3 * size + _QUESTION_BYTES * len(reading.asked))
+        return reading
 
-    def forget(self) -> None:
-        self.results.clear()
-        self._leads.clear()
+    def beginning(self, context: Hashable) -> "Beginning":
+        beginning = self._beginnings.pop(context, None) or Beginning(self._journal)
+        self._beginnings[context] = beginning
+        if len(self._beginnings) > _MOST_BEGINNINGS:
+            del self._beginnings[next(iter(self._beginnings))]
+        return beginning
+
+    def _grow(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > _MOST_BYTES:
+            for table in self._tables.values():  # a walker may be holding one
+                table.clear()
+            self._tables, self._bytes = {}, 0
+
+
+class Beginning:
+    """The first records of the list that last stood at one place, such as a model's messages.
+
+    A list that starts with the same text takes their results at one go, not record by record.
+    """
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal, self._time = journal, journal.time
+        self._text = b""
+        self._results: list[Any] = []
+        self._ends = [(0, 0)]
+        """After each number of records: the length of their text, and how many effects they had."""
+        self._effects: list[Effect] = []
+        self._first_asked: dict[str, int] = {}
+        """The first record that asked each question. In that order."""
+
+    def shared_with(self, text: bytes) -> list[Any]:
+        """The results that hold for a list with this JSON. It is the list at hand from now on."""
+        changes, old = self._journal.changes_since(self._time), memoryview(self._text)
+        count = 0 if changes is None else len(self._results)
+        count = min([count, *(self._first_asked.get(each, count) for each in changes or ())])
+
+        def differs(records: int) -> bool:
+            return not text.startswith(old[: self._ends[records][0]])
+
+        if differs(count):
+            count = bisect_left(range(count), True, key=differs) - 1
+        del self._results[count:], self._ends[count + 1 :], self._effects[self._ends[-1][1] :]
+        while self._first_asked and next(reversed(self._first_asked.values())) >= count:
+            self._first_asked.popitem()
+        self._text, self._time = text, self._journal.time
+        self._journal.repeat(self._first_asked, self._effects)
+        return list(self._results)
+
+    def extend(self, text: bytes, index: int, size: int, reading: Reading) -> None:
+        """With the record at that index of the list, if it is the next one and holds."""
+        if text is self._text and index == len(self._results) and self._journal.holds(reading):
+            self._results.append(reading.result)
+            self._effects += reading.effects
+            self._ends.append((self._ends[-1][0] + 1 + size, len(self._effects)))
+            for question in reading.asked:
+                self._first_asked.setdefault(question, index)

@@ -51,22 +51,28 @@ class Pairs:
         self.by_hash: dict[str, Pair] = {}
         self.windows: dict[str, set[tuple[int, int]]] = {}
         """The offsets and sizes of the originals that have each lead."""
+        self.count = 0
+        """Grows with each pair that is added."""
         self.kinds: set[str] = set()
-        self._stand_ins: set[str] = set()
+        self.stand_ins: set[str] = set()
+        """In each of their `spellings`."""
         for pair in pairs:
             self.add(pair)
 
-    def add(self, pair: Pair) -> None:
+    def add(self, pair: Pair) -> list[str]:
+        """Returns the spellings of its stand-in."""
+        self.count += 1
         self.by_hash.setdefault(pair.hash, pair)
         self.kinds.add(pair.kind)
-        self._stand_ins.add(pair.stand_in.lower())
-        if kind := KINDS.get(pair.kind):
-            self._stand_ins.add(f"{kind.name}:{kind.identity(pair.stand_in)}")
+        self.stand_ins.update(spelled := spellings(pair.stand_in, KINDS.get(pair.kind)))
         if pair.lead:
             self.windows.setdefault(pair.lead, set()).add((pair.offset, pair.size))
+        return spelled
 
     def has_stand_in(self, value: str, kind: Kind | None = None) -> bool:
-        """With a kind, a stand-in is also recognised after the agent has reformatted it."""
-        return value.lower() in self._stand_ins or (
-            kind is not None and f"{kind.name}:{kind.identity(value)}" in self._stand_ins
-        )
+        return not self.stand_ins.isdisjoint(spellings(value, kind))
+
+
+def spellings(value: str, kind: Kind | None) -> list[str]:
+    """With a kind, a stand-in is also recognised after the agent has reformatted it."""
+    return [value.lower(), f"{kind.name}:{kind.identity(value)}"] if kind else [value.lower()]

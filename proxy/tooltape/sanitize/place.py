@@ -60,5 +60,7 @@ NOWHERE = Place()
 
 def body_of(path: str) -> Place:
     """The place of a body, which belongs to the last thing that its URL's path names."""
-    nouns = [s for s in path.split("/") if snake(s).replace("_", "").isalpha() and s != "search"]
-    return Place(parent=Place(nouns[-1][-LONGEST_NAME:])) if nouns else NOWHERE
+    for step in reversed(path.split("/")):
+        if not step.isdigit() and snake(step).replace("_", "").isalpha() and step != "search":
+            return Place(parent=Place(step[-LONGEST_NAME:]))
+    return NOWHERE

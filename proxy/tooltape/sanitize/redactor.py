@@ -11,13 +11,10 @@ What only a later message teaches is left to the second pass: see `final_scrubbe
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 from urllib.parse import quote, unquote
-
-from msgspec.structs import replace
 
 from tooltape.sanitize.field_reader import FieldReader, depends_on_neighbours
 from tooltape.sanitize.kinds import PERSONAL, kinds_by_field
@@ -28,7 +25,6 @@ from tooltape.sanitize.kinds.secret_prose import find_told_secrets
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
 from tooltape.sanitize.labelled import find_labelled
-from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place, body_of
 from tooltape.sanitize.rules import KEEP, SECRET
 from tooltape.sanitize.secret_replacer import SecretReplacer
@@ -52,6 +48,11 @@ _NUMBERS_A_THING = re.compile(
 )
 
 
+def _is_small_number(text: str) -> bool:
+    """The commonest novelty is an id like 1042, too short for any shape."""
+    return len(text) < 10 and text.isdigit()
+
+
 class Redactor(KnownValueReplacer):
     """The first pass: it decides what becomes of each value that the walker finds."""
 
@@ -71,7 +72,6 @@ class Redactor(KnownValueReplacer):
         self._read = FieldReader(marks, stand_ins)
         self._read.precedent = stand_ins.precedent
         self._routes = list(filter(None, (settings.routes, marks and marks.routes)))
-        self._memos = defaultdict[object, list[Memo]](lambda: [Memo(stand_ins) for _ in range(4)])
         self.turn_to(from_agent=True)
 
     def turn_to(
@@ -81,11 +81,10 @@ class Redactor(KnownValueReplacer):
         self.secret_replacer.from_agent = from_agent
         keys = self.secret_replacer.key_fields = self._keys.fields_of(request)
         self._forbidden.where = "said" if is_said else "sent" if from_agent else "received"
-        memos = self._memos[self._forbidden.where, keys]
-        self._field_memo, self._header_memo, self._key_memo, self._segment_memo = memos
+        self.turn = from_agent, keys, len(self._secrets)
 
-    def depends_on_surroundings(self, name: str, value: str | int) -> bool:
-        return depends_on_neighbours(name) or super().depends_on_surroundings(name, value)
+    def depends_on_surroundings(self, name: str) -> bool:
+        return depends_on_neighbours(name) or super().depends_on_surroundings(name)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
         if self._read.is_special(place, fields):  # past the memo
@@ -111,12 +110,10 @@ class Redactor(KnownValueReplacer):
         read = self._read
         return bool(text and (read.is_secret(place, text) or read.personal_kind(place, text)))
 
-    def request(self, request: Request) -> Request:
-        edited = super().request(request)
+    def target_of(self, request: Request) -> str:
+        edited = self.target(request.target)
         path = self._routes and self._path_by_route(request)
-        if not path:
-            return edited
-        return replace(edited, target=path + "".join(edited.target.partition("?")[1:]))
+        return path + "".join(edited.partition("?")[1:]) if path else edited
 
     def _path_by_route(self, request: Request) -> str | None:
         """A route's parameters are fields. None if they tell nothing."""
@@ -181,14 +178,15 @@ class Redactor(KnownValueReplacer):
         return super().target(self._without_path_secrets(self._without_known_secrets(target)))
 
     def _without_path_secrets(self, text: str) -> str:
+        if not (paths := secrets_in_paths(text)):
+            return text
         make, kept = partial(self.secret_replacer.in_path, NOWHERE), self._read.precedent.kept
-        found = (each for each in secrets_in_paths(text) if not kept("", each[1]))
+        found = (each for each in paths if not kept("", each[1]))
         return apply_edits(text, [(*each.span(1), make) for each in found])
 
     def segment(self, raw: str) -> str:
-        # The commonest novelty in replay is an id like 1042, too short for any shape.
-        is_small_number = len(raw) < 10 and raw.isdigit() and not self._rules.by_pattern
-        if is_small_number and not any(self._stand_ins.recall(raw)):
+        is_plain = _is_small_number(raw) and not self._rules.by_pattern
+        if is_plain and not any(self._stand_ins.recall(raw)):
             return self._without_known_secrets(raw)
         return super().segment(raw)
 
@@ -240,6 +238,8 @@ class Redactor(KnownValueReplacer):
                 else partial(self._stand_ins.replace, PERSONAL[rule])
             )
             yield from ((start, end, make) for start, end in spans_of(pattern, text))
+        if _is_small_number(text) and not any(known in text for known in self._secrets):
+            return
         replace_name = partial(self._stand_ins.replace, PERSONAL["name"])
         names = find_names(place, text, self._stand_ins.is_stand_in)
         yield from ((start, end, replace_name) for start, end in names)

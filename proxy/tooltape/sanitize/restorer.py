@@ -1,4 +1,5 @@
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from tooltape.sanitize.derived.renewals import Renewals
@@ -10,20 +11,37 @@ from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.walker import M
 
 
+class Windows:
+    """The offsets and sizes of the stand-ins that have each first word."""
+
+    def __init__(self) -> None:
+        self.by_word: dict[str, set[tuple[int, int]]] = {}
+        self._count = 0
+
+    def catch_up(self, originals: dict[str, str]) -> None:
+        """With a table that only grows, so that an answer costs no more late in a run."""
+        for stand_in in islice(reversed(originals), len(originals) - self._count):
+            if word := WORD.search(stand_in):
+                self.by_word.setdefault(word[0], set()).add((word.start(), len(stand_in)))
+        self._count = len(originals)
+
+
 class Restorer(RenewingWalker):
     """Puts the originals that the agent sent back into its answers."""
 
     edits_ranges = False
 
-    def __init__(self, originals: Mapping[str, str], renewals: Renewals | None = None) -> None:
+    def __init__(
+        self,
+        originals: dict[str, str],
+        renewals: Renewals | None = None,
+        windows: Windows | None = None,
+    ) -> None:
         super().__init__(Rules(), renewals or Renewals())
         self._is_reading = False
         self._originals = originals
-        self._windows: dict[str, set[tuple[int, int]]] = {}
-        """The offsets and sizes of the stand-ins that have each first word."""
-        for stand_in in originals:
-            if word := WORD.search(stand_in):
-                self._windows.setdefault(word[0], set()).add((word.start(), len(stand_in)))
+        self._windows = windows or Windows()
+        self._windows.catch_up(originals)
 
     def message(self, message: M, place: Place = NOWHERE) -> M:
         read = super().message
@@ -49,7 +67,7 @@ class Restorer(RenewingWalker):
 
     def _edits(self, text: str) -> Iterator[Edit]:
         for word in WORD.finditer(text):
-            for offset, size in self._windows.get(word[0], ()):
+            for offset, size in self._windows.by_word.get(word[0], ()):
                 start = word.start() - offset
                 end = start + size
                 if is_whole(text, start, end) and text[start:end] in self._originals:

@@ -11,11 +11,12 @@ from tooltape.sanitize.final_scrubber import FinalScrubber
 from tooltape.sanitize.formats.graphql import answer_to
 from tooltape.sanitize.place import NOWHERE
 from tooltape.sanitize.redactor import Redactor
-from tooltape.sanitize.restorer import Restorer
+from tooltape.sanitize.restorer import Restorer, Windows
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns
+from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.limits import TooDeepError
-from tooltape.wire.message import Exchange, Request, Response
+from tooltape.wire.message import Exchange, Headers, Request, Response
 from tooltape.wire.wholes import Whole
 
 T = TypeVar("T")
@@ -41,7 +42,7 @@ class Sanitizer:
         `predates_marks` tells the requests that must go unmarked, as their recordings are.
         """
         self._predates_marks = predates_marks
-        self._has_changed_body = False
+        self._has_changed_body, self._windows = False, Windows()
         self.settings, self.stand_ins, self.secrets = settings, stand_ins, secrets
         self._redactor = Redactor(settings, stand_ins, secrets)
 
@@ -103,7 +104,7 @@ class Sanitizer:
         """An answer for the agent's eyes only, with the originals that it has sent put back."""
         originals, restorals = self.stand_ins.originals, self.stand_ins.restorals
         if originals or restorals.by_word or (self._has_changed_body and _has_digest(response)):
-            return Restorer(originals, restorals).message(response)
+            return Restorer(originals, restorals, self._windows).message(response)
         return response
 
     def final_scrubber(self) -> FinalScrubber:
@@ -114,6 +115,8 @@ class Sanitizer:
         self._redactor.turn_to(from_agent=True, request=request)
         self.stand_ins.in_request = True
         try:
+            if not request.body:
+                return self._bodiless(request)
             clean = self._redactor.request(request)
         finally:
             self.stand_ins.in_request = False
@@ -121,24 +124,38 @@ class Sanitizer:
         caller = request.caller or caller_of(request, clean, self.stand_ins)
         return replace(clean, caller=caller) if caller else clean
 
+    def _bodiless(self, request: Request) -> Request:
+        """The commonest call. Its headers are mostly those of the last, and so is its caller."""
+        redactor = self._redactor
+        headers, caller = redactor.remembered("head", request.headers, self._head, request)
+        clean = replace(request, headers=headers, target=redactor.target_of(request))
+        if PLACEHOLDER in clean.target:
+            caller = caller_of(request, clean, self.stand_ins)
+        return replace(clean, caller=caller) if caller and not request.caller else clean
+
+    def _head(self, request: Request) -> tuple[Headers, Headers]:
+        """The headers, and the marks of the credentials in them."""
+        clean = replace(self._redactor.message(request), target="/")
+        return clean.headers, caller_of(request, clean, self.stand_ins)
+
     def _response(self, response: Response, to: Request) -> Response:
         self._redactor.turn_to(from_agent=False)
         return self._redactor.message(response, answer_to(to))
 
     def _thoroughly(self, sanitize: Callable[[], T]) -> Clean[T]:
         """Go over it again if it taught a value, which may also stand earlier in its text."""
-        known, uninspected = len(self.stand_ins.learned.by_hash), self.uninspected
-        renewed = self.stand_ins.renewals.count
-        self.stand_ins.reading += 1
-
-        def again() -> T:
-            self._redactor.uninspected.count = uninspected
-            return sanitize()
-
+        stand_ins, uninspected = self.stand_ins, self._redactor.uninspected.count
+        known, renewed = len(stand_ins.learned.by_hash), stand_ins.renewals.count
+        stand_ins.reading += 1
         try:
             result = sanitize()
         except RecursionError:  # so far past the limit that the parser gave up first
             raise TooDeepError from None
-        if len(self.stand_ins.learned.by_hash) > known or self.stand_ins.renewals.count > renewed:
+        if len(stand_ins.learned.by_hash) > known or stand_ins.renewals.count > renewed:
+
+            def again() -> T:
+                self._redactor.uninspected.count = uninspected
+                return sanitize()
+
             result = self._redactor.settled(again)
         return Clean(result)

@@ -1,5 +1,7 @@
 import re
+from collections import OrderedDict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tooltape.sanitize.formats.encoded import decode_text
@@ -24,7 +26,7 @@ class SecretReplacer:
         self.key_fields: frozenset[str] = frozenset()
         """Declared idempotency keys. One that looks secret gets a stand-in, so two stay two."""
         self._stand_ins, self._sanitize_claims = stand_ins, sanitize_claims
-        self._handouts: dict[str, None] = {}
+        self._handouts = OrderedDict[str, None]()
 
     def header(self, field: str, value: str) -> str | None:
         """None for a header that has no syntax of its own around its secrets."""
@@ -57,6 +59,8 @@ class SecretReplacer:
         if not self.from_agent or is_key or secret.REFERENCE_FIELDS.search(place.field):
             return self._issued(value)
         if place.field in secret.AMBIGUOUS_FIELDS and not place.rule:
+            if not stand_ins.known(value):  # once it is, its pair decides
+                stand_ins.journal.forbid_reuse()
             is_cursor = place.field and value in self._handouts
             return stand_ins.replace(CURSOR if is_cursor else CREDENTIAL, value)
         if not place.field.endswith(("signature", "sign")):  # made anew for each request
@@ -85,6 +89,10 @@ class SecretReplacer:
     def notice(self, place: Place, value: str) -> None:
         """Remember the cursors and ids that the API hands out: they are no credentials."""
         if not self.from_agent and (secret.is_cursor_field(place.field) or is_id_field(place.name)):
-            self._handouts[value] = None
-            if len(self._handouts) > _REMEMBERED_HANDOUTS:
-                del self._handouts[next(iter(self._handouts))]
+            self._stand_ins.journal.effects.append(partial(self._hand_out, value))
+            self._hand_out(value)
+
+    def _hand_out(self, value: str) -> None:
+        self._handouts[value] = None
+        if len(self._handouts) > _REMEMBERED_HANDOUTS:
+            self._handouts.popitem(last=False)

@@ -1,6 +1,7 @@
 """One run's stand-ins: chooses them, and finds their originals again by hash alone."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import lru_cache, partial
@@ -9,13 +10,15 @@ from random import Random
 
 from tooltape.sanitize.derived.digests import Renewal, trim
 from tooltape.sanitize.derived.renewals import DERIVED, Renewals
+from tooltape.sanitize.journal import Journal
 from tooltape.sanitize.key import Key
-from tooltape.sanitize.keyed import InventsWithKey
+from tooltape.sanitize.keyed import invents_with_key
 from tooltape.sanitize.kinds import KINDS, PERSONAL, jwt
 from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
-from tooltape.sanitize.pairs import WORD, Pair, Pairs, is_whole, lead_of
+from tooltape.sanitize.pairs import WORD, Pair, Pairs, lead_of, spellings
 from tooltape.sanitize.precedent import Precedent
+from tooltape.sanitize.recall import recall
 from tooltape.wire.fields import PLACEHOLDER
 
 _SHORTEST_BARE_NUMBER = 9
@@ -23,6 +26,8 @@ _SHORTEST_BARE_NUMBER = 9
 _FEW_WINDOWS, _MOST_WINDOWS = 8, 64
 _MOST_CHARACTERS_A_LEAD_LETTER = 1024
 _DRAWS_BEFORE_PADDING = 5000  # for a value with no letter or digit to vary
+_MASK = re.compile(r"[*•]|^[0-9Xx ()+.-]+$")
+_MOST_REPEATED_CONTACTS = 1024
 _SIGNER = "a signing key"
 
 
@@ -59,8 +64,10 @@ class StandIns:
         """The personal values that this run has shown, by stand-in. Never written anywhere."""
         self.held: set[tuple[str, str]] = set()
         """The kinds and values that stayed because `holds` knew them."""
-        self.watchers: list[Callable[[str], None]] = []
-        """Each is told the lead of every value that is learned."""
+        self.journal = Journal()
+        """Hears of each question whose answer may change, and of each such change."""
+        self._repeated_contacts = deque[tuple[str, str]](maxlen=_MOST_REPEATED_CONTACTS)
+        self._has_seen_mask = False
         self._unsaved: dict[str, Pair] = {}
         self._respelled = Pairs()
         """Known numbers without their separators. Each is learned once it turns up."""
@@ -86,11 +93,16 @@ class StandIns:
 
     def known(self, value: str) -> Pair | None:
         digest = self.key.hash("value", value.lower())
+        self.journal.asked.append(digest)
         pair = self.inherited.by_hash.get(digest) or self.learned.by_hash.get(digest)
         return pair or self._respelled.by_hash.get(digest)
 
     def is_stand_in(self, value: str, kind: Kind | None = None) -> bool:
-        return self.inherited.has_stand_in(value, kind) or self.learned.has_stand_in(value, kind)
+        spelled, sources = spellings(value, kind), (self.inherited, self.learned)
+        if sources[0].stand_ins.isdisjoint(spelled) and sources[1].stand_ins.isdisjoint(spelled):
+            self.journal.asked.extend(spelled)
+            return False
+        return True
 
     def replace(self, kind: Kind, value: str, prepared: str | None = None) -> str:
         """The stand-in of a value, or the value itself if it already is one."""
@@ -130,13 +142,23 @@ class StandIns:
             if shown != stand_in:
                 return shown
         if self._traffic is Traffic.REPLAY and pair.kind in PERSONAL:
+            if not self.originals:
+                self.journal.change_all()
             self.originals.setdefault(stand_in, value)
             self.originals.setdefault(pair.stand_in, kind.respell(value, pair.stand_in))
         if pair.kind in ("email", "phone"):
+            self.journal.effects.append(partial(self._repeat_contact, value, stand_in))
             self.renewals.contact_changed(value, stand_in)
         elif kind is TOKEN:
             self.renewals.changed(value, stand_in)
         return stand_in
+
+    def _repeat_contact(self, value: str, stand_in: str) -> None:
+        """A mask follows the latest contact that it fits. Until one turns up, these can wait."""
+        if self._has_seen_mask:
+            self.renewals.contact_changed(value, stand_in)
+        else:
+            self._repeated_contacts.append((value, stand_in))
 
     @property
     def has_seen_derived(self) -> bool:
@@ -154,12 +176,19 @@ class StandIns:
         pair = self.known(word) if self.has_kind(DERIVED) else None
         if not pair or pair.kind != DERIVED:
             return None
+        self.journal.forbid_reuse()
         renewal = Renewal(pair.stand_in, pair.offset, pair.size)
         if self._traffic is Traffic.REPLAY and self.in_request:
             self.restorals.by_word.setdefault(renewal.text, Renewal(word, pair.size, pair.offset))
         return renewal
 
     def _notice(self, word: str) -> None:
+        self.journal.asked.append(word)
+        if (is_mask := _MASK.search(word)) or word in self.renewals.by_word:
+            self.journal.forbid_reuse()
+        self._has_seen_mask |= bool(is_mask)
+        while is_mask and self._repeated_contacts:
+            self.renewals.contact_changed(*self._repeated_contacts.popleft())
         if self.in_request:
             self._first_seen[word] = -1
             if renewal := self.renewals.by_word.get(word):
@@ -174,9 +203,7 @@ class StandIns:
         # A cassette needs the pair only to match a request, or to mend an earlier exchange.
         if self._first_seen.get(word, self.reading) != self.reading:
             self._store(word, renewal)
-        for lead in self.leads_in(word).values():
-            for watcher in self.watchers:
-                watcher(lead)
+        self.journal.change(word)
         return True
 
     def _store(self, word: str, renewal: Renewal) -> None:
@@ -201,9 +228,13 @@ class StandIns:
         return pair
 
     def _add(self, pairs: Pairs, pair: Pair) -> None:
-        pairs.add(pair)
-        for watcher in self.watchers:
-            watcher(pair.lead)
+        windows = pairs.windows.get(pair.lead, ())
+        if pair.kind not in pairs.kinds or (pair.lead and not pairs.windows):
+            self.journal.change_all()  # whole searches were left out until now
+        elif pair.lead and (pair.offset, pair.size) not in windows:
+            self.journal.change(pair.lead)
+        for question in (pair.hash, *pairs.add(pair)):
+            self.journal.change(question)
 
     def pair_of(self, kind: Kind, value: str, stand_in: str) -> Pair:
         digest = self.key.hash("value", value.lower())
@@ -232,7 +263,7 @@ class StandIns:
             return "".join(self.replace(kind, component) for component in components)
         seed = self.key.hash(kind.name, kind.identity(value))
         random = Random(seed)
-        keyed = kind.invent_with_key(value, self.key) if isinstance(kind, InventsWithKey) else None
+        keyed = kind.invent_with_key(value, self.key) if invents_with_key(kind) else None
         for draw in count():
             stand_in = keyed if keyed and not draw else kind.invent(value, random)
             if kind in (CREDENTIAL, CURSOR):
@@ -256,24 +287,14 @@ class StandIns:
         spelled = self.key.hash(kind.name, kind.identity(stand_in))
         return spelled != owner and self._owners.setdefault(spelled, owner) == owner
 
-    def leads_in(self, text: str) -> dict[str, str]:
-        """By word."""
-        return {word: self._lead(word) for word in WORD.findall(text)}
-
     def recall(self, text: str) -> Iterator[tuple[int, int, Pair]]:
         """Each place in a text where a known original stands as whole words."""
         sources = (self.inherited, self.learned, self._respelled)
-        tables = [pairs.windows for pairs in sources if pairs.windows]
-        if not tables:
-            return
-        lead, words = self._lead, WORD.findall(text)
-        leads = {word: lead(word) for table in tables for word in words if lead(word) in table}
-        if not leads:
-            return
-        for word in WORD.finditer(text):
-            for table in tables if word[0] in leads else ():
-                for offset, size in table.get(leads[word[0]], ()):
-                    start = word.start() - offset
-                    end = start + size
-                    if is_whole(text, start, end) and (pair := self.known(text[start:end])):
-                        yield start, end, pair
+        if tables := [pairs.windows for pairs in sources if pairs.windows]:
+            words = [text] if text.isascii() and text.isalnum() else WORD.findall(text)
+            leads = list(map(self._lead, words))
+            self.journal.asked.extend(leads)
+            for table in tables:
+                if not table.keys().isdisjoint(leads):
+                    return recall(text, dict(zip(words, leads, strict=True)), tables, self.known)
+        return iter(())

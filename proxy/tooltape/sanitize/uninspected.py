@@ -1,6 +1,7 @@
 """What becomes of content that the sanitizer cannot read, or under `strict` cannot vouch for."""
 
 from collections import Counter
+from functools import partial
 
 from tooltape.sanitize.free_text import FreeText
 from tooltape.sanitize.settings import SanitizeSettings
@@ -15,6 +16,7 @@ class Uninspected:
         self.free_text = FreeText(stand_ins) if settings.strict else None
         self.reasons: Counter[str] = Counter()
         self._noted: list[str] = []
+        self._journal = stand_ins.journal
 
     @property
     def count(self) -> int:
@@ -23,9 +25,14 @@ class Uninspected:
 
     @count.setter
     def count(self, count: int) -> None:
-        self.reasons -= Counter(self._noted[count:])
-        del self._noted[count:]
+        if taken_back := self._noted[count:]:
+            self.reasons -= Counter(taken_back)
+            del self._noted[count:]
 
     def note(self, reason: str) -> None:
+        self._journal.effects.append(partial(self._count, reason))
+        self._count(reason)
+
+    def _count(self, reason: str) -> None:
         self._noted.append(reason)
         self.reasons[reason] += 1

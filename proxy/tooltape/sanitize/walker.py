@@ -54,7 +54,10 @@ class Walker(BodyWalker):
 
     def request(self, request: Request) -> Request:
         edited = self.message(request, body_of(request.path) if request.body else NOWHERE)
-        return replace(edited, target=self.target(request.target))
+        return replace(edited, target=self.target_of(request))
+
+    def target_of(self, request: Request) -> str:
+        return self.target(request.target)
 
     def target(self, target: str) -> str:
         return links.edit_target(self, target)

@@ -46,7 +46,8 @@ def _edit_login(editor: Editor, login: str) -> str:
 def edit_target(editor: Editor, target: str) -> str:
     target, hash_sign, fragment = target.partition("#")
     path, question_mark, query = target.partition("?")
-    path = _SECRET_IN_PATH.sub(lambda m: m[1] + editor.value(Place("secret"), m[2]), path)
+    if _SECRET_IN_PATH.search(path):
+        path = _SECRET_IN_PATH.sub(lambda m: m[1] + editor.value(Place("secret"), m[2]), path)
     path = "/".join([segment and editor.segment(segment) for segment in path.split("/")])
     if not query and not fragment:
         return path + question_mark + hash_sign

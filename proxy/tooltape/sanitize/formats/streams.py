@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
-from statistics import median
 from typing import Any
 
 from tooltape.sanitize.formats.editor import Editor
@@ -78,12 +77,19 @@ def edit_parsed_records(editor: Editor, records: list[Any]) -> list[Any]:
         for holder, key in slots:
             holder[key] = ""  # a fragment of a stand-in must not be taken for a new value
 
-    edited = [editor.document(NOWHERE, record) for record in records]
+    edited = [_copy(editor.document(NOWHERE, record)) for record in records]
     refills = {channel: iter(texts) for channel, texts in pieces.items()}
     for channel, (holder, key) in _slots(edited):
         if channel in refills:
             holder[key] = next(refills[channel], "")
     return edited
+
+
+def _copy(value: Any) -> Any:
+    """The editor may give one object for all the records that were alike without their pieces."""
+    if isinstance(value, dict):
+        return {key: _copy(item) for key, item in value.items()}
+    return [_copy(item) for item in value] if isinstance(value, list) else value
 
 
 def _slots(value: Any, path: Channel = ()) -> Iterator[tuple[Channel, Slot]]:
@@ -109,9 +115,15 @@ def _channels(records: list[Any]) -> dict[Channel, list[Slot]]:
         for channel, slots in channels.items()
         if len(slots) > 1
         and (
-            _SAYS_DELTA.search(str(channel)) or median(len(o[k]) for o, k in slots) <= _TOKEN_LENGTH
+            _SAYS_DELTA.search(str(channel)) or _median([len(o[k]) for o, k in slots]) <= _TOKEN_LENGTH
         )
     }
+
+
+def _median(numbers: list[int]) -> float:
+    """`statistics` is slow to import."""
+    numbers.sort()
+    return (numbers[len(numbers) // 2] + numbers[(len(numbers) - 1) // 2]) / 2
 
 
 def _edit_joined(editor: Editor, pieces: list[str]) -> list[str]:

@@ -64,6 +64,7 @@ class Inspector(Redactor):
     headers = Walker.headers
     fields = Walker.fields
     segment = Walker.segment
+    _items = Walker._items
 
     def drops(self, reason: str) -> bool:
         self._report(self._field(), reason, "")
