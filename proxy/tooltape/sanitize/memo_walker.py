@@ -103,22 +103,21 @@ class MemoWalker(RenewingWalker):
         table, read, edited = self.memo.table(self.context("field", place)), self.memo.read, {}
         is_plain = not place.aliases and not self._allowance
         for name, value in fields.items():
-            kind, size = type(value), 0
             key: Hashable = None
-            if kind is str or kind is int:
+            if type(value) is str or type(value) is int:
                 if not self.depends_on_surroundings(name) and (is_plain or _is_a_word(value)):
-                    key, size = (name, value), len(value) if kind is str else 0
-            elif kind is dict and is_plain and not takes_a_neighbours_word(name):
-                if 0 < (size := len(text := self._json_of(value))) <= _LONGEST_INNER_RECORD:
-                    key = name, 0, text
+                    key, size = (name, value), len(name) + len(str(value))
+            elif type(value) is dict and is_plain and not takes_a_neighbours_word(name):
+                size = len(text := self._json_of(value))
+                key = (name, dict, text) if 0 < size <= _LONGEST_INNER_RECORD else None
             if key:
-                found = read(table, key, len(name) + size, self._field, place, fields, name).result
+                new_name, new = read(table, key, size, self._named, place, fields, name).result
             else:
-                found = self._field(place, fields, name)
-            edited[found[0]] = found[1]
+                new_name, new = self._named(place, fields, name)
+            edited[new_name] = new
         return edited
 
-    def _field(self, owner: Place, fields: dict[str, Any], name: str) -> tuple[str, Any]:
+    def _named(self, owner: Place, fields: dict[str, Any], name: str) -> tuple[str, Any]:
         return self.key(name), self.field(owner, fields, name)
 
     def _items(self, place: Place, items: list[Any]) -> list[Any]:

@@ -113,17 +113,14 @@ def _channels(records: list[Any]) -> dict[Channel, list[Slot]]:
     return {
         channel: slots
         for channel, slots in channels.items()
-        if len(slots) > 1
-        and (
-            _SAYS_DELTA.search(str(channel)) or _median([len(o[k]) for o, k in slots]) <= _TOKEN_LENGTH
-        )
+        if len(slots) > 1 and (_SAYS_DELTA.search(str(channel)) or _are_short(slots))
     }
 
 
-def _median(numbers: list[int]) -> float:
-    """`statistics` is slow to import."""
-    numbers.sort()
-    return (numbers[len(numbers) // 2] + numbers[(len(numbers) - 1) // 2]) / 2
+def _are_short(slots: list[Slot]) -> bool:
+    """By their median length."""
+    lengths, middle = sorted(len(holder[key]) for holder, key in slots), len(slots) // 2
+    return lengths[middle] + lengths[-1 - middle] <= 2 * _TOKEN_LENGTH
 
 
 def _edit_joined(editor: Editor, pieces: list[str]) -> list[str]:
