@@ -1,4 +1,4 @@
-"""The ceiling, and the API that the recorders record: aiohttp's low-level server on uvloop."""
+"""The API that the recorders record: aiohttp's low-level server on uvloop."""
 
 import asyncio
 import sys

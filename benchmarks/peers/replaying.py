@@ -6,7 +6,7 @@ import subprocess
 import tarfile
 import time
 
-from benchmarks.peers import workload
+from benchmarks.peers import functions, workload
 from benchmarks.peers.harness import serving
 
 WIREMOCK = "wiremock@3.13.2"
@@ -47,9 +47,9 @@ def throughput(bench, count=10_000):
         wiremock(bench, count) as java,
     ):
         java.rate(count, 5 * bench.seconds)  # the JIT's warm-up
-        ours, *theirs = bench.rates(*((server, count) for server in (own, mitm, java, bench.api)))
+        ours, *theirs = bench.rates(*((server, count) for server in (own, mitm, java)))
     name = f"replay, {count:,} exchanges, against"
-    targets = {"mitmdump": 5, "WireMock": 10, "bare aiohttp": 0.5}
+    targets = {"mitmdump": 10, "WireMock": 20}
     for (peer, least), rate in zip(targets.items(), theirs, strict=True):
         bench.row(f"{name} {peer}", ours, rate, "/s", least=least)
     bench.row(f"{name} vcrpy, in its process", ours, vcrpy_rate(bench, count), "/s")
@@ -109,4 +109,4 @@ def wiremock_jar(scratch):
     return scratch / "wiremock.jar"
 
 
-PARTS = {"throughput": throughput, "scale": scale}
+PARTS = {"throughput": throughput, "scale": scale, **functions.PARTS}

@@ -17,6 +17,7 @@ from contextvars import ContextVar
 from functools import lru_cache
 from typing import NamedTuple
 
+from tooltape.client import idle_connections
 from tooltape.client.ancestors import Ancestor, ancestors
 from tooltape.client.notices import Notice, open_notices, posted, replay_that_left, was_recorder
 from tooltape.client.outliving import claiming_new_work, replay_of_this_work
@@ -51,6 +52,7 @@ def opened_here(url: str, mode: str, root: os.PathLike[str]) -> Iterator[Run]:
             yield run
         finally:
             _opened.remove(run)
+            idle_connections.close_all()
 
 
 @contextmanager

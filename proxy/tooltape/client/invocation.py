@@ -107,7 +107,10 @@ class Invocation:
                 ending = answer.getheader(protocol.ENDING_HEADER)
                 is_json = not answer.getheader("Content-Type", "").startswith("text/plain")
                 wait = answer.getheader("Retry-After", "")
-                return Reply(answer.status, answer.read(), is_json, wait)
+                reply = Reply(answer.status, answer.read(), is_json, wait)
+            if reply.status < 300 and not ending:  # a recorder itself answers only to refuse
+                self._link.pass_on()
+            return reply
         except (OSError, HTTPException) as error:
             if ending == "silence":
                 raise TimeoutError(f"{self._name} timed out") from None

@@ -6,12 +6,14 @@ import base64
 import os
 import socket
 import sys
+import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from urllib.parse import SplitResult, unquote, urlsplit
 
-from tooltape.client import protocol
+from tooltape.client import idle_connections, protocol
 from tooltape.client.finding import Run, is_recorder, refuse_beside_a_replay
 from tooltape.errors import TooltapeError
 
@@ -29,10 +31,10 @@ class Link:
 
     def __init__(self, run: Run) -> None:
         self._run, self._ticket = run, ""
-        self._address = _address_of(run)
-        self._connection = HTTPConnection(self._address.hostname or "", self._address.port)
+        self._address = _address_of(run.url)
+        self._connection: HTTPConnection | None = None
         self._socket: socket.socket | None = None
-        self._is_closed = False
+        self._is_closed, self._closing = False, threading.Lock()
         self.recorder: tuple[str, int] | None = None
         """Its address, once it has told the tool to run."""
 
@@ -51,8 +53,7 @@ class Link:
         """
         is_recording = self._run.mode == "record" or self._run.url in _seen_recorders
         try:
-            self._connection.timeout = _RECORDER_WAIT_S
-            self._connection.connect()
+            connection = idle_connections.take(self._run.url) or self._connect()
         except OSError as error:
             if is_recording or is_recorder(self._run):
                 return self._unrecorded("cannot be reached")
@@ -61,15 +62,15 @@ class Link:
                 f"it, or unset {protocol.URL_VARIABLE}. If that is a recorder, set "
                 f"{protocol.MODE_VARIABLE}=record, and tools will run while it is down"
             ) from error
-        self._socket = self._connection.sock
+        self._connection, self._socket = connection, connection.sock
         self._socket.settimeout(_RECORDER_WAIT_S if is_recording else timeout)
         peer = self._socket.getpeername()[:2]
         if self._is_closed:
             self.close()
             raise ConnectionAbortedError("the call was cancelled")
         try:
-            self._connection.request(method, url, body, {**headers, **self._credentials()})
-            answer = self._connection.getresponse()
+            connection.request(method, url, body, {**headers, **self._credentials()})
+            answer = connection.getresponse()
         except (OSError, HTTPException):
             if self._run.mode == "record" and not self._is_closed:
                 return self._unrecorded("does not answer")
@@ -98,7 +99,7 @@ class Link:
         secrets: str = "",
     ) -> None:
         """The outcome of a tool that ran. It is on disk when this returns. Never raises."""
-        if not (self._ticket and self._socket):
+        if not (self._ticket and self._socket and self._connection):
             return
         headers = {"Content-Type": content_type, protocol.ENDING_HEADER: ending}
         headers |= {protocol.STATUS_HEADER: str(status)} if status else {}
@@ -113,13 +114,28 @@ class Link:
             if not self._is_closed:
                 warn_once(f"the recorder at {self._place} did not take a tool's result")
 
+    def pass_on(self) -> None:
+        """Leave the connection to a later call, once a replay's answer has been read to its end."""
+        with self._closing:
+            if not self._is_closed and self._connection and self._connection.sock:
+                idle_connections.keep(self._run.url, self._connection)
+                self._connection = self._socket = None
+
     def close(self) -> None:
         """Any thread may call it, and so end a wait in `ask`."""
-        self._is_closed = True
-        if self._socket:
-            with suppress(OSError):
-                self._socket.shutdown(socket.SHUT_RDWR)
-        self._connection.close()
+        with self._closing:
+            self._is_closed = True
+            if self._socket:
+                with suppress(OSError):
+                    self._socket.shutdown(socket.SHUT_RDWR)
+            if self._connection:
+                self._connection.close()
+
+    def _connect(self) -> HTTPConnection:
+        host, port = self._address.hostname or "", self._address.port
+        connection = HTTPConnection(host, port, _RECORDER_WAIT_S)
+        connection.connect()
+        return connection
 
     @property
     def _may_run(self) -> bool:
@@ -131,14 +147,16 @@ class Link:
 
     def _credentials(self) -> dict[str, str]:
         """A recorder's token, and the name of the run, as the agent's HTTP calls give them."""
+        headers = {"X-Tooltape-Token": self._run.token} if self._run.token else {}
+        if not self._may_run:
+            return headers
         logins = [self._address]
         for name in _PROXY_VARIABLES:
             with suppress(ValueError):
                 logins.append(urlsplit(os.environ.get(name) or os.environ.get(name.upper(), "")))
         logins.sort(key=lambda login: login.username == "tooltape")  # that name is no run's
         login = next((u for u in logins if u.netloc.endswith(f"@{self._place}")), None)
-        headers = {"X-Tooltape-Token": self._run.token} if self._run.token else {}
-        if login and self._may_run:
+        if login:
             pair = unquote(f"{login.username}:{login.password or ''}").encode()
             headers["Proxy-Authorization"] = f"Basic {base64.b64encode(pair).decode()}"
         return headers
@@ -156,9 +174,10 @@ def warn_once(text: str) -> None:
             print(f"tooltape: {text}", file=sys.stderr)
 
 
-def _address_of(run: Run) -> SplitResult:
+@lru_cache(maxsize=16)
+def _address_of(url: str) -> SplitResult:
     with suppress(ValueError):
-        address = urlsplit(run.url)
+        address = urlsplit(url)
         if address.scheme == "http" and address.hostname and address.port:
             return address
     raise TooltapeError(f"{protocol.URL_VARIABLE}: expected a URL such as http://127.0.0.1:8080")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 _FRAMEWORKS = re.compile(r"agents|pydantic_ai|lang(chain|graph)\w*|(fast)?mcp|google|llama_index")
@@ -46,7 +47,7 @@ def arguments_of(
             arguments.update(value)
         elif (position or name not in ("self", "cls")) and not _is_injected(parameter):
             arguments[name] = value
-    return {name: value for name, value in arguments.items() if not _is_context(value)}
+    return {name: value for name, value in arguments.items() if not _is_context(type(value))}
 
 
 def defaults_among(signature: inspect.Signature, arguments: Mapping[str, Any]) -> list[str]:
@@ -63,7 +64,12 @@ def defaults_among(signature: inspect.Signature, arguments: Mapping[str, Any]) -
 
 def scalar_kind(hint: Any) -> str | None:
     """`text` or `number`, if the annotation allows nothing else but None."""
-    names = set(re.findall(r"\w+", str(hint))) - {"class", "typing", "Optional", "None"}
+    return _scalar_kind(str(hint))
+
+
+@lru_cache(maxsize=1024)
+def _scalar_kind(spelled: str) -> str | None:
+    names = set(re.findall(r"\w+", spelled)) - {"class", "typing", "Optional", "None"}
     return "text" if names == {"str"} else "number" if names and names <= _NUMBERS else None
 
 
@@ -71,9 +77,9 @@ def _is_injected(parameter: inspect.Parameter) -> bool:
     return bool(_INJECTED.search(str(parameter.annotation)))
 
 
-def _is_context(value: Any) -> bool:
-    return any(
+def _is_context(own: type) -> bool:
+    return own not in _COMPARED and any(
         _CONTEXT_CLASS.fullmatch(kind.__name__.partition("[")[0])
         and _FRAMEWORKS.fullmatch(kind.__module__.partition(".")[0])
-        for kind in type(value).__mro__
+        for kind in own.__mro__
     )

@@ -25,6 +25,7 @@ from tooltape.client.signatures import Annotation
 
 _UNIONS = (Union, getattr(types, "UnionType", Union))
 _TRANSPARENT = ("Required", "NotRequired", "ReadOnly", "Final")
+_AS_PARSED = (str, int, float, bool, list, dict)
 _COLLECTIONS = (abc.Iterable, abc.Collection)
 
 
@@ -63,6 +64,8 @@ class Restorer:
             return value
 
     def _converted(self, value: Any, hint: Any, names: Mapping[Any, Any], at: str) -> Any:
+        if hint is Any or (hint is type(value) and hint in _AS_PARSED):
+            return value
         if isinstance(hint, (str, ForwardRef)):
             text = hint if isinstance(hint, str) else hint.__forward_arg__
             return self._typed(value, self._evaluated(text, names), names, at)
