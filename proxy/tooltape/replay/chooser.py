@@ -2,8 +2,9 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import chain
-from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index, RecordingsByState
@@ -14,9 +15,11 @@ from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
 
 _NEIGHBOURS = 16
+_Positions = dict[Recorded, int]
+"""How far each sequence, known by its first recording, has been played."""
 
 
-class Choice(NamedTuple):
+class Choice(Struct, frozen=True):
     """The recording that answers a call."""
 
     recorded: Recorded
@@ -30,8 +33,7 @@ class Choice(NamedTuple):
     other: str = ""
     """The trait in which its request differs, if that counts."""
 
-    @property
-    def why(self) -> str:
+    def __str__(self) -> str:
         if self.other:
             return f"{self.recorded} may be for another {self.other}"
         state = "this state" if self.is_exact else "the nearest state, or in a doubtful one"
@@ -48,8 +50,7 @@ class Chooser:
 
     def __init__(self, index: Index, write_state: WriteState) -> None:
         self._index, self._write_state = index, write_state
-        self._positions: dict[Variant, dict[Recorded, int]] = {}
-        """How far each sequence, known by its first recording, has been played."""
+        self._positions: dict[Variant, _Positions] = {}
         self.played: set[Recorded] = set()
 
     def choose(
@@ -58,14 +59,14 @@ class Chooser:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
         if like.key not in self._index.by_key:
             return None
-        best: tuple[Choice, dict[Recorded, int]] | None = None
+        best: tuple[Choice, _Positions] | None = None
         for variant, doubt in self._index.variants.fitting(like, call):
             if best and doubt:
                 break
             positions = self._positions.setdefault(variant, {})
-            found = self._in_state(like, call, use, variant)
+            found = self._in_state(like, call, use, variant, positions)
             if found and doubt:
-                found = found._replace(is_exact=False, other=doubt)
+                found = replace(found, is_exact=False, other=doubt)
             if found and (found.is_exact or not best):
                 best = found, positions
             if found and found.is_exact:
@@ -75,16 +76,16 @@ class Chooser:
         choice, positions = best
         if (recorded := choice.recorded).is_widened and choice.is_exact:
             is_doubtful = self._index.links(recorded.history).may_be_outdated(like, recorded)
-            choice = choice._replace(is_exact=not is_doubtful)
+            choice = replace(choice, is_exact=not is_doubtful)
         if advance and not choice.is_reused:
             positions[choice.first] = choice.position + 1
             self.played.add(choice.recorded)
         return choice
 
     def _in_state(
-        self, like: ToolCall, call: ToolCall, use: KeyUse, variant: Variant
+        self, like: ToolCall, call: ToolCall, use: KeyUse, variant: Variant, positions: _Positions
     ) -> Choice | None:
-        recordings, positions = variant.recordings, self._positions[variant]
+        recordings = variant.recordings
         if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
             if only.order <= only.history.first_write:  # no write then or now: no state to compare
@@ -98,11 +99,11 @@ class Chooser:
         if use == "retry" and (not found or found.is_reused):  # the first try's answer fits better
             return None
         if found:
-            return found._replace(is_exact=is_certain)
+            return replace(found, is_exact=is_certain)
         for state in self._usable_states(call, grouped, now):
             if found := self._next(call, grouped.by_state[state], None, positions):
                 is_new = is_certain and not found.is_reused and _use_of(found.recorded) == use
-                return found._replace(is_exact=is_new and self._is_reordered(like, grouped, state))
+                return replace(found, is_exact=is_new and self._is_reordered(like, grouped, state))
         return None
 
     def _is_reordered(self, call: ToolCall, grouped: RecordingsByState, state: State) -> bool:
@@ -125,28 +126,27 @@ class Chooser:
             writes = sum(digest.writes for digest in state)
             return distance(state[:sure], now[:sure]), distance(state, now), -writes
 
-        if call.effect == "write":
-            yield from sorted(grouped.by_state, key=remoteness)
-            return
         states = grouped.by_variety.get(variety(now[:sure]), [])
         if len(states) > 2 * _NEIGHBOURS:  # a total has a state for each write of its cassette
             middle = bisect_left(states, grouped.progress(now), key=grouped.progress)
             near = states[max(middle - _NEIGHBOURS, 0) : middle + _NEIGHBOURS]
             yield from sorted(near, key=remoteness)
-        yield from sorted(states, key=remoteness)
+        yield from sorted(grouped.by_state if call.effect == "write" else states, key=remoteness)
 
     def _next(
         self,
         call: ToolCall,
         sequence: list[Recorded],
         use: KeyUse | None,
-        positions: dict[Recorded, int],
+        positions: _Positions,
     ) -> Choice | None:
         """In recorded order, then the last again. With `use`, only of those keyed likewise."""
         if use and call.is_ledger_write:
             sequence = [recorded for recorded in sequence if _use_of(recorded) == use]
-        played = min(positions.get(sequence[0], 0), len(sequence)) if sequence else 0
-        for position in chain(range(played, len(sequence)), reversed(range(played))):
+        count = len(sequence)
+        played = positions.get(sequence[0], 0) if sequence else 0
+        for tried in range(count):
+            position = played + tried if played + tried < count else count - 1 - tried
             if call.accepts(exchange := sequence[position].exchange):
                 return Choice(
                     sequence[position], exchange, position < played, sequence[0], position

@@ -13,7 +13,7 @@ from msgspec import structs
 from tooltape.client.protocol import FUNCTIONS, is_local
 from tooltape.layout import shown
 from tooltape.replay.extras import differing
-from tooltape.replay.history import Recorded
+from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.loose import LooseMatches
 from tooltape.replay.made.forms import random_ids
 from tooltape.replay.near_misses import differences_of
@@ -185,9 +185,8 @@ class CureFinder:
             return _RECORD_AGAIN
         if not read.declared:
             return self._declaring(read)
-        histories = dict.fromkeys(some[0].history for some in self._index.by_key.values())
-        for history in histories:
-            end = max((write.order for write in history.writes), default=0) + 1
+        for history in self._histories:
+            end = max(history.write_orders[-1:], default=0) + 1
             if history.state_before(end, subjects) == state:  # where widened reads stand
                 return Cure("record the reads around this run", command=_widen(history.name))
         return self._handler(read.name, may_simulate=False)
@@ -211,6 +210,10 @@ class CureFinder:
         if are_shown and not self._is_widened:
             return self._widening("record this read, with --record-misses or by widening")
         return Cure("to fetch this read from the API, run again with", flag="--record-misses")
+
+    @cached_property
+    def _histories(self) -> list[WriteHistory]:
+        return list(dict.fromkeys(some[0].history for some in self._index.by_key.values()))
 
     @cached_property
     def _is_widened(self) -> bool:

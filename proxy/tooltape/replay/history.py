@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
@@ -17,6 +17,11 @@ from tooltape.replay.state import UNTOUCHED, Burst, State, WriteDigest, WriteSta
 from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Request
 
+_SHORT_BYTES = 2048
+_decode_short = lru_cache(maxsize=16_384)(decode_exchange)
+_decode_long = lru_cache(maxsize=2)(decode_exchange)
+"""One call looks at its recording several times."""
+
 
 class Recorded(Struct, frozen=True, eq=False, gc=False):
     """An exchange, kept as its line: decoded, it would take several times the memory."""
@@ -28,7 +33,8 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
 
     @property
     def exchange(self) -> Exchange:
-        return decode_exchange(self.line)[0]
+        line = self.line
+        return (_decode_short if len(line) <= _SHORT_BYTES else _decode_long)(line)[0]
 
     def is_retry_of(self, first: "Recorded") -> bool:
         first_tries = self.history.commits.first_tries

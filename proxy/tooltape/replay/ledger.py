@@ -18,8 +18,8 @@ class Answer:
 
     delivery: Delivery
     source: Source
-    why: str = ""
-    """For the debug log."""
+    why: object = ""
+    """For the debug log, which alone spells it out."""
     committed: bool | None = False
     duplicate_of: int | None = None
     miss: Miss | None = None

@@ -6,7 +6,7 @@ from typing import Any
 
 from tooltape.replay.index import Index
 from tooltape.replay.pages import RecordedLists
-from tooltape.replay.wording import field_of, rewords, wording_of
+from tooltape.replay.wording import Place, beside_wording, field_of, rewords, wording_of
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import is_id_field
 from tooltape.tools.field_paths import is_listed
@@ -43,7 +43,8 @@ class LooseMatches:
         self._index = index
         self._wordings: dict[str, dict[bytes, dict[bytes, str]]] = {}
         self._lists = RecordedLists(index)
-        self._writes: dict[str, list[ToolCall]] = {}
+        self._writes: dict[str, dict[frozenset[Place], dict[bytes, dict[int, ToolCall]]]] = {}
+        """By tool, by the places of their wording, by the rest, and by order."""
 
     def nearest(
         self, call: ToolCall, *, tolerant: bool = False, made: Container[bytes] = ()
@@ -60,12 +61,22 @@ class LooseMatches:
             return similar
         return next(iter(self._lists.pages_like(call)), call) if tolerant else call
 
+    def _writes_like(self, call: ToolCall) -> list[ToolCall]:
+        """The recorded ones that it may reword, in their order."""
+        if (known := self._writes.get(call.name)) is None:
+            known = {}
+            for order, key in enumerate(self._index.keys_by_tool.get(call.name, ())):
+                free = frozenset(wording_of(write := self._index.call_of(key)))
+                alike = known.setdefault(free, {}).setdefault(beside_wording(write, free), {})
+                alike[order] = write
+            self._writes[call.name] = known
+        found: dict[int, ToolCall] = {}
+        for free, by_rest in known.items():
+            found |= by_rest.get(beside_wording(call, free), {})
+        return [found[order] for order in sorted(found)]
+
     def _reworded(self, call: ToolCall, made: Container[bytes]) -> ToolCall | None:
-        index = self._index
-        if call.name not in self._writes:
-            calls = map(index.call_of, index.keys_by_tool.get(call.name, ()))
-            self._writes[call.name] = list(calls)
-        writes = self._writes[call.name]
+        index, writes = self._index, self._writes_like(call)
         fitting = [each for each in writes if each.address == call.address and rewords(call, each)]
         if len(fitting) < 2:
             return next(iter(fitting), None)

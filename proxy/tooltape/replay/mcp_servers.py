@@ -74,7 +74,7 @@ class McpServers:
 
     def assumption(self, sent: Request) -> Assumption | None:
         """If only a guess says which recorded server this one is."""
-        known = self._recorded_of.get(Server(sent.origin, sent.path))
+        known = self._recorded_of and self._recorded_of.get(Server(sent.origin, sent.path))
         if not known or known.origin == sent.origin or self._alias_of(sent.origin):
             return None
         today = without_detail(sent.origin) if is_stdio(sent.origin) else sent.origin

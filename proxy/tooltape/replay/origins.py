@@ -49,6 +49,8 @@ class Origins:
         self._recorded_of: dict[str, str] = {}
         self._today_of: dict[str, str] = {}
         """For each recorded origin that the run has called, the one by which it last did."""
+        self._moves: _Moves = ()
+        """Those of them that differ."""
         self._doubts: dict[str, list[str]] = {}
 
     def as_recorded(self, request: Request, catalog: Catalog) -> Request:
@@ -73,7 +75,9 @@ class Origins:
             elif fitting:
                 self._doubts[today] = fitting
         if recorded := self._recorded_of.get(today):
-            self._today_of[recorded] = today
+            if self._today_of.get(recorded) != today:
+                self._today_of[recorded] = today
+                self._moves = tuple((old, new) for old, new in self._today_of.items() if old != new)
         elif len(free := self._free(today)) == 1:  # for its routes; it settles nothing
             recorded = free[0]
         return self._moved(request, recorded or today)
@@ -89,8 +93,7 @@ class Origins:
 
     def for_today(self, response: Response) -> Response:
         """With links and redirects that lead to where the agent finds the API."""
-        moves = tuple((old, new) for old, new in self._today_of.items() if old != new)
-        return _relinked(response, moves) if moves else response
+        return _relinked(response, self._moves) if self._moves else response
 
     def assumption(self, sent: Request) -> Assumption | None:
         return self._mcp_servers.assumption(sent)

@@ -3,16 +3,19 @@
 import html
 import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer
 from tooltape.replay.made.slots import edited, replaced
+from tooltape.replay.needles import Needles
 from tooltape.replay.state import WriteState
 from tooltape.replay.wording import Place, field_of, wording_of
 from tooltape.tools.call import ToolCall
 from tooltape.wire import jsontext
+from tooltape.wire.content import content_of
 from tooltape.wire.message import Response
 
 _SHORTEST_PART = 12
@@ -36,7 +39,7 @@ class OwnWords:
         self._index = index
         self._words: dict[str, tuple[str | None, Recorded]] = {}
         """For each recorded text, the caller's, and the write that brought it."""
-        self._reworded = WriteState()
+        self._reworded, self._needles = WriteState(), Needles(8)
 
     def as_recorded(self, prompt: ToolCall) -> ToolCall:
         """The recorded model call that differs only in the words it quotes, or else this one."""
@@ -50,7 +53,8 @@ class OwnWords:
     def put_into(self, answer: Answer, call: ToolCall, like: ToolCall, *, commit: bool) -> Answer:
         if call.type != "tool_call" or answer.source in ("miss", "stub", "live"):
             return answer
-        words, added = self._words, dict[str, str]()
+        fresh: dict[str, tuple[str | None, Recorded]] = {}
+        added: dict[str, str] = {}
         response = answer.delivery.response
         # What follows a reworded write might show its words in a form that cannot be told.
         grouped = None if self._reworded.is_untouched else self._index.recordings_of(like)
@@ -64,24 +68,35 @@ class OwnWords:
             ours, theirs = _texts(call), _texts(like)
             fresh = {theirs[p]: (ours.get(p), answer.recorded) for p in wording_of(like)}
             added = {field_of(p[-1:]): ours[p] for p in wording_of(call) if not theirs.get(p)}
-            words = words | fresh
             if commit and answer.committed is not False:
-                self._words = words
+                self._words |= fresh
+                for old in fresh:
+                    self._needles.add(old)
                 if added or any(old != new for old, (new, _) in fresh.items()):
                     self._reworded.doubt(like, response and call.result(response))
-        shown = answer.recorded
+        if not response:
+            return answer
+        shown, maybe = answer.recorded, self._needles.maybe_in(partial(_all_text, call, response))
+        words = {old: self._words[old] for old in maybe} | fresh
         changes = {
             old: new
             for old, (new, write) in words.items()
             if old != new
             and not (shown and shown.history is write.history and shown.order < write.order)
         }
-        if not response or not (changes or added):
+        if not (changes or added):
             return answer
         if (own := _edited(call, response, changes, added)) is response:
             return answer
         source = "approximate" if answer.source == "recorded" else answer.source
         return replace(answer, delivery=answer.delivery.with_response(own), source=source)
+
+
+def _all_text(call: ToolCall, response: Response) -> str:
+    """In each spelling in which `_edited` may meet it."""
+    leaves = jsontext.leaves([call.result(response), content_of(response)])
+    text = "\n".join(leaf for _, leaf in leaves if isinstance(leaf, str))
+    return f"{text}\n{html.unescape(text)}"
 
 
 def _edited(

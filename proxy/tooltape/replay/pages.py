@@ -65,7 +65,7 @@ class Pages:
                 delivery = as_recorded(choice.exchange, paced=False, late=not choice.is_reused)
                 if delivery.response:
                     delivery = delivery.with_response(call.adapt(delivery.response))
-                return Answer(delivery, "approximate", choice.why, recorded=choice.recorded)
+                return Answer(delivery, "approximate", choice, recorded=choice.recorded)
         found = [pair for pair in found if pair[1].is_exact] or ([] if own else found)
         try:
             cut = _HeldList([page for page, _ in found]).cut(call) if found else None

@@ -72,6 +72,7 @@ class RunState:
         self.index, self.options, self.catalog = index, options, index.catalog
         self.guard, self.ledger = WriteGuard(settings), Ledger(index.key_rules)
         self.stubs = Stubs(settings.stubs, settings.state, options.seed)
+        self.has_stubs = bool(settings.stubs)
         self.chooser = Chooser(index, self.ledger.write_state)
         self.pages, self.own_words = Pages(index, self.chooser), OwnWords(index)
         self.other_ranges = OtherRanges(index, self.chooser)
@@ -112,7 +113,7 @@ class RunState:
 def _first_try(run: RunState, asked: Question) -> Answer | None:
     """A retry with the same key gets the recorded retry's answer, or else the first try's."""
     call, like = asked.call, asked.like
-    if not (first_try := run.ledger.first_try(call, like)):
+    if not (call.is_ledger_write and (first_try := run.ledger.first_try(call, like))):
         return None
     step, first = first_try
     is_known = run.index.key_rules.deduplicates(call)
@@ -182,7 +183,7 @@ def _live(run: RunState, asked: Question) -> Permit | None:
 
 
 def _other_page(run: RunState, asked: Question) -> Answer | None:
-    if not run.options.tolerant or asked.call.effect != "read":
+    if asked.call.effect != "read":
         return None
     is_handled = run.handlers and run.handlers.handles(asked.call)
     answer = None if is_handled else run.pages.answer(asked.call, asked.like, advance=asked.commit)
@@ -201,13 +202,13 @@ def _cassette(run: RunState, asked: Question) -> Answer | None:
     exchange = choice.exchange
     if isinstance(call, NamedCall) and gap_in(exchange.response):
         return None
-    if exchange.response:
-        ending = call.ending_of(exchange.response, exchange.ending)
-        exchange = replace(exchange, response=call.adapt(exchange.response), ending=ending)
+    if response := exchange.response:
+        ending = call.ending_of(response, exchange.ending)
+        exchange = replace(exchange, response=call.adapt(response), ending=ending)
     answer = Answer(
         as_recorded(exchange, paced=run.options.paced, late=not choice.is_reused),
         "recorded" if choice.is_exact and like is call else "approximate",
-        choice.why,
+        choice,
         recorded=choice.recorded,
         recorded_request=exchange.request,
     )
@@ -257,7 +258,7 @@ def _put(run: RunState, asked: Question) -> Answer | None:
         answer.handlers = _counts(handlers, put.tools)
         return answer
     # The same read with a further argument, such as `expand`, has changed as well.
-    views = [p for n, p in handlers.puts.items() if n.tool == name.tool and n.fields < name.fields]
+    views = handlers.narrower_puts(name)
     if not views or handlers.handles(call) or not (found := _cassette(run, asked)):
         return None
     if not all(found.recorded and handlers.is_shown_by(put, found.recorded) for put in views):
@@ -313,7 +314,7 @@ def _simulation(run: RunState, asked: Question) -> Answer | None:
 
 def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
     """The API has not seen this run's writes, so it cannot say what follows them."""
-    if not run.options.record_misses or asked.call.type == "model_call":
+    if asked.call.type == "model_call":
         return None
     if any(digest.writes for digest in run.ledger.write_state.state(related_to(asked.call))):
         return None
@@ -323,18 +324,25 @@ def _fetched_miss(run: RunState, asked: Question) -> Answer | Permit | None:
     return permit
 
 
+Source = Callable[[RunState, Question], Answer | Permit | None]
+
 # The first that has an answer, or a permit to fetch one, wins. If none has, the call is a miss.
-SOURCES: tuple[Callable[[RunState, Question], Answer | Permit | None], ...] = (
-    _first_try,
-    _stub,
-    _model_answer,
-    _live,
-    _put,
-    _other_page,
-    _handler,
-    _cassette,
-    _other_range,
-    _protocol,
-    _simulation,
-    _fetched_miss,
-)
+# Beside each stands what a run needs for it to be asked at all.
+SOURCES: dict[Source, Callable[[RunState], object]] = {
+    _first_try: lambda run: True,
+    _stub: lambda run: run.has_stubs,
+    _model_answer: lambda run: run.model_answers,
+    _live: lambda run: run.guard.origins,
+    _put: lambda run: run.handlers,
+    _other_page: lambda run: run.options.tolerant,
+    _handler: lambda run: run.handlers,
+    _cassette: lambda run: True,
+    _other_range: lambda run: True,
+    _protocol: lambda run: True,
+    _simulation: lambda run: run.simulation,
+    _fetched_miss: lambda run: run.options.record_misses,
+}
+
+
+def sources_for(run: RunState) -> list[Source]:
+    return [source for source, is_needed in SOURCES.items() if is_needed(run)]

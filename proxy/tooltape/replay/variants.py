@@ -15,6 +15,8 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from tooltape.replay.callers import NOBODY, Callers
 from tooltape.replay.history import Recorded
 from tooltape.replay.traits import ABSENT, Traits, Weight, traits_of, weight_of
@@ -25,10 +27,11 @@ from tooltape.wire.fields import PLACEHOLDER, snake
 from tooltape.wire.message import Request
 
 _PRECONDITION_STATUSES = (304, 412)
+_NO_TRAITS = frozenset[str]()
 _FRESH_VALUE = re.compile(r"[0-9a-f-]{16,}|\d{10}|\d\d:\d\d:\d\d", re.IGNORECASE)
 
 
-class _Sample(NamedTuple):
+class _Sample(Struct, frozen=True, gc=False):
     """What is compared of one recording."""
 
     recorded: Recorded
@@ -95,7 +98,7 @@ class Fit(NamedTuple):
     """The trait in which they differ from the request, if they do."""
 
 
-class _Call(NamedTuple):
+class _Call(Struct, frozen=True):
     """What is kept of a call's recordings."""
 
     whole: Variant
@@ -105,6 +108,7 @@ class _Call(NamedTuple):
     sure: tuple[str, ...]
     """Those of the differing traits that say who asks, or for which form of the answer."""
     has_marks: bool
+    unnarrowed: tuple[Fit]
 
 
 class Variants:
@@ -117,14 +121,14 @@ class Variants:
         self.callers = Callers(by_key.values(), read)
         self._calls: dict[bytes, _Call] = {}
 
-    def fitting(self, like: ToolCall, call: ToolCall) -> list[Fit]:
+    def fitting(self, like: ToolCall, call: ToolCall) -> Sequence[Fit]:
         """The best fit for `call` among the recordings of `like`, then wider ones, to all."""
         known = self._known(like)
         if call.type == "model_call":  # its headers follow the SDK's version
-            return [Fit(known.whole)]
+            return known.unnarrowed
         traits = traits_of(call.request, call if call.type == "auth" else None)
         if not known.differing and traits == known.common:
-            return [Fit(known.whole)]
+            return known.unnarrowed
         changed = {name for name, _ in traits.items() ^ known.common.items()}
         names = sorted(changed | known.differing, key=lambda name: (weight_of(name), name))
         fits = [self._narrow(known, names, traits, is_lenient=False)]
@@ -200,7 +204,11 @@ class Variants:
 
     def _study(self, call: ToolCall) -> _Call:
         recordings = self._by_key[call.key]
-        samples = [self._sample(call, each, len(recordings) > 1) for each in recordings]
+        if len(recordings) == 1:
+            only = self._sample(call, recordings[0], has_rivals=False)
+            whole = Variant([only])
+            return _Call(whole, only.traits, _NO_TRAITS, (), only.has_marks, (Fit(whole),))
+        samples = [self._sample(call, each, has_rivals=True) for each in recordings]
         common = dict(samples[0].traits)
         for sample in samples[1:]:
             common = dict(common.items() & sample.traits.items())
@@ -211,9 +219,9 @@ class Variants:
             for name in differing
             if _always_counts(name, whole) or (has_marks and weight_of(name) is Weight.CREDENTIAL)
         )
-        return _Call(whole, common, differing, tuple(sorted(sure)), has_marks)
+        return _Call(whole, common, differing, tuple(sorted(sure)), has_marks, (Fit(whole),))
 
-    def _sample(self, call: ToolCall, recorded: Recorded, has_rivals: bool) -> _Sample:
+    def _sample(self, call: ToolCall, recorded: Recorded, *, has_rivals: bool) -> _Sample:
         exchange = recorded.exchange
         request, response = exchange.request, exchange.response
         traits = traits_of(request, self._read(request) if call.type == "auth" else None)
@@ -221,8 +229,8 @@ class Variants:
         if response is None:
             return _Sample(recorded, traits, 0, "", 0, (), has_marks)
         answer = hash((response.status, repr(call.result(response)))) if has_rivals else 0
-        named = (value for name, value in response.headers if name.lower() == "vary")
-        vary = tuple(name.strip().lower() for value in named for name in value.split(","))
+        named = ",".join([value for name, value in response.headers if name.lower() == "vary"])
+        vary = tuple(map(str.strip, named.lower().split(","))) if named else ()
         media_type = response.media_type
         return _Sample(recorded, traits, response.status, media_type, answer, vary, has_marks)
 
@@ -232,7 +240,7 @@ def _names_tenant(header: str) -> bool:
 
 
 def _has_credentials(request: Request) -> bool:
-    return PLACEHOLDER in request.target or any(PLACEHOLDER in v for _, v in request.headers)
+    return PLACEHOLDER in request.target or PLACEHOLDER in str(request.headers)
 
 
 def _always_counts(name: str, variant: Variant) -> bool:

@@ -10,7 +10,7 @@ compared.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from tooltape.replay.stated import states_no_more
@@ -60,6 +60,16 @@ def is_aside(call: ToolCall, place: Place) -> bool:
     is_its_point = word.removesuffix("s") in snake(call.name)
     is_required = any(place[-1] in s.get("required", ()) for s in _schemas(call, place[:-1]))
     return bool(usual.ASIDE_FIELDS.fullmatch(word)) and not (is_its_point or is_required)
+
+
+def beside_wording(call: ToolCall, free: Container[Place]) -> bytes:
+    """Equal for a write and each that `rewords` it, if `free` is the places of its wording."""
+    kept = [
+        (str(place), leaf)
+        for place, leaf in jsontext.leaves(call.counted)
+        if place not in free and not usual.ASIDE_FIELDS.fullmatch(_last_word(place))
+    ]
+    return jsontext.canonical([call.address, dict(kept)])
 
 
 def rewords(call: ToolCall, recorded: ToolCall) -> bool:

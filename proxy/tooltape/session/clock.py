@@ -6,13 +6,13 @@ from functools import lru_cache
 
 
 def now() -> str:
-    seconds, milliseconds = divmod(time.time_ns() // 1_000_000, 1000)
-    return f"{_spelled(seconds)}.{milliseconds:03}Z"
+    return _spelled(time.time_ns() // 1_000_000)
 
 
 @lru_cache(maxsize=1)
-def _spelled(seconds: int) -> str:
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
+def _spelled(unix_ms: int) -> str:
+    seconds, milliseconds = divmod(unix_ms, 1000)
+    return time.strftime(f"%Y-%m-%dT%H:%M:%S.{milliseconds:03}Z", time.gmtime(seconds))
 
 
 @dataclass(slots=True)
@@ -25,5 +25,5 @@ class Stopwatch:
     """Given for a call that is over already, such as one from a cassette."""
 
     def elapsed_ms(self) -> float:
-        running_ms = round((time.monotonic() - self.start_s) * 1000, 1)
+        running_ms = round((time.monotonic() - self.start_s) * 10_000) / 10
         return running_ms if self.duration_ms is None else self.duration_ms

@@ -1,4 +1,4 @@
-from typing import Any
+from functools import partial
 
 from msgspec import UNSET, Struct
 from msgspec.structs import replace
@@ -13,7 +13,7 @@ from tooltape.replay.sources import Question
 from tooltape.replay.spans import PARENT_HEADER
 from tooltape.sanitize.clean import Clean
 from tooltape.session.clock import Stopwatch
-from tooltape.session.retry_after import seconds_asked
+from tooltape.session.retry_after import WAIT_HEADERS, seconds_asked
 from tooltape.session.step_headers import telling
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Step
@@ -56,58 +56,62 @@ class PendingCall(Struct):
 
     def as_step(self, response: Response | None, withheld: Response | None = None) -> Clean[Step]:
         """`response` is what the agent was sent and `withheld` what it missed, both sanitized."""
-        answer, delivery = self.answer, self.answer.delivery
+        delivery = self.answer.delivery
         if response and delivery.share < 1:
             response = response.with_body(delivery.sent_part(response))
-        wait = seconds_asked(response, self.stopwatch.started_at) if response else None
-        late_ms = round(delivery.delay_s * 1000, 1) if withheld and delivery.response else 0
+        return self.call.map(partial(self._describe, response, withheld))
 
-        def describe(call: ToolCall) -> Step:
-            parent = call.request.header(PARENT_HEADER) or ""
-            result: Any = call.result(response) if response and not answer.miss else None
-            step = Step(
-                index=self.index,
-                turn=self.turn,
-                type=call.type,
-                tool=call.name,
-                arguments=call.arguments,
-                result=result,
-                status=response.status if response else None,
-                error=self._error(call),
-                started_at=self.stopwatch.started_at,
-                duration_ms=self.stopwatch.elapsed_ms(),
-                attempt=self.question.attempt,
-                effect=call.effect,
-                committed=answer.committed if call.is_ledger_write else False,
-                source=answer.source,
-                fault=self.fault,
-                method=call.request.method,
-                url=call.request.url,
-                request_headers=telling(call.request.headers),
-                response_headers=telling(response.headers) if response else UNSET,
-                withheld=call.result(withheld) if withheld else UNSET,
-                late_ms=late_ms or UNSET,
-                duplicate_of=UNSET if answer.duplicate_of is None else answer.duplicate_of,
-                key_field=call.tool.idempotency_key or UNSET,
-                idempotent=self.is_idempotent or UNSET,
-                party=self.party or UNSET,
-                varying=self.varying or UNSET,
-                wording=self.wording or UNSET,
-                extras=self.extras or UNSET,
-                assumed=answer.assumed or UNSET,
-                handlers=list(answer.handlers) or UNSET,
-                miss=answer.miss or UNSET,
-                retry_after=UNSET if wait is None else wait,
-                parent=int(parent) if parent.isdecimal() else UNSET,
-                goes_live=self.question.goes_live or UNSET,
-                canary=delivery.canary or UNSET,
-            )
-            details = call.details(None if answer.miss else response)
-            if self.question.is_replayed_chat:
-                details["cost_usd"] = 0.0
-            return replace(step, **details) if details else step
-
-        return self.call.map(describe)
+    def _describe(
+        self, response: Response | None, withheld: Response | None, call: ToolCall
+    ) -> Step:
+        answer, request = self.answer, call.request
+        answered = None if answer.miss else response
+        step = Step(
+            index=self.index,
+            turn=self.turn,
+            type=call.type,
+            tool=call.name,
+            arguments=call.arguments,
+            result=answered and call.result(answered),
+            error=self._error(call),
+            started_at=self.stopwatch.started_at,
+            duration_ms=self.stopwatch.elapsed_ms(),
+            attempt=self.question.attempt,
+            effect=call.effect,
+            source=answer.source,
+            method=request.method,
+            url=request.origin + request.target,
+        )
+        # Most steps have few of the other fields, and each costs time even when it is unset.
+        step.fault, step.miss = self.fault, answer.miss or UNSET
+        step.assumed = answer.assumed or UNSET
+        step.handlers = list(answer.handlers) or UNSET
+        step.goes_live = self.question.goes_live or UNSET
+        step.canary = answer.delivery.canary or UNSET
+        step.key_field = call.tool.idempotency_key or UNSET
+        step.wording = self.wording or UNSET
+        if call.is_ledger_write or self.question.call.is_ledger_write:
+            step.committed = answer.committed if call.is_ledger_write else False
+            step.duplicate_of = UNSET if answer.duplicate_of is None else answer.duplicate_of
+            step.idempotent, step.party = self.is_idempotent or UNSET, self.party or UNSET
+            step.varying, step.extras = self.varying or UNSET, self.extras or UNSET
+        step.request_headers = told = telling(request.headers)
+        if told and (parent := told.get(PARENT_HEADER, "").partition(", ")[0]).isdecimal():
+            step.parent = int(parent)
+        if response:
+            step.status = response.status
+            step.response_headers = told = telling(response.headers)
+            if told and not WAIT_HEADERS.isdisjoint(told):
+                wait = seconds_asked(response, self.stopwatch.started_at)
+                step.retry_after = UNSET if wait is None else wait
+        if withheld:
+            step.withheld = call.result(withheld)
+            if answer.delivery.response:
+                step.late_ms = round(answer.delivery.delay_s * 1000, 1) or UNSET
+        details = call.details(answered)
+        if self.question.is_replayed_chat:
+            details["cost_usd"] = 0.0
+        return replace(step, **details) if details else step
 
     def _error(self, call: ToolCall) -> str | None:
         delivery = self.answer.delivery

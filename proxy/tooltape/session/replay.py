@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from copy import deepcopy
 from dataclasses import replace
 from itertools import count
@@ -12,6 +12,7 @@ import msgspec
 
 from tooltape.diagnostics import InternalErrors
 from tooltape.faults.delivery import Delivery, as_recorded
+from tooltape.faults.rule import FaultContext, Rule
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
 from tooltape.replay.cures import OTHER_KEY, CureFinder
@@ -24,7 +25,7 @@ from tooltape.replay.named import argument_schemas, fit_by_name, miss_for_a_gap
 from tooltape.replay.options import RunOptions
 from tooltape.replay.origins import Origins
 from tooltape.replay.own_words import wording_fields
-from tooltape.replay.sources import SOURCES, Question, RunState
+from tooltape.replay.sources import Question, RunState, sources_for
 from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
 from tooltape.session import clock, decision_log
@@ -62,6 +63,23 @@ class RefusedError(Exception):
         self.status = status
 
 
+class _Answering(msgspec.Struct):
+    """The block in which a transport carries out one call. A generator would cost more."""
+
+    session: "ReplaySession"
+    sent: Request
+    stopwatch: clock.Stopwatch
+    pending: PendingCall | None = None
+
+    def __enter__(self) -> PendingCall:
+        self.pending = self.session._decide(self.sent, self.stopwatch)
+        return self.pending
+
+    def __exit__(self, *_: object) -> None:
+        assert self.pending
+        self.session._write_step(self.pending)
+
+
 class ReplaySession:
     """One run against a set of cassettes. It owns the trace, the ledger, faults and permits.
 
@@ -80,6 +98,7 @@ class ReplaySession:
         self.run = RunState(cassette_set.index, self.settings, options)
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
+        self._sources = sources_for(self.run)
         self._cures = CureFinder(
             self.run, own, cassette_set.loose, lambda value: self.sanitizer.data(value).value
         )
@@ -99,7 +118,7 @@ class ReplaySession:
         self.turns_by_traceparent: dict[str, int] = {}
         """A call that carries one of these belongs to that turn, however late it comes."""
         self._earlier_states: list[Any] = []
-        self._attempts: Counter[bytes] = Counter()
+        self._attempts: dict[bytes, int] = {}
         self._next_index, self._linker = count().__next__, Linker()
         self._log = decision_log.DecisionLog()
         until = options.replay_model_until
@@ -113,14 +132,11 @@ class ReplaySession:
         )
         self.trace = TraceWriter(options.trace, info)
 
-    @contextmanager
-    def answer(self, sent: Request, stopwatch: clock.Stopwatch) -> Iterator[PendingCall]:
-        """Decides the call's fate, and a write commits at once. The block's end writes the step."""
-        pending = self._decide(sent, stopwatch)
-        try:
-            yield pending
-        finally:
-            self._write_step(pending)
+    def answer(
+        self, sent: Request, stopwatch: clock.Stopwatch
+    ) -> AbstractContextManager[PendingCall]:
+        """Entering decides the call's fate, and commits a write. The end writes its step."""
+        return _Answering(self, sent, stopwatch)
 
     def settle(self, pending: PendingCall, response: Response | None, ending: Ending) -> None:
         """Take in what was fetched with a permit, whole or not."""
@@ -216,55 +232,79 @@ class ReplaySession:
             self.trace.close(self.sanitizer.final_scrubber(), exit_code)
 
     def _decide(self, sent: Request, stopwatch: clock.Stopwatch) -> PendingCall:
-        request = self.expiries.as_recorded(unwrap(sent))
-        request = self.origins.as_recorded(request, self.run.catalog)
-        clean = self.sanitizer.request(request).map(self.run.catalog.read)
+        pending = self._begin(sent, self._read(sent), stopwatch)
+        rule = self._pick_fault(pending)
+        if rule is None or rule.commits or not rule.replaces_answer:
+            found = self._find(pending.question)
+            if isinstance(found, Permit):
+                pending.permit, pending.answer = found, Answer(NOTHING, "live", committed=None)
+                return pending
+            self._take(pending, found)
+        self._conclude(pending)
+        return pending
+
+    def _read(self, sent: Request) -> Clean[ToolCall]:
+        """The call that a request means, sanitized, and at the recording's origin and time."""
+        catalog = self.run.catalog
+        request = self.origins.as_recorded(self.expiries.as_recorded(unwrap(sent)), catalog)
+        clean = self.sanitizer.request(request).map(catalog.read_shared)
         call = clean.value
         self.path_use.see_call(call)
+        if call.type == "tool_call":
+            self.tools_met.setdefault(call.name, call)
         if isinstance(call, McpHousekeeping):
             tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
             entries = {n: tools.get(n, UNDECLARED) for n in [*names, *self.run.index.traced]}
             call.tool_names = [n for n, tool in entries.items() if not (tool.route or tool.local)]
             call.tool_properties = argument_schemas(self.run.index)
-        elif call.type == "tool_call":
-            self.tools_met.setdefault(call.name, call)
-        now = stopwatch.started_at
-        fitted = self._fit(call, now)
-        if self.run.index.traced:
-            fitted = fit_by_name(fitted, self.run.index, lambda each: self._fit(each, now))
+        return clean
+
+    def _begin(
+        self, sent: Request, clean: Clean[ToolCall], stopwatch: clock.Stopwatch
+    ) -> PendingCall:
+        """Fit the call to the recordings, and give it its place in the run."""
+        index, now = self.run.index, stopwatch.started_at
+        fitted = self._fit(clean.value, now)
+        if index.traced:
+            fitted = fit_by_name(fitted, index, lambda each: self._fit(each, now))
         call = fitted.call
-        attempt = self._attempts[call.key] = self._attempts[call.key] + 1
+        attempt = self._attempts[call.key] = self._attempts.get(call.key, 0) + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
-        pending = PendingCall(self._next_index(), clean, fitted, asked, stopwatch, unanswered)
-        pending.turn = self.turns_by_traceparent.get(sent.header("traceparent") or "", self.turn)
-        if call.is_ledger_write and self.run.index.is_idempotent(call):
-            pending.is_idempotent = True
-            pending.party = self.run.party_of(call)
+        pending = PendingCall(
+            self._next_index(), clean, fitted, asked, stopwatch, unanswered, self.turn
+        )
+        if turns := self.turns_by_traceparent:
+            pending.turn = turns.get(sent.header("traceparent") or "", self.turn)
+        if call.is_ledger_write and index.is_idempotent(call):
+            pending.is_idempotent, pending.party = True, self.run.party_of(call)
         if self.options.tolerant:
             pending.wording = wording_fields(call, asked.like)
         if self._log.is_on:
             self._note(pending, clean.map(decision_log.reading))
             self._note(pending, clean.map(lambda _: decision_log.weighing(self.run, asked.like)))
-
-        pending.picked = self.schedule.pick(call, attempt, self.run.chooser, stopwatch.start_s)
-        if pending.picked and pending.picked[0].kills_agent and not self.kill_switch.is_armed:
-            pending.picked = None  # no agent is at work, as while a case's tests run
-        rule = pending.picked[0] if pending.picked else None
-        asked.commit = rule is None or rule.commits
-        if asked.commit or (rule and not rule.replaces_answer):
-            if isinstance(found := self._find(asked), Permit):
-                pending.permit, pending.answer = found, Answer(NOTHING, "live", committed=None)
-                return pending
-            if self.options.tolerant:
-                words = self.run.own_words
-                found = words.put_into(found, asked.call, asked.like, commit=asked.commit)
-            if call.is_ledger_write and found.source in ("handler", "simulated"):
-                pending.extras = extras_of(call, self.run, now)
-            if found.source in ("recorded", "approximate") and call.type == "tool_call":
-                found.assumed = found.assumed or self._assumed_match(asked)
-            pending.answer = found
-        self._conclude(pending)
         return pending
+
+    def _pick_fault(self, pending: PendingCall) -> Rule | None:
+        if not self.schedule.rules:
+            return None
+        asked, now_s = pending.question, pending.stopwatch.start_s
+        picked = self.schedule.pick(asked.call, asked.attempt, self.run.chooser, now_s)
+        # The switch is not armed where no agent is at work, as while a case's tests run.
+        if not picked or (picked[0].kills_agent and not self.kill_switch.is_armed):
+            return None
+        pending.picked, asked.commit = picked, picked[0].commits
+        return picked[0]
+
+    def _take(self, pending: PendingCall, found: Answer) -> None:
+        """Make it the call's answer, with what it rests on."""
+        asked, call = pending.question, pending.question.call
+        if self.options.tolerant:
+            found = self.run.own_words.put_into(found, call, asked.like, commit=asked.commit)
+        if found.source in ("handler", "simulated") and call.is_ledger_write:
+            pending.extras = extras_of(call, self.run, pending.stopwatch.started_at)
+        if found.source in ("recorded", "approximate") and call.type == "tool_call":
+            found.assumed = found.assumed or self._assumed_match(asked)
+        pending.answer = found
 
     def _assumed_match(self, asked: Question) -> Assumption | None:
         """What may differ from the recorded call, unseen."""
@@ -277,22 +317,23 @@ class ReplaySession:
         return None
 
     def _fit(self, call: ToolCall, now: str) -> Fitted:
-        return self.run.bindings.fit(call, now, lambda each: self._nearest(each, now))
+        return self.run.bindings.fit(call, now, self._nearest)
 
     def _nearest(self, call: ToolCall, now: str) -> ToolCall:
+        if call.key in self.run.index.by_key:
+            return call
         if call.type == "model_call" and (like := self.run.own_words.as_recorded(call)) is not call:
             return like
         tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
         loose = self.cassette_set.loose
         like = loose.nearest(call, tolerant=tolerant, made=made)
-        is_new = tolerant and like is call and call.key not in self.run.index.by_key
-        if is_new and (plain := undated(call, now)) is not call:
+        if tolerant and like is call and (plain := undated(call, now)) is not call:
             like = loose.nearest(plain, tolerant=True, made=made)
             return like if like.key in self.run.index.by_key else call
         return like
 
     def _find(self, asked: Question) -> Answer | Permit:
-        for source in SOURCES:
+        for source in self._sources:
             if found := source(self.run, asked):
                 if isinstance(found, Answer) and found.miss and not found.miss.cure:
                     lacks_a_read = bool(found.attempt and found.attempt.lacks_a_read)
@@ -314,45 +355,52 @@ class ReplaySession:
 
     def _conclude(self, pending: PendingCall) -> None:
         """Enter a write in the ledger, apply the fault, and make the answer the agent's own."""
-        asked, answer, bindings = pending.question, pending.answer, self.run.bindings
-        echoes = bindings.bind(pending.fitted, answer, lasts=asked.commit)
-        pending.varying = bindings.varying(pending.fitted, echoes)
+        asked, bindings = pending.question, self.run.bindings
+        echoes = bindings.bind(pending.fitted, pending.answer, lasts=asked.commit)
+        if pending.fitted.sent.is_ledger_write:
+            pending.varying = bindings.varying(pending.fitted, echoes)
         if asked.commit:
-            self.run.commit(asked, answer, pending.index)
-        is_undone = asked.commit and answer.committed is False
-        if pending.picked and pending.picked[0].kills_agent and is_undone:
-            pending.picked = None  # a crash waits for a write that takes effect
-        if pending.picked and not answer.miss:  # a fault on top would hide a miss
-            rule, context = pending.picked
-            delivery = rule.deliver(context, answer.delivery)
-            if not (rule.needs_a_field and asked.commit and delivery is answer.delivery):
-                self.schedule.count(rule)
-                pending.fault = rule.fault
-                pending.lost = None if delivery.response else answer
-                if asked.is_replayed_chat and self.run.model_answers:
-                    self.run.model_answers.spoil(asked.call)
-                if rule.kills_agent:
-                    self.kill_switch.pull()
-                pending.answer = answer = replace(
-                    answer,
-                    delivery=delivery,
-                    source="fault" if rule.replaces_answer else answer.source,
-                    committed=answer.committed if asked.commit else False,
-                )
-        pending.delivery = answer.delivery
-        if answer.delivery.response and answer.source != "live":
-            response = bindings.echoed(answer.delivery.response, pending.call.value, echoes)
-            if response is not answer.delivery.response:  # the ledger keeps the recording's
-                delivery = answer.delivery.with_response(response)
-                pending.answer = answer = replace(answer, delivery=delivery)
-            response = self.sanitizer.restore(response)
-            response = with_fresh_expiries(response, pending, self.expiries, self.run.index)
-            response = self.origins.for_today(response)
-            if isinstance(call := asked.call, McpHousekeeping) and self.schedule.rules:
-                response = call.without_output_schemas(response, self.schedule.may_break_schema)
-            pending.delivery = answer.delivery.with_response(response)
+            self.run.commit(asked, pending.answer, pending.index)
+        if pending.picked and not pending.answer.miss:  # a fault on top would hide a miss
+            self._apply_fault(pending, *pending.picked)
+        answer = pending.answer
+        pending.delivery = delivery = answer.delivery
+        if delivery.response and answer.source != "live":
+            response = bindings.echoed(delivery.response, pending.call.value, echoes)
+            if response is not delivery.response:  # the ledger keeps the recording's
+                pending.answer = replace(answer, delivery=delivery.with_response(response))
+            pending.delivery = delivery.with_response(self._for_agent(response, pending))
         if self._log.is_on:
             self._note(pending, pending.call.map(lambda _: decision_log.outcome(pending)))
+
+    def _apply_fault(self, pending: PendingCall, rule: Rule, context: FaultContext) -> None:
+        asked, answer = pending.question, pending.answer
+        if rule.kills_agent and asked.commit and answer.committed is False:
+            return  # a crash waits for a write that takes effect
+        delivery = rule.deliver(context, answer.delivery)
+        if rule.needs_a_field and asked.commit and delivery is answer.delivery:
+            return
+        self.schedule.count(rule)
+        pending.fault, pending.lost = rule.fault, None if delivery.response else answer
+        if asked.is_replayed_chat and self.run.model_answers:
+            self.run.model_answers.spoil(asked.call)
+        if rule.kills_agent:
+            self.kill_switch.pull()
+        pending.answer = replace(
+            answer,
+            delivery=delivery,
+            source="fault" if rule.replaces_answer else answer.source,
+            committed=answer.committed if asked.commit else False,
+        )
+
+    def _for_agent(self, response: Response, pending: PendingCall) -> Response:
+        """With its own originals, today's expiries and today's origins. The trace has none."""
+        response = self.sanitizer.restore(response)
+        response = with_fresh_expiries(response, pending, self.expiries, self.run.index)
+        response = self.origins.for_today(response)
+        if self.schedule.rules and isinstance(call := pending.question.call, McpHousekeeping):
+            return call.without_output_schemas(response, self.schedule.may_break_schema)
+        return response
 
     def _write_step(self, pending: PendingCall) -> None:
         answer = pending.lost or pending.answer

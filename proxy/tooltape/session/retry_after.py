@@ -7,6 +7,7 @@ from email.utils import parsedate_to_datetime
 
 from tooltape.wire.message import Response
 
+WAIT_HEADERS = frozenset({"retry-after-ms", "retry-after"})
 _NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]*)?|\.[0-9]+")
 
 

@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, ClassVar, Literal, TypeVar
 
 from tooltape.tools.arguments import (
@@ -14,6 +13,7 @@ from tooltape.tools.arguments import (
     is_taken_whole,
 )
 from tooltape.tools.commits import MAY_REPORT_FAILURE, by_fields, by_status
+from tooltape.tools.computed_once import computed_once
 from tooltape.tools.conventions import IDEMPOTENT_METHODS, NO_RETRY_HEADERS, VALIDATORS
 from tooltape.tools.documents import with_documents_opened
 from tooltape.tools.settings import Effect, Tool
@@ -68,22 +68,22 @@ class ToolCall:
         in_query = name in urls.parse_form(self.request.query)
         return in_query or self.request.json() is jsontext.NOT_JSON
 
-    @cached_property
+    @computed_once
     def counted(self) -> dict[str, Any]:
         return counted_fields(self.opened_arguments, self.tool)
 
-    @cached_property
+    @computed_once
     def key(self) -> bytes:
         """Equal for two calls exactly when they ask the same."""
         asked = jsontext.canonical([self.address, self.counted])
         return hashlib.blake2b(asked, digest_size=16).digest()
 
-    @cached_property
+    @computed_once
     def ids(self) -> tuple[str, ...]:
         """The values of its path parameters and id fields."""
         return tuple(sorted({*self.path_ids, *(value for _, value in id_fields(self.counted))}))
 
-    @cached_property
+    @computed_once
     def found_key(self) -> FoundKey | None:
         return idempotency_key(self.request, self.opened_arguments, self.tool)
 

@@ -19,6 +19,7 @@ from tooltape.wire.message import Request, Response
 
 _DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)(?: (\S+))?")
 _ID = re.compile(r"\{id\d*\}")
+_MOST_SHARED, _LONGEST_SHARED = 16_384, 512
 
 
 class Catalog:
@@ -30,6 +31,8 @@ class Catalog:
         self.specs = [load_spec(root / file) for file in settings.openapi]
         self._rest = RestReader(settings, self.specs)
         self._mcp = McpReader(settings)
+        self._shared: dict[tuple[str, str], ToolCall] = {}
+        """By origin and target, the latest call of `read_shared`."""
         # Each reader gets the request as a REST call. The first that knows it better wins.
         self._readers: list[Callable[[ToolCall], ToolCall | None]] = [
             lambda rest: read_function_call(rest, settings),
@@ -46,6 +49,20 @@ class Catalog:
             if call := reader(rest):
                 return call
         return rest
+
+    def read_shared(self, request: Request) -> ToolCall:
+        """As `read`, but a plain call with no body may be one that another run has too."""
+        place = request.origin, request.target
+        if (call := self._shared.get(place)) and call.request == request:
+            return call
+        call = self.read(request)
+        # Nothing changes such a call, and it holds no list that a stub could add to.
+        is_fixed = type(call) is ToolCall and list not in map(type, call.arguments.values())
+        if is_fixed and not request.body and len(request.target) <= _LONGEST_SHARED:
+            if len(self._shared) >= _MOST_SHARED:
+                self._shared = {}
+            self._shared[place] = call
+        return call
 
     def renamed(self, default_name: str) -> str | None:
         """The name that a route has given to a tool such as `POST api.shop.test/refunds`."""
@@ -66,7 +83,7 @@ class Catalog:
         if (mcp := self._mcp.after(call, response)) is self._mcp:
             return self
         catalog = copy(self)
-        catalog._mcp = mcp
+        catalog._mcp, catalog._shared = mcp, {}
         return catalog
 
     @property

@@ -5,14 +5,19 @@ from typing import Any
 
 from tooltape.wire import archives, events, jsontext, mime, multipart, ranges, urls, wrappings
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
-from tooltape.wire.message import Message, Response
+from tooltape.wire.message import Headers, Message, Response
 from tooltape.wire.opened import Allowance, ExpansionError
+
+_JSON_LABELS = ("application/json", "application/json; charset=utf-8")
 
 
 def content_of(message: Message, depth: int = 0, allowance: Allowance | None = None) -> Any:
     """JSON parsed, forms as objects, events as a list, text as it is, binary as a digest."""
     if not message.body:
         return None
+    value = jsontext.parse(message.body) if _is_plain_json(message.headers) else jsontext.NOT_JSON
+    if value is not jsontext.NOT_JSON:
+        return value
     if isinstance(message, Response) and (span := ranges.span_of(message)) and not span.is_whole:
         return _digest(message.body)  # it starts and ends anywhere, even within a value
     if wrappings.is_archive(message.body) or mime.is_transfer_coded(message):
@@ -33,6 +38,17 @@ def content_of(message: Message, depth: int = 0, allowance: Allowance | None = N
     if message.media_type == "text/event-stream":
         return events.event_values(text)
     return text
+
+
+def _is_plain_json(headers: Headers) -> bool:
+    """Whether they name JSON in UTF-8, and no range or coding."""
+    labels = 0
+    for name, value in headers:
+        if (lower := name.lower()) == "content-type":
+            labels += 1 if value in _JSON_LABELS else 2
+        elif lower in ("content-range", "content-transfer-encoding"):
+            return False
+    return labels == 1
 
 
 def _unwrapped(message: Message, depth: int, allowance: Allowance) -> Any:

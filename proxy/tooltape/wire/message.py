@@ -112,7 +112,7 @@ class Message(Struct, frozen=True, kw_only=True):
 
     def without_headers(self, names: Container[str]) -> Self:
         kept = [header for header in self.headers if header[0].lower() not in names]
-        return self if len(kept) == len(self.headers) else self.with_headers(tuple(kept))
+        return self if len(kept) == len(self.headers) else replace(self, headers=tuple(kept))
 
 
 class Request(Message, frozen=True, kw_only=True):

@@ -69,6 +69,7 @@ class RecordedReads:
     def __init__(self, index: Index) -> None:
         self._index = index
         self._calls: dict[str, dict[ReadName, list[ToolCall]]] = {}
+        self._paths: dict[str, set[frozenset[str]]] = {}
         self._parties: dict[ReadName, set[frozenset[str]]] = {}
 
     def name(self, tool: str, arguments: dict[str, Any]) -> ReadName:
@@ -91,8 +92,10 @@ class RecordedReads:
             near = get_close_matches(name.tool, sorted(tools), 1)
             hint = f" (the nearest is {near[0]})" if near else ""
             return f"named {name.tool}, which is neither recorded nor under `tools`{hint},"
-        recorded = [{path for path, _ in each.fields} for each in self._of_tool(name.tool)]
-        usual = set.intersection(*recorded) if recorded else set()
+        if (recorded := self._paths.get(name.tool)) is None:
+            recorded = {frozenset(dict(each.fields)) for each in self._of_tool(name.tool)}
+            self._paths[name.tool] = recorded
+        usual = frozenset.intersection(*recorded) if recorded else None
         given = {path for path, _ in name.fields}
         takes = catalog.settings.tools.get(name.tool, UNDECLARED).takes or ()
         if usual and given and given.isdisjoint(set(takes).union(*recorded)):

@@ -117,6 +117,9 @@ class RunHandlers:
     ) -> None:
         self.shared, self._state, self._sanitizer, self._seed = shared, state, sanitizer, seed
         self.puts: dict[ReadName, Put] = {}
+        self._put_by_field: dict[tuple[str, str] | None, set[ReadName]] = {}
+        """Each read that was ever put, under one of its fields."""
+        self._guessed: set[ReadName] = set()
         self._seen: dict[ReadName, _Seen] = {}
         self._unknown: set[ReadName] = set()
         """What a recorded write has changed, though its handler failed to say how."""
@@ -146,7 +149,13 @@ class RunHandlers:
 
     @property
     def has_guessed(self) -> bool:
-        return any(put.writes is None for put in self.puts.values())
+        return bool(self._guessed)
+
+    def narrower_puts(self, name: ReadName) -> list[Put]:
+        """Those of the same read with fewer arguments."""
+        names = (n for each in (None, *name.fields) for n in self._put_by_field.get(each, ()))
+        fitting = (n for n in names if n.tool == name.tool and n.fields < name.fields)
+        return [self.puts[n] for n in fitting if n in self.puts]
 
     def saw(self, read: ToolCall, response: Response) -> None:
         if is_telling(response):
@@ -302,6 +311,7 @@ class RunHandlers:
             named = set(names_in(attempt.call))
             for name in attempt.read:  # the write has changed them in a way that nobody knows
                 self.puts.pop(name, None)
+                self._guessed.discard(name)
                 if any(value in named for _, value in name.fields):
                     self._unknown.add(name)
         for tool, arguments, reply in attempt.changes.values():
@@ -312,3 +322,6 @@ class RunHandlers:
                 writes = (*earlier, recorded_write)
             kept = reply._replace(result=swapped(reply.result, attempt.swaps))
             self.puts[name] = Put(kept, frozenset(attempt.tools), writes, self._commits)
+            self._put_by_field.setdefault(min(name.fields, default=None), set()).add(name)
+            if writes is None:  # and so it stays
+                self._guessed.add(name)

@@ -1,14 +1,16 @@
 """One run's own ids and times, and the recorded ones that they stand for."""
 
 import re
+from bisect import insort
 from collections.abc import Callable, Container, Iterable, Iterator
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer
 from tooltape.replay.made import forms
-from tooltape.replay.made.echo import Echo, with_echoes
+from tooltape.replay.made.echo import LEAD, Echo, text_and_headers, with_echoes
 from tooltape.replay.made.forms import Present
 from tooltape.replay.made.given import GivenValues
 from tooltape.replay.made.pairs import Pair, uncounted_pairs
@@ -25,6 +27,7 @@ from tooltape.replay.made.slots import (
     texts_of,
     with_slots_indexed,
 )
+from tooltape.replay.needles import Needles
 from tooltape.tools.call import ToolCall
 from tooltape.trace.step import Assumption
 from tooltape.wire import jsontext
@@ -32,9 +35,10 @@ from tooltape.wire.message import Response
 
 _FINER_THAN_A_SECOND = re.compile(r"\.\d{3}|^\d{13}(\d{3})*$")
 _MOST_REUSED, _FEW = 16, 64
+_Ranked = list[tuple[int, Shape]]
 
 
-class Fitted(NamedTuple):
+class Fitted(Struct, frozen=True):
     """A call as matching and state see it."""
 
     call: ToolCall
@@ -60,6 +64,9 @@ class Bindings:
         """By the agent's."""
         self._echoes: dict[str, Echo] = {}
         """By the recorded value."""
+        self._echoed = Needles(LEAD)
+        self._shapes: dict[str, tuple[_Ranked, _Ranked]] = {}
+        """By tool, those that were free when last tried, and those that are taken."""
         self._guessed: set[str] = set()
         """The agent's ids whose binding is a guess, or that it wrote with no recording."""
         self._written: set[str] = set()
@@ -84,14 +91,14 @@ class Bindings:
         return edited(call, lambda _, text: self.as_recorded(text)) if self._recorded_ids else call
 
     def fit(
-        self, sent: ToolCall, started_at: str, nearest: Callable[[ToolCall], ToolCall]
+        self, sent: ToolCall, started_at: str, nearest: Callable[[ToolCall, str], ToolCall]
     ) -> Fitted:
         """Changes nothing that a later call would notice. `nearest` is the loose match."""
         self._start_s = self._start_s or forms.seconds_of(started_at)
         call = self._made.indexed(translated := self.translated(sent))
         by_key = self._index.by_key
         if call is sent and (call.key in by_key or not may_hold_made_values(sent.request)):
-            return Fitted(call, nearest(call), sent, None)
+            return Fitted(call, nearest(call, started_at), sent, None)
         now_s = forms.seconds_of(started_at)
         present = Present(self._start_s, now_s) if self._start_s and now_s else None
         if call.key in by_key:
@@ -102,11 +109,12 @@ class Bindings:
             is_surplus = any(self._is_taken(slot) for slot, _ in swaps)
             if other.key in by_key and not (reworded and is_surplus):
                 return Fitted(other, other, sent, present, swaps, is_surplus)
-            if not reworded and (like := nearest(other)) is not other:
+            if not reworded and (like := nearest(other, started_at)) is not other:
                 reworded = Fitted(other, like, sent, present, swaps, is_surplus)
         if reworded:
             return reworded
-        if (like := nearest(call)) is call:  # so that a miss shows only what really differs
+        like = nearest(call, started_at)
+        if like is call:  # so that a miss shows only what really differs
             own = (slot for slot in slots_in(call, present, self) if slot.kind in BLANKED)
             blanked = with_slots_indexed(call, [(slot, slot.text) for slot in own])
             like = call = call if blanked.key in by_key else blanked
@@ -119,8 +127,9 @@ class Bindings:
         """
         if answer.source in ("live", "stub", "simulated", "handler"):
             self._note_answer(fitted.sent, answer.delivery.response)
-        pairs = [] if answer.miss else list(self._pairs(fitted, answer))
-        sent = fitted.sent
+        pairs, sent = [] if answer.miss else self._pairs(fitted, answer), fitted.sent
+        if not (pairs or self._guessed or sent.is_ledger_write):
+            return {}
         is_guess = bool(self._guessed) and any(
             not self._guessed.isdisjoint(forms.words_in(leaf)) for _, leaf in texts_of(sent.counted)
         )
@@ -138,6 +147,8 @@ class Bindings:
                 self._echoes.setdefault(slot.text, echo)
             elif lasts and (sent.is_ledger_write or not is_weak):
                 self._echoes[slot.text] = echo
+            if slot.text in self._echoes:
+                self._echoed.add(slot.text, by_its_start=True)
         if lasts and sent.is_ledger_write:
             self._written.update(pair.slot.text for pair in pairs if pair.slot.kind in IDS)
             if answer.recorded is None and not fitted.swaps and may_hold_made_values(sent.request):
@@ -152,14 +163,13 @@ class Bindings:
             return response
         leaves = texts_of(sent.counted)
         named = {old: Echo(new) for _, leaf in leaves for new, old in self._bound_in(leaf).items()}
-        echoes = self._echoes | named | own
+        shown = self._echoed.maybe_in(lambda: text_and_headers(response))
+        echoes = {old: self._echoes[old] for old in shown} | named | own
         return with_echoes(response, {old: e for old, e in echoes.items() if old != e.text})
 
     def varying(self, fitted: Fitted, own: dict[str, Echo]) -> list[str]:
         """The values in which a write may differ from its own repeat."""
         sent = fitted.sent
-        if not sent.is_ledger_write:
-            return []
         slots = list(self._made.slots_by_key.get(sent.key, ()))
         if fitted.call.key not in self._index.by_key or fitted.call is not sent:
             slots += slots_in(sent, fitted.present, self) if fitted.present else ()
@@ -184,15 +194,19 @@ class Bindings:
 
     def _ways(self, call: ToolCall, present: Present | None) -> Iterator[tuple[Swap, ...]]:
         """To read the call as a recorded one; last as one whose new thing the run has made."""
-        shapes = self._made.shapes_by_tool.get(call.name, {})
-        leaves = dict(texts_of(call.counted)) if shapes else {}
-        taken: list[Shape] = []
-        for shape in sorted(shapes, key=len, reverse=True):
-            if any(map(self._is_taken, shape)):
-                taken.append(shape)
-            elif swaps := self._swaps(shape, leaves, present):
+        if not (shapes := self._made.shapes_by_tool.get(call.name)):
+            return
+        if call.name not in self._shapes:
+            self._shapes[call.name] = list(enumerate(sorted(shapes, key=len, reverse=True))), []
+        (free, taken), leaves, at = self._shapes[call.name], dict(texts_of(call.counted)), 0
+        while at < len(free):
+            if any(map(self._is_taken, shape := free[at][1])):  # and so it stays
+                insort(taken, free.pop(at))
+                continue
+            at += 1
+            if swaps := self._swaps(shape, leaves, present):
                 yield swaps
-        for shape in taken[-_MOST_REUSED:] if call.is_ledger_write else ():
+        for _, shape in taken[-_MOST_REUSED:] if call.is_ledger_write else ():
             if swaps := self._swaps(shape, leaves, present):
                 yield swaps
 
@@ -235,24 +249,27 @@ class Bindings:
     def _is_sure(self, slot: Slot) -> bool:
         return slot.text in self._made.sure_things if slot.kind == "thing" else slot.is_sure
 
-    def _pairs(self, fitted: Fitted, answer: Answer) -> Iterator[Pair]:
+    def _pairs(self, fitted: Fitted, answer: Answer) -> list[Pair]:
         """Each recorded value with the agent's own, equal or not."""
-        yield from (Pair(*swap) for swap in fitted.swaps if swap[0].kind in ("thing", "day"))
-        sent, recorded = fitted.sent, answer.recorded_request
+        swaps, sent, recorded = fitted.swaps, fitted.sent, answer.recorded_request
+        pairs = [Pair(*s) for s in swaps if s[0].kind in ("thing", "day")] if swaps else []
         if recorded is None or (recorded == sent.request and fitted.call is sent):
-            return
+            return pairs
         other = None
-        if (recorded.target, recorded.body) != (sent.request.target, sent.request.body):
+        if recorded.target != sent.request.target or recorded.body != sent.request.body:
             other = self._index.catalog.read(recorded)
-        slots = self._made.slots_by_key.get((other or sent).key, ())
-        leaves = dict(texts_of(sent.counted)) if slots else {}
+        if slots := self._made.slots_by_key.get((other or sent).key):
+            pairs += self._filled(slots, sent, fitted.present)
+        pairs += uncounted_pairs(sent, recorded, other, answer.delivery.response)
+        return pairs
+
+    def _filled(self, slots: list[Slot], sent: ToolCall, present: Present | None) -> Iterator[Pair]:
+        leaves = dict(texts_of(sent.counted))
         by_place: dict[tuple[Path, str], list[Slot]] = {}
         for slot in (slot for slot in slots if slot.kind in BLANKED and slot.path in leaves):
             by_place.setdefault((slot.path, slot.kind), []).append(slot)
         for some in by_place.values():
-            texts = self._fillers(some[0], leaves[some[0].path], fitted.present)
-            yield from map(Pair, some, texts)
-        yield from uncounted_pairs(sent, recorded, other, answer.delivery.response)
+            yield from map(Pair, some, self._fillers(some[0], leaves[some[0].path], present))
 
     def _weigh(self, pair: Pair, fitted: Fitted, answer: Answer) -> bool:
         """Whether the API might have answered otherwise for this id."""

@@ -13,7 +13,7 @@ from tooltape.wire.fields import snake
 from tooltape.wire.message import Response
 
 _SERVERS_HEADERS = frozenset({"date", "last-modified", "set-cookie"})
-_LEAD = 4
+LEAD = 4
 """So much of a value is spelled alike in JSON, a URL and a header."""
 
 
@@ -26,9 +26,13 @@ class Echo(NamedTuple):
     is_from_this_call: bool = False
 
 
+def text_and_headers(response: Response) -> str:
+    return " ".join([response.text() or "", *(value for _, value in response.headers)])
+
+
 def with_echoes(response: Response, echoes: Mapping[str, Echo]) -> Response:
-    whole = " ".join([response.text() or "", *(value for _, value in response.headers)])
-    shown = {old: echo for old, echo in echoes.items() if old[:_LEAD] in whole}
+    whole = text_and_headers(response)
+    shown = {old: echo for old, echo in echoes.items() if old[:LEAD] in whole}
     return _Echoer(shown).message(response) if shown else response
 
 

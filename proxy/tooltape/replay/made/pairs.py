@@ -30,8 +30,13 @@ def uncounted_pairs(
                 yield from _paired(path, theirs[path], leaf)
     if answer is None or recorded.headers == sent.request.headers:
         return
+    same = set(sent.request.headers)
     for name, value in recorded.headers:
-        if (own := sent.request.header(name.lower())) and own != value:
+        if (
+            (name, value) not in same
+            and (own := sent.request.header(name.lower()))
+            and own != value
+        ):
             for pair in _paired((name,), value, own):
                 if own == sent.idempotency_key or _shows(answer, pair.slot.text):
                     yield pair

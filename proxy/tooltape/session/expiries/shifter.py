@@ -32,8 +32,16 @@ from tooltape.wire.message import Request, Response
 _NEVER_S = 50 * 365 * DAY_S
 """An expiry this far ahead means "never", and stays."""
 _MOST_NUDGES, _SAME_S = 60, 5
-_SIGNS = ("xpir", "XPIR", "eyJ", "ignature=", "sig=", "_until", "dUntil")
-_BYTE_SIGNS = tuple(sign.encode() for sign in _SIGNS)
+_SIGNS = (
+    (ord("x"), b"xpir"),
+    (ord("X"), b"XPIR"),
+    (ord("J"), b"eyJ"),
+    (ord("="), b"ignature="),
+    (ord("="), b"sig="),
+    (ord("_"), b"_until"),
+    (ord("U"), b"dUntil"),
+)
+"""Each with its rarest byte, which is far quicker to look for."""
 _JWT = re.compile(jwt.SHAPE)
 _COOKIE_EXPIRY = re.compile(r"(;\s*expires\s*=\s*)([^;]*[^;\s])", re.IGNORECASE)
 _QUERY = re.compile(r"""\?(?:[^\s"'<>\\?)]|\\++(?:u00(?:26|3[dD])|/))++""")
@@ -64,9 +72,13 @@ class ExpiryShifter:
     @staticmethod
     def may_move(response: Response) -> bool:
         """A quick look, which rules out most answers."""
-        if any(map(response.body.__contains__, _BYTE_SIGNS)):
-            return True
-        return any(map("".join([value for _, value in response.headers]).__contains__, _SIGNS))
+        whole = response.body
+        if response.headers:
+            whole += "".join([value for _, value in response.headers]).encode(errors="replace")
+        for rare, sign in _SIGNS:  # noqa: SIM110
+            if rare in whole and whole.find(sign) >= 0:
+                return True
+        return False
 
     def shifted(self, response: Response, call: ToolCall, then: str | None, now: str) -> Response:
         """The answer that was recorded `then`, or else at its own `Date`, as it would be `now`."""

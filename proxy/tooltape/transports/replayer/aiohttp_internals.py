@@ -28,5 +28,14 @@ class ExactStream(web.StreamResponse):
             self.headers.popall(name, None)
 
 
-class ExactResponse(ExactStream, web.Response):
-    pass
+class WholeResponse(web.StreamResponse):
+    """An answer whose bytes are ready. aiohttp would take longer to spell it than to choose it."""
+
+    def __init__(self, spelled: bytes, *, keep_alive: bool) -> None:
+        self._spelled, self._keep_alive = spelled, keep_alive
+
+    async def prepare(self, request: web.BaseRequest) -> None:
+        await request.writer.write(self._spelled)
+
+    async def write_eof(self, data: bytes = b"") -> None:
+        """Its length has said where it ends."""

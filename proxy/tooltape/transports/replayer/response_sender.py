@@ -2,20 +2,23 @@ import asyncio
 import re
 import socket
 import struct
+from collections.abc import Container
 from contextlib import suppress
+from functools import lru_cache
+from http.client import responses
 from itertools import pairwise
 
-from aiohttp import web
+from aiohttp import HttpVersion, HttpVersion10, HttpVersion11, web
 from multidict import CIMultiDict
 
 from tooltape.faults.delivery import Delivery
 from tooltape.transports.gateway import Fetch
 from tooltape.transports.links import Links, LinkStream, may_link
-from tooltape.transports.replayer.aiohttp_internals import ExactResponse, ExactStream
+from tooltape.transports.replayer.aiohttp_internals import ExactStream, WholeResponse
 from tooltape.transports.replayer.connect_protocol import CLOSED_TRANSPORT
 from tooltape.wire import checksums, events
 from tooltape.wire.codings import BODY_MEASURES, HOP_HEADERS
-from tooltape.wire.message import Response
+from tooltape.wire.message import Headers, Response, header_bytes
 
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _FRAMING = HOP_HEADERS | {"content-length"}
@@ -44,15 +47,15 @@ class ResponseSender:
         if self.links:
             response = self.links.for_client(response)
         response = checksums.renewed(response)
-        has_no_body = self._request.method == "HEAD" or response.status in (204, 304)
-        headers = _headers(response, keep_length=has_no_body)
-        if has_no_body:
-            return ExactResponse(status=response.status, headers=headers)
-        is_plain = delivery.end == "finish" and not delivery.pieces
-        if is_plain and not response.is_event_stream:
-            return ExactResponse(status=response.status, headers=headers, body=response.body)
+        request, status = self._request, response.status
+        if request.method == "HEAD" or status in (204, 304) or status < 200:
+            return ExactStream(status=status, headers=_headers(response.headers, HOP_HEADERS))
+        if delivery.end == "finish" and not delivery.pieces and not response.is_event_stream:
+            keep_alive, body = request.keep_alive, response.body
+            head = _head(request.version, status, response.headers, keep_alive)
+            return WholeResponse(b"%b%d\r\n\r\n%b" % (head, len(body), body), keep_alive=keep_alive)
 
-        body = delivery.sent_part(response)
+        headers, body = _headers(response.headers, _FRAMING), delivery.sent_part(response)
         if not response.is_event_stream and (
             delivery.end == "finish" or len(body) < len(response.body)
         ):
@@ -77,7 +80,7 @@ class ResponseSender:
             if may_link(head) and self._request.method != "HEAD":
                 head = head.without_headers(BODY_MEASURES)
                 rewriter = LinkStream(head, self.links.text_for_client)
-        stream = ExactStream(status=head.status, headers=_headers(head, keep_length=True))
+        stream = ExactStream(status=head.status, headers=_headers(head.headers, HOP_HEADERS))
         await stream.prepare(self._request)
         async for chunk in fetch.chunks():
             await stream.write(rewriter.feed(chunk) if rewriter else chunk)
@@ -109,10 +112,23 @@ def _piece_ends(delivery: Delivery, response: Response, body: bytes) -> list[int
     return events.event_ends(body) if response.is_event_stream else [len(body)]
 
 
-def _headers(response: Response, *, keep_length: bool) -> CIMultiDict[str]:
+def _headers(recorded: Headers, left_out: Container[str]) -> CIMultiDict[str]:
     headers: CIMultiDict[str] = CIMultiDict()
-    for name, value in response.without_headers(HOP_HEADERS if keep_length else _FRAMING).headers:
-        if not (name + value).isprintable():
-            name, value = _CONTROL.sub("", name), _CONTROL.sub(" ", value)  # noqa: PLW2901
-        headers.add(name, value)
+    for name, value in recorded:
+        if name.lower() in left_out:
+            continue
+        if (name + value).isprintable():
+            headers.add(name, value)
+        else:
+            headers.add(_CONTROL.sub("", name), _CONTROL.sub(" ", value))
     return headers
+
+
+@lru_cache(maxsize=256)
+def _head(version: HttpVersion, status: int, recorded: Headers, keep_alive: bool) -> bytes:
+    """Up to the value of its `Content-Length`."""
+    lines = [f"HTTP/{version.major}.{version.minor} {status} {responses.get(status, '')}"]
+    lines += (f"{name}: {value}" for name, value in _headers(recorded, _FRAMING).items())
+    if version == (HttpVersion10 if keep_alive else HttpVersion11):
+        lines.append(f"Connection: {'keep-alive' if keep_alive else 'close'}")
+    return header_bytes("\r\n".join([*lines, "Content-Length: "]))
