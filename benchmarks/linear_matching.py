@@ -1,7 +1,8 @@
 """Whether a replay grows no faster than its input. Exits 1 if one does.
 
 Each scene is recorded at its usual size and at ten times that. The CPU time of loading its
-cassette, answering its calls and writing the trace is compared, all in this process.
+cassette, answering its calls and writing the trace is compared, all in this process. The input is
+the bytes of the requests, of which a conversation has far more than ten times as many.
 """
 
 import argparse
@@ -24,7 +25,7 @@ from tooltape.session.record import RecordSession
 from tooltape.session.replay import ReplaySession
 from tooltape.wire.message import Exchange, Request, json_response
 
-MOST_GROWTH = 13
+MARGIN = 1.3
 ORIGIN = "https://api.shop.test"
 HANDLER = """
 def cancel(call, world):
@@ -41,6 +42,14 @@ class Scene(NamedTuple):
     sent: list | None = None  # the recorded requests, if none
     tolerant: bool = False
     tools: dict | None = None
+
+    @property
+    def requests(self):
+        return self.sent or [request for request, _ in self.recorded]
+
+    @property
+    def size(self):
+        return sum(len(request.target) + len(request.body) for request in self.requests)
 
 
 def get(target, *headers):
@@ -200,7 +209,7 @@ def recorded(scene, folder):
         gc.collect()
         start = time.process_time()
         session = ReplaySession(project.cassette_set([cassette]), options)
-        for request in scene.sent or [request for request, _ in scene.recorded]:
+        for request in scene.requests:
             with session.answer(request, Stopwatch()):
                 pass
         session.close()
@@ -222,19 +231,19 @@ def main():
         folder = Path(scratch)
         os.environ["TOOLTAPE_HOME"] = str(folder / "home")
         (folder / "shop.py").write_text(HANDLER)
-        print("| scene | usual | ten times that | growth |\n|---|---|---|---|")
+        print("| scene | usual | ten times that | growth | of its input |\n|---|---|---|---|---|")
         for name in options.only or by_name:
-            replays = [
-                recorded(by_name[name](n), folder) for n in (options.size, 10 * options.size)
-            ]
+            scenes = [by_name[name](n) for n in (options.size, 10 * options.size)]
+            replays = [recorded(scene, folder) for scene in scenes]
             replays[0]()  # for what is imported on first use
             gc.freeze()
             rounds = [[replay() for replay in replays] for _ in range(options.rounds)]
             small, large = map(min, zip(*rounds, strict=True))
-            missed += (is_missed := large / small >= MOST_GROWTH)
+            input_growth = scenes[1].size / scenes[0].size
+            missed += (is_missed := large / small >= MARGIN * max(10, input_growth))
             growth = f"{large / small:.1f}x" + " **missed**" * is_missed
             cells = name.replace("_", " "), f"{small * 1000:,.0f} ms", f"{large * 1000:,.0f} ms"
-            print(f"| {' | '.join(cells)} | {growth} |", flush=True)
+            print(f"| {' | '.join(cells)} | {growth} | {input_growth:.0f}x |", flush=True)
     sys.exit(bool(missed))
 
 

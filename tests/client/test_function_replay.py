@@ -1,16 +1,22 @@
 """Function tools under a `Replay` in their own process."""
 
 import asyncio
+import os
+import socket
 import subprocess
 import sys
 import threading
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from unittest.mock import patch
 
 import pytest
 
 from tests.support.offline import exchange, request, response
 from tooltape import Replay, ToolCallError, TooltapeError, tool
+from tooltape.client import idle_connections
+from tooltape.client.link import Link
 from tooltape.client.protocol import EFFECT_HEADER, FUNCTIONS, UNSTORED_HEADER
 from tooltape.trace.caveats import caveats_of, settings_line
 from tooltape.trace.unseen import unseen_requests
@@ -276,3 +282,25 @@ def test_a_models_request_that_a_function_answered_is_seen(offline):
     assert [each.name for each in unseen_requests(steps)] == ["refund"]
     steps.append(run.call(f"POST {FUNCTIONS}/refund", {"order_id": 7}))
     assert (unseen_requests(steps), steps[1].parent) == ([], 0)
+
+
+def test_calls_share_a_connection_but_not_with_a_fork_or_a_later_replay():
+    with patch.object(Link, "_connect", autospec=True, side_effect=Link._connect) as connect:
+        with Replay("tape.jsonl"):
+            assert [status(7) for _ in range(3)] == ["paid"] * 3
+            assert connect.call_count == 1
+            with warnings.catch_warnings(action="ignore"):  # of a fork beside threads
+                child = os.fork()
+            if not child:
+                os._exit(len(idle_connections._idle))
+            assert os.waitpid(child, 0)[1] == 0
+            assert (status(7), connect.call_count) == ("paid", 1)
+        with Replay("other.jsonl"):
+            assert status(7) == "sent"
+
+
+def test_a_connection_that_was_closed_meanwhile_is_not_used():
+    with Replay("tape.jsonl"):
+        assert status(7) == "paid"
+        idle_connections._idle[0][1].sock.shutdown(socket.SHUT_RDWR)
+        assert refund(7).id == "re_1"

@@ -22,6 +22,8 @@ from mitmproxy.proxy.server import ConnectionHandler
         (_http1.Http1Server, "self.state = self.wait"),
         (_http1, "self.buf.maybe_extract_lines()"),
         (web.StreamResponse, "await self._prepare_headers()"),
+        (web.StreamResponse.keep_alive.fget, "return self._keep_alive"),
+        (web.RequestHandler.finish_response, "await prepare_meth(request)"),
         (http_writer.StreamWriter, "= _serialize_headers(status_line, headers)"),
         (TLSLayer.receive_data, 'commands.Log(f"TLS Error: {e}"'),
     ],

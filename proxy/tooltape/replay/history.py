@@ -19,8 +19,7 @@ from tooltape.wire.message import Exchange, Request
 
 _SHORT_BYTES = 2048
 _decode_short = lru_cache(maxsize=16_384)(decode_exchange)
-_decode_long = lru_cache(maxsize=2)(decode_exchange)
-"""One call looks at its recording several times."""
+"""Decoding costs a small call as much as choosing its answer does."""
 
 
 class Recorded(Struct, frozen=True, eq=False, gc=False):
@@ -34,7 +33,9 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     @property
     def exchange(self) -> Exchange:
         line = self.line
-        return (_decode_short if len(line) <= _SHORT_BYTES else _decode_long)(line)[0]
+        if type(line) is bytes and len(line) <= _SHORT_BYTES:  # equal folded lines may differ
+            return _decode_short(line)[0]
+        return _decode_long(self)
 
     def is_retry_of(self, first: "Recorded") -> bool:
         first_tries = self.history.commits.first_tries
@@ -42,6 +43,12 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
 
     def __str__(self) -> str:
         return f"{'widened ' * self.is_widened}order {self.order} of {self.history.name}"
+
+
+@lru_cache(maxsize=1)
+def _decode_long(recorded: Recorded) -> Exchange:
+    """One call looks at its recording several times."""
+    return decode_exchange(recorded.line)[0]
 
 
 class Commits(NamedTuple):

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from tooltape.cassette.format import decode_exchange
+from tooltape.jsonlines.unfolding import own_part
 from tooltape.replay.history import Recorded
 from tooltape.replay.made import forms
 from tooltape.replay.made.forms import Present
@@ -55,7 +56,7 @@ class _ToldSoFar:
     def _read(self) -> GivenValues:
         # Runs on other threads may ask at the same time, so the list goes only when it is read.
         for line, is_model_call in self.unread:
-            exchange = decode_exchange(line)[0]
+            exchange = decode_exchange(own_part(line) if is_model_call else line)[0]
             self._given.add_ids(text_of(exchange.request))
             if exchange.response and not is_model_call:  # a model is part of the agent
                 self._given.add_answer(exchange.response, exchange.request)
