@@ -21,16 +21,20 @@ import pytest
 import yaml
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
+from msgspec.structs import replace
 from pydantic import ValidationError
 
 from tests.support.cli import REPOSITORY, read_lines
+from tests.support.conversations import conversation
 from tests.support.importing import har, har_entry, named
 from tests.support.offline import exchange, request, response
-from tooltape.cassette.format import decode_exchange, encode_exchange
+from tooltape.cassette.format import LAYOUT, decode_exchange, encode_exchange
 from tooltape.cassette.reader import Cassette
 from tooltape.config_files import read_document
 from tooltape.convert.importers import read_recording
 from tooltape.errors import TooltapeError
+from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.unfolding import BrokenRepeatError, linked, own_part, whole
 from tooltape.replay.stubs import Stub, StubError, Stubs
 from tooltape.sanitize.formats import markup, tables
 from tooltape.sanitize.formats.escapes import ANY_STYLE, Unescaped
@@ -228,6 +232,57 @@ def test_cassette_and_trace_lines(file, cassette, trace):
     for lines, read in [(cassette, lambda path: Cassette(path).exchanges()), (trace, read_trace)]:
         file.write_text("".join(json.dumps(line) + "\n" for line in lines))
         assert_read_or_refused(read, file)
+
+
+LONG = [{"role": "user", "content": letter * 260} for letter in 'abé"']
+ITEMS = st.sampled_from([*LONG, "c" * 260, "yes", [], {"$repeats": 0}, {"a": "$repeats"}]) | JSON
+EDITS = st.tuples(st.integers(0, 9), st.integers(0, 2), st.lists(ITEMS, max_size=3))
+WRAPS = [
+    lambda items: items,
+    lambda items: {"system": "s" * 300, "messages": items, "again": items},
+    lambda items: {"batch": [LONG[0], {"log": items}]},
+    lambda items: [items, items],
+]
+
+
+@st.composite
+def growing_lines(draw):
+    """Whole lines, each with a list that is an edit of an earlier one's."""
+    lists, lines, wraps = [LONG], [], draw(st.lists(st.sampled_from(WRAPS), min_size=1, max_size=2))
+    for position in range(draw(st.integers(2, 8))):
+        items, (at, gone, new) = list(draw(st.sampled_from(lists))), draw(EDITS)
+        items[at : at + gone] = new
+        lists.append(items)
+        layout = draw(st.sampled_from([{}, {}, {"separators": (",", ":")}, {"indent": 2}]))
+        body = json.dumps(draw(st.sampled_from(wraps))(items), **layout).encode()
+        order = draw(st.sampled_from([position] * 5 + [0]))
+        lines.append(encode_exchange(exchange(request("POST /a", body), {}, order=order)))
+    return lines
+
+
+@fuzz
+@given(growing_lines(), st.data())
+def test_folded_lines_come_back_byte_for_byte_or_not_at_all(lines, data):
+    stored = list(map(Folder(LAYOUT).fold, lines))
+    assert list(map(whole, linked(stored))) == lines
+    kept = data.draw(st.lists(st.integers(0, len(lines) - 1), max_size=12))
+    for position, line in zip(kept, linked([stored[n] for n in kept]), strict=True):
+        with suppress(BrokenRepeatError):
+            assert whole(line) == lines[position]
+
+
+TALK = [replace(each, order=n) for n, each in enumerate(conversation(4, "anthropic"))]
+FOLDED = [json.loads(line) for line in map(Folder(LAYOUT).fold, map(encode_exchange, TALK))]
+
+
+@fuzz
+@given(damaged(FOLDED))
+def test_damaged_repeats(file, records):
+    lines = [json.dumps(record).encode() + b"\n" for record in records]
+    for line in linked(lines):
+        json.loads(own_part(line))
+    file.write_bytes(b'{"type":"cassette","version":2}\n' + b"".join(lines))
+    assert_read_or_refused(lambda path: Cassette(path).exchanges(), file)
 
 
 POSTED = {"mimeType": "multipart/form-data", "params": named(a="1")}
