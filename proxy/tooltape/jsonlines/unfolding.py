@@ -73,7 +73,10 @@ def _unmarked(line: bytes) -> bytes:
     bare, count = _LAST_FIELD.subn(b"", line)
     if count:
         return bare
-    fields = repeats.fields_of(line)  # a tool has sorted them
+    try:
+        fields = repeats.fields_of(line)  # a tool has sorted them
+    except UNREADABLE:
+        return line
     fields.pop("folded", None)
     return msgspec.json.encode(fields) + b"\n"
 
