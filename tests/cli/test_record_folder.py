@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.api import wait_until
 from tests.support.cli import refusal
+from tests.support.store_worker import worker_of
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.run_names import cassette_of_run
 
@@ -59,8 +60,6 @@ def test_after_kill_9_every_exchange_opens_and_the_next_recorder_carries_on(tool
         for path in calls:
             for name in "ab":
                 proxy.http.get(api.url + path, headers=run(name))
-        last = folder / "b.jsonl.partial"  # on a loaded machine, storing may lag behind
-        wait_until(lambda: last.exists() and last.read_bytes().count(b"\n") == 11)
         proxy.stop(signal.SIGKILL)
     assert paths(folder / "a.jsonl") == paths(folder / "b.jsonl") == calls
     with tooltape.record(cassette="runs/") as proxy:
@@ -76,7 +75,7 @@ def test_a_full_disk_fails_no_call_and_spoils_no_cassette(tooltape, api):
     with tooltape.record(cassette="runs/") as proxy:
 
         def call(path, name, room):
-            resource.prlimit(proxy.process.pid, resource.RLIMIT_FSIZE, (room, -1))
+            resource.prlimit(worker_of(proxy.process), resource.RLIMIT_FSIZE, (room, -1))
             assert proxy.http.get(api.url + path, headers=run(name)).json() == answer
 
         for number in range(10):
@@ -88,7 +87,7 @@ def test_a_full_disk_fails_no_call_and_spoils_no_cassette(tooltape, api):
     assert "1 cassette could not be finished" in proxy.stderr
     assert paths(folder / "a.jsonl") == ["/0", "/1", "/2"]
     with tooltape.record(cassette="runs/"):
-        assert [path.name for path in folder.iterdir()] == ["a.jsonl"]
+        wait_until(lambda: [path.name for path in folder.iterdir()] == ["a.jsonl"])
     assert paths(folder / "a.jsonl") == ["/0", "/1", "/2"]
 
 

@@ -11,6 +11,7 @@ import tooltape as package
 from tests.session.test_separate_runs import LIST, LISTED, LOOK, SEEN
 from tests.support.cli import refusal
 from tests.support.offline import exchange, request
+from tests.support.store_worker import worker_of
 from tooltape import storage
 from tooltape.cassette.reader import Cassette
 from tooltape.errors import TooltapeError
@@ -70,7 +71,7 @@ def test_a_run_that_plays_everything_lists_nothing(offline):
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_a_full_disk_is_counted_and_the_agents_exit_code_is_kept(tooltape, plain_api):
     def fill_the_disk(_):
-        resource.prlimit(recorder.pid, resource.RLIMIT_FSIZE, (0, -1))
+        resource.prlimit(worker_of(recorder), resource.RLIMIT_FSIZE, (0, -1))
         return {}
 
     plain_api.routes |= {"*": {}, "GET /fill": fill_the_disk}

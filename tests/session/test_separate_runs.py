@@ -3,10 +3,6 @@
 import json
 
 from tests.support.offline import ORIGIN, exchange, request, response
-from tooltape.production.run_folder import RunFolder
-from tooltape.production.settings import FolderSettings
-from tooltape.sanitize.key import load_key
-from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.session.record import UNKEYED
 
@@ -58,8 +54,7 @@ def test_a_live_tool_lists_schemas_are_stored_sanitized(tooltape, plain_api):
 
 
 def test_a_recorded_run_learns_from_itself_and_from_traffic_with_no_run_id(offline):
-    folder = RunFolder(offline.folder / "runs", load_key(), SanitizeSettings(), FolderSettings())
-    runs = RecordDispatcher(folder, offline.project.catalog(), block_writes=True)
+    runs = RecordDispatcher(offline.project.catalog(), has_runs=True, block_writes=True)
 
     def lists(run_id, **changes):
         answer = response(LISTED | {"result": {"tools": [TOOL | changes]}})
@@ -75,4 +70,3 @@ def test_a_recorded_run_learns_from_itself_and_from_traffic_with_no_run_id(offli
     assert held_back() == []
     lists("c", annotations={})
     assert held_back() == ["a", "b"]
-    folder.finish()

@@ -16,11 +16,15 @@ import requests
 import uvloop
 
 from tests.support.cli import read_lines
+from tooltape.production.recording import open_recorder
+from tooltape.production.store_process import on_a_thread
+from tooltape.production.store_worker import StoreWorker
 from tooltape.sanitize.key import load_key
 from tooltape.session.record import RecordSession
 from tooltape.transports import certificates
 from tooltape.transports.listening import Reverse, listen, url_of
-from tooltape.transports.recorder.server import Recorder, RecorderOptions
+from tooltape.transports.recorder.handover import Finish
+from tooltape.transports.recorder.server import RecorderOptions
 from tooltape.transports.replayer.server import Replayer
 
 
@@ -106,6 +110,10 @@ def _on_a_thread(serving, run):
     assert not failures
 
 
+def storing_into(store, catalog):
+    return on_a_thread(lambda line: StoreWorker(lambda _: store, catalog, line).serve())
+
+
 class Rig:
     def __init__(self, offline, upstream_ca):
         self.offline, self.upstream_ca = offline, upstream_ca
@@ -122,6 +130,10 @@ class Rig:
     def endings(self):
         return [line.get("ending", "complete") for line in self.exchanges]
 
+    @property
+    def tally(self):
+        return self.writer.tally
+
     def steps(self, field):
         return [step[field] for step in read_lines(self.trace)[1:-1]]
 
@@ -130,11 +142,12 @@ class Rig:
         project = self.offline.project
         recording = RecordSession(self.cassette, load_key(), project.settings.sanitize)
         options = {"upstream_ca": self.upstream_ca, "reverse": Reverse.parse(reverse), **options}
-        recorder = Recorder(recording, project.catalog(), RecorderOptions(**options))
-        self.tally, self.capture_addon = recording.tally, recorder.capture_addon
-        with _on_a_thread(recorder.serving(0), asyncio.run) as proxy:
-            yield proxy
-        recording.finish()
+        with storing_into(recording, project.catalog()) as self.writer:
+            recorder = open_recorder(self.writer, project.catalog(), RecorderOptions(**options))
+            self.capture_addon = recorder.capture_addon
+            with _on_a_thread(recorder.serving(0), asyncio.run) as proxy:
+                yield proxy
+            self.writer.ask(Finish(failed=False))
         assert len(self.tally.internal_errors) == self.planted_bugs
 
     @contextmanager

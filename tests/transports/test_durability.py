@@ -1,4 +1,4 @@
-"""An answer ends only once its exchange is on disk, unless the disk is stuck."""
+"""An answer ends only once its exchange is on disk, unless storing is behind."""
 
 import asyncio
 import threading
@@ -7,12 +7,15 @@ import aiohttp
 import pytest
 
 from tests.support.cli import read_lines
+from tests.transports.conftest import storing_into
+from tooltape.production.recording import open_recorder
 from tooltape.project import load_project
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
 from tooltape.transports.recorder import background_writer
-from tooltape.transports.recorder.server import Recorder, RecorderOptions
+from tooltape.transports.recorder.handover import Finish
+from tooltape.transports.recorder.server import RecorderOptions
 
 ANSWERS = {
     "sized": lambda call: call.reply({"ok": True}),
@@ -36,7 +39,7 @@ def record(folder, api, scenario):
     """`scenario` gets the disk, and a function that makes a whole call."""
 
     async def main():
-        recorder = Recorder(disk, load_project(None).catalog(), RecorderOptions())
+        recorder = open_recorder(writer, catalog, RecorderOptions())
         async with recorder.serving(0) as port, aiohttp.ClientSession() as http:
 
             async def call(path):
@@ -49,15 +52,18 @@ def record(folder, api, scenario):
                 disk.ready.set()
 
     disk = SlowDisk(folder / "tape.jsonl")
-    asyncio.run(main())
-    return read_lines(disk.finish())[1:]
+    catalog = load_project(None).catalog()
+    with storing_into(disk, catalog) as writer:
+        disk.writer = writer
+        asyncio.run(main())
+        return read_lines(writer.ask(Finish(failed=False)).saved)[1:]
 
 
 @pytest.mark.parametrize("framing", ANSWERS)
 def test_an_answer_waits_for_the_disk_and_blocks_no_other_call(
     tmp_path, plain_api, monkeypatch, framing
 ):
-    monkeypatch.setattr(background_writer, "PATIENCE_S", 60)
+    monkeypatch.setattr(background_writer, "WARM_UP_PATIENCE_S", 60)
     plain_api.routes["*"] = ANSWERS[framing]
 
     async def scenario(disk, call):
@@ -76,6 +82,7 @@ def test_an_answer_waits_for_the_disk_and_blocks_no_other_call(
 
 def test_a_stuck_disk_delays_only_the_first_answers(tmp_path, plain_api, monkeypatch):
     monkeypatch.setattr(background_writer, "PATIENCE_S", 1)
+    monkeypatch.setattr(background_writer, "WARM_UP_PATIENCE_S", 1)
     plain_api.routes["*"] = ANSWERS["sized"]
 
     async def scenario(_, call):
@@ -83,3 +90,31 @@ def test_a_stuck_disk_delays_only_the_first_answers(tmp_path, plain_api, monkeyp
             await call(f"/{number}")
 
     assert len(record(tmp_path, plain_api, scenario)) == 100
+
+
+def test_no_call_waits_behind_a_large_answer(tmp_path, plain_api, monkeypatch):
+    monkeypatch.setattr(background_writer, "WARM_UP_PATIENCE_S", 600)
+    large = {"text": "x " * 2**20}  # more than the line to the worker holds
+    plain_api.routes.update({"GET /large": large, "GET /small": {}})
+
+    async def scenario(_, call):
+        await call("/large")
+        monkeypatch.setattr(background_writer, "PATIENCE_S", 600)
+        await call("/small")
+
+    assert [line["response"]["json"] for line in record(tmp_path, plain_api, scenario)] == [
+        large,
+        {},
+    ]
+
+
+def test_a_backlog_is_bounded_and_its_losses_are_counted(tmp_path, plain_api, monkeypatch):
+    monkeypatch.setattr(background_writer, "_MAX_BACKLOG_BYTES", 150_000)
+    plain_api.routes["*"] = {"text": "x " * 50_000}
+
+    async def scenario(disk, call):
+        for number in range(5):
+            await call(f"/{number}")
+        assert disk.writer.tally.dropped == {background_writer.TOO_FAR_BEHIND: 3}
+
+    assert len(record(tmp_path, plain_api, scenario)) == 2

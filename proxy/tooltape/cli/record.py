@@ -1,7 +1,7 @@
 import os
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +19,12 @@ from tooltape.cli.options import (
 )
 from tooltape.errors import INTERRUPTED, TooltapeError
 from tooltape.text import say
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from tooltape.production.run_folder import RunFolder
+    from tooltape.session.record import RecordSession
 
 _for_folders = partial(option, rich_help_panel="With DIR/")
 
@@ -85,18 +91,10 @@ def record(
 
     Put the agent's command last, after '--'. Without one, it serves until Ctrl-C.
     """
-    from tooltape.launch import isolation
-    from tooltape.launch.process import check_command
-    from tooltape.production.object_store import ObjectStore, is_url
-    from tooltape.production.recording import open_folder, open_store, record_in_foreground
-    from tooltape.production.run_folder import RunFolder
+    from tooltape.production.object_store import is_url
+    from tooltape.production.store_process import in_a_process
     from tooltape.project import load_project
-    from tooltape.report.record_summary import describe_recording
-    from tooltape.session.record import RecordSession
-    from tooltape.transports.listening import Reverse
-    from tooltape.transports.recorder.auth_addon import given_token
-    from tooltape.transports.recorder.server import Recorder, RecorderOptions
-    from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE, UpstreamProxy
+    from tooltape.transports.recorder.settings import UPSTREAM_VARIABLE
 
     is_folder = cassette.endswith("/") or Path(cassette).is_dir()
     if cassette.partition("/")[0].endswith(":") and not is_url(cassette):
@@ -122,40 +120,62 @@ def record(
     project = load_project(config)
     settings, catalog = project.settings.record.with_flags(flags), project.catalog()
     via = upstream_proxy or os.environ.get(UPSTREAM_VARIABLE) or settings.upstream_proxy
-    options = RecorderOptions(
-        hosts=settings,
-        reverse=Reverse.parse(one_url(reverse)),
-        block_writes=block_writes,
-        upstream_ca=upstream_ca,
-        client_certificates={h: project.root / f for h, f in settings.client_certificates.items()},
-        upstream=UpstreamProxy(via) if via else None,
-        host=host,
-        token=given_token(),
-    )
-    check_command(context.obj)
-    if isolate:
-        isolation.require_for_recording(context.obj)
-    sanitize = project.settings.sanitize
-    store: RecordSession | RunFolder
-    if is_folder:
-        from tooltape.production.prohibitions import load_prohibitions
 
-        cases = load_prohibitions(check or settings.checks, project.root, project.catalog())
-        url = cassette if is_url(cassette) else settings.upload_to
-        remote = None if url is None else ObjectStore(url, via, port)
-        local = None if is_url(cassette) else Path(cassette)
-        store = open_folder(local, sanitize, options, settings, project.catalog(), cases, remote)
-    else:
-        store = open_store(Path(cassette), sanitize, options, how)
-        store.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
-        store.originals = [] if widen else None
-    recorder = Recorder(store, catalog, options)
-    wanted = project.settings if isolate else None
-    code = record_in_foreground(store, recorder, context.obj, port, isolation=wanted)
-    say(describe_recording(store, recorder, code))
-    say(store.describe_outcomes() if isinstance(store, RunFolder) else ())
-    run = store if isinstance(store, RecordSession) and not store.unfinished else None
-    if run and run.originals and run.saved and code != INTERRUPTED:
+    def work(line: "socket") -> None:
+        """In the store worker, which imports these while the proxy imports mitmproxy."""
+        from tooltape.production import stores
+        from tooltape.production.store_worker import StoreWorker
+
+        def open_cassette(secrets: list[str]) -> "RecordSession":
+            session = stores.open_cassette(Path(cassette), project.settings.sanitize, secrets, how)
+            session.originals = [] if widen else None
+            return session
+
+        def open_folder(secrets: list[str]) -> "RunFolder":
+            from tooltape.production.object_store import ObjectStore
+            from tooltape.production.prohibitions import load_prohibitions
+
+            cases = load_prohibitions(check or settings.checks, project.root, catalog)
+            url = cassette if is_url(cassette) else settings.upload_to
+            remote = None if url is None else ObjectStore(url, via, port)
+            local, sanitize = (
+                None if is_url(cassette) else Path(cassette),
+                project.settings.sanitize,
+            )
+            return stores.open_folder(local, sanitize, secrets, settings, catalog, cases, remote)
+
+        StoreWorker(open_folder if is_folder else open_cassette, catalog, line).serve()
+
+    with in_a_process(work) as writer:
+        from tooltape.launch import isolation
+        from tooltape.launch.process import check_command
+        from tooltape.production.recording import open_recorder, record_in_foreground
+        from tooltape.report.recorder_summary import describe_recording
+        from tooltape.transports.listening import Reverse
+        from tooltape.transports.recorder.auth_addon import given_token
+        from tooltape.transports.recorder.server import RecorderOptions
+        from tooltape.transports.recorder.upstream_proxy import UpstreamProxy
+
+        certificates = {h: project.root / f for h, f in settings.client_certificates.items()}
+        options = RecorderOptions(
+            hosts=settings,
+            reverse=Reverse.parse(one_url(reverse)),
+            block_writes=block_writes,
+            upstream_ca=upstream_ca,
+            client_certificates=certificates,
+            upstream=UpstreamProxy(via) if via else None,
+            host=host,
+            token=given_token(),
+        )
+        check_command(context.obj)
+        if isolate:
+            isolation.require_for_recording(context.obj)
+        recorder = open_recorder(writer, catalog, options)
+        wanted = project.settings if isolate else None
+        code = record_in_foreground(recorder, settings, context.obj, port, isolation=wanted)
+    say(describe_recording(recorder, code))
+    run = writer.report
+    if run.originals and run.saved and not run.is_unfinished and code != INTERRUPTED:
         from tooltape.report.widening import describe_widening
         from tooltape.widen.fetching import widen_through_gateway
         from tooltape.widen.runner import BUDGET, Widener
@@ -170,4 +190,4 @@ def record(
         proxy, budget = via or project.settings.gateway_proxy, BUDGET if budget is None else budget
         outcome = widen_through_gateway(widener, budget, upstream_ca, proxy)
         say(describe_widening(outcome, run.saved))
-    raise typer.Exit(code or 0)
+    raise typer.Exit(code or int(writer.has_died))

@@ -1,10 +1,13 @@
+import json
 import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack
+import time
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import Self
 
@@ -19,6 +22,7 @@ from tooltape.replay.options import RunOptions
 from tooltape.session.clock import Stopwatch
 from tooltape.session.replay import ReplaySession
 from tooltape.trace.reader import Trace, read_trace
+from tooltape.transports.recorder.handover import BACKLOG_PATH
 
 
 class Record(Proxy):
@@ -42,6 +46,8 @@ class Record(Proxy):
         self._current = cassette.with_name(f".recording-{os.getpid()}.jsonl")
         self._earlier = len(Cassette(cassette).exchanges()) if append else 0
         self._config = config
+        self._address: str | None = None
+        """The recorder's host and port, while it runs."""
         self._options = [
             "--append" if self._earlier else "--overwrite",
             *(["--reverse", reverse] if reverse else []),
@@ -62,6 +68,7 @@ class Record(Proxy):
                 said += line
                 if address := re.search(r"listening on (\S+);", line):
                     self._open_at(address[1], Path(), stack)
+                    self._address = address[1].removeprefix("http://")
                     break
             else:
                 raise TooltapeError(said.removeprefix("tooltape: ").strip())
@@ -74,6 +81,7 @@ class Record(Proxy):
         self._running.close()
 
     def _stop(self, process: subprocess.Popen[str]) -> None:
+        was_running, self._address = self._address is not None, None
         process.terminate()
         said = process.communicate()[1]
         if self._current.exists():
@@ -82,10 +90,22 @@ class Record(Proxy):
             said = said.replace(str(self._current), str(destination))
             self.saved = self._current = self._current.replace(destination)
         print(said, end="", file=sys.stderr)
+        if was_running and process.returncode:
+            raise TooltapeError(f"the recorder failed, so {self._cassette} lacks this recording")
+
+    def _await_storing(self) -> None:
+        """A call may return before its exchange is on disk."""
+        while self._address:
+            with closing(HTTPConnection(self._address)) as recorder:
+                recorder.request("GET", BACKLOG_PATH)
+                if not json.load(recorder.getresponse())["waiting_exchanges"]:
+                    return
+            time.sleep(0.01)
 
     @property
     def trace(self) -> Trace:
         """What a replay of the calls so far would show, so a test asserts the same either way."""
+        self._await_storing()
         unfinished = partial_path(self._current)
         cassette = unfinished if unfinished.exists() else self._current
         cassette_set = load_project(self._config).cassette_set([cassette])

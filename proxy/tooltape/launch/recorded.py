@@ -23,7 +23,7 @@ async def launched_isolated(
     sanitized: Callable[[str], str],
 ) -> AsyncIterator[Agent]:
     """The recorder must be serving on `port`, which is the same inside the namespace."""
-    options, tally, ports = recorder.options, recorder.tally, [*DEFAULT_PORTS.values()]
+    options, tally, ports = recorder.options, recorder.writer.own_tally, [*DEFAULT_PORTS.values()]
     host = LOOPBACK if options.host == "0.0.0.0" else options.host
 
     def drop(reason: str) -> None:

@@ -1,83 +1,42 @@
 """A recorder in the foreground: into one cassette, or into a folder with one for each run."""
 
 import asyncio
+import gc
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from tooltape import storage
-from tooltape.cassette.writer import check_name, finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import proxied, with_java_trust
 from tooltape.launch.foreground import Foreground, Launch
 from tooltape.launch.process import launched
-from tooltape.launch.recorded import launched_isolated
-from tooltape.layout import PARTIAL_SUFFIX
-from tooltape.production.key_warnings import warn_of_key
-from tooltape.production.object_store import ObjectStore
-from tooltape.production.run_folder import RunFolder
-from tooltape.production.service import add_status_pages, drain
+from tooltape.production.service import BEHIND_S, add_status_pages, drain
 from tooltape.production.settings import RecordSettings
-from tooltape.production.uploads import Uploads
 from tooltape.sanitize.environment import secret_values
-from tooltape.sanitize.key import Key, load_key
-from tooltape.sanitize.ner import require_model
-from tooltape.sanitize.sanitizer import Sanitizer
+from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import IfExists, RecordSession
 from tooltape.session.settings import SessionSettings
 from tooltape.text import counted, say
 from tooltape.tools.catalog import Catalog
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK
 from tooltape.transports.recorder.auth_addon import with_token
+from tooltape.transports.recorder.background_writer import TOO_FAR_BEHIND, BackgroundWriter
 from tooltape.transports.recorder.capture_addon import LATE_ANSWER_WAIT_S, CaptureAddon
+from tooltape.transports.recorder.handover import Abandon, Finish, Open, Tidy
 from tooltape.transports.recorder.server import Recorder, RecorderOptions
-from tooltape.transports.recorder.upstream_proxy import UPSTREAM_VARIABLE
-
-if TYPE_CHECKING:
-    from tooltape.production.prohibitions import Prohibitions
+from tooltape.transports.recorder.settings import UPSTREAM_VARIABLE
 
 
-def open_store(
-    path: Path, sanitize: SanitizeSettings, options: RecorderOptions, how: IfExists
-) -> RecordSession:
-    check_name(path)
-    require_model(sanitize)
-    secrets, key = _secrets(options), load_key()
-    warn_of_key(path, key)
-    say(_finish_leftovers(path.parent, key, sanitize))
-    return RecordSession(path, key, sanitize, secrets, how)
-
-
-def open_folder(
-    path: Path | None,
-    sanitize: SanitizeSettings,
-    options: RecorderOptions,
-    settings: RecordSettings,
-    catalog: Catalog,
-    cases: Sequence["Prohibitions"],
-    remote: ObjectStore | None,
-) -> RunFolder:
-    """With no `path`, cassettes wait in a private folder until `remote` has them."""
-    if is_spool := path is None:
-        assert remote
-        path = storage.home() / "spool" / remote.id
-    assert path
-    check_name(path)
-    require_model(sanitize)
-    secrets, key = _secrets(options), load_key()
-    warn_of_key(path, key)
-    say(map(str, cases))
-    uploads = Uploads(path, remote, is_spool=is_spool) if remote else None
-    return RunFolder(
-        path, key, sanitize, settings, secrets, catalog=catalog, cases=cases, uploads=uploads
-    )
+def open_recorder(writer: BackgroundWriter, catalog: Catalog, options: RecorderOptions) -> Recorder:
+    """Raises what the worker met in opening its store."""
+    writer.ask(Open(_secrets(options)))
+    if writer.has_died:
+        raise TooltapeError("the process that stores exchanges died at its start; is memory short?")
+    return Recorder(writer, catalog, options)
 
 
 def _secrets(options: RecorderOptions) -> list[str]:
@@ -86,46 +45,40 @@ def _secrets(options: RecorderOptions) -> list[str]:
 
 
 def _text_sanitizer(settings: SanitizeSettings, options: RecorderOptions) -> Callable[[str], str]:
-    """Apart from the store's, which belongs to the writer's thread."""
+    """Apart from the store's, which belongs to the worker."""
+    from tooltape.sanitize.sanitizer import Sanitizer
+    from tooltape.sanitize.stand_ins import StandIns, Traffic
+
     sanitizer = Sanitizer(settings, StandIns(load_key(), Traffic.PRODUCTION), _secrets(options))
     return lambda text: str(sanitizer.data(text).value)
 
 
-def _finish_leftovers(folder: Path, key: Key, settings: SanitizeSettings) -> Iterator[str]:
-    for leftover in sorted(folder.glob(f"*{PARTIAL_SUFFIX}")):
-        try:
-            if finished := finish_leftover(leftover, key, settings):
-                yield f"finished {finished}, which an earlier recording had left unfinished"
-        except (TooltapeError, OSError) as error:
-            yield f"left unfinished: {error}"
-
-
 def record_in_foreground(
-    store: RecordSession | RunFolder,
     recorder: Recorder,
+    settings: RecordSettings,
     command: Sequence[str],
     port: int,
     *,
     isolation: SessionSettings | None = None,
 ) -> int | None:
     """Gives the command's exit code, once the store is finished. With `isolation`, isolated."""
-    folder = store if isinstance(store, RunFolder) else None
-    add_status_pages(recorder, store)
+    writer = recorder.writer
+    add_status_pages(recorder)
     try:
-        code = asyncio.run(_serve(recorder, folder, command, port, isolation))
+        code = asyncio.run(_serve(recorder, settings, command, port, isolation))
     except BaseException:
-        if isinstance(store, RunFolder):
-            store.finish(failed=True)
-        elif not store.tally.endings:
-            store.discard()
+        writer.ask(Abandon())
         raise
-    store.finish(failed=bool(code))
+    if writer.delay_s > BEHIND_S:
+        say([f"still storing {counted(writer.waiting_exchanges, 'exchange')}"])
+    has_gaps = TOO_FAR_BEHIND in writer.own_tally.dropped and not writer.report.folder
+    writer.ask(Finish(failed=bool(code) or has_gaps))
     return code
 
 
 async def _serve(
     recorder: Recorder,
-    folder: RunFolder | None,
+    settings: RecordSettings,
     command: Sequence[str],
     port: int,
     isolation: SessionSettings | None,
@@ -142,6 +95,8 @@ async def _serve(
             variables["TOOLTAPE_URL"] = url
             launch: Launch = launched
             if isolation:
+                from tooltape.launch.recorded import launched_isolated
+
                 variables = with_java_trust(variables, trusted)
                 launch = partial(
                     launched_isolated,
@@ -150,7 +105,9 @@ async def _serve(
                     own_ports=isolation.agent.own_ports,
                     sanitized=_text_sanitizer(isolation.sanitize, recorder.options),
                 )
-            tending = asyncio.create_task(_tend(folder, recorder)) if folder else None
+            is_folder = recorder.writer.report.folder is not None
+            tending = asyncio.create_task(_tend(recorder, settings)) if is_folder else None
+            gc.freeze()  # to look through all that was imported would stop every call
             try:
                 code = await foreground.attend(command, variables, launch)
                 if foreground.was_terminated and not command:
@@ -163,15 +120,14 @@ async def _serve(
     return code
 
 
-async def _tend(folder: RunFolder, recorder: Recorder) -> None:
+async def _tend(recorder: Recorder, settings: RecordSettings) -> None:
     """The closing summary may be weeks away, so each loss is told when it first comes up."""
     told: set[str] = set()
-    tidying = None
+    writer, pause_s = recorder.writer, min(1.0, settings.idle_seconds / 2)
     while True:
-        if tidying is None or tidying.done():  # a stuck disk must not keep losses from being told
-            tidying = recorder.writer.chore(partial(folder.tidy, recorder.capture_addon.busy_runs))
-        await asyncio.sleep(min(1.0, folder.settings.idle_seconds / 2))
-        reasons = set(folder.tally.dropped)
+        writer.submit(Tidy(recorder.capture_addon.busy_runs))
+        await asyncio.sleep(pause_s)
+        reasons = set(writer.tally.dropped)
         say(f"not recorded: {reason}" for reason in sorted(reasons - told))
         told = reasons
 

@@ -1,7 +1,7 @@
 """A folder with a cassette for each run, for a recorder that stays up for weeks.
 
-The writer's thread opens runs and adds to them. The finisher's does all that may be slow, and the
-writer goes on: a run that comes back while the finisher has its cassette waits in memory.
+The store worker's main thread opens runs and adds to them. The finisher's does all that may be
+slow. A run that comes back while the finisher has its cassette waits in memory.
 """
 
 import os
@@ -171,10 +171,7 @@ class RunFolder:
 
     def finish(self, *, failed: bool = False) -> None:
         """When the agent has `failed`, the runs that it left open are kept."""
-        while self._waiting:
-            self._finisher.wait()
-            for run_id in list(self._waiting):
-                self._resume(run_id)
+        self._resume_all()
         for run_id, run in list(self._open.items()):
             run.is_kept |= failed
             self._end(run_id)
@@ -185,6 +182,13 @@ class RunFolder:
             self.uploads.close()
         with self.tally.internal_errors.caught():
             self._delete_expired()
+
+    def set_aside(self) -> None:
+        """Store all that is in memory, and leave the open runs to the next recorder."""
+        self._resume_all()
+        while self._open:
+            self._open.popitem()[1].recording.set_aside()
+        self._finisher.close()
 
     def describe_outcomes(self) -> Iterator[str]:
         """For the closing summary."""
@@ -211,6 +215,12 @@ class RunFolder:
         if partial_path(path).exists() and not self._finisher.has(path):  # the disk was full
             self._finisher.submit(path, partial(self._outcomes.recover, path))
         return self._waiting.setdefault(run_id, _Waiting(path))
+
+    def _resume_all(self) -> None:
+        while self._waiting:
+            self._finisher.wait()
+            for run_id in list(self._waiting):
+                self._resume(run_id)
 
     def _resume(self, run_id: str) -> None:
         """Store what a run has waiting, if its cassette is free."""

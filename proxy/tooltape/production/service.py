@@ -3,33 +3,38 @@
 import asyncio
 import time
 
-from tooltape.production.run_folder import RunFolder
-from tooltape.session.record import RecordSession
 from tooltape.text import counted, say
-from tooltape.transports.recorder.background_writer import PATIENCE_S
+from tooltape.transports.recorder.handover import BACKLOG_PATH
 from tooltape.transports.recorder.server import Recorder
 from tooltape.transports.recorder.status_addon import HEALTH_PATH, METRICS_PATH, StatusPage
 from tooltape.wire.message import Response, json_response
 
+BEHIND_S = 2.0
 
-def add_status_pages(recorder: Recorder, store: RecordSession | RunFolder) -> None:
+
+def add_status_pages(recorder: Recorder) -> None:
     def metrics() -> Response:
         from tooltape.production.metrics import metrics_page
 
-        return metrics_page(recorder, store)
+        return metrics_page(recorder)
+
+    def backlog() -> Response:
+        return json_response(200, {"waiting_exchanges": recorder.writer.waiting_exchanges})
 
     recorder.status.pages = {
         HEALTH_PATH: StatusPage(lambda: _health(recorder), needs_token=False),
+        BACKLOG_PATH: StatusPage(backlog, needs_token=False),
         METRICS_PATH: StatusPage(metrics),
     }
 
 
 def _health(recorder: Recorder) -> Response:
-    """Trouble with storing is no failure: a restart would cut the agent's calls, and mend none."""
+    """Trouble with storing is no failure: a restart would cut the agent's calls."""
     if recorder.is_draining:
         return json_response(503, {"status": "stopping"})
-    status = "behind" if recorder.writer.delay_s > PATIENCE_S else "ok"
-    dropped = sum(dict(recorder.tally.dropped).values())
+    writer = recorder.writer
+    status = "not_storing" if writer.has_died else "behind" if writer.delay_s > BEHIND_S else "ok"
+    dropped = writer.tally.dropped.total()
     return json_response(200, {"status": status, "dropped_exchanges": dropped})
 
 

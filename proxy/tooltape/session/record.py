@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -14,7 +13,6 @@ from tooltape.cassette.lengths import Heads
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import CassetteWriter, hide_partials_from_git, name_beside
 from tooltape.client.protocol import SECRETS_HEADER, is_local
-from tooltape.diagnostics import InternalErrors
 from tooltape.errors import TooltapeError, bad_file, writing
 from tooltape.sanitize.clean import Clean
 from tooltape.sanitize.key import Key
@@ -22,6 +20,8 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session import decision_log
+from tooltape.session.record_counts import UNKEYED as UNKEYED
+from tooltape.session.record_counts import RecordCounts as RecordCounts
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.schema.outline import as_list
 from tooltape.wire import jsontext
@@ -31,29 +31,6 @@ from tooltape.wire.message import Exchange, Request, Response
 from tooltape.wire.wholes import Joiner, Whole
 
 IfExists = Literal["refuse", "append", "overwrite"]
-UNKEYED = ""
-"""The run id of traffic that names no run."""
-
-
-@dataclass
-class RecordCounts:
-    """What a recording stored, and what it did not."""
-
-    endings: Counter[str] = field(default_factory=Counter)
-    """The stored exchanges, by how they ended."""
-    dropped: Counter[str] = field(default_factory=Counter)
-    """What is not in the cassette, by reason."""
-    blocked: Counter[str] = field(default_factory=Counter)
-    """Writes that were held back, by tool."""
-    replaced: Counter[str] = field(default_factory=Counter)
-    """Distinct values that the sanitizer replaced, by kind."""
-    unread: Counter[str] = field(default_factory=Counter)
-    """What the sanitizer could not inspect, by reason."""
-    internal_errors: InternalErrors = field(default_factory=InternalErrors)
-
-    @property
-    def uninspected(self) -> int:
-        return self.unread.total()
 
 
 class RecordSession:

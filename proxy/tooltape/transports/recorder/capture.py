@@ -1,7 +1,7 @@
 """One exchange in flight through the recorder."""
 
 import asyncio
-from bisect import bisect_left
+from array import array
 from contextlib import suppress
 from typing import get_args
 
@@ -11,7 +11,8 @@ from tooltape.client import protocol
 from tooltape.session.clock import Stopwatch
 from tooltape.tools.call import ToolCall
 from tooltape.transports.links import Links
-from tooltape.wire import events, urls
+from tooltape.transports.recorder.handover import Store
+from tooltape.wire import urls
 from tooltape.wire.limits import HEAD_TOO_LARGE, MAX_BODY_BYTES, has_oversized_head
 from tooltape.wire.message import Ending, Exchange, Request, Response, decode_headers
 
@@ -63,8 +64,10 @@ class Capture:
         self._order = order
         self._stopwatch = Stopwatch()
         self._head: Response | None = None
-        self._body = bytearray()
-        self._arrivals: list[tuple[int, float]] = []
+        self.chunks: list[bytes] = []
+        """The answer's body as it came. To join a large one would hold up other calls."""
+        self._size = 0
+        self._arrived_bytes, self._arrived_ms = array("q"), array("d")
 
     @property
     def has_answer(self) -> bool:
@@ -75,7 +78,7 @@ class Capture:
         return self.call is None or self.call.is_ledger_write
 
     def answer_so_far(self) -> Response | None:
-        return self._head and self._head.with_body(bytes(self._body))
+        return self._head and self._head.with_body(b"".join(self.chunks))
 
     def begin_answer(self, response: http.Response) -> Response:
         self._head = response_of(response)
@@ -96,25 +99,24 @@ class Capture:
 
     def add_chunk(self, chunk: bytes) -> int:
         """Keep a piece of the answer, and return how much of it has come."""
-        if len(self._body) <= MAX_BODY_BYTES:  # just past the limit, so that the store refuses it
-            self._body += chunk
-            self._arrivals.append((len(self._body), self._stopwatch.elapsed_ms()))
-        return len(self._body)
+        if chunk and self._size <= MAX_BODY_BYTES:  # just past the limit, so that it is refused
+            self.chunks.append(chunk)
+            self._size += len(chunk)
+            self._arrived_bytes.append(self._size)
+            self._arrived_ms.append(self._stopwatch.elapsed_ms())
+        return self._size
 
-    def exchange(self, ending: Ending) -> Exchange:
-        response = self.answer_so_far()
-        event_ms: tuple[float, ...] = ()
-        if response and response.is_event_stream and not response.header("content-encoding"):
-            ends = events.event_ends(response.body)
-            event_ms = tuple(
-                self._arrivals[bisect_left(self._arrivals, (end, 0.0))][1] for end in ends
-            )
-        return Exchange(
-            request=self.request,
-            response=response,
+    def job(self, ending: Ending) -> Store:
+        """All of it but the request's body and `chunks`."""
+        head = self._head
+        exchange = Exchange(
+            request=self.request.with_body(b""),
+            response=head and head.with_body(b""),
             ending="late" if ending == "complete" and self.client_gave_up else ending,
             order=self._order,
             started_at=self._stopwatch.started_at,
             duration_ms=self._stopwatch.elapsed_ms(),
-            event_ms=event_ms,
         )
+        if head and head.is_event_stream and not head.header("content-encoding"):
+            return Store(exchange, self.run_id, self.links, self._arrived_bytes, self._arrived_ms)
+        return Store(exchange, self.run_id, self.links, (), ())

@@ -6,34 +6,35 @@ from functools import partial
 from itertools import count
 
 from mitmproxy import connection, http, tcp, tls
-from msgspec.structs import replace
 
 from tooltape.client import protocol
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
+from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.transports import certificates
-from tooltape.transports.links import Links
 from tooltape.transports.recorder import mitm_internals
 from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture import Capture, as_mitm, request_of, why_unreplayable
+from tooltape.transports.recorder.handover import CountBlocked, Learn
 from tooltape.transports.recorder.link_addon import links_of
 from tooltape.transports.recorder.oversize import HEAD_PAST_BOUND, is_oversized
 from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
 from tooltape.wire.limits import BodyTooLargeError
-from tooltape.wire.message import Ending, Exchange, Response, json_response
+from tooltape.wire.message import Ending, Response, json_response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
 _NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
 _TOO_LARGE = str(BodyTooLargeError())
 _HTTP1 = b"http/1.1"
-_QUICK_TO_READ_BYTES = 2**16
+_QUICK_TO_READ_BYTES, _QUICK_TO_UNPACK_BYTES = 2**16, 2**11
+_TEACHING = ("initialize", "server/discover", "tools/list")
 
 
 class CaptureAddon:
-    """Copies each exchange as it passes, for the dispatcher. mitmproxy calls its hooks by name."""
+    """Copies each exchange as it passes, for the writer. mitmproxy calls its hooks by name."""
 
     def __init__(
         self, server: mitm_internals.Proxyserver, runs: RecordDispatcher, writer: BackgroundWriter
@@ -48,7 +49,7 @@ class CaptureAddon:
         self.refused_tunnels = 0
         """By the upstream proxy."""
         self._server, self._runs, self._writer = server, runs, writer
-        self._dropped, self._errors = runs.tally.dropped, runs.tally.internal_errors
+        self._dropped, self._errors = writer.own_tally.dropped, writer.own_tally.internal_errors
         self._orders = count()
         self._captures: dict[str, Capture] = {}
         self._open_writes: dict[str, Capture] = {}
@@ -168,12 +169,15 @@ class CaptureAddon:
             # After an upgrade, to a WebSocket say, writes would pass unseen.
             if self._runs.holds_back(call) or request.header("upgrade"):
                 flow.response = as_mitm(call.miss(_BLOCKED))
-                self._writer.submit(partial(self._runs.count_blocked, request), len(request.body))
+                self._writer.submit(CountBlocked(request))
                 return
             flow.response = None
         self._captures[flow.id] = capture
         flow.metadata["undialled"] = flow.server_conn.id
-        if len(request.body) <= _QUICK_TO_READ_BYTES:  # a larger one is read if its client leaves
+        most = (
+            _QUICK_TO_UNPACK_BYTES if request.header("content-encoding") else _QUICK_TO_READ_BYTES
+        )
+        if len(request.body) <= most:  # a larger one is read if its client leaves
             self._read(capture)
         if flow.request.http_version.startswith("HTTP/1") and capture.may_write:
             self._open_writes[flow.client_conn.id] = capture
@@ -184,10 +188,11 @@ class CaptureAddon:
 
     def _learn(self, capture: Capture) -> None:
         """The agent's next call may depend on a tool list, so this cannot wait for the writer."""
-        if capture.call and capture.call.type == "housekeeping":
+        if isinstance(capture.call, McpHousekeeping) and capture.call.method in _TEACHING:
             with self._errors.caught():  # the tools then stay writes
-                if answer := capture.answer_so_far():
-                    self._runs.learn(capture.call, answer, capture.run_id)
+                answer = capture.answer_so_far()
+                if answer and self._runs.learn(capture.call, answer, capture.run_id):
+                    self._writer.submit(Learn(capture.request, answer, capture.run_id))
 
     def responseheaders(self, flow: http.HTTPFlow) -> None:
         capture = self._captures.get(flow.id)
@@ -257,31 +262,21 @@ class CaptureAddon:
         del flow.messages[:-1]
 
     def _store(self, flow_id: str, ending: Ending, client: connection.Client | None = None) -> None:
-        """The client gets nothing more until it is on disk, so what it has survives kill -9."""
+        """While storing keeps up, the client gets nothing more until this is on disk."""
         if not (capture := self._captures.pop(flow_id, None)):
             return
         capture.settled.set()
         self._learn(capture)
         if not capture.is_recorded:
             return
-        exchange = capture.exchange(ending)
-        if reason := why_unreplayable(exchange):
+        job = capture.job(ending)
+        if reason := why_unreplayable(job.head):
             self._dropped[reason] += 1
             return
-        self.endings[exchange.ending] += 1
-        size = sum(len(side.body) for side in (exchange.request, exchange.response) if side)
-        job = partial(self._add, exchange, capture.run_id, capture.links)
-        if client and (holdable := mitm_internals.writer_of(self._server, client)):
-            self._writer.submit(job, size, then=holdable.hold())
-        else:
-            self._writer.submit(job, size)
-
-    def _add(self, exchange: Exchange, run_id: str, links: Links | None) -> None:
-        if links:  # the port's URL also travels to other hosts, as in a model's prompt
-            answer = exchange.response and links.for_api(exchange.response)
-            request = links.request_for_api(exchange.request)
-            exchange = replace(exchange, request=request, response=answer)
-        self._runs.add(exchange, run_id)
+        self.endings[job.head.ending] += 1
+        holdable = mitm_internals.writer_of(self._server, client) if client else None
+        hold = holdable.hold if holdable else None
+        self._writer.submit(job, capture.request.body, *capture.chunks, hold=hold)
 
 
 def _refused_client(api: connection.Connection, error: str = "") -> bool:

@@ -1,5 +1,6 @@
 """The recorder's mitmproxy addon that settles where a request goes, and whether it is seen."""
 
+from collections import Counter
 from urllib.parse import urlsplit
 
 from mitmproxy import http
@@ -7,7 +8,6 @@ from mitmproxy.net.tls import starts_like_tls_record
 from mitmproxy.proxy import layer, layers
 
 from tooltape.client.protocol import is_local
-from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.call import refusal
 from tooltape.transports.links import links_for
 from tooltape.transports.listening import NOT_A_PROXY_REQUEST, Reverse
@@ -30,13 +30,18 @@ class RoutingAddon:
     """Sends a request for the port itself to the reverse URL, and applies the host filters."""
 
     def __init__(
-        self, settings: HostSettings, reverse: Reverse | None, runs: RecordDispatcher
+        self,
+        settings: HostSettings,
+        reverse: Reverse | None,
+        dropped: Counter[str],
+        *,
+        block_writes: bool,
     ) -> None:
         self.own_origins: frozenset[str] = frozenset()
         self.excluded = 0
         """Requests, and tunnels left unopened, that the host filters kept out."""
-        self._settings, self._reverse, self._dropped = settings, reverse, runs.tally.dropped
-        self._block_writes = runs.block_writes
+        self._settings, self._reverse, self._dropped = settings, reverse, dropped
+        self._block_writes = block_writes
 
     def next_layer(self, data: layer.NextLayer) -> None:
         """TLS to an excluded host is left unopened, unless a write could hide in it."""

@@ -5,7 +5,7 @@ import re
 from mitmproxy import connection, http
 
 from tooltape.client.protocol import INSIDE_HEADER
-from tooltape.session.record import UNKEYED
+from tooltape.session.record_counts import UNKEYED
 from tooltape.transports.recorder.auth_addon import login_in
 
 _RUN_HEADER = "X-Tooltape-Run"

@@ -11,7 +11,7 @@ from mitmproxy.options import Options
 
 from tooltape.diagnostics import InternalErrors
 from tooltape.errors import TooltapeError
-from tooltape.session.dispatcher import RecordDispatcher, RunStore
+from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.tools.catalog import Catalog
 from tooltape.transports import certificates
 from tooltape.transports.listening import LOOPBACK, Reverse, listen, own_origins
@@ -59,13 +59,17 @@ class RecorderOptions:
 class Recorder:
     """The HTTP proxy that passes traffic on to the real APIs, and a copy of it to a store."""
 
-    def __init__(self, store: RunStore, catalog: Catalog, options: RecorderOptions) -> None:
+    def __init__(
+        self, writer: BackgroundWriter, catalog: Catalog, options: RecorderOptions
+    ) -> None:
+        """The writer's store must be open."""
         self.options, self._server = options, Proxyserver()
-        self._runs = runs = RecordDispatcher(store, catalog, block_writes=options.block_writes)
-        self.tally = store.tally
-        self.writer, self.auth = BackgroundWriter(store.tally), AuthAddon(options.token)
-        self.routing = RoutingAddon(options.hosts, options.reverse, runs)
-        self.capture_addon = CaptureAddon(self._server, runs, self.writer)
+        has_runs, blocks = writer.report.folder is not None, options.block_writes
+        runs = RecordDispatcher(catalog, has_runs=has_runs, block_writes=blocks)
+        self.writer, self.auth = writer, AuthAddon(options.token)
+        dropped = writer.own_tally.dropped
+        self.routing = RoutingAddon(options.hosts, options.reverse, dropped, block_writes=blocks)
+        self.capture_addon = CaptureAddon(self._server, runs, writer)
         self.status = StatusAddon(self.routing.is_for_port, self.auth.is_token)
         self.auth.is_exempt = self.status.lets_in
         self._drain = DrainAddon()
@@ -81,8 +85,8 @@ class Recorder:
 
     @property
     def is_drained(self) -> bool:
-        """Whether every answer is stored, and has left this process."""
-        is_busy = self.in_flight or self.capture_addon.late_writes or self.writer.backlog_bytes
+        """Whether every answer has left this process. Storing goes on after that."""
+        is_busy = self.in_flight or self.capture_addon.late_writes
         return not (is_busy or mitm_internals.has_unsent_bytes(self._server))
 
     async def wind_down(self) -> None:
@@ -96,13 +100,17 @@ class Recorder:
 
     @asynccontextmanager
     async def serving(self, port: int) -> AsyncIterator[int]:
-        """Yields the port. All that was seen is stored when the block ends."""
-        options, errors = self.options, self._runs.tally.internal_errors
+        """Yields the port. All that was seen is with the writer when the block ends."""
+        options, errors = self.options, self.writer.own_tally.internal_errors
         listen(port, options.host).close()  # mitmproxy only logs a failure to bind
         _divert_logs(errors)
         mitm_internals.mend_layers()
         oversize.bound_buffers()
-        with tempfile.TemporaryDirectory(prefix="tooltape-") as scratch, errors.watching_loop():
+        with (
+            tempfile.TemporaryDirectory(prefix="tooltape-") as scratch,
+            errors.watching_loop(),
+            self.writer.on_loop(),
+        ):
             extra = [options.upstream_ca] if options.upstream_ca else []
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
@@ -130,7 +138,6 @@ class Recorder:
                 await self._server.servers.update([])
                 await master.done()
                 self.capture_addon.close()
-                self.writer.close()
 
 
 def _divert_logs(errors: InternalErrors) -> None:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 from tooltape.config_files import Many, Settings
 from tooltape.wire.urls import DEFAULT_PORTS
 
+UPSTREAM_VARIABLE = "TOOLTAPE_UPSTREAM_PROXY"
 _HOST_PATTERN = re.compile(r"[\w*.-]+(:\d+)?")
 
 

@@ -7,8 +7,6 @@ from tooltape.errors import TooltapeError
 from tooltape.transports.recorder.auth_addon import is_tunnelled
 from tooltape.wire import urls
 
-UPSTREAM_VARIABLE = "TOOLTAPE_UPSTREAM_PROXY"
-
 
 class UpstreamProxy:
     """A corporate proxy between the recorder and the APIs. It is also a mitmproxy addon."""
