@@ -54,7 +54,7 @@ def test_a_signal_to_the_group_loses_nothing_of_a_backlog(
         process.communicate()
     wait_until(lambda: has_ended(worker))
     assert paths(tooltape.folder / left) == CALLS
-    assert [path for path in tooltape.folder.rglob("*.jsonl*")] == [tooltape.folder / left]
+    assert list(tooltape.folder.rglob("*.jsonl*")) == [tooltape.folder / left]
     assert EMAIL not in tooltape.read(left)
 
 

@@ -13,6 +13,7 @@ import zstandard
 
 from tests.support.api import wait_until
 from tests.support.offline import exchange
+from tests.support.store_worker import worker_of
 from tooltape.transports.recorder import oversize
 from tooltape.wire.limits import HEAD_TOO_LARGE, MAX_HEADER_BYTES, MAX_HEADERS
 
@@ -23,8 +24,8 @@ PEAK_MIB = 450
 reads_peak_memory = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 
 
-def peak_mib(server):
-    status = Path(f"/proc/{server.process.pid}/status").read_text()
+def peak_mib(server, pid=None):
+    status = Path(f"/proc/{pid or server.process.pid}/status").read_text()
     return int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
@@ -97,6 +98,7 @@ def test_record_passes_on_bombs_and_huge_bodies_in_bounded_memory(
         wait_until(lambda: b'"exchange"' in cassette.read_bytes())
         print(f"record peaked at {peak_mib(server):.0f} MiB")
         assert peak_mib(server) < PEAK_MIB
+        assert peak_mib(server, worker_of(server.process)) < PEAK_MIB
     assert len(tooltape.exchanges()) == 1
     assert re.search(rf"\b5\b.*{TOO_LARGE}", server.stderr), server.stderr
 

@@ -1,7 +1,6 @@
 """A recorder in the foreground: into one cassette, or into a folder with one for each run."""
 
 import asyncio
-import gc
 import os
 import tempfile
 import time
@@ -107,7 +106,6 @@ async def _serve(
                 )
             is_folder = recorder.writer.report.folder is not None
             tending = asyncio.create_task(_tend(recorder, settings)) if is_folder else None
-            gc.freeze()  # to look through all that was imported would stop every call
             try:
                 code = await foreground.attend(command, variables, launch)
                 if foreground.was_terminated and not command:

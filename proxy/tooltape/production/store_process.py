@@ -7,7 +7,6 @@ It takes no signal but SIGKILL, and leaves the proxy's process group. It ends wh
 after the last job, or, if the proxy was killed, once it has stored what it was handed.
 """
 
-import gc
 import os
 import signal
 import socket
@@ -94,8 +93,6 @@ def _be_worker(work: Work, line: socket.socket) -> NoReturn:
             for agents in {0, 1} - {line.fileno()}:  # they are the agent's
                 os.dup2(2 if agents else nowhere, agents)
             sys.setswitchinterval(_SWITCH_S)
-            gc.freeze()  # a collection would copy each page that the two processes share
-            gc.enable()
             work(line)
     finally:
         os._exit(0)

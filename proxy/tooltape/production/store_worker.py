@@ -11,6 +11,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TYPE_CHECKING
 
+from tooltape import collector
 from tooltape.errors import TooltapeError
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.session.record import RecordSession
@@ -62,6 +63,7 @@ class StoreWorker:
         if not (frame := self._jobs.get()) or not isinstance(opening := frame[0], handover.Open):
             return
         self._store = store = self._open_store(opening.secrets)
+        collector.settle()
         self._runs = RecordDispatcher(self._catalog, has_runs=store.has_runs)
         self._done += 1
         while frame := self._next():
