@@ -26,7 +26,6 @@ _IGNORED = (
     *(signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT),
     *(signal.SIGUSR1, signal.SIGUSR2, signal.SIGTSTP, signal.SIGTTOU),
 )
-_NICENESS = 5
 _SWITCH_S = 0.001  # how long finishing a cassette keeps the other threads from their turn
 
 
@@ -87,8 +86,6 @@ def _be_worker(work: Work, line: socket.socket) -> NoReturn:
                 signal.signal(number, signal.SIG_IGN)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _IGNORED)
             os.setpgid(0, 0)
-            with suppress(OSError):
-                os.nice(_NICENESS)
             nowhere = os.open(os.devnull, os.O_RDONLY)
             for agents in {0, 1} - {line.fileno()}:  # they are the agent's
                 os.dup2(2 if agents else nowhere, agents)

@@ -4,11 +4,12 @@ One thread takes jobs off the line as they come, however long the present one la
 proxy has handed over is in this process's memory, and is stored even if the proxy is killed.
 """
 
+import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 from typing import TYPE_CHECKING
 
 from tooltape import collector
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 
     Opener = Callable[[list[str]], RecordSession | RunFolder]
 
+_NICENESS = 5
 _REPORT_EVERY_S = 0.1  # a folder's figures also change between jobs
 
 
@@ -53,7 +55,7 @@ class StoreWorker:
 
     def _read(self) -> None:
         try:
-            with suppress(OSError), self._line.makefile("rb", 2**20) as stream:
+            with suppress(OSError), open(self._line.fileno(), "rb", 2**20, closefd=False) as stream:
                 for frame in handover.frames_in(stream):
                     self._jobs.put(frame)
         finally:
@@ -62,6 +64,9 @@ class StoreWorker:
     def _work(self) -> None:
         if not (frame := self._jobs.get()) or not isinstance(opening := frame[0], handover.Open):
             return
+        if current_thread() is main_thread():  # the imports, which the agent waited for, are over
+            with suppress(OSError):
+                os.nice(_NICENESS)
         self._store = store = self._open_store(opening.secrets)
         collector.settle()
         self._runs = RecordDispatcher(self._catalog, has_runs=store.has_runs)
