@@ -64,6 +64,7 @@ def check(kills, seed, sabotage):
             with serving("record", name) as (recorder, port):
                 delay_s = chance.uniform(0, LONGEST_TRAFFIC_S)
                 finished |= asyncio.run(call_until_killed(recorder, port, origin, numbers, delay_s))
+                recorder.stderr.read()  # it ends when the store worker does
             if sabotage:
                 os.truncate(f"{name}.partial", os.path.getsize(f"{name}.partial") // 4)
             shutil.copy(f"{name}.partial", "as-left")

@@ -3,6 +3,7 @@
     python -m benchmarks.load.recorder_memory [--exchanges 100000]
 
 Each run has its own id, connection and customer, so whatever is kept per run shows up as growth.
+Each reading adds the proxy's and its store worker's, so pages that they share count twice.
 """
 
 import asyncio
@@ -50,13 +51,15 @@ async def measure(exchanges):
     )
     try:
         proxy = re.search(r"listening on (\S+);", (await recorder.stderr.readline()).decode())[1]
+        children = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text()
+        both = [recorder.pid, *children.split()]
         step, started = max(1, exchanges // CALLS_A_RUN // READINGS), time.monotonic()
         print("exchanges  resident MB  descriptors  seconds")
         for done in range(step, step * READINGS + 1, step):
             runs = iter(range(done - step, done))
             await asyncio.gather(*(play(runs, api, proxy) for _ in range(AGENTS)))
-            readings.append(megabytes(recorder.pid))
-            row = f"{done * CALLS_A_RUN:9,}  {readings[-1]:11.1f}  {descriptors(recorder.pid):11}"
+            readings.append(sum(map(megabytes, both)))
+            row = f"{done * CALLS_A_RUN:9,}  {readings[-1]:11.1f}  {sum(map(descriptors, both)):11}"
             print(f"{row}  {time.monotonic() - started:7.0f}", flush=True)
     finally:
         recorder.terminate()

@@ -34,7 +34,7 @@ def open_recorder(writer: BackgroundWriter, catalog: Catalog, options: RecorderO
     """Raises what the worker met in opening its store."""
     writer.ask(Open(_secrets(options)))
     if writer.has_died:
-        raise TooltapeError("the process that stores exchanges died at its start; is memory short?")
+        raise TooltapeError("the process that stores exchanges died at its start")
     return Recorder(writer, catalog, options)
 
 

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread, current_thread, main_thread
 from typing import TYPE_CHECKING
 
-from tooltape import collector
+from tooltape import garbage_collection
 from tooltape.errors import TooltapeError
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.session.record import RecordSession
@@ -68,7 +68,7 @@ class StoreWorker:
             with suppress(OSError):
                 os.nice(_NICENESS)
         self._store = store = self._open_store(opening.secrets)
-        collector.settle()
+        garbage_collection.settle()
         self._runs = RecordDispatcher(self._catalog, has_runs=store.has_runs)
         self._done += 1
         while frame := self._next():
