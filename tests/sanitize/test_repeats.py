@@ -122,4 +122,4 @@ def test_of_passwords_that_each_begin_the_next_the_longest_goes(offline):
     echo = exchange("GET /log", {"log": " ".join(passwords * 2)})
     login = Exchange(request=posted([{"password": p} for p in passwords]), response=response({}))
     path = offline.record(echo, login)
-    assert '"log":"' + " ".join(["REDACTED"] * 74) + '"' in path.read_text()
+    assert '"log": "' + " ".join(["REDACTED"] * 74) + '"' in path.read_text()
