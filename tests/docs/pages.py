@@ -12,7 +12,6 @@ PAGES = [
     *sorted(str(path.relative_to(REPOSITORY)) for path in REPOSITORY.glob("docs/**/*.md")),
 ]
 TUTORIAL = "docs/tutorial.md"
-# These start from an empty folder, and show the files that they need.
 GUIDES = [page for page in PAGES if page.startswith("docs/guides/")]
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 
@@ -23,13 +22,17 @@ class Block:
     line: int
     language: str
     text: str
+    before: str
 
     def __str__(self):
         return f"{self.page}:{self.line}"
 
     @property
     def file_name(self):
-        """The file that a comment on its first line names."""
+        """The file that a comment on its first line names; for JSON, the line before it."""
+        if self.language == "json":
+            named = re.search(r"`(\S+\.json)`", self.before)
+            return named and named[1]
         named = re.match(r"(?:#|//) (\S+\.(?:ya?ml|py|mjs))\b", self.text)
         return named and named[1]
 
@@ -84,8 +87,9 @@ def prose(page):
 def blocks_of(page):
     text = read(page)
     return [
-        Block(page, text.count("\n", 0, fence.start()) + 1, fence[1], fence[2])
+        Block(page, above.count("\n") + 1, fence[1], fence[2], above.rstrip().rpartition("\n")[2])
         for fence in _FENCE.finditer(text)
+        for above in [text[: fence.start()]]
     ]
 
 
@@ -97,7 +101,7 @@ def programs(command):
     """The words of each program in a command, without the variables set for it."""
     found = [[]]
     for word in shlex.split(command, comments=True):
-        if word in ("|", "||", "&&"):
+        if word in ("|", "||", "&&", "&"):
             found.append([])
         elif found[-1] or not re.match(r"\w+=", word):
             found[-1].append(word)

@@ -9,7 +9,7 @@ import socket
 import subprocess
 from contextlib import ExitStack
 
-from tests.docs.pages import blocks_of, first_unprinted
+from tests.docs.pages import TUTORIAL, blocks_of, first_unprinted, read
 from tests.support.cli import REPOSITORY
 
 INSTRUCTION = "Refund order 1042.\n"
@@ -42,6 +42,8 @@ class Reader(ExitStack):
         super().__init__()
         self.folder, self.env = tooltape.folder, dict(tooltape.env)
         self.ports = ports or free_ports()
+        # Where a page names a real provider, the reader gets this in its place.
+        self.model_origin = f"http://127.0.0.1:{self.ports['8444']}"
         self._write = tooltape.write
         self._servers = []
 
@@ -51,7 +53,8 @@ class Reader(ExitStack):
                 self.write(path.relative_to(REPOSITORY), path.read_text(encoding="utf-8"))
 
     def _localize(self, text):
-        return _PORT.sub(lambda found: f"{found[1]}{self.ports[found[2]]}", text)
+        text = _PORT.sub(lambda found: f"{found[1]}{self.ports[found[2]]}", text)
+        return text.replace("https://api.openai.com", self.model_origin)
 
     def write(self, name, text):
         self._write(name, self._localize(text))
@@ -78,20 +81,18 @@ class Reader(ExitStack):
 
     def follow(self, page):
         """A page that shows its files: saves them, makes its edits, and types its commands."""
+        borrowed = re.findall(r"\[(\S+)\]\(\.\./tutorial\.md\)", read(page))
+        for block in blocks_of(TUTORIAL):
+            if block.file_name in borrowed and block.language != "diff":
+                self.write(block.file_name, block.text)
         for block in blocks_of(page):
             if block.language == "diff":
                 self.edit(block.file_name, block.text)
-            elif block.file_name:
+            elif block.language not in ("sh", "console"):
+                assert block.file_name, f"{block} names no file"
                 self.write(block.file_name, block.text)
             for command, shown in block.session:
                 self.type(command, shown)
-
-    def add_tools(self, text):
-        import yaml
-
-        settings = yaml.safe_load((self.folder / "tooltape.yaml").read_text(encoding="utf-8"))
-        settings["tools"] |= yaml.safe_load(text)["tools"]
-        self._write("tooltape.yaml", yaml.safe_dump(settings))
 
     def _stop_last_server(self):
         process = self._servers.pop()

@@ -1,12 +1,18 @@
-"""Each page's commands and Python run, in the page's order."""
+"""Each page's commands and Python run, in the page's order, and print what the page shows.
+
+The tutorial and the guides need no checkout. They start from an empty folder, and show their files.
+A guide borrows one of the tutorial's by linking its name, or all by linking "tutorial's folder".
+Any other page runs in a copy of the examples.
+"""
 
 import json
 import re
 import shlex
+import shutil
 
 import pytest
 
-from tests.docs.pages import PAGES, TUTORIAL, blocks, blocks_of, first_unprinted
+from tests.docs.pages import GUIDES, PAGES, TUTORIAL, blocks, blocks_of, first_unprinted, read
 from tests.docs.reader import Reader
 from tests.support.cli import Tooltape
 
@@ -15,7 +21,6 @@ NOT_RUN = {
     r"^pip install": "tests/test_packaging.py installs in each way",
     r"^make ": "these run the tests themselves",
     r"benchmarks[./]": "they take minutes, and some need a data set",
-    r"^pytest tests/": "the slow tests include it",
     r"--endpoint http": "tests/trace/test_otlp.py brings a collector",
     r"--\w+-completion": "they need an interactive shell; see tests/cli/test_completion.py",
     r"--reverse https://api\.shop\.test": "no such API; see tests/server/test_reverse.py",
@@ -31,7 +36,6 @@ A_RECORDED_RUN = [
 CHAT_LOG = next(b for b in blocks_of("docs/reference/importing.md") if b.language == "json")
 # The files that a page expects its reader to have.
 PREPARED = {
-    "docs/guides/production.md": A_RECORDED_RUN,
     "docs/reference/sanitizer.md": A_RECORDED_RUN,
     "docs/reference/handlers.md": [
         """sed -i.old 's|"POST /refunds"|&, handler: "handlers.py:refund"|' tooltape.yaml"""
@@ -51,25 +55,13 @@ instruction: Refund order 1042.
 cassettes: [cassettes/double-refund.jsonl]
 expect: {{python: "checks.py:{function}"}}
 """
-
-
-# Where an exit code alone could have another cause.
-PRINTS = {
-    "--whole-total": "unexpected_write: refund order_id=1042 amount=4200",
-    "recordings/ --flagged": "case new --from recordings/job-7.jsonl",
-    "eval twice": "duplicate_write",
-    "--find nora": "1 of 1 run",
-    "runs --yes": "erased from",
-}
+NEEDS_LANGGRAPH = "docs/guides/langgraph.md"  # tests/integration/test_guides.py follows it
 # These show a folder of a thousand runs.
 INVENTED_OUTPUT = {"docs/reference/sanitizer.md"}
-# The pages whose later commands need the `tools` that their YAML shows.
-EDITS_TOOLS = {"docs/guides/misses.md"}
 
 
 def steps(block):
-    is_file = block.language == "python" or (block.language == "yaml" and block.page in EDITS_TOOLS)
-    return [(block.text, [])] if is_file else block.session
+    return [(block.text, [])] if block.language == "python" else block.session
 
 
 def runs(step):
@@ -132,9 +124,37 @@ def test_the_tutorial_leaves_a_baseline_that_passed(after_the_tutorial):
     assert json.loads(grade.read_bytes())["outcome"] == "pass"
 
 
+def goes_on_from_the_tutorial(page):
+    return "[tutorial's folder]" in read(page)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", [page for page in GUIDES if goes_on_from_the_tutorial(page)])
+def test_a_guide_goes_on_from_the_tutorial(page, tooltape, after_the_tutorial):
+    """Under another key, as a colleague or CI would be."""
+    shutil.copytree(after_the_tutorial.folder, tooltape.folder, dirs_exist_ok=True)
+    with Reader(tooltape, after_the_tutorial.ports) as reader:
+        reader.follow(page)
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in GUIDES if page != NEEDS_LANGGRAPH and not goes_on_from_the_tutorial(page)],
+)
+def test_a_guide_starts_from_an_empty_folder(page, tooltape):
+    if page.endswith("/node.md") and not shutil.which("node"):
+        pytest.skip("node is not installed")
+    with Reader(tooltape) as reader:
+        reader.follow(page)
+
+
 @pytest.mark.slow
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("page", [page for page in PAGES if page != TUTORIAL and to_follow(page)])
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if page not in (TUTORIAL, *GUIDES) and to_follow(page)]
+)
 def test_a_reader_with_a_checkout_can_follow(page, tooltape):
     with Reader(tooltape) as reader:
         reader.copy_examples()
@@ -146,11 +166,8 @@ def test_a_reader_with_a_checkout_can_follow(page, tooltape):
         for block, step, shown in to_follow(page):
             if block.language == "python":
                 run_python(reader, block)
-            elif block.language == "yaml":
-                reader.add_tools(step)
             elif "$TOOLTAPE_SPANS_URL" in step:
                 assert '"source":"agent"' in reader.as_agent(step)
             else:
                 output = reader.type(step, [] if page in INVENTED_OUTPUT else shown)
-                assert all(text in output for part, text in PRINTS.items() if part in step), output
                 assert page != "README.md" or "warning" not in output, output
