@@ -8,7 +8,9 @@ import re
 import ssl
 import struct
 import tempfile
-from functools import cache, lru_cache
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -116,11 +118,28 @@ def is_refusal_of_client(error: str) -> bool:
     return _CLIENT_ALERT.search(error) is not None
 
 
+@contextmanager
+def key_taken_as_sound() -> Iterator[None]:
+    """For loading the authority. It was made here, and to test its primes again takes 50 ms."""
+    from cryptography.hazmat.primitives.serialization import load_pem_private_key
+    from mitmproxy import certs
+
+    names, usual = vars(certs), certs.load_pem_private_key
+    names["load_pem_private_key"] = partial(
+        load_pem_private_key, unsafe_skip_rsa_key_validation=True
+    )
+    try:
+        yield
+    finally:
+        names["load_pem_private_key"] = usual
+
+
 @cache
 def _store(folder: Path) -> "CertStore":
     from mitmproxy.certs import CertStore
 
-    return CertStore.from_store(folder, _BASENAME, _KEY_SIZE)
+    with key_taken_as_sound():
+        return CertStore.from_store(folder, _BASENAME, _KEY_SIZE)
 
 
 @lru_cache(maxsize=256)

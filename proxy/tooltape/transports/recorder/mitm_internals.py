@@ -16,6 +16,7 @@ from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _http1
 
+from tooltape.transports import certificates
 from tooltape.transports.recorder.holdable_writer import HoldableWriter
 
 
@@ -44,14 +45,20 @@ def _import_addons_singly(name: str = "mitmproxy.addons") -> None:
 
 
 _import_addons_singly()
+from mitmproxy.addons import tlsconfig  # noqa: E402
 from mitmproxy.addons.core import Core as Core  # noqa: E402
 from mitmproxy.addons.next_layer import NextLayer as NextLayer  # noqa: E402
 from mitmproxy.addons.proxyserver import Proxyserver as Proxyserver  # noqa: E402
-from mitmproxy.addons.tlsconfig import TlsConfig as TlsConfig  # noqa: E402
 from mitmproxy.master import Master as Master  # noqa: E402
 
 _INTERIM_STATUS = re.compile(rb"HTTP/1\.[01] 1(?!01)\d\d\b")
 _read_response_head = _http1.Http1Client.read_headers
+
+
+class TlsConfig(tlsconfig.TlsConfig):
+    def running(self) -> None:
+        with certificates.key_taken_as_sound():
+            super().running()  # type: ignore[no-untyped-call]
 
 
 class ClientGate:
