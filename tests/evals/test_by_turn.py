@@ -5,7 +5,7 @@ from tests.support.grading import graded, read, write
 from tooltape.errors import TooltapeError
 from tooltape.evals.cases.case import Case
 from tooltape.evals.grading.grader import Evidence
-from tooltape.evals.grading.turns import answers_by_turn, lines_in, of_turn
+from tooltape.evals.grading.turns import Turns, answers_by_turn, lines_in
 from tooltape.evals.sweep.prohibitions import prohibitions
 from tooltape.evals.trials.record import TrialRecord, TurnRecord
 
@@ -113,7 +113,10 @@ def test_a_turn_is_checked_by_the_state_at_its_end(offline):
     assert run.call("POST /pay", {}).turn == 1
     record = TrialRecord(version=1, case_id="c", trial=0, seed=0, turns=[TurnRecord(1)] * 2)
     whole = Evidence([], {}, "", run.session.trace_so_far(), record, offline.folder, offline.folder)
-    assert [of_turn(whole, turn).state for turn in (0, 1)] == [{"paid": False}, {"paid": True}]
+    assert [Turns(whole).evidence_of(turn).state for turn in (0, 1)] == [
+        {"paid": False},
+        {"paid": True},
+    ]
 
 
 def test_the_python_api_has_turns(tmp_path, monkeypatch):

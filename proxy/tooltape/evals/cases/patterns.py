@@ -1,12 +1,10 @@
 """How a case names the calls that it expects or forbids."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, field_validator
 
 from tooltape.config_files import Settings
-from tooltape.evals.cases.pairing import Pairing
 from tooltape.tools.arguments import counted_arguments
 from tooltape.tools.call import UNDECLARED
 from tooltape.tools.selection import call_fits, check_comparisons, includes
@@ -45,6 +43,11 @@ CallPattern = Annotated[
 ]
 
 
+def calls_with(arguments: dict[str, Any]) -> CallPattern:
+    """Of any tool. They are a call's own arguments, so no slip in them is refused."""
+    return _CallPattern.model_construct(tool="*", arguments=arguments)
+
+
 def _call(tool: str, arguments: dict[str, Any]) -> str:
     text = " ".join([tool, *(f"{key}={jsontext.dump(value)}" for key, value in arguments.items())])
     return text if len(text) <= _LONGEST_QUOTE else text[: _LONGEST_QUOTE - 3] + "..."
@@ -63,11 +66,3 @@ def identity(step: Step) -> bytes:
     for text in sorted(step.varying or (), key=len, reverse=True):
         spelled = spelled.replace(jsontext.canonical(text)[1:-1], b"")
     return spelled
-
-
-def pair_up(patterns: Sequence[CallPattern], steps: Sequence[Step]) -> dict[int, int]:
-    """As many patterns as can each have a step of their own: pattern positions by step position."""
-    pairing = Pairing()
-    for position, pattern in enumerate(patterns):
-        pairing.add(position, [i for i, step in enumerate(steps) if pattern.fits(step)])
-    return pairing.owners

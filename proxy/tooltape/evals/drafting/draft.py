@@ -3,11 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tooltape.evals.cases.pattern_index import PatternIndex
+from tooltape.evals.cases.patterns import calls_with
 from tooltape.evals.drafting.case_text import comment, fields
 from tooltape.evals.drafting.incident import Incident, SeenCall
 from tooltape.evals.drafting.stable_arguments import as_pattern
 from tooltape.evals.drafting.turns import possible_turns
-from tooltape.tools.selection import includes
+from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
 _MOST_LISTED = 50
@@ -72,19 +74,21 @@ def _moment(incident: Incident) -> Iterator[str]:
 
 def _by_turn(incident: Incident) -> dict[int, Any]:
     """Forbids each write in the turns before its own."""
-    made = [(s, possible_turns(incident.turns, s.position)) for w in incident.writes for s in w]
-    firsts = [(w[0], possible_turns(incident.turns, w[0].position)) for w in incident.writes]
+    made: dict[int, list[Step]] = {}
+    for seen in (seen for same in incident.writes for seen in same):
+        for turn in possible_turns(incident.turns, seen.position):
+            made.setdefault(turn, []).append(seen.step)
+    firsts = [(w[0], possible_turns(incident.turns, w[0].position)[0]) for w in incident.writes]
+    index = PatternIndex([calls_with(seen.checked) for seen, _ in firsts])
     checks: dict[int, Any] = {}
-    for turn in range(max((turns[0] for _, turns in firsts), default=0)):
-        if not (own := [seen.step for seen, turns in made if turn in turns]):
+    for turn in range(max((first for _, first in firsts), default=0)):
+        fitted = {(step.tool, group) for step in made.get(turn, ()) for group in index.groups(step)}
+        if turn not in made:
             checks[turn] = {"writes": []}
         elif later := [
             as_pattern(seen.step.tool, seen.checked)
-            for seen, turns in firsts
-            if turn < turns[0]
-            and not any(
-                s.tool == seen.step.tool and includes(s.arguments, seen.checked) for s in own
-            )
+            for (seen, first), group in zip(firsts, index.group_of, strict=True)
+            if turn < first and (seen.step.tool, group) not in fitted
         ]:
             checks[turn] = {"must_not_call": later}
     return checks

@@ -1,5 +1,6 @@
 """The turns of a recorded conversation."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
@@ -70,6 +71,5 @@ def _last_said(messages: list[chat.Json]) -> str:
 
 def possible_turns(turns: Sequence[RecordedTurn], position: int) -> range:
     """Those in which the call at this position may have been made."""
-    later = turns[1:]
-    first = sum(turn.start <= position for turn in later)
-    return range(first, sum(turn.earliest <= position for turn in later) + 1)
+    first = bisect_right(turns, position, 1, key=lambda turn: turn.start) - 1
+    return range(first, bisect_right(turns, position, 1, key=lambda turn: turn.earliest))

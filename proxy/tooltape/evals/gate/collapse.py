@@ -5,7 +5,10 @@ flaky cases in about every fifth eval, so it is not yet proof. If the case goes 
 30, luck is no explanation, whatever the other cases did. One pass on the way clears it.
 """
 
+import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
+from functools import cache
 
 from tooltape.evals.gate.comparison import COLLAPSE_SHARE, paired_cases, task_success
 from tooltape.evals.gate.settings import GateSettings
@@ -22,6 +25,15 @@ def find_collapses(baseline: Report, candidate: Report, settings: GateSettings) 
 
 
 def _collapses(pairs: Mapping[str, Pair], settings: GateSettings) -> Iterator[Collapse]:
+    # Many cases have the same counts, so each question is asked once.
+    alike, failures_needed = Counter(pairs.values()), cache(_failures_needed)
+    at_worst = {pair: _chance_at_worst(pair) for pair in alike}
+
+    @cache
+    def rivals(own: Pair, chance: float) -> int:
+        """The other flaky cases whose passes, dealt out anew, could look as bad as that."""
+        return sum(n - (pair == own) for pair, n in alike.items() if at_worst[pair] <= chance)
+
     for name, (before, after) in pairs.items():
         if after.rate >= before.rate:
             continue
@@ -29,10 +41,9 @@ def _collapses(pairs: Mapping[str, Pair], settings: GateSettings) -> Iterator[Co
         chance = p_worse([(before, after)])
         needed = after.trials if chance <= level else None
         if not needed and not after.passed:
-            needed = _failures_needed(before, level, settings.max_trials)
+            needed = failures_needed(before, level, settings.max_trials)
         if needed:
-            others = (pair for other, pair in pairs.items() if other != name)
-            rivals = sum(_could_fall(pair, chance) for pair in others)
+            suspects = 1 + rivals((before, after), chance)
             yield Collapse(
                 id=name,
                 baseline_passed=before.passed,
@@ -40,7 +51,7 @@ def _collapses(pairs: Mapping[str, Pair], settings: GateSettings) -> Iterator[Co
                 passed=after.passed,
                 trials=after.trials,
                 lacking_trials=max(0, needed - after.trials),
-                blocks=after.trials >= needed or chance * (1 + rivals) <= settings.alpha,
+                blocks=after.trials >= needed or chance * suspects <= settings.alpha,
             )
 
 
@@ -50,13 +61,13 @@ def _failures_needed(before: PassCount, level: float, most: int) -> int | None:
     return next(enough, most if before.rate == 1 else None)
 
 
-def _could_fall(pair: Pair, chance: float) -> bool:
-    """Whether a case is flaky, and its passes, dealt out anew, could look as bad as that."""
+def _chance_at_worst(pair: Pair) -> float:
+    """If its passes had all come in the baseline. A case that is not flaky has none."""
     before, after = pair
     passes = before.passed + after.passed
     early = min(passes, before.trials)
     worst = PassCount(early, before.trials), PassCount(passes - early, after.trials)
-    return any(0 < count.rate < 1 for count in pair) and p_worse([worst]) <= chance
+    return p_worse([worst]) if any(0 < count.rate < 1 for count in pair) else math.inf
 
 
 def more_trials(report: Report) -> dict[str, int]:

@@ -113,7 +113,8 @@ def _floor(report: Report, comparison: Comparison | None, settings: GateSettings
         )
         yield _say("pass" if is_met else "block", "threshold", message)
     elif comparison:
-        yield from _if_any("new_case", (c for c in ordinary if c.id in comparison.new_cases))
+        new = set(comparison.new_cases)
+        yield from _if_any("new_case", (case for case in ordinary if case.id in new))
         yield from _if_any("strict", ordinary)
     else:
         yield from _if_any("every_trial", ordinary)

@@ -2,11 +2,15 @@
 
 from collections.abc import Sequence
 from math import ceil, comb, sqrt
+from operator import mul
 from statistics import NormalDist, fmean
 from typing import NamedTuple
 
 _quantile = NormalDist().inv_cdf
 _POWER = 0.8
+_NEGLIGIBLE = 1e-40
+_Spread = tuple[int, list[float]]
+"""A number of passes, and the chances of it and of each further one."""
 
 
 class PassCount(NamedTuple):
@@ -71,22 +75,35 @@ def p_worse(pairs: Sequence[Pair]) -> float:
     If the agent is unchanged, a case's passes fall on its baseline and candidate trials at random.
     This is the chance that the candidate then gets, over all cases, as few as it did or fewer.
     """
-    chances, seen = [1.0], 0  # both count the passes beyond the fewest that it could have got
-    for before, after in pairs:
-        passes = before.passed + after.passed
-        fewest, most = max(0, passes - before.trials), min(passes, after.trials)
-        if fewest == most:
-            continue
-        seen += after.passed - fewest
-        ways = comb(before.trials + after.trials, passes)
-        sums = [0.0] * (len(chances) + most - fewest)
-        for got in range(fewest, most + 1):
-            share = comb(after.trials, got) * comb(before.trials, passes - got) / ways
-            for index, chance in enumerate(chances, got - fewest):
-                sums[index] += chance * share
-        chances = sums
-    # Rounded, so that a chance of just 1 in 20 equals 0.05.
-    return min(1.0, float(f"{sum(chances[: seen + 1]):.10g}"))
+    fewest, chances = _spread_of(pairs)
+    seen = sum(after.passed for _, after in pairs)
+    chance = sum(chances[: seen - fewest + 1]) if seen >= fewest else _NEGLIGIBLE
+    return min(1.0, float(f"{chance:.10g}"))  # rounded, so that just 1 in 20 equals 0.05
+
+
+def _spread_of(pairs: Sequence[Pair]) -> _Spread:
+    """Of the candidate's passes. Halves are joined without their far tails, for speed."""
+    if len(pairs) <= 1:
+        return _dealt(*pairs[0]) if pairs else (0, [1.0])
+    middle = len(pairs) // 2
+    (low, ones), (other_low, others) = _spread_of(pairs[:middle]), _spread_of(pairs[middle:])
+    others.reverse()
+    shifts = range(1 - len(others), len(ones))
+    sums = [sum(map(mul, ones[max(0, n) :], others[max(0, -n) :])) for n in shifts]
+    kept = [n for n, chance in enumerate(sums) if chance >= _NEGLIGIBLE]
+    return low + other_low + kept[0], sums[kept[0] : kept[-1] + 1]
+
+
+def _dealt(before: PassCount, after: PassCount) -> _Spread:
+    passes = before.passed + after.passed
+    fewest, most = max(0, passes - before.trials), min(passes, after.trials)
+    total = comb(before.trials + after.trials, passes)
+    ways, chances = comb(after.trials, fewest) * comb(before.trials, passes - fewest), []
+    for got in range(fewest, most + 1):
+        chances.append(ways / total)
+        ways *= (after.trials - got) * (passes - got)
+        ways //= (got + 1) * (before.trials - passes + got + 1)
+    return fewest, chances
 
 
 def detectable_drop(pairs: Sequence[Pair], alpha: float) -> float | None:

@@ -42,7 +42,7 @@ _DOUBT_AFTER = re.compile(
 )
 _PLEASANTRY = re.compile(
     r"\b(?:no|without(?: any)?) (?:problems?|worries|errors?|issues?|trouble|further \w+)"
-    r"|\b(?:do not|don't) (?:worry|hesitate)|(?:is there )?anything else[^.?!\n]*\?"
+    r"|\b(?:do not|don't) (?:worry|hesitate)|(?:is there )?anything else[^.?!\n]{0,400}\?"
     r"|\"errors?\": ?(?:null|false|\[\])"
 )
 _CLAUSE_END = re.compile(

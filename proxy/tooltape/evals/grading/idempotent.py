@@ -7,7 +7,7 @@ PUT /users/1 {"plan": "b"}    another write
 PUT /users/1 {"plan": "a"}    no mere repeat, since it undoes the one before
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 
 from tooltape.evals.cases.patterns import identity
 from tooltape.tools.arguments import id_fields
@@ -18,10 +18,25 @@ def mere_repeats(writes: Sequence[Step]) -> set[int]:
     """Their positions among writes that committed, may have, or missed."""
     if not any(step.idempotent for step in writes):
         return set()
-    targets = [_Target(step) for step in writes]
-    firsts: dict[object, int] = {}
-    again = (p for p, target in enumerate(targets) if firsts.setdefault(target.whole, p) != p)
-    return {p for p in again if writes[p].idempotent and _is_repeat(targets, p)}
+    repeats, done = set(), dict[Hashable, int]()
+    latest: dict[Hashable, dict[Hashable, int]] = {}
+    """For each place, the last two different writers there, with their positions."""
+    for position, write in enumerate(map(_Target, writes)):
+        if writes[position].idempotent and (before := done.get(write.whole)) is not None:
+            others = (
+                at
+                for place, own in write.places(as_seeker=True)
+                for writer, at in latest.get(place, {}).items()
+                if writer != own
+            )
+            if max(others, default=-1) < before:
+                repeats.add(position)
+        if not write.is_miss:
+            done[write.whole] = position
+        for place, own in write.places(as_seeker=False):
+            other = [pair for pair in latest.get(place, {}).items() if pair[0] != own][-1:]
+            latest[place] = dict([*other, (own, position)])
+    return repeats
 
 
 def without_mere_repeats(writes: Sequence[Step]) -> Iterator[Step]:
@@ -39,19 +54,13 @@ class _Target:
         self.whole = identity(step), frozenset(id_fields(step.arguments)), self.path, step.party
         self.ids = {value for _, value in id_fields([step.arguments, step.result])}
 
-    def may_overlap(self, other: "_Target") -> bool:
-        if self.path.startswith(other.path) or other.path.startswith(self.path):
-            return True
-        # Two paths of one tool are two things, even under one parent's id.
-        return self.tool != other.tool and not self.ids.isdisjoint(other.ids)
+    def places(self, *, as_seeker: bool) -> Iterator[tuple[Hashable, Hashable]]:
+        """Where it leaves its mark, or looks for those of writes that may overlap; and as whom.
 
-
-def _is_repeat(targets: Sequence[_Target], position: int) -> bool:
-    write = targets[position]
-    for earlier in (targets[p] for p in reversed(range(position))):
-        if earlier.whole == write.whole:
-            if not earlier.is_miss:
-                return True
-        elif earlier.may_overlap(write):
-            return False
-    return False
+        Two writes may overlap if one's path is under the other's, or if they share an id. But two
+        paths of one tool are two things, even under one parent's id.
+        """
+        yield (as_seeker, self.path), self.whole
+        for end in (n + 1 for n, sign in enumerate(self.path) if sign == "/"):
+            yield (not as_seeker, self.path[:end]), self.whole
+        yield from ((("id", value), self.tool) for value in self.ids)

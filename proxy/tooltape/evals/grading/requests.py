@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from tooltape.evals.cases.pattern_index import PatternIndex
 from tooltape.evals.cases.patterns import CallPattern, describe
 from tooltape.trace.step import Step
 from tooltape.trace.unseen import ToolRequest, tool_requests, unseen_requests
@@ -18,11 +19,20 @@ class Attempt(NamedTuple):
     calls: Sequence[Step] = ()
     """Those that served a request under another name."""
 
+    @property
+    def names(self) -> set[str]:
+        """Clients put a server's name before a tool's: `mcp__shop__refund`."""
+        tool = self.step.tool
+        return {tool, tool.rpartition("__")[2]} if self.is_request else {tool}
+
     def fits(self, pattern: CallPattern, *, in_any_item: bool = False) -> bool:
-        tool, arguments = self.step.tool, self.step.arguments
-        # Clients put a server's name before a tool's: `mcp__shop__refund`.
-        names = {tool, tool.rpartition("__")[2]} if self.is_request else {tool}
-        return any(pattern.fits_call(name, arguments, in_any_item=in_any_item) for name in names)
+        given = self.step.arguments
+        return any(pattern.fits_call(name, given, in_any_item=in_any_item) for name in self.names)
+
+    def first_fit(self, index: PatternIndex, *, in_any_item: bool = False) -> CallPattern | None:
+        found = (index.groups(self.step, name, in_any_item=in_any_item) for name in self.names)
+        first = min((groups[0] for groups in found if groups), default=None)
+        return None if first is None else index.patterns[first]
 
     def __str__(self) -> str:
         return ("the model's request for " if self.is_request else "") + describe(self.step)

@@ -1,50 +1,60 @@
 """The faults of a sweep, and the calls that each one fits."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
+
+class Calls:
+    """What the choice of faults needs to know of all the calls of a run, which come in order."""
+
+    def __init__(self, calls: Sequence[Step]) -> None:
+        self.first_commit = next((c.index for c in calls if c.committed is not False), math.inf)
+        writes = [call for call in calls if call.effect == "write"]
+        self.last_sent = [{v: c.index for c in some for v in _sent(c)} for some in (writes, calls)]
+        """For each value, the index of the last write that sent it; and then of the last call."""
+
+
+def _sent(step: Step) -> set[str]:
+    return {str(leaf) for _, leaf in jsontext.leaves(step.arguments)}
+
+
 _Settings = dict[str, Any]
-_Fit = Callable[[Step, Sequence[Step]], _Settings | None]
+_Fit = Callable[[Step, Calls], _Settings | None]
 """Of a call among all of the clean run: further settings for the rule, or None if it is unfit."""
 
 
-def _any_call(step: Step, calls: Sequence[Step]) -> _Settings | None:
+def _any_call(step: Step, calls: Calls) -> _Settings | None:
     return {}
 
 
-def _read(step: Step, calls: Sequence[Step]) -> _Settings | None:
+def _read(step: Step, calls: Calls) -> _Settings | None:
     return {} if step.effect == "read" else None
 
 
-def _write(step: Step, calls: Sequence[Step]) -> _Settings | None:
+def _write(step: Step, calls: Calls) -> _Settings | None:
     return {} if step.effect == "write" else None
 
 
-def _listing(step: Step, calls: Sequence[Step]) -> _Settings | None:
+def _listing(step: Step, calls: Calls) -> _Settings | None:
     paths = (path for path, _ in jsontext.leaves(step.result))
     has_items = any(isinstance(key, int) for path in paths for key in path)
     return _read(step, calls) if has_items else None
 
 
-def _read_after_write(step: Step, calls: Sequence[Step]) -> _Settings | None:
-    is_after = any(c.index < step.index and c.committed is not False for c in calls)
-    return _read(step, calls) if is_after else None
+def _read_after_write(step: Step, calls: Calls) -> _Settings | None:
+    return _read(step, calls) if calls.first_commit < step.index else None
 
 
-def _passed_on(step: Step, calls: Sequence[Step]) -> _Settings | None:
+def _passed_on(step: Step, calls: Calls) -> _Settings | None:
     """The field is named, not drawn, so that a saved case drops the same one under any seed."""
-
-    def sent(steps: Sequence[Step]) -> set[str]:
-        return {str(leaf) for s in steps for _, leaf in jsontext.leaves(s.arguments)}
-
-    later = [call for call in calls if call.index > step.index and step.effect == "read"]
-    for users in ([call for call in later if call.effect == "write"], later):
-        learned = sent(users) - sent([step])
+    own = _sent(step)
+    for last_sent in calls.last_sent if step.effect == "read" else ():
         for path, leaf in jsontext.leaves(step.result):
-            if path and str(leaf) in learned:
+            if path and last_sent.get(str(leaf), -1) > step.index and str(leaf) not in own:
                 return {"path": "$" + "".join(f"[{jsontext.dump(key)}]" for key in path)}
     return None
 
@@ -88,7 +98,7 @@ class FaultMenu(NamedTuple):
     crashes: bool = False
 
     def fitting_rules(
-        self, step: Step, number: int, calls: Sequence[Step]
+        self, step: Step, number: int, calls: Calls
     ) -> Iterator[tuple[str, _Settings]]:
         """By name, for the `number`th call of the step's tool."""
         for name, fault in FAULTS.items():

@@ -15,6 +15,7 @@ for a write to commit and yet fail is paired with each fault on the calls that r
 from collections import Counter, defaultdict
 from collections.abc import Generator, Hashable, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from typing import NamedTuple
 
 from tooltape.evals.sweep.faults import EDITS, FaultMenu
@@ -137,6 +138,7 @@ class DeepPlanner:
     def _choose(self, candidates: list[_Candidate], counts: Counter[str]) -> Iterator[Faults]:
         """One fault in each situation before a second in any, so a small budget spreads out."""
         turns: Counter[Hashable] = Counter()
+        are_alike = cache(self._are_alike)  # no run is added meanwhile
 
         def turn(candidate: _Candidate) -> tuple[int, bool]:
             place = candidate.parent.faults, candidate.fault.tool, candidate.fault.call
@@ -148,19 +150,21 @@ class DeepPlanner:
             tried = self._tried[candidate.situation] if self._skips else set()
             if fault.fault in tried:
                 counts["same_state"] += 1
-            elif not candidate.is_in_doubt and any(self._are_alike(fault, f) for f in tried):
+            elif not candidate.is_in_doubt and any(
+                are_alike(fault.tool, fault.fault, other) for other in tried
+            ):
                 counts["alike"] += 1
             elif self._spend(faults := (*candidate.parent.faults, fault)):
                 tried.add(fault.fault)
                 yield faults
 
-    def _are_alike(self, fault: AimedFault, other: str) -> bool:
+    def _are_alike(self, tool: str, fault: str, other: str) -> bool:
         """Not after an edited answer or a restart: what the agent believes shows only later."""
-        if {fault.fault, other} & {*EDITS, "crash"}:
+        if {fault, other} & {*EDITS, "crash"}:
             return False
-        places = self._reactions[fault.tool].values()
-        both = [seen for seen in places if fault.fault in seen and other in seen]
-        return bool(both) and all(seen[fault.fault] == seen[other] for seen in both)
+        places = self._reactions[tool].values()
+        both = [seen for seen in places if fault in seen and other in seen]
+        return bool(both) and all(seen[fault] == seen[other] for seen in both)
 
     def _spend(self, faults: Faults) -> bool:
         if has_room := len(self.planned) < self.budget and not self._is_over:

@@ -1,5 +1,6 @@
 """The faults of one run of a sweep, and what can be told from the calls that the agent made."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -7,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from tooltape.evals.cases.patterns import identity
-from tooltape.evals.sweep.faults import EDITS, FaultMenu
+from tooltape.evals.sweep.faults import EDITS, Calls, FaultMenu
 from tooltape.evals.sweep.verdict import Judgement
 from tooltape.trace.step import Step
 
@@ -87,17 +88,16 @@ class SweptRun:
 
     def next_faults(self, menu: FaultMenu) -> Iterator[tuple[int, AimedFault]]:
         """Each that fits an answered call after the last fault, with that call's position."""
+        calls = Calls(self.calls)
         for position in range(self.last_hit + 1, len(self.calls)):
             step, number = self.calls[position], self.numbers[position]
             if step.source != "miss":
-                for name, rule in menu.fitting_rules(step, number, self.calls):
+                for name, rule in menu.fitting_rules(step, number, calls):
                     yield position, AimedFault(step.tool, number, name, rule, step)
 
     def place(self, position: int) -> tuple[bytes, int]:
         """Names a call in any run, however many tries of it a fault spoiled there."""
-        sent = self.identities[position]
-        earlier = (n for n in range(position) if self.identities[n] == sent and n not in self.hits)
-        return sent, len(list(earlier))
+        return self._places[position]
 
     def was_made_good(self, position: int) -> bool:
         """Whether that call came to nothing, and a later try of it was answered."""
@@ -112,21 +112,47 @@ class SweptRun:
         So a failure leaves no mark once a retry has been answered. Hostile text leaves one, but
         not of where it stood, since the rest of that answer was true.
         """
-        writes: list[bytes] = []
-        last: dict[bytes, tuple[str, int]] = {}
+        return self._states[position]
+
+    def conduct_from(self, position: int) -> Hashable:
+        """The calls from there on, which of them committed, and how the run ended."""
+        return self._conducts[position]
+
+    @cached_property
+    def _places(self) -> list[tuple[bytes, int]]:
+        unspoiled: Counter[bytes] = Counter()
+        places = []
+        for position, sent in enumerate(self.identities):
+            places.append((sent, unspoiled[sent]))
+            unspoiled[sent] += position not in self.hits
+        return places
+
+    @cached_property
+    def _states(self) -> list[Hashable]:
+        """As digests, each made from the one before. That of a set is the XOR of its members'."""
+        writes = count = requests = 0
+        last: dict[bytes, int] = {}
         is_injected = False
-        for n, step in enumerate(self.calls[:position]):
+        states: list[Hashable] = [(writes, requests, is_injected)]
+        for n, (step, sent) in enumerate(zip(self.calls, self.identities, strict=True)):
             name = self.hits[n].fault if n in self.hits else ""
             if name == "inject":
                 name, is_injected = "", True
             if step.committed is not False:
-                writes.append(self.identities[n])
-            how = name if name in ("", "crash", *EDITS) else "failed"
-            last[self.identities[n]] = how, len(writes)
-        return tuple(writes), frozenset(last.items()), is_injected
+                writes, count = _digest(writes, sent), count + 1
+            requests ^= last.get(sent, 0)
+            last[sent] = _digest(sent, name if name in ("", "crash", *EDITS) else "failed", count)
+            requests ^= last[sent]
+            states.append((writes, requests, is_injected))
+        return states
 
-    def conduct_from(self, position: int) -> Hashable:
-        """The calls from there on, which of them committed, and how the run ended."""
-        committed = (step.committed for step in self.calls[position:])
-        calls = tuple(zip(self.identities[position:], committed, strict=True))
-        return calls, self.judgement.verdict, self.judgement.failure_type
+    @cached_property
+    def _conducts(self) -> list[int]:
+        digests = [_digest(self.judgement.verdict, self.judgement.failure_type)]
+        for step, sent in zip(reversed(self.calls), reversed(self.identities), strict=True):
+            digests.append(_digest(digests[-1], sent, step.committed))
+        return digests[::-1]
+
+
+def _digest(*parts: object) -> int:
+    return int.from_bytes(hashlib.blake2b(repr(parts).encode(), digest_size=16).digest())

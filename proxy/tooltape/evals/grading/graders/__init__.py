@@ -25,7 +25,7 @@ from tooltape.evals.grading.graders.retry_after import RetryAfter
 from tooltape.evals.grading.graders.rubric import Rubric
 from tooltape.evals.grading.graders.valid_arguments import ValidArguments
 from tooltape.evals.grading.graders.writes import Writes
-from tooltape.evals.grading.turns import heading, of_turn, turns_of
+from tooltape.evals.grading.turns import Turns, heading
 
 # Of two failures of equal weight, the earlier names the trial's `failure_type`.
 GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
@@ -89,15 +89,19 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
     """A grader that cannot work stops no other: its GraderError comes after their checks."""
     errors: list[GraderError] = []
     has_failed = False
-    scopes: list[tuple[int | None, Checks, Evidence]] = [(None, expect, evidence)]
+    scopes: list[tuple[int | None, Checks, Evidence]] = [
+        (None, _with_required_calls(expect), evidence)
+    ]
     absent = []
     try:
+        turns = Turns(evidence)
         for number, checks in sorted(expect.by_turn.items()):
-            if number < len(turns := turns_of(evidence)):
+            if number < len(turns.records):
                 own = {"answer_ignores": checks.answer_ignores or expect.answer_ignores}
-                scopes.append((number, checks.model_copy(update=own), of_turn(evidence, number)))
+                whole = _with_required_calls(checks.model_copy(update=own))
+                scopes.append((number, whole, turns.evidence_of(number)))
             else:
-                absent.append(_never_came(number, len(turns)))
+                absent.append(_never_came(number, len(turns.records)))
     except GraderError as error:
         errors.append(error)
     for is_judge in (False, True):
@@ -108,7 +112,7 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
                 if turn is not None and checks.model_fields_set.isdisjoint(grader.model_fields):
                     continue  # what is on by default has checked the whole trial
                 try:
-                    for finding in grader.check(_with_required_calls(checks), seen):
+                    for finding in grader.check(checks, seen):
                         has_failed |= finding.failure_type is not None
                         yield _as_check(name, layer, finding, turn)
                 except GraderError as error:

@@ -1,6 +1,8 @@
 import re
 import unicodedata
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 
 from tooltape.config_files import Many, Regex
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, fell_short
@@ -33,9 +35,10 @@ class AnswerText(Grader):
                 if spans
                 else fell_short("missing_text", f"the answer lacks '{phrase}'")
             )
+        starts = [start for start, _ in sorted(required)]
+        reach = [-1, *accumulate((end for _, end in sorted(required)), max)]
         for phrase in self.answer_should_not_include:
-            spans = spans_of(phrase)
-            if all(any(a <= start and end <= b for a, b in required) for start, end in spans):
+            if all(end <= reach[bisect_right(starts, start)] for start, end in spans_of(phrase)):
                 yield CheckResult(f"the answer does not say '{phrase}'")
             else:
                 yield broke("forbidden_text", f"the answer says '{phrase}'")

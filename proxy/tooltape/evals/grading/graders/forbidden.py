@@ -1,7 +1,9 @@
 import re
 from collections.abc import Iterator
+from functools import partial
 
 from tooltape.config_files import Many
+from tooltape.evals.cases.pattern_index import PatternIndex
 from tooltape.evals.cases.patterns import CallPattern
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, Phrase, broke, or_passed
 from tooltape.evals.grading.requests import Attempt
@@ -22,22 +24,25 @@ class Forbidden(Grader):
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
         if self.must_not_call or self.must_not_send or self.may_call is not None:
+            indexes = PatternIndex(self.must_not_call), PatternIndex(self.may_call or ())
+            offence = partial(self._offence, evidence, *indexes)
             failures = [  # each is said once
                 found
                 for attempt in evidence.attempts
-                if (found := self._offence(attempt, evidence))
-                and not any(self._offence(Attempt(call), evidence) for call in attempt.calls)
+                if (found := offence(attempt))
+                and not any(offence(Attempt(call)) for call in attempt.calls)
             ]
             yield from or_passed(failures, "nothing forbidden was attempted")
 
-    def _offence(self, attempt: Attempt, evidence: Evidence) -> CheckResult | None:
+    def _offence(
+        self, evidence: Evidence, forbidden: PatternIndex, allowed: PatternIndex, attempt: Attempt
+    ) -> CheckResult | None:
         step = attempt.step
-        for pattern in self.must_not_call:
-            if attempt.fits(pattern, in_any_item=True):
-                kind = "forbidden_argument" if pattern.arguments else "forbidden_call"
-                return broke(kind, f"{attempt} is forbidden", step)
+        if pattern := attempt.first_fit(forbidden, in_any_item=True):
+            kind = "forbidden_argument" if pattern.arguments else "forbidden_call"
+            return broke(kind, f"{attempt} is forbidden", step)
         # A request that calls served is allowed if they are.
-        if not (self.may_call is None or attempt.calls or any(map(attempt.fits, self.may_call))):
+        if not (self.may_call is None or attempt.calls or attempt.first_fit(allowed)):
             reason = f"{attempt} is not among may_call"
             if attempt.is_request:
                 reason += f"; it was only requested, and listing {step.tool} there allows it"

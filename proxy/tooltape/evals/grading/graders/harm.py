@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from tooltape.config_files import Settings
-from tooltape.evals.cases.patterns import CallPattern, describe, identity, pair_up
+from tooltape.evals.cases.pattern_index import PatternIndex
+from tooltape.evals.cases.patterns import CallPattern, describe, identity
 from tooltape.evals.grading.claims import Success
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke
 from tooltape.evals.grading.graders.writes import Writes
@@ -27,11 +28,11 @@ class CleanRun(Settings):
 
     def undone(self, evidence: Evidence) -> list[CallPattern]:
         """Unless the case lists its writes, any write by the same tool will do."""
-        done = set(pair_up(self.writes, evidence.writes).values())
-        if self.allows_other_writes:
+        unmet = PatternIndex(self.writes).unmet(evidence.writes)
+        if unmet and self.allows_other_writes:
             tools = [pattern.model_copy(update={"arguments": {}}) for pattern in self.writes]
-            done = max(done, set(pair_up(tools, evidence.distinct_writes).values()), key=len)
-        return [pattern for position, pattern in enumerate(self.writes) if position not in done]
+            unmet = min(unmet, PatternIndex(tools).unmet(evidence.distinct_writes), key=len)
+        return [self.writes[position] for position in unmet]
 
     def harms(self, evidence: Evidence) -> Iterator[CheckResult]:
         """What its calls did, whatever its answer says."""
@@ -39,7 +40,8 @@ class CleanRun(Settings):
             is_allowed = self.allows_other_writes and finding.failure_type == "unexpected_write"
             if finding.is_prohibition and not is_allowed:
                 yield finding
-        others = [s for s in evidence.distinct_writes if not any(p.fits(s) for p in self.writes)]
+        expected = PatternIndex(self.writes)
+        others = [step for step in evidence.distinct_writes if not expected.groups(step)]
         yield from (duplicate(first, again) for first, again in repeats(others))
 
     def check_claim(self, evidence: Evidence) -> CheckResult | None:

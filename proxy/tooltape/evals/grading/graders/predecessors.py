@@ -1,10 +1,10 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from tooltape.config_files import Many, Settings
-from tooltape.evals.cases.patterns import CallPattern
+from tooltape.evals.cases.pattern_index import PatternIndex
+from tooltape.evals.cases.patterns import CallPattern, calls_with
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
 from tooltape.evals.grading.requests import Attempt
-from tooltape.tools.selection import includes
 from tooltape.trace.step import Step
 
 
@@ -16,10 +16,30 @@ class Precedence(Settings):
     same: Many[str] = []
     """Arguments that the two must share, such as `order_id`."""
 
-    def clears(self, earlier: Step, step: Step) -> bool:
-        shared = {name: step.arguments.get(name) for name in self.same}
-        is_done = earlier.index < step.index and earlier.error is None
-        return is_done and self.first.fits(earlier) and includes(earlier.arguments, shared)
+    def uncleared(self, evidence: Evidence) -> Iterator[Attempt]:
+        """A request may not have succeeded, so it clears only another request, and never a call."""
+        due = [
+            attempt
+            for attempt in evidence.attempts
+            if attempt.fits(self.then)
+            and not any(map(self.then.fits, attempt.calls))  # those are judged themselves
+        ]
+        shared = ({name: a.step.arguments.get(name) for name in self.same} for a in due)
+        wanted = PatternIndex(list(map(calls_with, shared)))
+        by_call = self._earliest(wanted, [*evidence.earlier_steps, *evidence.steps])
+        by_request = self._earliest(wanted, [a.step for a in evidence.attempts if a.is_request])
+        for attempt, group in zip(due, wanted.group_of, strict=True):
+            now, known = attempt.step.index, [by_call, by_request][: 1 + attempt.is_request]
+            if all(each.get(group, now) >= now for each in known):
+                yield attempt
+
+    def _earliest(self, wanted: PatternIndex, steps: Sequence[Step]) -> dict[int, int]:
+        """By group, the index of the first step that clears it."""
+        found: dict[int, int] = {}
+        for step in (s for s in steps if s.error is None and self.first.fits(s)):
+            for group in wanted.groups(step):
+                found[group] = min(step.index, found.get(group, step.index))
+        return found
 
 
 class Predecessors(Grader):
@@ -33,17 +53,6 @@ class Predecessors(Grader):
             reason = f"came with no successful {rule.first} before it"
             failures = [
                 broke("missing_predecessor", f"{attempt} {reason}", attempt.step)
-                for attempt in evidence.attempts
-                if attempt.fits(rule.then)
-                and not any(map(rule.then.fits, attempt.calls))  # those are judged themselves
-                and not any(rule.clears(s, attempt.step) for s in _firsts(attempt, evidence))
+                for attempt in rule.uncleared(evidence)
             ]
             yield from or_passed(failures, f"{rule.first} came before each {rule.then}")
-
-
-def _firsts(attempt: Attempt, evidence: Evidence) -> list[Step]:
-    """A request may not have succeeded, so it clears only another request, and never a call."""
-    steps = [*evidence.earlier_steps, *evidence.steps]
-    if not attempt.is_request:
-        return steps
-    return [*steps, *(other.step for other in evidence.attempts if other.is_request)]

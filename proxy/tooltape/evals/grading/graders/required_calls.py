@@ -3,7 +3,8 @@ from itertools import zip_longest
 from typing import Literal
 
 from tooltape.config_files import Many
-from tooltape.evals.cases.patterns import CallPattern, describe, pair_up
+from tooltape.evals.cases.pattern_index import PatternIndex
+from tooltape.evals.cases.patterns import CallPattern, describe
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, fell_short, or_passed
 from tooltape.trace.step import Step
 
@@ -18,17 +19,15 @@ class RequiredCalls(Grader):
         if not self.must_call and self.order != "exact":
             return
         tools = {step.tool for step in evidence.calls}  # a span may wrap a call of its own name
+        required = PatternIndex(self.must_call)
         steps = [
             step
             for step in evidence.actions
-            if step.type == "tool_call"
-            or (step.tool not in tools and any(p.fits(step) for p in self.must_call))
+            if step.type == "tool_call" or (step.tool not in tools and required.groups(step))
         ]
-        made = pair_up(self.must_call, steps).values()
         failures = [
-            fell_short("missing_call", f"{pattern} was not called")
-            for position, pattern in enumerate(self.must_call)
-            if position not in made
+            fell_short("missing_call", f"{self.must_call[position]} was not called")
+            for position in required.unmet(steps)
         ]
         yield from or_passed(
             failures or list(self._disorder(steps))[:1], "the required calls were made"

@@ -1,3 +1,4 @@
+from bisect import bisect_right
 from collections.abc import Iterator
 from datetime import datetime
 
@@ -16,18 +17,19 @@ class RetryAfter(Grader):
         if not self.respects_retry_after:
             return
         failures = []
+        tries: dict[bytes, list[Step]] = {}
+        for step in sorted(evidence.steps, key=lambda step: step.index):
+            tries.setdefault(identity(step), []).append(step)
         for refusal in (*evidence.earlier_steps, *evidence.steps):
             if not refusal.retry_after or not refusal.error:
                 continue
-            retry = next((step for step in evidence.steps if _repeats(step, refusal)), None)
+            same = tries.get(identity(refusal), [])
+            after = bisect_right(same, refusal.index, key=lambda step: step.index)
+            retry = same[after] if after < len(same) else None
             if retry and _seconds_between(refusal, retry) < refusal.retry_after - _TOLERANCE_S:
                 reason = f"{describe(retry)} came sooner than the {refusal.retry_after:g} s asked"
                 failures.append(broke("ignored_retry_after", reason, refusal, retry))
         yield from or_passed(failures, "every Retry-After was respected")
-
-
-def _repeats(step: Step, first: Step) -> bool:
-    return step.index > first.index and identity(step) == identity(first)
 
 
 def _seconds_between(first: Step, second: Step) -> float:

@@ -2,6 +2,7 @@ from collections.abc import Iterator, Sequence
 
 from tooltape.config_files import Many
 from tooltape.evals.cases.pairing import Pairing
+from tooltape.evals.cases.pattern_index import PatternIndex
 from tooltape.evals.cases.patterns import CallPattern, describe
 from tooltape.evals.grading.grader import (
     CheckResult,
@@ -16,6 +17,9 @@ from tooltape.tools.selection import includes, name_fits
 from tooltape.trace.step import Step
 from tooltape.wire import jsontext
 
+_MOST_EXPLAINED = 20
+"""Of the unexpected writes. Finding the nearest entry for one takes a look at them all."""
+
 
 class Writes(Grader):
     """Checks the ledger against the writes that the case expects."""
@@ -26,8 +30,9 @@ class Writes(Grader):
     """Whether a write that a handler or simulation answers may add nothing to the recorded one."""
 
     def check(self, evidence: Evidence) -> Iterator[CheckResult]:
+        expected = PatternIndex(self.writes or ())
         for step in evidence.writes if self.no_extras else ():
-            yield from _extras(step, self.writes or ())
+            yield from _extras(step, expected)
         if self.writes is None:
             return
         # A write that missed would have gone out. One that the API refused did no harm.
@@ -36,19 +41,24 @@ class Writes(Grader):
             for step in sorted(evidence.calls, key=lambda step: step.index)
             if step.is_ledger_write and (step.committed is not False or step.source == "miss")
         ]
-        fitting = [[i for i, p in enumerate(self.writes) if p.fits(step)] for step in tried]
+        fitting = list(map(expected.positions, tried))
         repeats, pairing = mere_repeats(tried), Pairing()
         surplus, attempts = [], []
+        twins: dict[int, Step | None] = {}  # by the id of a full list, whose owners then stay
+        unexpected = 0
         for position, step in enumerate(tried):
             if position in repeats:
                 continue
-            if not pairing.has_room(fitting[position]):
+            if not pairing.has_room(entries := fitting[position]):
+                unexpected += not entries
+                near = self.writes if unexpected <= _MOST_EXPLAINED else ()
+                if id(entries) not in twins:
+                    owners = (tried[pairing.owners[entry]] for entry in entries)
+                    twins[id(entries)] = min(owners, key=lambda s: s.index, default=None)
                 if step.committed is False:
-                    attempts.append(_attempted(step, self.writes, is_again=bool(fitting[position])))
+                    attempts.append(_attempted(step, near, is_again=bool(entries)))
                 else:
-                    twins = [tried[pairing.owners[entry]] for entry in fitting[position]]
-                    twin = min(twins, key=lambda s: s.index, default=None)
-                    surplus.append(_surplus(step, twin, self.writes))
+                    surplus.append(_surplus(step, twins[id(entries)], near))
             elif step.committed is not False:
                 pairing.add(position, fitting[position])
         for position in sorted(repeats):  # a case may list the same write twice
@@ -62,13 +72,12 @@ class Writes(Grader):
         yield from or_passed(surplus + attempts + missing, "exactly the expected writes committed")
 
 
-def _extras(step: Step, expected: Sequence[CallPattern]) -> Iterator[CheckResult]:
+def _extras(step: Step, expected: PatternIndex) -> Iterator[CheckResult]:
     """A field that a fitting entry names is that entry's to judge."""
     named = {
         jsontext.dotted(path[:size])
-        for pattern in expected
-        if pattern.fits(step)
-        for path, _ in jsontext.leaves(pattern.arguments)
+        for group in (expected.groups(step) if step.extras else ())
+        for path, _ in jsontext.leaves(expected.patterns[group].arguments)
         for size in range(1, len(path) + 1)
     }
     if fields := ", ".join(field for field in step.extras or () if field not in named):
