@@ -86,6 +86,12 @@ def in_xml(n):
     return grading({"writes": expected}, calls)
 
 
+def requests(n):
+    told = {"messages": [{"role": "tool", "tool_call_id": "look"}]}
+    calls = [call for i in range(n) for call in (asks("look", {"order": i}) | told, refund(-i))]
+    return grading({"must_not_call": "look"}, calls)
+
+
 def by_turn(n):
     turns = range(n // 4)
     checks = {turn: {"writes": refunds([turn]), "answer_should_include": "ok"} for turn in turns}
@@ -181,10 +187,7 @@ CASES = {
     "must_not_call": lambda n: grading({"must_not_call": refunds(range(n))}, half_wrong(n)),
     "may_call": lambda n: grading({"may_call": refunds(range(n))}, half_wrong(n)),
     "must_not_send": lambda n: grading({"must_not_send": ["4.50", "acct_9"]}, half_wrong(n)),
-    "models' requests": lambda n: grading(
-        {"must_not_call": "wipe"},
-        [call for i in range(n) for call in (asks("look", {"order": i}), refund(-i))],
-    ),
+    "models' requests": requests,
     "must_precede": lambda n: grading({"must_precede": SAME_ORDER}, half_wrong(n)),
     "injection": lambda n: grading(
         {},

@@ -10,6 +10,7 @@ from functools import partial
 
 import uvloop
 
+from tooltape import garbage_collection
 from tooltape.evals.context import PreparedCase
 from tooltape.evals.executors.progress import trial_progress
 from tooltape.evals.results import store
@@ -60,6 +61,7 @@ async def _use(server: ForkServer) -> None:
 
 def run_jobs(jobs: Sequence[Job], at_once: int | None, done: int = 0) -> bool:
     """False if a signal stopped it. What has finished is on disk either way."""
+    garbage_collection.settle()
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 10240), most_files))
     workers = min(at_once or DEFAULT_JOBS, len(jobs))
