@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     import socket
 
     from tooltape.launch import supervisor
+
+    _Memory = ctypes.Array[ctypes.c_char]
 else:
     import _signal as signal
     import _socket as socket
@@ -34,28 +36,30 @@ else:
     __import__("namespace_network")  # once, and not in each child
 
 
-def _command_line() -> "ctypes.Array[ctypes.c_char] | None":
+def _command_line() -> "_Memory | None":
     """The memory that /proc shows as this process's arguments."""
     with open("/proc/self/stat", "rb") as stat:
         start, end = map(int, stat.read().rpartition(b")")[2].split()[45:47] or (0, 0))
     return (ctypes.c_char * (end - start)).from_address(start) if 0 < start < end else None
 
 
-def _rename(line: "ctypes.Array[ctypes.c_char]", words: list[bytes]) -> None:
+def _rename(line: "_Memory", words: list[bytes]) -> None:
     """Raises ValueError if they do not fit."""
     line.raw = (b"\0".join(words) + b"\0").ljust(len(line), b"\0")
 
 
-def _can_rename(line: "ctypes.Array[ctypes.c_char]") -> bool:
+def _can_rename(line: "_Memory") -> bool:
     _rename(line, [b"tooltape", b"fork_server.py"])
     with open("/proc/self/cmdline", "rb") as shown:
         return shown.read().startswith(b"tooltape\0fork_server.py\0")
 
 
-def _become_supervisor(line: "ctypes.Array[ctypes.c_char]", descriptors: list[int]) -> int:
-    status, *streams = descriptors[:4]
+def _become_supervisor(line: "_Memory", descriptors: list[int], mapper: socket.socket) -> int:
+    status, stdin, stdout, stderr, lifeline, *channel = descriptors
+    refusal = supervisor.enter_namespaces(mapper) if channel else None  # first: the server waits
+    mapper.close()
     os.setsid()
-    for number, stream in enumerate(streams):  # the first takes the place of the server's socket
+    for number, stream in enumerate((stdin, stdout, stderr)):  # 0 was the server's socket
         os.dup2(stream, number)
         os.close(stream)
     request = b"".join(iter(lambda: os.read(status, 2**16), b""))
@@ -68,17 +72,21 @@ def _become_supervisor(line: "ctypes.Array[ctypes.c_char]", descriptors: list[in
             os.environb.pop(name, None)
     os.chdir(folder)
     os.write(status, struct.pack("i", os.getpid()))
-    lifeline, *channel = descriptors[4:]
-    isolation = [*map(str, channel), *ports]
-    return supervisor.supervise(lifeline, isolation, list(map(os.fsdecode, command)), environment)
+    if channel and not supervisor.isolate(refusal, str(channel[0]), *ports):
+        return 126
+    return supervisor.supervise(lifeline, list(map(os.fsdecode, command)), environment)
 
 
-def _fork(line: "ctypes.Array[ctypes.c_char]", descriptors: list[int]) -> None:
-    if os.fork():
+def _fork(line: "_Memory", descriptors: list[int]) -> None:
+    ours, theirs = socket.socketpair()
+    if child := os.fork():
+        theirs.close()
+        supervisor.map_ids(child, ours)
         return
     code = 126
     try:
-        code = _become_supervisor(line, descriptors)
+        ours.close()
+        code = _become_supervisor(line, descriptors, theirs)
         os.write(descriptors[0], struct.pack("i", code))
     except (BrokenPipeError, EOFError):
         pass  # tooltape has gone

@@ -64,28 +64,40 @@ def _keep_ids(pid: int) -> None:
             _write_proc(pid, name, b"%d %d 1" % (own, own))
 
 
-def _enter_namespaces() -> None:
-    unshare, supervisor = _libc.unshare, os.getpid()
-    # Only a process that stays outside may map more ids than its own.
-    entered, announce = os.pipe()
-    if (mapper := os.fork()) == 0:
-        failure = 1
+def map_ids(pid: int, link: socket.socket) -> None:
+    """For a supervisor that asks on `link`. Only one outside may map more ids than its own."""
+    with IgnoringOsErrors():
+        if link.recv(1):
+            _keep_ids(pid)
+            link.send(b".")
+    link.close()
+
+
+def _forked_mapper() -> socket.socket:
+    supervisor, (ours, theirs) = os.getpid(), socket.socketpair()
+    if os.fork() == 0:
         try:
-            os.close(announce)
-            if os.read(entered, 1):
-                _keep_ids(supervisor)
-            failure = 0
+            ours.close()
+            map_ids(supervisor, theirs)
         finally:
-            os._exit(failure)
-    refusal = unshare(_CLONE_NEWUSER | _CLONE_NEWNET) and ctypes.get_errno()
-    if not refusal:
-        os.write(announce, b".")
-    os.close(entered)
-    os.close(announce)
-    if os.waitpid(mapper, 0)[1]:
-        raise OSError(0, "ids cannot be mapped")
-    if refusal and unshare(_CLONE_NEWNET):  # root can do without a user namespace
-        raise OSError(refusal, os.strerror(refusal))
+            os._exit(0)
+    theirs.close()
+    return ours
+
+
+def enter_namespaces(mapper: socket.socket) -> OSError | None:
+    """What went wrong, if anything. `mapper` leads to `map_ids` in another process."""
+    unshare = _libc.unshare
+    try:
+        if not unshare(_CLONE_NEWUSER | _CLONE_NEWNET):
+            with IgnoringOsErrors():
+                if mapper.send(b".") and mapper.recv(1):
+                    return None
+            return OSError(0, "ids cannot be mapped")
+        refusal = OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+        return refusal if unshare(_CLONE_NEWNET) else None  # root can do without a user namespace
+    finally:
+        mapper.close()
 
 
 def _send(channel: socket.socket, message: bytes, sockets: list[socket.socket]) -> None:
@@ -95,7 +107,8 @@ def _send(channel: socket.socket, message: bytes, sockets: list[socket.socket]) 
         each.close()
 
 
-def _isolate(descriptor: str, port: str, *further: str) -> bool:
+def isolate(refusal: OSError | None, descriptor: str, port: str, *further: str) -> bool:
+    """After `enter_namespaces`, whose result it is given."""
     named = [int(word) for word in further if "-" not in word]
     ends = (word.split("-") for word in further if "-" in word)
     own = [range(int(first), int(last) + 1) for first, last in ends]
@@ -103,7 +116,8 @@ def _isolate(descriptor: str, port: str, *further: str) -> bool:
     capture = __import__("namespace_network").capture
     channel = socket.socket(fileno=int(descriptor))
     try:
-        _enter_namespaces()
+        if refusal:
+            raise refusal
         listener = socket.socket()
         fcntl.ioctl(listener, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", _IFF_UP))
         listener.bind((b"127.0.0.1", int(port)))
@@ -164,13 +178,7 @@ def _end_all(agent: int, codes: dict[int, int], grace_s: float) -> None:
         time.sleep(0.01)
 
 
-def supervise(
-    lifeline: int, isolation: list[str], command: list[str], environment: dict[bytes, bytes]
-) -> int:
-    if isolation and not _isolate(*isolation):
-        return 126
-    if not command:
-        return 0
+def supervise(lifeline: int, command: list[str], environment: dict[bytes, bytes]) -> int:
     # Besides the lifeline, uvloop leaves copies of the standard streams open in its children.
     for descriptor in {lifeline, *map(int, os.listdir("/dev/fd"))} - {0, 1, 2}:
         with IgnoringOsErrors():  # the listing's own
@@ -215,6 +223,16 @@ def supervise(
     return code if code >= 0 else 128 - code
 
 
+def main() -> int:
+    lifeline, isolation, command = int(sys.argv[2]), sys.argv[3], sys.argv[4:]
+    if isolation != "-":
+        refusal = enter_namespaces(_forked_mapper())
+        with IgnoringOsErrors():  # where SIGCHLD is ignored
+            os.wait()
+        if not isolate(refusal, *isolation.split(":")):
+            return 126
+    return supervise(lifeline, command, dict(os.environb)) if command else 0
+
+
 if __name__ == "__main__":
-    where = [] if sys.argv[3] == "-" else sys.argv[3].split(":")
-    os._exit(supervise(int(sys.argv[2]), where, sys.argv[4:], dict(os.environb)))  # nothing to tidy
+    os._exit(main())  # it has nothing to tidy
