@@ -65,8 +65,8 @@ class ForkServer:
             neutral = {k: v for k, v in environment.items() if not k.startswith("TOOLTAPE_")}
             with theirs:
                 self._process = subprocess.Popen(
-                    [sys.executable, "-I", "-S", _SERVER, _ROOM_FOR_A_NAME],
-                    stdin=theirs,
+                    [sys.executable, "-I", "-S", str(_SERVER), _ROOM_FOR_A_NAME],
+                    stdin=theirs.fileno(),
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                     env=neutral,
@@ -110,7 +110,8 @@ class ForkServer:
     def close(self) -> None:
         """Waits for its supervisors, each of which ends once its lifeline is closed."""
         if self._process:
-            self._requests.close()
+            with self._requests, suppress(OSError):  # a grader's fork may hold a copy
+                self._requests.shutdown(socket.SHUT_WR)
             self._process.wait()
 
 
