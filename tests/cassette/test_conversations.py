@@ -17,6 +17,7 @@ from tooltape.cassette.writer import CassetteWriter, finish_leftover
 from tooltape.cli import app
 from tooltape.errors import TooltapeError
 from tooltape.jsonlines.folding import Folder
+from tooltape.jsonlines.unfolding import linked
 from tooltape.sanitize.clean import already_clean
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
@@ -136,6 +137,12 @@ def test_a_merge_of_two_recordings_gives_each_its_own_beginning(tmp_path):
     ours, theirs = conversation(4), conversation(4, topic="toaster")
     mixed = chain(*zip(folded(ours), folded(theirs), strict=True))
     assert read(tmp_path / "t", mixed) == list(chain(*zip(*map(numbered, (ours, theirs)))))  # noqa: B905
+
+
+def test_equal_lines_of_two_conversations_are_not_one_to_a_cache():
+    theirs = [call([("user", "Hello. " * 50), *said(n + 1)[1:]]) for n in range(4)]
+    ours, theirs = (linked(folded(each))[-1] for each in (conversation(4), theirs))
+    assert (bytes(ours) == bytes(theirs), len({ours, theirs}), ours == theirs) == (True, 2, False)
 
 
 def test_a_merge_of_two_that_differ_only_at_first_is_refused(tmp_path):

@@ -55,6 +55,15 @@ class Folded(bytes):
     """By the text of each repeat that could be followed."""
     problem: str | None = None
 
+    # Equal bytes may repeat different messages, so a cache must not take one for the other.
+    __hash__ = object.__hash__
+
+    def __eq__(self, other: object) -> bool:
+        return self is other
+
+    def __ne__(self, other: object) -> bool:
+        return self is not other
+
 
 def whole(line: bytes) -> bytes:
     """Any line as version 1 has it. Raises BrokenRepeatError."""
