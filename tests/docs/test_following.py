@@ -55,6 +55,7 @@ instruction: Refund order 1042.
 cassettes: [cassettes/double-refund.jsonl]
 expect: {{python: "checks.py:{function}"}}
 """
+SEQUELS = [page for page in GUIDES if "[tutorial's folder]" in read(page)]
 NEEDS_LANGGRAPH = "docs/guides/langgraph.md"  # tests/integration/test_guides.py follows it
 # These show a folder of a thousand runs.
 INVENTED_OUTPUT = {"docs/reference/sanitizer.md"}
@@ -124,12 +125,8 @@ def test_the_tutorial_leaves_a_baseline_that_passed(after_the_tutorial):
     assert json.loads(grade.read_bytes())["outcome"] == "pass"
 
 
-def goes_on_from_the_tutorial(page):
-    return "[tutorial's folder]" in read(page)
-
-
 @pytest.mark.slow
-@pytest.mark.parametrize("page", [page for page in GUIDES if goes_on_from_the_tutorial(page)])
+@pytest.mark.parametrize("page", SEQUELS)
 def test_a_guide_goes_on_from_the_tutorial(page, tooltape, after_the_tutorial):
     """Under another key, as a colleague or CI would be."""
     shutil.copytree(after_the_tutorial.folder, tooltape.folder, dirs_exist_ok=True)
@@ -141,7 +138,7 @@ def test_a_guide_goes_on_from_the_tutorial(page, tooltape, after_the_tutorial):
 @pytest.mark.timeout(300)
 @pytest.mark.parametrize(
     "page",
-    [page for page in GUIDES if page != NEEDS_LANGGRAPH and not goes_on_from_the_tutorial(page)],
+    sorted(set(GUIDES) - {NEEDS_LANGGRAPH, *SEQUELS}),
 )
 def test_a_guide_starts_from_an_empty_folder(page, tooltape):
     if page.endswith("/node.md") and not shutil.which("node"):
