@@ -1,6 +1,7 @@
 """The ledger's rules, which hold whatever source answered a write."""
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
+from msgspec.structs import replace
 
 from tooltape.faults.delivery import Delivery
 from tooltape.replay.handlers.run import Attempt
@@ -12,8 +13,7 @@ from tooltape.trace.step import Assumption, HandlerCount, Miss, Source
 from tooltape.wire.message import Request, Response
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(Struct):
     """What a source has for a call, and what that means for the ledger."""
 
     delivery: Delivery

@@ -55,15 +55,14 @@ class Origins:
 
     def as_recorded(self, request: Request, catalog: Catalog) -> Request:
         """The request as it would have been sent when the cassette was made."""
-        moved = self._at_recorded_origin(request, catalog)
-        is_live = request.origin in self._reachable
-        return moved if is_live else self._mcp_servers.as_recorded(moved, request, catalog)
+        if (today := request.origin) in self._reachable:
+            return request
+        is_unmoved = self._today_of.get(today) == today and len(self._recorded_of) == 1
+        moved = request if is_unmoved else self._at_recorded_origin(request, catalog)
+        return self._mcp_servers.as_recorded(moved, request, catalog)
 
     def _at_recorded_origin(self, request: Request, catalog: Catalog) -> Request:
         today = request.origin
-        is_unmoved = len(self._recorded_of) == 1 and self._today_of.get(today) == today
-        if is_unmoved or today in self._reachable:
-            return request
         if today not in self._recorded_of:
             if known := self._aliases.get(today) or (
                 today in self._index.tools_by_origin and today

@@ -2,9 +2,10 @@
 
 import html
 import re
-from dataclasses import replace
 from functools import partial
 from typing import Any
+
+from msgspec.structs import replace
 
 from tooltape.replay.history import Recorded
 from tooltape.replay.index import Index

@@ -1,8 +1,9 @@
 """Time as cassettes and traces spell it."""
 
 import time
-from dataclasses import dataclass, field
 from functools import lru_cache
+
+from msgspec import Struct, field
 
 
 def now() -> str:
@@ -15,8 +16,7 @@ def _spelled(unix_ms: int) -> str:
     return time.strftime(f"%Y-%m-%dT%H:%M:%S.{milliseconds:03}Z", time.gmtime(seconds))
 
 
-@dataclass(slots=True)
-class Stopwatch:
+class Stopwatch(Struct, gc=False):
     """When a call arrived, and how long it has taken."""
 
     started_at: str = field(default_factory=now)

@@ -89,11 +89,14 @@ def is_taken_whole(name: str, tool: Tool) -> bool:
 
 def counted_fields(fields: dict[str, Any], tool: Tool, gap: Any = None) -> dict[str, Any]:
     """The fields without those that differ each time the same call is made."""
-    counted = {}
+    counted, may_hold_a_key = {}, bool(tool.idempotency_key)
     for name, value in fields.items():
+        may_hold_a_key = may_hold_a_key or isinstance(value, dict) or _is_key(name)
         is_void = value == PLACEHOLDER
         if name in tool.match or not (is_void or (_may_vary(name) and _varies(name, fields))):
             counted[name] = value
+    if not may_hold_a_key:
+        return without(counted, tool.ignore, gap)
     keys = (path for path, _ in _keys_among(fields, snake(tool.idempotency_key or "")))
     ignored = [path for path in keys if not (tool.match and is_listed((path,), tool.match))]
     return without(counted, [*ignored, *tool.ignore], gap)

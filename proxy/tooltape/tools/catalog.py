@@ -45,7 +45,9 @@ class Catalog:
         rest = self._rest.read(request)
         if request.origin in (TRACED, TURNS):
             return read_traced(rest, self.settings, self.listed_tools)
-        for reader in (self._mcp.read, *self._readers):
+        if call := self._mcp.read(rest):
+            return call
+        for reader in self._readers:
             if call := reader(rest):
                 return call
         return rest

@@ -14,6 +14,8 @@ from tooltape.tools.conventions import MAIL_FIELDS
 from tooltape.wire import embedded
 from tooltape.wire.fields import snake
 
+_MAY_OPEN = str, list, dict
+
 
 def with_documents_opened(
     arguments: dict[str, Any], may_open: Callable[[str], bool] = lambda name: True
@@ -21,7 +23,7 @@ def with_documents_opened(
     """The very same object if it holds none. Mail and archives open whatever `may_open` says."""
     fields = arguments
     for name, value in arguments.items():
-        if not isinstance(value, str | list | dict):
+        if not isinstance(value, _MAY_OPEN) or (name and type(value) is str and value.isdigit()):
             continue
         found = _document(value)
         if found is value or not may_open(name):

@@ -6,13 +6,16 @@ import socket
 from collections import Counter
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractContextManager, asynccontextmanager, suppress
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 from weakref import WeakSet
 
 from aiohttp import web
 from aiohttp.http_exceptions import HttpProcessingError, LineTooLong
+from aiohttp.http_parser import RawRequestMessage
 from msgspec.structs import replace
+from yarl import URL
 
 from tooltape.client.protocol import DECLARED, FUNCTIONS
 from tooltape.faults.delivery import Delivery
@@ -36,6 +39,9 @@ from tooltape.wire.limits import MAX_BODY_BYTES, BodyTooLargeError
 from tooltape.wire.message import Request, decode_headers, json_response
 
 _TURNS_TO_REACH_HANDLER = 8
+_NO_URL = URL()
+_decode_headers = lru_cache(maxsize=16)(decode_headers)
+"""A client's headers are mostly those of its last call."""
 
 # aiohttp logs the raw URL and headers of a request that it cannot parse.
 _SILENT = logging.Logger("tooltape.silent")
@@ -75,6 +81,13 @@ class _Connection(web.RequestHandler):
             asyncio.get_running_loop().call_soon(self.connection_lost, exc, waited + 1)
         else:
             super().connection_lost(exc)
+
+
+def _without_url(
+    loop: asyncio.AbstractEventLoop, message: RawRequestMessage, *rest: Any
+) -> web.BaseRequest:
+    """aiohttp would take a proxy request's URL apart, though only its text is used."""
+    return web.BaseRequest(message._replace(url=_NO_URL), *rest, loop)  # type: ignore[call-arg]
 
 
 class Replayer:
@@ -131,15 +144,18 @@ class Replayer:
 
     def protocol(self, tunnel: str | None) -> asyncio.Protocol:
         """The HTTP side of a connection to this origin, or to the port. Only while serving."""
+        loop = asyncio.get_running_loop()
         if tunnel not in self._servers:
             handle = partial(self._handle, tunnel)
-            self._servers[tunnel] = web.Server(handle, handler_cancellation=True)
+            self._servers[tunnel] = web.Server(
+                handle, request_factory=partial(_without_url, loop), handler_cancellation=True
+            )
         connection = _Connection(
             self._servers[tunnel],
-            loop=asyncio.get_running_loop(),
+            loop=loop,
             tcp_keepalive=False,
             logger=_SILENT,
-            access_log=_SILENT,
+            access_log=None,
             auto_decompress=False,
             max_line_size=limits.MAX_HEADER_BYTES,
             max_field_size=limits.MAX_HEADER_BYTES,
@@ -216,10 +232,11 @@ class Replayer:
 
     async def _read(self, tunnel: str | None, incoming: web.BaseRequest) -> Request:
         origin, target = self._locate(tunnel, incoming.raw_path)
-        upgrade = incoming.headers.get("Upgrade", "h2c").lower()
-        if upgrade != "h2c" or incoming.method == "CONNECT":  # h2c is an offer that may be ignored
+        method, headers = incoming.method, incoming.headers
+        # h2c is an offer that may be ignored.
+        if headers.get("Upgrade", "h2c").lower() != "h2c" or method == "CONNECT":
             raise RefusedError(501, f"replay serves no WebSocket or other upgrade, as to {origin}")
-        if incoming.headers.get("Expect", "").lower() == "100-continue" and incoming.transport:
+        if headers.get("Expect", "").lower() == "100-continue" and incoming.transport:
             with suppress(*CLOSED_TRANSPORT):
                 incoming.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = bytearray()
@@ -228,10 +245,10 @@ class Replayer:
             if len(body) > MAX_BODY_BYTES:
                 raise BodyTooLargeError
         return Request(
-            method=incoming.method,
+            method=method,
             origin=origin,
             target=urls.escape_target(target.encode(errors="surrogateescape")),
-            headers=decode_headers(incoming.raw_headers),
+            headers=_decode_headers(incoming.raw_headers),
             body=bytes(body),
         )
 
