@@ -24,6 +24,7 @@ from tooltape.replay.made.slots import (
     edited,
     replaced,
     slots_in,
+    texts_at,
     texts_of,
     with_slots_indexed,
 )
@@ -161,7 +162,7 @@ class Bindings:
     def echoed(self, response: Response, sent: ToolCall, own: dict[str, Echo]) -> Response:
         if not (own or self._echoes):
             return response
-        leaves = texts_of(sent.counted)
+        leaves = texts_of(sent.counted) if self._recorded_ids else ()
         named = {old: Echo(new) for _, leaf in leaves for new, old in self._bound_in(leaf).items()}
         shown = self._echoed.maybe_in(lambda: text_and_headers(response))
         echoes = {old: self._echoes[old] for old in shown} | named | own
@@ -198,16 +199,16 @@ class Bindings:
             return
         if call.name not in self._shapes:
             self._shapes[call.name] = list(enumerate(sorted(shapes, key=len, reverse=True))), []
-        (free, taken), leaves, at = self._shapes[call.name], dict(texts_of(call.counted)), 0
+        (free, taken), at = self._shapes[call.name], 0
         while at < len(free):
             if any(map(self._is_taken, shape := free[at][1])):  # and so it stays
                 insort(taken, free.pop(at))
                 continue
             at += 1
-            if swaps := self._swaps(shape, leaves, present):
+            if swaps := self._swaps(shape, call, present):
                 yield swaps
         for _, shape in taken[-_MOST_REUSED:] if call.is_ledger_write else ():
-            if swaps := self._swaps(shape, leaves, present):
+            if swaps := self._swaps(shape, call, present):
                 yield swaps
 
     def _is_taken(self, slot: Slot) -> bool:
@@ -215,9 +216,8 @@ class Bindings:
             slot.text in self._echoes or self._made.first_uses[slot.text] in self._played
         )
 
-    def _swaps(
-        self, shape: Shape, leaves: dict[Path, str], present: Present | None
-    ) -> tuple[Swap, ...]:
+    def _swaps(self, shape: Shape, call: ToolCall, present: Present | None) -> tuple[Swap, ...]:
+        leaves = texts_at(call.counted, (slot.path for slot in shape))
         found = ((slot, leaves[slot.path]) for slot in shape if slot.path in leaves)
         return tuple((s, text) for s, leaf in found for text in self._fillers(s, leaf, present))
 
@@ -264,7 +264,7 @@ class Bindings:
         return pairs
 
     def _filled(self, slots: list[Slot], sent: ToolCall, present: Present | None) -> Iterator[Pair]:
-        leaves = dict(texts_of(sent.counted))
+        leaves = texts_at(sent.counted, (slot.path for slot in slots))
         by_place: dict[tuple[Path, str], list[Slot]] = {}
         for slot in (slot for slot in slots if slot.kind in BLANKED and slot.path in leaves):
             by_place.setdefault((slot.path, slot.kind), []).append(slot)

@@ -29,7 +29,8 @@ _DAY_FORMATS = (
     *("{0.day} {0:%B %Y}", "{0:%b} {0.day}, {0.year}", "{0:%b %d, %Y}", "{0:%d %b %Y}"),
     *("{0.day} {0:%b %Y}", "{0:%b %d %Y}"),
 )
-_SKEW_S, _LONGEST_RUN_S = 30, 3600
+_SKEW_S, _LONGEST_RUN_S, _DAY_S = 30, 3600, 86_400
+_LONGEST_KEPT = 4096
 
 
 def whole(pattern: str) -> str:
@@ -112,6 +113,10 @@ class Present(NamedTuple):
     def weekdays(self) -> list[str]:
         return _spelled(int(self.now_s // 60), self.zone)[1]
 
+    def may_be_in(self, text: str) -> bool:
+        """False only if `times_in` and `days_in` find nothing, in any zone."""
+        return len(text) > _LONGEST_KEPT or _is_near(text, int(self.now_s // _DAY_S))
+
     def times_in(self, text: str) -> Iterator[str]:
         for found in TIME.findall(text):
             resolution_s = 60 if re.search(r"[T ]\d\d:\d\d(?!:)", found) else 0
@@ -132,6 +137,14 @@ class Present(NamedTuple):
         for zone in (UTC, self.zone) if hour < 24 and minute < 60 and second < 60 else ():
             day = datetime.fromtimestamp(self.now_s, zone).date()
             yield datetime.combine(day, time(hour, minute, second), zone).timestamp()
+
+
+@lru_cache(maxsize=4096)
+def _is_near(text: str, day: int) -> bool:
+    """Whether it names a time or a date around that day. Each prompt asks it again."""
+    times = (seconds for found in TIME.findall(text) for seconds in readings(found, UTC))
+    days = (each for near in (day - 1, day, day + 1) for each in _spelled(near * 1440, UTC)[0])
+    return any(abs(seconds / _DAY_S - day) < 3 for seconds in times) or any(d in text for d in days)
 
 
 def has_day(text: str, day: str) -> bool:

@@ -2,7 +2,7 @@
 
 import copy
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -25,6 +25,7 @@ from tooltape.tools.conventions import (
 from tooltape.wire import jsontext
 from tooltape.wire.fields import PLACEHOLDER
 from tooltape.wire.message import Response
+from tooltape.wire.repeated import once_a_message
 
 Kind = Literal["thing", "label", "time", "signature", "day", "weekday"]
 BLANKED: tuple[Kind, ...] = ("label", "time", "signature")
@@ -65,12 +66,48 @@ def texts_of(value: Any) -> Iterator[tuple[Path, str]]:
             yield path, text
 
 
+def texts_at(value: Any, paths: Iterable[Path]) -> dict[Path, str]:
+    """Those of `texts_of` that stand there, without a look at the others."""
+    found = {}
+    for path in paths:
+        leaf = value
+        for step in path:
+            if isinstance(leaf, list):
+                leaf = leaf[step] if isinstance(step, int) and step < len(leaf) else None
+            else:
+                leaf = leaf.get(step) if isinstance(leaf, dict) else None
+        if isinstance(leaf, str | int | float) and len(text := str(leaf)) >= _SHORTEST:
+            found[path] = text
+    return found
+
+
+@once_a_message
+def _dated_texts(item: Any) -> tuple[tuple[Path, str], ...]:
+    return tuple(each for each in texts_of(item) if forms.MAY_BE_A_MOMENT.search(each[1]))
+
+
+def _texts_of_prompt(counted: dict[str, Any], present: Present) -> Iterator[tuple[Path, str]]:
+    """Of its messages, only the texts that may speak of the present."""
+    for name, value in counted.items():
+        if not isinstance(value, list):
+            yield from texts_of({name: value})
+            continue
+        for place, item in enumerate(value):
+            for path, text in _dated_texts(item):
+                if present.may_be_in(text):
+                    yield (name, place, *path), text
+
+
 def slots_in(
     call: ToolCall, present: Present | None, told: Told, answer: Response | None = None
 ) -> Iterator[Slot]:
     """Only a recorded call has an `answer`, and may come from another time zone."""
     is_prompt = call.protocol == "model"
-    for path, leaf in texts_of(call.counted) if call.type != "auth" else ():
+    if call.type == "auth" or (is_prompt and not present):
+        return
+    counted = call.counted
+    texts = _texts_of_prompt(counted, present) if is_prompt and present else texts_of(counted)
+    for path, leaf in texts:
         names = names_on(path) or [""]
         if call.tool.match and _is_declared_to_count(call, path):
             continue
@@ -157,14 +194,22 @@ def with_slots_indexed(call: ToolCall, swaps: Sequence[Swap]) -> ToolCall:
     by_path: dict[Path, dict[str, str]] = {}
     for slot, text in swaps:
         by_path.setdefault(slot.path, dict(anywhere))[text] = slot.indexed
-    return edited(call, lambda path, text: replaced(text, by_path.get(path, anywhere)))
+    ways = None if anywhere else {path[:end] for path in by_path for end in range(len(path) + 1)}
+    return edited(call, lambda path, text: replaced(text, by_path.get(path, anywhere)), ways)
 
 
-def edited(call: ToolCall, edit: Callable[[Path, str], str]) -> ToolCall:
-    """A copy that matches and relates by other values. Its request and arguments stay."""
+def edited(
+    call: ToolCall, edit: Callable[[Path, str], str], only: Container[Path] | None = None
+) -> ToolCall:
+    """A copy that matches and relates by other values. Its request and arguments stay.
+
+    `only` has the paths to edit, and each that leads to one.
+    """
     changes: dict[str, str] = {}
 
     def visit(path: Path, value: Any) -> Any:
+        if only is not None and path not in only:
+            return value
         if isinstance(value, dict):
             return {key: visit((*path, key), item) for key, item in value.items()}
         if isinstance(value, list):
