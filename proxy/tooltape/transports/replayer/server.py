@@ -87,7 +87,8 @@ def _without_url(
     loop: asyncio.AbstractEventLoop, message: RawRequestMessage, *rest: Any
 ) -> web.BaseRequest:
     """aiohttp would take a proxy request's URL apart, though only its text is used."""
-    return web.BaseRequest(message._replace(url=_NO_URL), *rest, loop)  # type: ignore[call-arg]
+    payload, protocol, writer, task = rest
+    return web.BaseRequest(message._replace(url=_NO_URL), payload, protocol, writer, task, loop)
 
 
 class Replayer:
@@ -155,7 +156,7 @@ class Replayer:
             loop=loop,
             tcp_keepalive=False,
             logger=_SILENT,
-            access_log=None,
+            access_log=_SILENT,
             auto_decompress=False,
             max_line_size=limits.MAX_HEADER_BYTES,
             max_field_size=limits.MAX_HEADER_BYTES,
