@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from random import Random
 
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
@@ -86,6 +87,12 @@ def _passwords(n, make, text):
     return posted([passwords, text * (n // 2 // len(text))])
 
 
+def _near_passwords(n, make, pieces):
+    """The same, with a text that never repeats itself."""
+    passwords = [{"password": make(length)} for length in range(3, int(n**0.5))]
+    return posted([passwords, "".join(Random(0).choices(pieces, k=n // 4))])
+
+
 def _parts(n):
     part = '--b\r\nContent-Disposition: form-data; name="token"\r\n\r\nabcdef\r\n'
     return posted(part * (n // len(part)) + "--b--\r\n", "multipart/form-data; boundary=b")
@@ -134,6 +141,18 @@ CASES: dict[str, Callable[[int], Request]] = {
     ),
     "passwords that start each other": partial(
         _passwords, make=lambda length: "1-" * length, text="1-"
+    ),
+    "passwords that start each other, among near misses": partial(
+        _near_passwords, make=lambda length: "1-" * length, pieces=["1-"] * 9 + ["2-"]
+    ),
+    "passwords that end each other, among near misses": partial(
+        _near_passwords, make=lambda length: "-!" * length + "p", pieces=["-!", "p-", "p!"]
+    ),
+    "many passwords with one first word": lambda n: posted(
+        [_many(n, lambda i: {"password": f"pw-{i}" + "!" * (i % 50)}, 90), "pw-1 " * (n // 10)]
+    ),
+    "many streets with one number": lambda n: posted(
+        _many(n, lambda i: {"street": f"1 {_word(i)}{'a' * (i % 40)} Road", "n": f"1 of {i}"}, 90)
     ),
     "a long password beside its start": lambda n: posted(
         {"password": "a " * (n // 4) + "!", "note": "a " * (n // 4)}

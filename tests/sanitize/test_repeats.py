@@ -117,6 +117,16 @@ def test_a_repeated_header_loses_a_value_that_is_learned_later():
     assert run.request(call).value.headers == (("X-A", stand_in),)
 
 
+def test_a_password_of_a_crowded_lead_goes_from_a_repeated_message():
+    run, said = sanitizer(), {"messages": [*FILLER, {"content": "try pw!!!!!!!#"}]}
+    sent(run, [{"password": "pw" + "!" * length + "?"} for length in range(4, 20)])
+    early = run.request(posted(said)).value
+    assert early.json() == sent(run, said) == said
+    sent(run, {"password": "pw!!!!!!!#"})
+    assert sent(run, said)["messages"][-1] == {"content": "try REDACTED"}
+    assert run.final_scrubber().request(early).json() == sent(run, said)
+
+
 def test_of_passwords_that_each_begin_the_next_the_longest_goes(offline):
     passwords = ["ab-" * length + "!" * (length % 2) for length in range(3, 40)]
     echo = exchange("GET /log", {"log": " ".join(passwords * 2)})

@@ -13,19 +13,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tooltape.sanitize.place import MOST_SIBLINGS, NOWHERE, Place
 from tooltape.sanitize.rules import SECRET
 from tooltape.tools.routes import Route, RouteTable
-from tooltape.tools.schema.marks import Fields, api_keys, mark_of, marked_fields
-from tooltape.tools.schema.spec import load_spec
+
+if TYPE_CHECKING:
+    from tooltape.tools.schema.marks import Fields
 
 
 class Marks(NamedTuple):
     """All that the specs declare."""
 
-    schemas: dict[str, list[Fields]]
+    schemas: dict[str, list["Fields"]]
     """By each name that is marked somewhere, all the schemas that have it."""
     headers: dict[str, str]
     """By name in lower case."""
@@ -60,6 +61,11 @@ class DeclaredFormats:
 
     @cached_property
     def marks(self) -> Marks | None:
+        if not self.specs:  # as in most projects, which then need not import their readers
+            return None
+        from tooltape.tools.schema.marks import api_keys, mark_of, marked_fields
+        from tooltape.tools.schema.spec import load_spec
+
         specs = [load_spec(path) for path in self.specs]
         every = [fields for spec in specs for fields in marked_fields(spec)]
         keys = [key for spec in specs for key in api_keys(spec)]

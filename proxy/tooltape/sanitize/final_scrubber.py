@@ -26,6 +26,7 @@ class FinalScrubber(KnownValueReplacer):
 
     def __init__(self, rules: Rules, run: StandIns) -> None:
         super().__init__(rules, StandIns(run.key, Traffic.SANITIZED, run.learned))
+        self._stand_ins.sightings, self._stand_ins.has_sighted_inherited = run.sightings, True
         self._stand_ins.precedent.forbidden = copy(run.precedent.forbidden)
         self._stand_ins.precedent.forbidden.where = "said"
         self.has_learned = bool(run.learned.windows)

@@ -42,11 +42,16 @@ class Memo:
             self._grow(_ENTRY_BYTES + 3 * size + _QUESTION_BYTES * len(reading.asked))
         return reading
 
-    def beginning(self, context: Hashable) -> "Beginning":
-        beginning = self._beginnings.pop(context, None) or Beginning(self._journal)
-        self._beginnings[context] = beginning
-        if len(self._beginnings) > _MOST_BEGINNINGS:
-            del self._beginnings[next(iter(self._beginnings))]
+    def beginning(self, context: Hashable, size: int) -> "Beginning":
+        """For a list of that size. Those of other places make room, the least recent first."""
+        others = self._beginnings
+        beginning = others.pop(context, None) or Beginning(self._journal)
+        while others and (
+            len(others) >= _MOST_BEGINNINGS
+            or size + sum(len(each.text) for each in others.values()) > _MOST_BYTES
+        ):
+            del others[next(iter(others))]
+        others[context] = beginning
         return beginning
 
     def _grow(self, size: int) -> None:
@@ -65,7 +70,7 @@ class Beginning:
 
     def __init__(self, journal: Journal) -> None:
         self._journal, self._time = journal, journal.time
-        self._text = b""
+        self.text = b""
         self._results: list[Any] = []
         self._ends = [(0, 0)]
         """After each number of records: the length of their text, and how many effects they had."""
@@ -75,7 +80,7 @@ class Beginning:
 
     def shared_with(self, text: bytes) -> list[Any]:
         """The results that hold for a list with this JSON. It is the list at hand from now on."""
-        changes, old = self._journal.changes_since(self._time), memoryview(self._text)
+        changes, old = self._journal.changes_since(self._time), memoryview(self.text)
         count = 0 if changes is None else len(self._results)
         count = min([count, *(self._first_asked.get(each, count) for each in changes or ())])
 
@@ -87,13 +92,13 @@ class Beginning:
         del self._results[count:], self._ends[count + 1 :], self._effects[self._ends[-1][1] :]
         while self._first_asked and next(reversed(self._first_asked.values())) >= count:
             self._first_asked.popitem()
-        self._text, self._time = text, self._journal.time
+        self.text, self._time = text, self._journal.time
         self._journal.repeat(self._first_asked, self._effects)
         return list(self._results)
 
     def extend(self, text: bytes, index: int, size: int, reading: Reading) -> None:
         """With the record at that index of the list, if it is the next one and holds."""
-        if text is self._text and index == len(self._results) and self._journal.holds(reading):
+        if text is self.text and index == len(self._results) and self._journal.holds(reading):
             self._results.append(reading.result)
             self._effects += reading.effects
             self._ends.append((self._ends[-1][0] + 1 + size, len(self._effects)))

@@ -126,7 +126,7 @@ class MemoWalker(RenewingWalker):
             return super()._items(place, items)
         context = self.context("record", place)
         whole = self._json_of(items) if len(items) >= _FEWEST_IN_A_BEGINNING else b""
-        beginning = self.memo.beginning(context) if whole else None
+        beginning = self.memo.beginning(context, len(whole)) if whole else None
         table, edited = self.memo.table(context), beginning.shared_with(whole) if beginning else []
         for index in range(len(edited), len(items)):
             item = items[index]

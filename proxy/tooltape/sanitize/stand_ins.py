@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from enum import Enum, auto
 from functools import lru_cache, partial
 from itertools import count
+from operator import or_
 from random import Random
 
 from tooltape.sanitize.derived.digests import Renewal, trim
@@ -18,7 +19,7 @@ from tooltape.sanitize.kinds.kind import Kind, digits_of
 from tooltape.sanitize.kinds.secret import CREDENTIAL, CURSOR, TOKEN, Credential
 from tooltape.sanitize.pairs import WORD, Pair, Pairs, lead_of, spellings
 from tooltape.sanitize.precedent import Precedent
-from tooltape.sanitize.recall import recall
+from tooltape.sanitize.recall import Sieve, recall
 from tooltape.wire.fields import PLACEHOLDER
 
 _SHORTEST_BARE_NUMBER = 9
@@ -68,6 +69,10 @@ class StandIns:
         """Hears of each question whose answer may change, and of each such change."""
         self._repeated_contacts = deque[tuple[str, str]](maxlen=_MOST_REPEATED_CONTACTS)
         self._has_seen_mask = False
+        self.sightings: set[int] = set()
+        """Python's own quick hash of each original that was learned, in lower case."""
+        self.has_sighted_inherited = False
+        """Whether those of the inherited ones are among them."""
         self._unsaved: dict[str, Pair] = {}
         self._respelled = Pairs()
         """Known numbers without their separators. Each is learned once it turns up."""
@@ -149,6 +154,8 @@ class StandIns:
         if pair.kind in ("email", "phone"):
             self.journal.effects.append(partial(self._repeat_contact, value, stand_in))
             self.renewals.contact_changed(value, stand_in)
+            if not self._has_seen_mask:  # so that it keeps its place among those that wait
+                self._repeated_contacts.append((value, stand_in))
         elif kind is TOKEN:
             self.renewals.changed(value, stand_in)
         return stand_in
@@ -213,10 +220,12 @@ class StandIns:
             self._keep(pair)
 
     def _learn(self, kind: Kind, value: str, stand_in: str) -> Pair:
+        self.sightings.add(hash(value.lower()))
         if kind.is_number and len(digits := digits_of(value)) >= _SHORTEST_BARE_NUMBER:
             # A phone number is also written without its country code.
             for size in {len(digits), 10 if value[0] == "+" else len(digits)}:
                 if (bare := digits[-size:]) != value and not self.known(bare):
+                    self.sightings.add(hash(bare.lower()))
                     self._add(
                         self._respelled, self.pair_of(kind, bare, digits_of(stand_in)[-size:])
                     )
@@ -233,7 +242,7 @@ class StandIns:
             self.journal.change_all()  # whole searches were left out until now
         elif pair.lead and (pair.offset, pair.size) not in windows:
             self.journal.change(pair.lead)
-        for question in (pair.hash, *pairs.add(pair)):
+        for question in (pair.hash, f"any {pair.lead}", *pairs.add(pair)):
             self.journal.change(question)
 
     def pair_of(self, kind: Kind, value: str, stand_in: str) -> Pair:
@@ -287,6 +296,20 @@ class StandIns:
         spelled = self.key.hash(kind.name, kind.identity(stand_in))
         return spelled != owner and self._owners.setdefault(spelled, owner) == owner
 
+    def sieve(self, lead: str) -> Sieve:
+        """A quick test of texts that were cut out around a word with this lead."""
+        self.journal.asked.append(f"any {lead}")
+
+        def sighted(texts: list[str]) -> Iterator[bool]:
+            return map(self.sightings.__contains__, map(hash, texts))
+
+        def by_both(texts: list[str]) -> Iterator[bool]:
+            stored = map(self.inherited.by_hash.__contains__, self.key.hashes("value", texts))
+            return map(or_, stored, sighted(texts)) if self.sightings else stored
+
+        is_stored = lead in self.inherited.windows and not self.has_sighted_inherited
+        return by_both if is_stored else sighted
+
     def recall(self, text: str) -> Iterator[tuple[int, int, Pair]]:
         """Each place in a text where a known original stands as whole words."""
         sources = (self.inherited, self.learned, self._respelled)
@@ -296,5 +319,5 @@ class StandIns:
             self.journal.asked.extend(leads)
             for table in tables:
                 if not table.keys().isdisjoint(leads):
-                    return recall(text, dict(zip(words, leads, strict=True)), tables, self.known)
+                    return recall(text, dict(zip(words, leads, strict=True)), tables, self)
         return iter(())
