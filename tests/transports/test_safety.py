@@ -79,7 +79,8 @@ def test_a_request_that_cannot_be_read(rig, api, monkeypatch, owner, name, block
     with rig.record(block_writes=block_writes) as proxy:
         monkeypatch.setattr(owner, name, fail)
         rig.planted_bugs = 1
-        assert proxy.http.post(api.url).status_code == (501 if block_writes else 200)
+        answer = proxy.http.post(api.url, json={"jsonrpc": "2.0"})  # it is read in either mode
+        assert answer.status_code == (501 if block_writes else 200)
     assert len(api.seen) == (0 if block_writes else 1)
     assert (rig.tally.blocked + rig.tally.dropped + rig.tally.endings).total() == 1
     assert SECRET not in str(rig.tally)

@@ -22,7 +22,7 @@ from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
 from tooltape.wire.limits import BodyTooLargeError
-from tooltape.wire.message import Ending, Response, json_response
+from tooltape.wire.message import Ending, Request, Response, json_response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
@@ -60,7 +60,10 @@ class CaptureAddon:
     @property
     def late_writes(self) -> list[Capture]:
         """The writes whose answer is still awaited."""
-        return [capture for capture in self._open_writes.values() if not capture.settled.is_set()]
+        unsettled = [each for each in self._open_writes.values() if not each.settled.is_set()]
+        for capture in unsettled:
+            self._read(capture)
+        return [capture for capture in unsettled if capture.may_write]
 
     @property
     def busy_runs(self) -> set[str]:
@@ -174,10 +177,7 @@ class CaptureAddon:
             flow.response = None
         self._captures[flow.id] = capture
         flow.metadata["undialled"] = flow.server_conn.id
-        most = (
-            _QUICK_TO_UNPACK_BYTES if request.header("content-encoding") else _QUICK_TO_READ_BYTES
-        )
-        if len(request.body) <= most:  # a larger one is read if its client leaves
+        if _may_teach(request):  # any other is read only if its client leaves or at a stop
             self._read(capture)
         if flow.request.http_version.startswith("HTTP/1") and capture.may_write:
             self._open_writes[flow.client_conn.id] = capture
@@ -277,6 +277,13 @@ class CaptureAddon:
         holdable = mitm_internals.writer_of(self._server, client) if client else None
         hold = holdable.hold if holdable else None
         self._writer.submit(job, capture.request.body, *capture.chunks, hold=hold)
+
+
+def _may_teach(request: Request) -> bool:
+    """Whether it may ask an MCP server for its tools, and is quick to read."""
+    if request.header("content-encoding"):
+        return len(request.body) <= _QUICK_TO_UNPACK_BYTES
+    return len(request.body) <= _QUICK_TO_READ_BYTES and b'"jsonrpc"' in request.body
 
 
 def _refused_client(api: connection.Connection, error: str = "") -> bool:

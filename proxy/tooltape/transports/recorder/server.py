@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from mitmproxy.options import Options
 
@@ -21,6 +22,7 @@ from tooltape.transports.recorder.background_writer import BackgroundWriter
 from tooltape.transports.recorder.capture_addon import CaptureAddon
 from tooltape.transports.recorder.client_certificates import check_client_certificates, link_by_host
 from tooltape.transports.recorder.drain_addon import DrainAddon
+from tooltape.transports.recorder.hook_table import HookTable
 from tooltape.transports.recorder.link_addon import LinkAddon
 from tooltape.transports.recorder.mitm_internals import (
     Core,
@@ -114,10 +116,12 @@ class Recorder:
             extra = [options.upstream_ca] if options.upstream_ca else []
             trusted = certificates.write_trust_bundle(Path(scratch, "trusted.pem"), *extra)
             master = Master(Options(confdir=str(certificates.authority_folder())))
+            addons: Any = HookTable(master)
+            master.addons = addons
             # Each hook runs through the addons in this order.
             own = [self.auth, RunIdAddon(), self.status, self.routing, self.capture_addon]
             own += filter(None, [options.reverse and LinkAddon(), options.upstream, self._drain])
-            master.addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
+            addons.add(Core(), self._server, *own, NextLayer(), TlsConfig())
             mode = f"upstream:{options.upstream.origin}" if options.upstream else "regular"
             master.options.update(
                 mode=[f"{mode}@{options.host}:{port}"],
