@@ -12,6 +12,7 @@ PAGES = [
     *sorted(str(path.relative_to(REPOSITORY)) for path in REPOSITORY.glob("docs/**/*.md")),
 ]
 TUTORIAL = "docs/tutorial.md"
+IDEAS = [page for page in PAGES if page.startswith("docs/ideas/")]
 GUIDES = [page for page in PAGES if page.startswith("docs/guides/")]
 _FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
 

@@ -12,7 +12,16 @@ import shutil
 
 import pytest
 
-from tests.docs.pages import GUIDES, PAGES, TUTORIAL, blocks, blocks_of, first_unprinted, read
+from tests.docs.pages import (
+    GUIDES,
+    IDEAS,
+    PAGES,
+    TUTORIAL,
+    blocks,
+    blocks_of,
+    first_unprinted,
+    read,
+)
 from tests.docs.reader import Reader
 from tests.support.cli import Tooltape
 
@@ -21,6 +30,7 @@ NOT_RUN = {
     r"^pip install": "tests/test_packaging.py installs in each way",
     r"^make ": "these run the tests themselves",
     r"benchmarks[./]": "they take minutes, and some need a data set",
+    r"^pytest tests/": "the slow tests include it",
     r"--endpoint http": "tests/trace/test_otlp.py brings a collector",
     r"--\w+-completion": "they need an interactive shell; see tests/cli/test_completion.py",
     r"--reverse https://api\.shop\.test": "no such API; see tests/server/test_reverse.py",
@@ -148,9 +158,17 @@ def test_a_guide_starts_from_an_empty_folder(page, tooltape):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("page", IDEAS)
+def test_an_idea_is_shown_on_the_examples(page, tooltape):
+    with Reader(tooltape) as reader:
+        reader.copy_examples()
+        reader.follow(page)
+
+
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @pytest.mark.parametrize(
-    "page", [page for page in PAGES if page not in (TUTORIAL, *GUIDES) and to_follow(page)]
+    "page", [page for page in PAGES if page not in (TUTORIAL, *GUIDES, *IDEAS) and to_follow(page)]
 )
 def test_a_reader_with_a_checkout_can_follow(page, tooltape):
     with Reader(tooltape) as reader:
