@@ -15,8 +15,6 @@ from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Response
 
 _NEIGHBOURS = 16
-_Positions = dict[Recorded, int]
-"""How far each sequence, known by its first recording, has been played."""
 
 
 class Choice(Struct, frozen=True):
@@ -50,7 +48,8 @@ class Chooser:
 
     def __init__(self, index: Index, write_state: WriteState) -> None:
         self._index, self._write_state = index, write_state
-        self._positions: dict[Variant, _Positions] = {}
+        self._positions: dict[tuple[Variant, Recorded], int] = {}
+        """How far each sequence, known by its first recording, has been played."""
         self.played: set[Recorded] = set()
 
     def choose(
@@ -59,49 +58,48 @@ class Chooser:
         """An answer for `call` among the recordings of `like`, which is most often the same."""
         if like.key not in self._index.by_key:
             return None
-        best: tuple[Choice, _Positions] | None = None
+        best: tuple[Choice, Variant] | None = None
         for variant, doubt in self._index.variants.fitting(like, call):
             if best and doubt:
                 break
-            positions = self._positions.setdefault(variant, {})
-            found = self._in_state(like, call, use, variant, positions)
+            found = self._in_state(like, call, use, variant)
             if found and doubt:
                 found = replace(found, is_exact=False, other=doubt)
             if found and (found.is_exact or not best):
-                best = found, positions
+                best = found, variant
             if found and found.is_exact:
                 break
         if best is None:
             return None
-        choice, positions = best
+        choice, variant = best
         if (recorded := choice.recorded).is_widened and choice.is_exact:
             is_doubtful = self._index.links(recorded.history).may_be_outdated(like, recorded)
             choice = replace(choice, is_exact=not is_doubtful)
         if advance and not choice.is_reused:
-            positions[choice.first] = choice.position + 1
+            self._positions[variant, choice.first] = choice.position + 1
             self.played.add(choice.recorded)
         return choice
 
     def _in_state(
-        self, like: ToolCall, call: ToolCall, use: KeyUse, variant: Variant, positions: _Positions
+        self, like: ToolCall, call: ToolCall, use: KeyUse, variant: Variant
     ) -> Choice | None:
         recordings = variant.recordings
         if len(recordings) == 1 and self._write_state.is_untouched:
             only = recordings[0]
             if only.order <= only.history.first_write:  # no write then or now: no state to compare
-                return self._next(call, recordings, use, positions)
+                return self._next(call, recordings, use, variant)
         grouped = self._index.by_state(like, variant)
         now = self._write_state.state(grouped.subjects)
         if now not in grouped.by_state and self._write_state.calls <= grouped.harmless:
             now = (UNTOUCHED,) * len(now)
         is_certain = self._write_state.is_certain(grouped.subjects)
-        found = self._next(call, grouped.by_state.get(now, []), use, positions)
+        found = self._next(call, grouped.by_state.get(now, []), use, variant)
         if use == "retry" and (not found or found.is_reused):  # the first try's answer fits better
             return None
         if found:
             return replace(found, is_exact=is_certain)
         for state in self._usable_states(call, grouped, now):
-            if found := self._next(call, grouped.by_state[state], None, positions):
+            if found := self._next(call, grouped.by_state[state], None, variant):
                 is_new = is_certain and not found.is_reused and _use_of(found.recorded) == use
                 return replace(found, is_exact=is_new and self._is_reordered(like, grouped, state))
         return None
@@ -138,13 +136,13 @@ class Chooser:
         call: ToolCall,
         sequence: list[Recorded],
         use: KeyUse | None,
-        positions: _Positions,
+        variant: Variant,
     ) -> Choice | None:
         """In recorded order, then the last again. With `use`, only of those keyed likewise."""
         if use and call.is_ledger_write:
             sequence = [recorded for recorded in sequence if _use_of(recorded) == use]
         count = len(sequence)
-        played = positions.get(sequence[0], 0) if sequence else 0
+        played = self._positions.get((variant, sequence[0]), 0) if sequence else 0
         for tried in range(count):
             position = played + tried if played + tried < count else count - 1 - tried
             if call.accepts(exchange := sequence[position].exchange):

@@ -18,7 +18,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.wire.message import Exchange, Request
 
 _SHORT_BYTES = 2048
-_decode_short = lru_cache(maxsize=16_384)(decode_exchange)
+_decode_short = lru_cache(maxsize=12_000)(decode_exchange)
 """Decoding costs a small call as much as choosing its answer does."""
 
 
@@ -33,7 +33,9 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     @property
     def exchange(self) -> Exchange:
         line = self.line
-        if type(line) is bytes and len(line) <= _SHORT_BYTES:  # equal folded lines may differ
+        if (
+            type(line) is bytes and len(line) <= _SHORT_BYTES
+        ):  # a folded one is longer than it looks
             return _decode_short(line)[0]
         return _decode_long(self)
 

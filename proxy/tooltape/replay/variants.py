@@ -50,8 +50,14 @@ class Variant:
     def __init__(self, samples: list[_Sample]) -> None:
         self.samples = samples
         self.recordings = [sample.recorded for sample in samples]
-        self._parts: dict[str, dict[str, Variant]] = {}
-        self._unions: dict[tuple[str, str], Variant | None] = {}
+
+    @cached_property
+    def _parts(self) -> dict[str, dict[str, "Variant"]]:
+        return {}  # most are never narrowed
+
+    @cached_property
+    def _unions(self) -> dict[tuple[str, str], "Variant | None"]:
+        return {}
 
     @cached_property
     def answers(self) -> int:

@@ -19,7 +19,7 @@ from tooltape.wire.message import Request, Response
 
 _DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)(?: (\S+))?")
 _ID = re.compile(r"\{id\d*\}")
-_MOST_SHARED, _LONGEST_SHARED = 16_384, 512
+_MOST_SHARED, _LONGEST_SHARED = 12_000, 512
 
 
 class Catalog:
