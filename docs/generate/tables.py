@@ -8,7 +8,6 @@ from unittest.mock import MagicMock
 from docs.generate.markdown import code, table
 from tooltape.launch import environment
 from tooltape.production.metrics import _RecorderCollector
-from tooltape.production.run_folder import RunFolder
 from tooltape.sanitize.kinds import PERSONAL
 
 
@@ -32,13 +31,11 @@ def proxy_variables() -> str:
 
 def metrics() -> str:
     """The collector is asked for its families only, so it needs no running recorder."""
-    folder = MagicMock()
-    folder.__class__ = RunFolder
     return table(
         ("metric", "label", "meaning"),
         (
             (code(m.name + "_total" * (m.type == "counter")), code(*m._labelnames), m.documentation)
-            for m in _RecorderCollector(MagicMock(), folder).collect()
+            for m in _RecorderCollector(MagicMock()).collect()
         ),
     )
 
