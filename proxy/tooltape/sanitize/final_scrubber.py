@@ -37,11 +37,10 @@ class FinalScrubber(KnownValueReplacer):
         """By kind, those that the run made, and those of its cassettes that the lines show."""
         run = self._run
         listed = {(pair.kind, pair.stand_in) for pair in run.learned.by_hash.values()} | run.held
-        words = {p: WORD.findall(p.stand_in.lower()) for p in run.inherited.by_hash.values()}
-        unseen = {word for some in words.values() for word in some}
-        for line in lines if unseen else ():
-            unseen.difference_update(WORD.findall(line.lower().replace("\\n", " ")))
-        listed |= {(p.kind, p.stand_in) for p, some in words.items() if unseen.isdisjoint(some)}
+        words: set[str] = set()
+        for line in lines if run.inherited.count else ():
+            words.update(WORD.findall(line.lower().replace("\\n", " ")))
+        listed |= {(pair.kind, pair.stand_in) for pair in run.inherited.made_of(words)}
 
         by_kind: dict[str, list[str]] = {}
         for kind, stand_in in sorted(listed):

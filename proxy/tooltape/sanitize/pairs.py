@@ -56,6 +56,7 @@ class Pairs:
         self.kinds: set[str] = set()
         self.stand_ins: set[str] = set()
         """In each of their `spellings`."""
+        self._by_word: tuple[int, dict[str, list[tuple[Pair, set[str]]]]] = 0, {}
         for pair in pairs:
             self.add(pair)
 
@@ -68,6 +69,17 @@ class Pairs:
         if pair.lead:
             self.windows.setdefault(pair.lead, set()).add((pair.offset, pair.size))
         return spelled
+
+    def made_of(self, words: set[str]) -> list[Pair]:
+        """Those whose stand-in has no other word, in lower case."""
+        if self._by_word[0] != self.count:
+            by_word: dict[str, list[tuple[Pair, set[str]]]] = {}
+            for pair in self.by_hash.values():
+                own = set(WORD.findall(pair.stand_in.lower()))
+                by_word.setdefault(max(own, key=len, default=""), []).append((pair, own))
+            self._by_word = self.count, by_word
+        filed = (each for word in {"", *words} for each in self._by_word[1].get(word, ()))
+        return [pair for pair, own in filed if own <= words]
 
     def has_stand_in(self, value: str, kind: Kind | None = None) -> bool:
         return not self.stand_ins.isdisjoint(spellings(value, kind))
