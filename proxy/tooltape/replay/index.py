@@ -38,6 +38,8 @@ from tooltape.wire.message import Request, Response
 _RESULTS_READ_FOR_IDS = 20
 _FEATURES_PER_CALL = 16
 _KEYS_PER_FEATURE = 50
+_SEARCHES_BEFORE_AN_INDEX, _MOST_INDEXED_BYTES = 64, 2**22
+_NUMBER = re.compile(rb"[0-9]+")
 _WRAPPED = re.compile(rb'"base64"|ransfer-[Ee]ncoding|(?i:decoded-content)|=\?|[\w+/-]{48}')
 
 
@@ -239,9 +241,25 @@ class Index:
         whole = re.compile(rb"(?:(?<![\w.+-])|(?<=\\[nt]))%b(?![\w@-])" % re.escape(needle))
         if value.replace("'", "").isalpha():  # a name, as in Mary-Jane or q=Ana+Reyes
             whole = re.compile(rb"(?:(?<![A-Za-z])|(?<=\\[nrt]))%b(?![A-Za-z])" % re.escape(needle))
+        numbers, lines = _NUMBER.findall(needle), self._texts()
+        is_asked_often = self.holds.cache_info().misses > _SEARCHES_BEFORE_AN_INDEX
+        if numbers and is_asked_often and (by_number := self._texts_by_number):
+            lines = iter(min((by_number.get(number, ()) for number in numbers), key=len))
+        return any(needle in line and whole.search(line) for line in lines)
+
+    def _texts(self) -> Iterator[bytes]:
         lines = (recorded.line for recordings in self.by_key.values() for recorded in recordings)
-        every = chain(lines, self._unwrapped, self._unescaped)
-        return any(needle in line and whole.search(line) for line in every)
+        return chain(lines, self._unwrapped, self._unescaped)
+
+    @cached_property
+    def _texts_by_number(self) -> dict[bytes, list[bytes]]:
+        """Empty for cassettes so large that it would take too much memory."""
+        found: dict[bytes, list[bytes]] = {}
+        if sum(map(len, self._texts())) <= _MOST_INDEXED_BYTES:
+            for text in self._texts():
+                for number in set(_NUMBER.findall(text)):
+                    found.setdefault(number, []).append(text)
+        return found
 
     @cached_property
     def _unescaped(self) -> list[bytes]:
