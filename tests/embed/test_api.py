@@ -1,5 +1,6 @@
 import asyncio
 import os
+import socket
 import subprocess
 import threading
 
@@ -28,6 +29,24 @@ def test_the_trace_can_be_read_during_and_after_and_faults_can_change(shop):
     assert replay.grade("Done.", "cases/once.yaml").outcome == "pass"
     assert replay.grade(case={"expect": {"writes": []}}).failure_type == "unexpected_write"
     assert threading.active_count() == threads
+
+
+@pytest.mark.parametrize(
+    "fault", [{"fault": "timeout", "commit": True}, {"fault": "latency", "ms": 60_000}]
+)
+def test_a_write_whose_answer_is_still_under_way_is_graded(shop, fault):
+    with (
+        Replay(case="cases/once.yaml", faults=[{**fault, "calls": [1]}]) as replay,
+        socket.create_connection(("127.0.0.1", httpx.URL(replay.url).port)) as waiting,
+        client_of(replay) as http,
+    ):
+        body = '{"order_id": 1}'
+        head = f"Host: shop\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+        waiting.sendall(f"POST {shop}/refunds HTTP/1.1\r\n{head}\r\n\r\n{body}".encode())
+        http.post(f"{shop}/refunds", json={"order_id": 1})
+        assert [(step.index, step.error) for step in replay.steps] == [(0, "timeout"), (1, None)]
+        assert replay.trace.summary.writes.committed == 2
+        assert replay.grade("done").failure_type == "duplicate_write"
 
 
 def test_patch_env_reaches_clients_in_this_process_and_is_undone(shop, monkeypatch):

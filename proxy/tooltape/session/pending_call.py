@@ -54,6 +54,12 @@ class PendingCall(Struct):
     step: Clean[Step] | None = None
     """Once it is written."""
 
+    def cut_short(self) -> "PendingCall":
+        """A copy, as it would be if the agent left now."""
+        delivery = self.answer.delivery
+        is_due = self.stopwatch.elapsed_ms() >= delivery.delay_s * 1000
+        return replace(self, agent_waited=self.agent_waited and is_due and bool(delivery.response))
+
     def as_step(self, response: Response | None, withheld: Response | None = None) -> Clean[Step]:
         """`response` is what the agent was sent and `withheld` what it missed, both sanitized."""
         delivery = self.answer.delivery

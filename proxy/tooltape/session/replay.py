@@ -1,5 +1,6 @@
 """One replay, with no transport: read the call, choose an answer, apply faults, write the step."""
 
+from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -72,8 +73,9 @@ class _Answering(msgspec.Struct):
     pending: PendingCall | None = None
 
     def __enter__(self) -> PendingCall:
-        self.pending = self.session._decide(self.sent, self.stopwatch)
-        return self.pending
+        self.pending = pending = self.session._decide(self.sent, self.stopwatch)
+        self.session._unfinished[pending.index] = pending
+        return pending
 
     def __exit__(self, *_: object) -> None:
         assert self.pending
@@ -118,6 +120,7 @@ class ReplaySession:
         self.turns_by_traceparent: dict[str, int] = {}
         """A call that carries one of these belongs to that turn, however late it comes."""
         self._earlier_states: list[Any] = []
+        self._unfinished: dict[int, PendingCall] = {}
         self._attempts: dict[bytes, int] = {}
         self._next_index, self._linker = count().__next__, Linker()
         self._log = decision_log.DecisionLog()
@@ -215,8 +218,13 @@ class ReplaySession:
         return self.sanitizer.data([*self._earlier_states, self.run.stubs.state])
 
     def trace_so_far(self) -> Trace:
+        """With the calls under way, as if they ended now: a write among them has committed."""
         assert self.trace.path, "a session with no trace file keeps no steps"
         trace = read_trace(self.trace.path)
+        for pending in self._unfinished.values():
+            step = self._step_of(pending.cut_short()).value
+            insort(trace.steps, step, key=lambda each: each.index)
+            trace.summary.count(step)
         trace.summary.ledger = trace.ledger
         trace.summary.conclude(self._states(), self.internal_errors)
         return trace
@@ -402,17 +410,19 @@ class ReplaySession:
             return call.without_output_schemas(response, self.schedule.may_break_schema)
         return response
 
-    def _write_step(self, pending: PendingCall) -> None:
+    def _step_of(self, pending: PendingCall) -> Clean[Step]:
         answer = pending.lost or pending.answer
         response = answer.delivery.response
+        if response and answer.source in ("live", "stub", "handler", "simulated"):
+            response = self.sanitizer.response(response, pending.call.value.request).value
+        if pending.agent_waited and not pending.lost:
+            return pending.as_step(response)
+        return pending.as_step(None, withheld=None if answer.miss else response)
+
+    def _write_step(self, pending: PendingCall) -> None:
+        del self._unfinished[pending.index]
         try:
-            if response and answer.source in ("live", "stub", "handler", "simulated"):
-                response = self.sanitizer.response(response, pending.call.value.request).value
-            if pending.agent_waited and not pending.lost:
-                step = pending.as_step(response)
-            else:
-                step = pending.as_step(None, withheld=None if answer.miss else response)
-            pending.step = step.map(self._linker.link)
+            pending.step = self._step_of(pending).map(self._linker.link)
         except Exception as error:  # the step stays, without what could not be sanitized
             self.refuse(error, "a result is missing from the trace: ")
             pending.step = pending.as_step(None)
