@@ -4,8 +4,10 @@ import asyncio
 import json
 import os
 import signal
+import socket
 import sys
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL
 from tempfile import TemporaryFile
@@ -103,3 +105,78 @@ def test_nothing_outlives_a_killed_eval(tooltape):
         finally:
             process.kill()
     eventually(lambda: all(status(pid)[0] == "Z" for pid in [server, supervisor, *brood]))
+
+
+def test_a_server_that_dies_with_a_request_unread_costs_no_trial():
+    async def work():
+        parent = "cut -d' ' -f4 /proc/$PPID/stat"
+        server = int((await ran(parent))[1])
+        os.kill(server, signal.SIGSTOP)
+        asyncio.get_running_loop().call_later(0.2, os.kill, server, signal.SIGKILL)
+        return (await ran("echo once; exit 4"))[:2]
+
+    assert with_server(work) == (4, "once\n")
+
+
+def test_a_folder_is_found_through_a_link_as_the_system_finds_it(tmp_path):
+    (tmp_path / "real/inner").mkdir(parents=True)
+    (tmp_path / "link").symlink_to("real/inner")
+    output = with_server(lambda: ran("pwd -P", cwd=tmp_path / "link/.."))[1]
+    assert output == f"{tmp_path.resolve()}/real\n"
+
+
+def test_an_agent_inherits_no_ignored_or_blocked_signal():
+    before = signal.signal(signal.SIGUSR1, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR2])
+    try:
+        codes = [with_server(partial(ran, f"kill -{name} $$"))[0] for name in ("USR1", "USR2")]
+    finally:
+        signal.signal(signal.SIGUSR1, before)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGUSR2])
+    assert codes == [128 + signal.SIGUSR1, 128 + signal.SIGUSR2]
+
+
+@pytest.mark.parametrize(
+    ("script", "value", "words"),
+    [("true", "x" * 2**17, "BIG is over 128 KiB"), ("true", "\0", "NUL"), ("\0", "", "NUL")],
+    ids=["long", "variable", "word"],
+)
+def test_what_no_process_can_be_given_is_not_the_agents_failure(script, value, words):
+    with pytest.raises(TooltapeError, match=words):
+        with_server(lambda: ran(script, {"BIG": value}))
+
+
+@pytest.mark.parametrize(
+    "run", [with_server, lambda work: asyncio.run(work())], ids=["fork", "new"]
+)
+def test_the_agent_is_ended_though_an_answer_of_its_supervisor_was_never_read(run, tmp_path):
+    """As when Ctrl-C or a time limit comes while a service is being dialled."""
+
+    async def work():
+        command = ["sh", "-c", f"echo $$ $PPID >{pids}; exec sleep 30"]
+        async with launched(command, os.environ, stdin=DEVNULL) as agent:
+            eventually(lambda: pids.exists() and pids.read_text().endswith("\n"))
+            asking = asyncio.create_task(agent.socket_inside(socket.AF_INET))
+            await asyncio.sleep(0)
+            asking.cancel()
+            await asyncio.sleep(0.2)
+            own, supervisor = map(int, pids.read_text().split())
+            os.kill(supervisor, signal.SIGSTOP)  # so that it finds the lifeline closed, not shut
+            eventually(lambda: status(supervisor)[0] == "T")
+            asyncio.get_running_loop().call_later(0.1, os.kill, supervisor, signal.SIGCONT)
+        return own
+
+    pids = tmp_path / "pids"
+    assert status(run(work))[0] == "Z"
+
+
+def test_a_socket_that_was_asked_for_in_vain_is_not_given_to_the_next_asker():
+    async def work():
+        async with launched(["sleep", "30"], os.environ, stdin=DEVNULL) as agent:
+            asking = asyncio.create_task(agent.socket_inside(socket.AF_UNIX))
+            await asyncio.sleep(0)
+            asking.cancel()
+            with await agent.socket_inside(socket.AF_INET) as made:
+                return made.family
+
+    assert with_server(work) == socket.AF_INET

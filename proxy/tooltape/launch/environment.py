@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
@@ -57,8 +58,13 @@ def with_java_trust(environment: Mapping[str, str], trusted: Path) -> dict[str, 
 
 def disarmed(environment: Mapping[str, str], pass_env: Sequence[str]) -> dict[str, str]:
     """With dummies for its secrets, so that a client that slips past the proxy is turned away."""
-    guarded = {name: value for name, value in environment.items() if not name_fits(name, pass_env)}
-    return {**environment, **dummies(guarded)}
+    return dict(_disarmed(tuple(environment.items()), tuple(pass_env)))
+
+
+@lru_cache(maxsize=1)  # each trial of an eval asks the same
+def _disarmed(variables: tuple[tuple[str, str], ...], pass_env: tuple[str, ...]) -> dict[str, str]:
+    guarded = {name: value for name, value in variables if not name_fits(name, pass_env)}
+    return dict(variables) | dummies(guarded)
 
 
 @contextmanager

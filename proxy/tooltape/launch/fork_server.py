@@ -8,7 +8,8 @@ tooltape, on which it says a full stop if it can work here. Each message that co
                   the child answers with its id, and at its end with its exit code
 
 The child takes on all that a supervisor started by itself would have, down to the command line in
-which tools look for their run. The server holds nothing of a run, so its death harms none.
+which tools look for their run. It starts nothing before it has told its id, so tooltape can start
+a supervisor anew if none comes. The server holds nothing of a run, so its death harms none.
 """
 
 import ctypes
@@ -99,7 +100,9 @@ def _fork(line: "_Memory", descriptors: list[int]) -> None:
 def main() -> None:
     if not (line := _command_line()) or not _can_rename(line):
         return
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    for number in signal.valid_signals() - {signal.SIGPIPE}:  # as uvloop starts a supervisor
+        if signal.getsignal(number) == signal.SIG_IGN:
+            signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, [])
     gc.freeze()  # so that no child copies a page only to look for garbage in it
     requests = socket.socket(fileno=0)

@@ -14,8 +14,6 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, Any
 
-from tooltape.errors import TooltapeError
-
 _SERVER = Path(__file__).with_name("fork_server.py")
 _ROOM_FOR_A_NAME = " " * 200
 _NUMBER = struct.Struct("i")
@@ -89,9 +87,12 @@ class ForkServer:
         stdout: Stream = None,
         stderr: Stream = None,
     ) -> ForkedProcess:
-        """`descriptors` are the supervisor's lifeline, and its channel if it is to isolate."""
+        """`descriptors` are the supervisor's lifeline, and its channel if it is to isolate.
+
+        After an OSError, nothing has been started.
+        """
         variables = {os.fsencode(name): os.fsencode(value) for name, value in environment.items()}
-        words, folder = list(map(os.fsencode, command)), os.fsencode(os.path.abspath(cwd or "."))
+        words, folder = list(map(os.fsencode, command)), os.fsencode((cwd or Path()).absolute())
         request = marshal.dumps((run, list(ports), words, variables, folder))
         status, theirs = socket.socketpair()
         with ExitStack() as on_failure:
@@ -103,7 +104,7 @@ class ForkServer:
             await asyncio.get_running_loop().sock_sendall(status, request)
             status.shutdown(socket.SHUT_WR)
             if (pid := await _next_number(status)) is None:
-                raise TooltapeError(f"the agent could not be started in {os.fsdecode(folder)}")
+                raise ConnectionResetError
             on_failure.pop_all()
         return ForkedProcess(pid, status)
 

@@ -19,6 +19,7 @@ from tooltape.transports.captured.sockets import readable
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _SOCKET_REQUEST = 128
+_LONGEST_VARIABLE_BYTES = 2**17  # on Linux, with its name, its '=' and its NUL
 _MOST_PORTS = 200  # one message carries 253 descriptors
 
 Process = asyncio.subprocess.Process | ForkedProcess
@@ -29,6 +30,18 @@ def check_command(command: Sequence[str], folder: Path = Path()) -> None:
         if not shutil.which(str((folder / name).absolute()) if os.sep in name else name):
             remedy = "leave out the quotes around it" if " " in name else "check its name and PATH"
             raise TooltapeError(f"{name}: no such command, or not executable; {remedy}")
+
+
+def _check_given(command: Sequence[str], environment: Mapping[str, str], cwd: Path | None) -> None:
+    """In the supervisor, the system's refusal would pass for a crash of the agent."""
+    if cwd and not cwd.is_dir():
+        raise TooltapeError(f"the agent cannot be started in {cwd}, which is no folder any more")
+    if "\0" in "".join([*command, *environment.values()]):
+        raise TooltapeError("the agent's command or a variable has a NUL character; remove it")
+    for name, value in environment.items() if sys.platform == "linux" else ():
+        is_long = len(value) > 2**14  # spares encoding the others
+        if is_long and len(os.fsencode(f"{name}={value}")) >= _LONGEST_VARIABLE_BYTES:
+            raise TooltapeError(f"{name} is over 128 KiB, too long for a variable; use a file")
 
 
 def supervisor_command(
@@ -58,12 +71,19 @@ class Agent:
         self.namespace: Namespace | None = None
         """And the sockets at which all else in there arrives."""
         self._lifeline, self._asking = lifeline, asyncio.Lock()
+        self._is_answer_due = False
 
     async def socket_inside(self, family: int) -> socket.socket:
         """A new TCP socket in its namespace. Raises OSError once it has ended."""
         async with self._asking:
+            if self._is_answer_due:  # its asker was cancelled
+                for stale in (await _receive(self._lifeline))[1]:
+                    stale.close()
+            self._is_answer_due = True
             self._lifeline.send(bytes([_SOCKET_REQUEST + family]))
-            for made in (await _receive(self._lifeline))[1]:
+            _, sockets = await _receive(self._lifeline)
+            self._is_answer_due = False
+            for made in sockets:
                 return made
         raise ConnectionResetError
 
@@ -76,10 +96,14 @@ class Agent:
         """SIGKILL to it and all its descendants, with no time to tidy up."""
         self.send_signal(signal.SIGKILL)
 
+    @property
+    def exit_code(self) -> int | None:
+        """As a shell spells it, once all that it started has ended too."""
+        code = self.process.returncode
+        return code and _as_a_shell_spells(code)
+
     async def wait(self) -> int:
-        """Its exit code, as a shell spells it, once all that it started has ended too."""
-        code = await self.process.wait()
-        return code if code >= 0 else 128 - code
+        return _as_a_shell_spells(await self.process.wait())
 
     async def end(self) -> None:
         """SIGTERM to it and all its descendants, and SIGKILL to those that linger."""
@@ -87,6 +111,10 @@ class Agent:
             self._lifeline.shutdown(socket.SHUT_WR)
         self._lifeline.close()
         await self.process.wait()
+
+
+def _as_a_shell_spells(code: int) -> int:
+    return code if code >= 0 else 128 - code
 
 
 async def _receive(channel: socket.socket) -> tuple[str, list[socket.socket]]:
@@ -109,9 +137,10 @@ async def _start_supervisor(
     descriptors = [lifeline, *map(int, isolation[:1])]
     if (server := FORK_SERVER.get()) and server.is_ready(environment):
         ports = list(map(str, isolation[1:]))
-        return await server.fork(
-            RUN_ARGUMENT + run, descriptors, ports, command, environment, **options
-        )
+        with suppress(OSError):  # such as when the server has just died
+            return await server.fork(
+                RUN_ARGUMENT + run, descriptors, ports, command, environment, **options
+            )
     # In its own session it gets each Ctrl-C once, from tooltape, and can still read stdin.
     return await asyncio.create_subprocess_exec(
         *supervisor_command(lifeline, isolation, command, run),
@@ -138,6 +167,7 @@ async def launched(
     listens on that port. If that cannot be arranged, it never starts. `named_ports` are taken
     even on a system that cannot take every port. `own_ports` are ranges, FIRST-LAST, that are not.
     """
+    _check_given(command, environment, options.get("cwd"))
     async with AsyncExitStack() as stack:
         lifeline, their_lifeline = map(stack.enter_context, socket.socketpair())
         channel, their_channel = map(stack.enter_context, socket.socketpair())

@@ -178,6 +178,13 @@ def _end_all(agent: int, codes: dict[int, int], grace_s: float) -> None:
         time.sleep(0.01)
 
 
+def _next_byte(lifeline: int) -> bytes:
+    """Empty at its end, which shows as a reset if tooltape left an answer unread."""
+    with IgnoringOsErrors():
+        return os.read(lifeline, 1)
+    return b""
+
+
 def supervise(lifeline: int, command: list[str], environment: dict[bytes, bytes]) -> int:
     # Besides the lifeline, uvloop leaves copies of the standard streams open in its children.
     for descriptor in {lifeline, *map(int, os.listdir("/dev/fd"))} - {0, 1, 2}:
@@ -207,7 +214,7 @@ def supervise(lifeline: int, command: list[str], environment: dict[bytes, bytes]
     while reap(codes) and agent not in codes:
         if woken in select.select([lifeline, woken], [], [])[0]:
             os.read(woken, 512)
-        elif not (number := os.read(lifeline, 1)):
+        elif not (number := _next_byte(lifeline)):
             break
         elif number[0] < SOCKET_REQUEST:
             _signal_group(agent, number[0])

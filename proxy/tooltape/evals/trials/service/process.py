@@ -79,8 +79,7 @@ class Service:
 
     @property
     def exit_code(self) -> int | None:
-        code = self.agent.process.returncode if self.agent else None
-        return code if code is None or code >= 0 else 128 - code
+        return self.agent.exit_code if self.agent else None
 
     def url(self, session: str = "") -> str:
         url = _SESSION.sub(session, self.settings.url or "").replace("{port}", str(self._port))
