@@ -40,7 +40,7 @@ def test_only_what_nothing_declares_is_guessed(offline):
 def test_calls_whose_arguments_were_left_out_are_no_duplicates(offline):
     text = drafted(offline, *[traced("refund", {}, {}, cut_arguments="left out")] * 2)
     assert "duplicate write" not in text
-    assert "FLAG incomplete: the trace lacks the whole arguments of refund (call 2)" in text
+    assert "FLAG incomplete: the trace lacks the whole arguments of refund (step 1)" in text
     assert yaml.safe_load(text)["expect"]["writes"] == [{"tool": "refund"}] * 2
 
 

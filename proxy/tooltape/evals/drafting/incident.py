@@ -37,7 +37,7 @@ class SeenCall:
     """A call, or a member of a batch, as the graders will see it."""
 
     step: Step
-    """Its index counts the tool calls from 1."""
+    """Its index is the one that it gets in a trial that makes the same calls."""
     arguments: dict[str, Any]
     """The stable ones."""
     checked: dict[str, Any]
@@ -75,7 +75,7 @@ class SeenCall:
         return bool(self.exchange.response and self.call.succeeded(self.exchange.response))
 
     def __str__(self) -> str:
-        return f"{self.step.tool} (call {self.step.index})"
+        return f"{self.step.tool} (step {self.step.index})"
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,15 @@ class Incident:
     def __init__(self, cassette: Cassette, cassette_set: CassetteSet) -> None:
         self._catalog = catalog = cassette_set.index.catalog
         self._all = [(catalog.read(e.request), e) for e in cassette.exchanges() if not e.widened]
-        tool_calls = [(p, c, e) for p, (c, e) in enumerate(self._all) if c.type == "tool_call"]
+        sent = ((p, c, e) for p, (c, e) in enumerate(self._all) if not isinstance(c, TracedTurn))
         self._declared = declared = cassette_set.settings.tools
         self._deduplicates = cassette_set.index.key_rules.deduplicates
         splitter = Splitter.of(catalog)
         index = cassette_set.index
         self.calls: list[SeenCall] = []
-        for number, (position, call, exchange) in enumerate(tool_calls, 1):
+        for number, (position, call, exchange) in enumerate(sent):
+            if call.type != "tool_call":
+                continue
             made = index.made_values.texts_in(call)
             for step in splitter.members(_as_step(number, call, exchange, index)):
                 tool = declared.get(step.tool, call.tool)
@@ -172,7 +174,7 @@ class Incident:
                 despite = ", despite one idempotency key" if len(keys) == 1 and all(keys) else ""
                 yield Flag(
                     f"duplicate write: {same[0].step.tool} {verb} {len(same)} times with the same "
-                    f"arguments (calls {numbers}){despite}; the case expects it once",
+                    f"arguments (steps {numbers}){despite}; the case expects it once",
                     "duplicate_write",
                     at=same[1],
                 )

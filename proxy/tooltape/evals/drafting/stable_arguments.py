@@ -1,11 +1,10 @@
 """The arguments of a call that a case can expect to see again."""
 
-import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime
 from typing import Any
 
+from tooltape.replay.made.forms import TIME, readings, seconds_of
 from tooltape.replay.page import Page
 from tooltape.replay.wording import Place, is_aside, wording_of
 from tooltape.tools.arguments import counted_arguments
@@ -16,15 +15,12 @@ from tooltape.wire import jsontext, xmltext
 from tooltape.wire.message import Response
 
 _SAME_MOMENT_S = 60
-_EPOCH = re.compile(r"([0-9]{10})([0-9]{3}|\.[0-9]+)?")
 
 
 def _is_the_time(value: Any, called_at: str | None) -> bool:
-    with suppress(ValueError, OverflowError):
-        epoch = _EPOCH.fullmatch(str(value))
-        moment = int(epoch[1]) if epoch else datetime.fromisoformat(str(value)).timestamp()
-        return abs(moment - datetime.fromisoformat(called_at or "").timestamp()) < _SAME_MOMENT_S
-    return False
+    if not TIME.fullmatch(text := str(value)) or (now_s := seconds_of(called_at)) is None:
+        return False
+    return any(abs(moment - now_s) < _SAME_MOMENT_S for moment in readings(text, None))
 
 
 def stable_arguments(
