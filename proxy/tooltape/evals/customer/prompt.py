@@ -25,7 +25,7 @@ and nothing else. Never do so while the agent waits for an answer that you can g
 # Chat APIs want the other side to speak first, and turn an empty message away.
 _GREETING, _SILENCE = "Hello, how can I help you?", "(The agent wrote nothing.)"
 _THOUGHTS = re.compile(r"\A\s*<think>.*?(</think>|\Z)", re.DOTALL)
-_STOP = re.compile(r"[*`]*#{2,} ?STOP ?#{2,}[*`]*|\A\W*STOP\W*\Z")
+_STOP = re.compile(r"(?<![*`])[*`]*+(?<!#)#{2,}+ ?STOP ?#{2,}[*`]*|\A\W*STOP\W*\Z")
 
 
 class Utterance(NamedTuple):

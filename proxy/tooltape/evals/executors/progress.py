@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from tooltape.evals.results.store import Trial
 from tooltape.text import breakdown
@@ -13,12 +12,14 @@ from tooltape.text import breakdown
 
 @contextmanager
 def trial_progress(total: int, done: int = 0) -> Iterator[Callable[[Trial], None]]:
-    console = Console(stderr=True)
+    if not (console := Console(stderr=True)).is_terminal:
+        yield lambda _: None
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
     columns = BarColumn(), MofNCompleteColumn(), TimeElapsedColumn(), "{task.description}"
     outcomes: Counter[str] = Counter()
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
+    with Progress(*columns, console=console, transient=True) as bar:
         task = bar.add_task("", total=total, completed=done)
 
         def advance(trial: Trial) -> None:

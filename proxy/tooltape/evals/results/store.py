@@ -119,12 +119,12 @@ def write_json(path: Path, value: Clean[Any]) -> None:
 
 
 def read_json(path: Path, model: type[T]) -> Clean[T]:
-    record = jsontext.parse(path.read_bytes())
+    record = jsontext.parse(content := path.read_bytes())
     if not isinstance(record, dict):
         raise bad_file(path, "corrupt; run the eval again")
     jsonlines.check_version(path, record, VERSION)
     try:
-        return already_clean(msgspec.json.decode(path.read_bytes(), type=model))
+        return already_clean(msgspec.json.decode(content, type=model))
     except msgspec.ValidationError as error:
         raise bad_file(path, f"corrupt ({error}); run the eval again") from None
 

@@ -8,7 +8,7 @@ from ipaddress import IPv4Address
 from pathlib import Path
 
 _FIRST_ADDRESS = IPv4Address("127.200.0.1")  # on loopback, so it leads nowhere if it is passed on
-_NAME = re.compile(r"[a-z0-9_][a-z0-9_.-]{0,252}")
+_NAME = re.compile(r"(?!.*\.\.)[a-z0-9_][a-z0-9_.-]{0,252}")
 _HOST_HEADER = re.compile(rb"\nhost:[ \t]*([\w.-]+)")
 _ADDRESS_QUESTION = b"\0\1\0\1"
 _ANSWERED, _NO_SUCH_NAME = 0x8580, 0x8583

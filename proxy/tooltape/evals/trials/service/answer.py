@@ -1,5 +1,7 @@
 """The agent's words in a service's response: JSON, plain text, or a stream of either."""
 
+import json
+from contextlib import suppress
 from typing import Any
 
 from tooltape.errors import TooltapeError
@@ -18,10 +20,25 @@ class ServiceFailedError(Exception):
         self.detail = detail
 
 
+def decoded(body: bytes, charset: str | None) -> str:
+    try:
+        return body.decode(charset or "utf-8", errors="replace")
+    except (LookupError, ValueError):  # no such codec, or one that is not for text
+        return body.decode(errors="replace")
+
+
 def answer_in(body: str, content_type: str, path: str | None) -> str:
     """The pieces of a stream are joined as they come."""
-    is_events = content_type == "text/event-stream"
-    documents = _events(body) if is_events else _documents(body)
+    from jsonpath_rfc9535 import JSONPathRecursionError  # slow, and only a service needs it
+
+    read = _events if content_type == "text/event-stream" else _documents
+    try:
+        return _words_in(read(body.removeprefix("\ufeff")), path)
+    except (RecursionError, JSONPathRecursionError):
+        raise TooltapeError("the service's answer is nested too deep to read") from None
+
+
+def _words_in(documents: list[Any], path: str | None) -> str:
     if not any(isinstance(document, dict | list) for document in documents):
         return "".join(map(_as_text, documents))
     queries = [compile_path(each) for each in ([path] if path else _OPENAI_PATHS)]
@@ -52,16 +69,29 @@ def _events(body: str) -> list[Any]:
         if any(line.replace(" ", "") == "event:error" for line in event.splitlines()):
             raise ServiceFailedError("the service's stream ended in an error", data or "")
         if data is not None and data != "[DONE]":
-            value = jsontext.parse(data)
+            value = _parsed(data)
             documents.append(value if isinstance(value, dict | str) else data)
     return documents
 
 
 def _documents(body: str) -> list[Any]:
-    if isinstance(whole := jsontext.parse(body), dict | list | str):
+    if isinstance(whole := _parsed(body), dict | list | str):
         return [whole]
-    lines = [jsontext.parse(line) for line in body.split("\n") if line.strip()]
-    return lines if all(isinstance(line, dict) for line in lines) else [body]
+    lines = []
+    for line in filter(str.strip, body.split("\n")):
+        if not isinstance(document := _parsed(line), dict):
+            return [body]
+        lines.append(document)
+    return lines
+
+
+def _parsed(text: str) -> Any:
+    """Also with Python's NaN or JavaScript's half an emoji, or all fields would pass for words."""
+    if (value := jsontext.parse(text)) is jsontext.NOT_JSON:
+        with suppress(ValueError):
+            strict = json.dumps(json.loads(text, parse_constant=lambda _: None))
+            return jsontext.parse(jsontext.without_lone_surrogates(strict.encode()))
+    return value
 
 
 def _as_text(value: Any) -> str:

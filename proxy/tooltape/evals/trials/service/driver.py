@@ -21,7 +21,7 @@ from tooltape.evals.grading.grader import LONGEST_ANSWER_BYTES
 from tooltape.evals.trials.driver import AgentReply, History
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.evals.trials.redelivery import redelivered
-from tooltape.evals.trials.service.answer import ServiceFailedError, answer_in
+from tooltape.evals.trials.service.answer import ServiceFailedError, answer_in, decoded
 from tooltape.evals.trials.service.pool import FREE_JOB, POOL, Aftermath, ServicePool
 from tooltape.evals.trials.service.process import POLL_S, Service
 from tooltape.replay.templates import render
@@ -211,10 +211,7 @@ class ServiceDriver:
                 if len(received) > LONGEST_ANSWER_BYTES:
                     size = f"{LONGEST_ANSWER_BYTES >> 20} MiB"
                     raise TooltapeError(f"the service's answer is over {size}, too much to check")
-        try:
-            text = received.decode(response.charset or "utf-8", errors="replace")
-        except LookupError:
-            text = received.decode(errors="replace")
+        text = decoded(bytes(received), response.charset)
         if response.status >= 300:
             raise ServiceFailedError(f"the service answered HTTP {response.status}", text)
         return answer_in(text, response.content_type, self._settings.answer)
