@@ -34,7 +34,7 @@ def test_several_traces_get_safe_names_that_stay(offline):
         (MESSAGES[:2], "this chat log has no tool calls"),
         (otlp(), "has no tool calls"),
         ({"resourceSpans": [7]}, "a field of the wrong kind"),
-        (otlp(tool("01", 0, 1, startTimeUnixNano="noon")), "a field of the wrong kind"),
+        (otlp(tool("01", 0, 1, startTimeUnixNano="noon")), "neither a number nor ISO 8601"),
         (json.dumps(SEVERAL) + '\n{"resourceSpans": [', r"trace.json:2: broken JSON"),
         ({"rows": []}, "not a recording; give one of: .*Langfuse"),
     ],

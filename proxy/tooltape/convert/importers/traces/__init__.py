@@ -11,7 +11,7 @@ from typing import Any
 
 from tooltape.convert.importers.source import Source
 from tooltape.convert.importers.traces import chat, jaeger, langfuse, langsmith, otlp
-from tooltape.convert.importers.traces.spans import Span
+from tooltape.convert.importers.traces.spans import Span, UnreadableTimeError
 from tooltape.convert.importers.traces.stored import ImportedTrace, store
 from tooltape.convert.importers.traces.timeline import timeline_of
 from tooltape.errors import bad_file
@@ -42,6 +42,9 @@ def read_traces(source: Source) -> tuple[str, list[ImportedTrace]] | None:
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         problem = f"this {name or 'trace'} has a field of the wrong kind; export it again"
         raise bad_file(source.path, problem) from error
+    except UnreadableTimeError:
+        problem = "it has a time that is neither a number nor ISO 8601, such as 2025-06-15T14:30Z"
+        raise bad_file(source.path, f"{problem}; export it again") from None
     except RecursionError:
         raise bad_file(source.path, "it is nested too deeply to be a trace") from None
     return (name, found) if name else None

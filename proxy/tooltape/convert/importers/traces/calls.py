@@ -8,10 +8,10 @@ from tooltape.convert.importers.traces import attributes
 from tooltape.convert.importers.traces.spans import Raised, Span
 from tooltape.convert.importers.traces.values import ABSENT, as_text, decode, flaw_of
 
-_NAMED_ERROR = re.compile(
-    r"^([\w.]*(?:Error|Exception|Timeout))(?:: (.*)|\((['\"]?)(.*?)\3\)\s*\Z|\s*\Z)", re.M | re.S
-)
-_STACK = re.compile(r"(?<=.)\s*Traceback \(most recent call last\)|\n +at \S")
+_TYPE = r"[\w.]*(?:Error|Exception|Timeout)"
+_NAMED_ERROR = re.compile(rf"({_TYPE})(?:: (.*)|\((['\"]?)(.*?)\3\)\s*\Z|\s*\Z)", re.S)
+_END_OF_TRACEBACK = re.compile(rf"^{_TYPE}(?:: |\s*\Z)", re.M)
+_STACK = re.compile(r"(?<=\S)\s*+Traceback \(most recent call last\)|\n +at \S")
 _TIMEOUT = re.compile(
     r"timed[ _-]?out|timeout(error|exception)|(read|connect|request|gateway) ?timeout"
     r"|deadline.?exceeded|^timeout\W*$|timeout (after|of|exceeded|while)|cancell?ederror",
@@ -54,8 +54,8 @@ class SightedCall:
             return None
         text = self.error.message or ("" if self.result is ABSENT else as_text(self.result))
         text = _STACK.split(text.strip(), maxsplit=1)[0]
-        find = _NAMED_ERROR.search if text.startswith("Traceback") else _NAMED_ERROR.match
-        if named := find(text):
+        end = _END_OF_TRACEBACK.search(text) if text.startswith("Traceback") else None
+        if named := _NAMED_ERROR.match(text, end.start() if end else 0):
             return Raised(self.error.exception or named[1], named[2] or named[4] or "")
         return Raised(self.error.exception or "Exception", text)
 

@@ -9,6 +9,10 @@ from tooltape.convert.importers.traces.values import ABSENT
 SpanKind = Literal["tool", "model", "other"]
 
 
+class UnreadableTimeError(Exception):
+    """A time in a local spelling, whose day and month could be either way round."""
+
+
 @dataclass(frozen=True)
 class Raised:
     """The error that a span ended with."""
@@ -60,6 +64,9 @@ def seconds(value: Any) -> float | None:
     try:
         count = float(value)
     except ValueError:
-        time = datetime.fromisoformat(value.removesuffix(" UTC"))
+        try:
+            time = datetime.fromisoformat(value.removesuffix(" UTC"))
+        except ValueError:
+            raise UnreadableTimeError from None
         return time.replace(tzinfo=time.tzinfo or UTC).timestamp()
     return next((count / unit for unit in (1, 1e3, 1e6, 1e9) if 0 < count / unit < 1e11), None)

@@ -5,6 +5,7 @@ POST http://turns.tooltape.invalid/user      {"content": "..."}   204
 """
 
 import hashlib
+import json
 import re
 from collections import Counter
 from dataclasses import dataclass, field
@@ -25,7 +26,7 @@ from tooltape.convert.importers.traces.values import (
     without_cut_words,
 )
 from tooltape.tools.protocols.traced import INCOMPLETE_HEADER, TRACED, TURNS
-from tooltape.wire.message import Exchange, Headers, Request, Response, json_response
+from tooltape.wire.message import Exchange, Request, Response, json_response
 
 _PLAIN_ID = re.compile(
     r"(?=.*[a-f])[0-9a-f]{16}|[0-9a-f]{32}|[0-9a-f]{8}(-[0-9a-f]{4}){4}[0-9a-f]{8}"
@@ -96,15 +97,18 @@ def _is_hand_off(call: SightedCall) -> bool:
 
 
 def _post(origin: str, name: str, body: Any, flaw: str) -> Request:
-    message = json_response(200, body, _marked(flaw))
+    message = _json(200, body, flaw)
     target = f"/{quote(name, safe='', errors='replace')}"
     return Request(
         method="POST", origin=origin, target=target, headers=message.headers, body=message.body
     )
 
 
-def _marked(flaw: str) -> Headers:
-    return ((INCOMPLETE_HEADER, flaw),) if flaw else ()
+def _json(status: int, value: Any, flaw: str = "") -> Response:
+    """Half an emoji, as cut by JavaScript, becomes U+FFFD, as it does in a recording."""
+    units = json.dumps(value, ensure_ascii=False).encode("utf-16", "surrogatepass")
+    mark = ((INCOMPLETE_HEADER, flaw),) if flaw else ()
+    return json_response(status, json.loads(units.decode("utf-16", "replace")), mark)
 
 
 def _turn(turn: SightedTurn, trace: ImportedTrace) -> Exchange:
@@ -127,7 +131,7 @@ def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
         gap = "it timed out, and is stored with no answer"
     elif raised:
         error = {"exception": raised.exception, "message": without_cut_words(raised.message)}
-        response, gap = json_response(500, {"error": error}), ""
+        response, gap = _json(500, {"error": error}), ""
     elif span and span.start and not span.end and call.result is ABSENT:
         gap = "it never ended, and is stored with no answer"
     else:
@@ -135,7 +139,7 @@ def _call(call: SightedCall, trace: ImportedTrace) -> Exchange:
         if not (span or call.is_answered):
             gap = "the call was requested and never answered"
         result = whole_part(call.result, at_limit=call.result_at_limit)
-        response = json_response(200, result, _marked(gap))
+        response = _json(200, result, gap)
     trace.gaps += [(request, text) for text in (lacks, gap) if text]
     took = span.end - span.start if span and span.start and span.end else 0
     return Exchange(
