@@ -3,13 +3,17 @@ from functools import partial
 
 import pytest
 from msgspec.structs import replace
+from typer.testing import CliRunner
 
 from tests.support.cli import read_lines
 from tests.support.offline import exchange, request
+from tests.support.pages import step
+from tooltape.cli import app
 from tooltape.errors import TooltapeError
+from tooltape.sanitize.clean import already_clean
 from tooltape.session.clock import Stopwatch
 from tooltape.trace.reader import read_trace
-from tooltape.trace.step import RunInfo
+from tooltape.trace.step import Difference, Miss, NearMiss, RunInfo
 from tooltape.trace.writer import TraceWriter
 
 RUN = RunInfo(started_at="", cassettes=["tape.jsonl"])
@@ -97,3 +101,27 @@ def test_closing_holds_neither_the_ledger_nor_overtaken_steps_in_memory(offline,
     _, *steps, summary = read_lines(trace.path)
     assert [s["index"] for s in steps] == [e["index"] for e in summary["ledger"]] == [*range(2000)]
     assert summary["state"] == {"ledger": []}
+
+
+def test_a_name_learned_late_goes_from_the_error_of_a_span(offline, tmp_path):
+    offline.record(exchange("GET /a", {}))
+    replay = offline.replay(trace=tmp_path / "trace.jsonl")
+    replay.session.add_span({"name": "lookup", "error": "no luck for Zoltana Quibble"}, "")
+    replay.call("POST /customers", {"full_name": "Zoltana Quibble"})
+    replay.session.close(0)
+    span, call = read_trace(tmp_path / "trace.jsonl").steps
+    assert span.error == f"no luck for {call.arguments['full_name']}"
+    assert "Quibble" not in (tmp_path / "trace.jsonl").read_text()
+
+
+def test_resanitize_reaches_all_that_holds_traffic(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    miss = Miss("no recording", [NearMiss("t", "c", [Difference("to", "b", "bo.ek@mail.test")])])
+    trace = TraceWriter(tmp_path / "trace.jsonl", replace(RUN, cassettes=[]))
+    trace.add(already_clean(step(0, type="span", source="agent", error="not al.ek@mail.test")))
+    trace.add(already_clean(step(1, source="miss", error="miss", miss=miss)))
+    trace.summary.earlier_states = [{"email": "cy.ek@mail.test"}]
+    trace.close(None, 0)
+    assert CliRunner().invoke(app, ["resanitize", "trace.jsonl"]).exit_code == 0
+    assert "@mail.test" not in trace.path.read_text()
+    assert read_trace(trace.path).steps[1].miss.nearest[0].differences[0].field == "to"

@@ -35,10 +35,9 @@ from tooltape.sanitize.scan.sources import named_cassettes
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session.record import RecordSession
-from tooltape.trace.step import HEADER_FIELDS
+from tooltape.trace.step import HEADER_FIELDS, traffic_fields
 from tooltape.wire import jsontext
 
-_FROM_TRAFFIC = ("arguments", "result", "withheld", "url", "messages", "requested_tools", "state")
 _RESULTS = (*SUFFIXES, ".html", ".md", ".xml", ".txt")
 
 
@@ -150,7 +149,9 @@ class Resanitizer:
         def clean(record: Any) -> Any:
             if not isinstance(record, dict) or record.get("type") == "run":
                 return record
-            edited = {n: sanitizer.data(record[n]).value for n in _FROM_TRAFFIC if n in record}
+            edited = {n: sanitizer.data(record[n]).value for n in traffic_fields(record)}
+            if "miss" in record:
+                edited["miss"] = _with_clean_differences(record["miss"], sanitizer)
             for name in sorted(HEADER_FIELDS):
                 if isinstance(headers := record.get(name), dict):
                     texts, is_sent = {k: str(v) for k, v in headers.items()}, "request" in name
@@ -188,6 +189,27 @@ class Resanitizer:
     def _follow(self, file: StoredFile) -> None:
         if file.path.stem != "tooltape":  # the settings name what to look for
             self._save(file, file.stored(self._followed(file.text)))
+
+
+def _with_clean_differences(part: Any, sanitizer: Sanitizer) -> Any:
+    """A miss quotes values, each of which is sanitized under its own field again."""
+    if isinstance(part, list):
+        return [_with_clean_differences(each, sanitizer) for each in part]
+    if not isinstance(part, dict):
+        return part
+    if not isinstance(part.get("field"), str):
+        return {name: _with_clean_differences(each, sanitizer) for name, each in part.items()}
+
+    def clean(value: Any) -> Any:
+        names = [name.partition("[")[0] for name in part["field"].split(".")]
+        for name in reversed(names):
+            value = {name: value}
+        value = sanitizer.data(value).value
+        for _ in names:  # a secret field may have become one text
+            value = next(iter(value.values()), None) if isinstance(value, dict) else value
+        return value
+
+    return part | {side: clean(part[side]) for side in ("sent", "recorded") if side in part}
 
 
 def _with_stand_ins(pairs: Sequence[Pair], record: Any) -> Any:

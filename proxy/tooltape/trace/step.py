@@ -12,12 +12,22 @@ from tooltape.tools.settings import Effect
 
 VERSION: Final = 2
 HEADER_FIELDS: Final = frozenset({"request_headers", "response_headers"})
+_TRAFFIC_FIELDS: Final = (
+    *("arguments", "result", "withheld", "url", "messages", "requested_tools"),
+    *("state", "earlier_states"),
+)
 
 Source = Literal[
     "recorded", "approximate", "stub", "handler", "simulated", "live", "fault", "miss", "agent"
 ]
 SpanType = Literal["span", "retrieval", "guardrail", "approval"]
 """Of the steps that the agent reports itself, whose source is `agent`."""
+
+
+def traffic_fields(line: dict[str, Any]) -> list[str]:
+    """Those of a parsed line that the agent or an API filled. A call's `error` is our own word."""
+    names = (*_TRAFFIC_FIELDS, "error") if line.get("source") == "agent" else _TRAFFIC_FIELDS
+    return [name for name in names if name in line]
 
 
 class RunInfo(Struct, kw_only=True, tag="run", tag_field="type"):
@@ -42,6 +52,8 @@ class Difference(Struct, omit_defaults=True):
 
 
 class NearMiss(Struct):
+    """A recording that is close to a missed call."""
+
     tool: str
     cassette: str
     differences: list[Difference]
@@ -185,6 +197,8 @@ class LedgerEntry(Struct):
 
 
 class WriteCounts(Struct):
+    """The entries of a ledger, by their fate."""
+
     attempted: int = 0
     committed: int = 0
     unknown: int = 0

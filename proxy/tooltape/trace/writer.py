@@ -1,3 +1,5 @@
+"""Writes traces."""
+
 import heapq
 import os
 import shutil
@@ -20,16 +22,13 @@ from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.place import NOWHERE
 from tooltape.trace.layout import LAYOUT
 from tooltape.trace.reader import step_decoder
-from tooltape.trace.step import HEADER_FIELDS, RunInfo, RunSummary, Step
+from tooltape.trace.step import HEADER_FIELDS, RunInfo, RunSummary, Step, traffic_fields
 from tooltape.wire import jsontext
 
 KEPT_MISSES = 10
 _LEDGER_IN_MEMORY_BYTES = 2**20
 _OFFSET_BITS = 48
-_FROM_TRAFFIC = frozenset(
-    {"tool", "arguments", "result", "url", "miss", "model", "messages", "requested_tools"}
-    | {"withheld"}
-)
+_QUOTE_TRAFFIC = frozenset({"tool", "miss", "model", "varying"})
 
 
 class _Heading(msgspec.Struct):
@@ -199,7 +198,7 @@ def _scrubbed_line(line: bytes, scrubber: KnownValueReplacer | None) -> bytes:
     if scrubber is None:
         return line
     fields = jsontext.parse(line)
-    for name in fields.keys() & _FROM_TRAFFIC:
+    for name in [*traffic_fields(fields), *fields.keys() & _QUOTE_TRAFFIC]:
         fields[name] = scrubber.json(NOWHERE, fields[name])
     for name in fields.keys() & HEADER_FIELDS:
         fields[name] = dict(scrubber.headers(tuple(fields[name].items())))
