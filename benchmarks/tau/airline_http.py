@@ -16,8 +16,7 @@ _PATTERNS = {
 
 
 def response_of(call: Call) -> Response:
-    kind = "application/json" if call.result.startswith(("{", "[")) else "text/plain"
-    headers = (("Content-Type", kind),)
+    headers = (("Content-Type", call.media_type),)
     return Response(status=call.status, headers=headers, body=call.result.encode())
 
 

@@ -34,9 +34,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_error(500, "not this run's next call")
             return
         call = remaining.popleft()
-        result, is_json = call.result.encode(), call.result.startswith(("{", "["))
+        result = call.result.encode()
         self.send_response_only(call.status)
-        self.send_header("Content-Type", "application/json" if is_json else "text/plain")
+        self.send_header("Content-Type", call.media_type)
         self.send_header("Content-Length", str(len(result)))
         self.end_headers()
         self.wfile.write(result)

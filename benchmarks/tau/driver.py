@@ -13,6 +13,7 @@ import yaml
 
 from benchmarks.tau import api, routes
 from benchmarks.tau.runs import Run
+from tooltape.jsonlines.unfolding import linked, whole
 
 _AGENT = Path(__file__).with_name("agent.py").resolve()
 
@@ -44,10 +45,12 @@ def requests_of(runs: Sequence[Run], origins: Sequence[str]) -> list[dict[str, A
 
 
 def read_lines(path: Path) -> list[Any]:
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+    return [json.loads(whole(line)) for line in linked(path.read_bytes().splitlines())]
 
 
 class Driver:
+    """Records, replays and scans in one folder, under a key of its own."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         self.folder.mkdir(parents=True, exist_ok=True)

@@ -16,9 +16,15 @@ class Call:
     def status(self) -> int:
         return 400 if self.result.startswith("Error") else 200
 
+    @property
+    def media_type(self) -> str:
+        return "application/json" if self.result.startswith(("{", "[")) else "text/plain"
+
 
 @dataclass(frozen=True)
 class Run:
+    """One trial of one task, as tau-bench's agent played it."""
+
     task_id: int
     trial: int
     reward: float

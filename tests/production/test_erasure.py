@@ -132,7 +132,7 @@ def test_erase_leaves_nothing_that_finds_them_and_spares_others(folder, offline,
         assert pair.stand_in.partition("@")[0] not in left
     assert contents(folder)[folder / "others.jsonl"] == before[folder / "others.jsonl"]
     assert found(folder, "Ana Silva") == found(folder, "Bo Reyes") == ["shared", "others"]
-    assert (folder / "shared.jsonl").stat().st_mtime == 999
+    assert int((folder / "shared.jsonl").stat().st_mtime) == 999
     replay = offline.replay("rec/shared.jsonl")
     assert replay.call(lookup(SILVA).request).source == "recorded"
     assert run("scan", folder).exit_code == 0
@@ -263,7 +263,8 @@ def test_resanitize_applies_new_settings_and_still_replays(tmp_path, offline):
     after = contents(tmp_path / "rec")
     assert b"QZX-" not in b"".join(after.values())
     header = json.loads(tape.read_text().partition("\n")[0])
-    assert (header["run_file"], len(header["flags"]), tape.stat().st_mtime) == ("job.jsonl", 1, 5)
+    assert (header["run_file"], len(header["flags"])) == ("job.jsonl", 1)
+    assert int(tape.stat().st_mtime) == 5
     (new,) = set(Cassette(tape).pairs()) - set(old)
     for badge in ("QZX-77120", new.stand_in):
         assert offline.replay("rec/job.jsonl").call(f"GET /b/{badge}").source == "recorded"

@@ -87,7 +87,7 @@ def _unmarked(line: bytes) -> bytes:
     except UNREADABLE:
         return line
     fields.pop("folded", None)
-    return msgspec.json.encode(fields) + b"\n"
+    return msgspec.json.encode(fields) + line[len(line.rstrip()) :]
 
 
 def whole_if_possible(line: bytes) -> bytes:

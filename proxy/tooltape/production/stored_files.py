@@ -111,13 +111,13 @@ class StoredFile:
 
     @property
     def _is_folded_trace(self) -> bool:
-        return self.is_trace and SIGN in self.raw
+        return self.is_trace and self.header.get("version", 1) > 1 and SIGN in self.raw
 
     @property
     def lines(self) -> list[bytes]:
         """As they are stored, without their line ends."""
         lines = self.raw.removeprefix(b"\xef\xbb\xbf").split(b"\n")
-        return linked([line for line in lines if line.strip()])
+        return linked([line.removesuffix(b"\r") for line in lines if line.strip()])
 
     def pairs(self) -> list[Pair]:
         """The stand-ins that a cassette or a trace lists. Those of a trace have no hash."""
@@ -154,14 +154,14 @@ class StoredFile:
             yield
 
     def rewrite(self, content: bytes) -> None:
-        """Atomically. Its time stays, since retention goes by that."""
+        """Atomically. Retention goes by its time, which moves only enough for caches to see it."""
         with self.held(), writing(self.path):
             before = self.path.stat()
             with storage.replacing(self.path) as file:
                 file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
-                os.utime(file.fileno(), ns=(before.st_atime_ns, before.st_mtime_ns))
+                os.utime(file.fileno(), ns=(before.st_atime_ns, before.st_mtime_ns + 1000))
                 with suppress(OSError):  # only root may give a file back to the recorder's user
                     os.fchown(file.fileno(), before.st_uid, before.st_gid)
 
