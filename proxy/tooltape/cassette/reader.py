@@ -21,6 +21,12 @@ def partial_path(path: Path) -> Path:
     return path.with_name(path.name + PARTIAL_SUFFIX)
 
 
+def is_meant_as_cassette(path: Path) -> bool:
+    """Where a file may also be a spec. `Cassette` then says what is wrong with a bad one."""
+    is_named_so = path.suffix in (".jsonl", PARTIAL_SUFFIX)
+    return is_named_so or bool(jsonlines.first_record(path).get("type"))
+
+
 class Cassette:
     """A cassette on disk. It is read a line at a time, so its size does not matter."""
 

@@ -12,8 +12,7 @@ from urllib.parse import urlencode, urlsplit
 
 import yaml
 
-from tooltape import jsonlines
-from tooltape.cassette.reader import Cassette
+from tooltape.cassette.reader import Cassette, is_meant_as_cassette
 from tooltape.convert.model_tools import given_tools, tools_that_call_out
 from tooltape.convert.recorded_calls import RecordedCalls, is_read_only
 from tooltape.tools.call import ToolCall
@@ -86,7 +85,7 @@ class Draft:
 
 
 def draft_tools(source: Path) -> Draft:
-    if source.suffix in (".jsonl", ".partial") or jsonlines.first_record(source).get("type"):
+    if is_meant_as_cassette(source):
         recorded = RecordedCalls(Cassette(source), Catalog(ToolSettings()))
         return Draft(_shielded(_from_cassette(recorded)))
     return Draft(_shielded(list(_from_spec(load_spec(source)))), source)

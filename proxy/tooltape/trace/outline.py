@@ -9,7 +9,7 @@ import msgspec
 from tooltape import jsonlines
 from tooltape.errors import bad_file
 from tooltape.jsonlines.unfolding import BrokenRepeatError, whole
-from tooltape.trace.reader import step_decoder
+from tooltape.trace.reader import step_decoder, type_decoder
 from tooltape.trace.step import VERSION, RunInfo, Step
 from tooltape.wire.jsontext import Number
 
@@ -18,10 +18,6 @@ _UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError, BrokenRepeatEr
 
 class _Bodiless(Step, kw_only=True):
     result: msgspec.Raw = msgspec.Raw(b"null")
-
-
-class _Typed(msgspec.Struct):
-    type: str
 
 
 _bodiless_decoder = msgspec.json.Decoder(_Bodiless, float_hook=Number)
@@ -79,6 +75,6 @@ def read_outline(path: Path) -> Outline:
 
 def _is_summary(line: bytes) -> bool:
     try:
-        return msgspec.json.decode(line, type=_Typed).type == "summary"
+        return type_decoder.decode(line).type == "summary"
     except _UNREADABLE:
         return False

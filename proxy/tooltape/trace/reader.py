@@ -18,7 +18,7 @@ class _Typed(msgspec.Struct):
     type: str
 
 
-_type_decoder = msgspec.json.Decoder(_Typed)
+type_decoder = msgspec.json.Decoder(_Typed)
 step_decoder = msgspec.json.Decoder(Step, float_hook=Number)
 _DECODERS: dict[str, msgspec.json.Decoder[RunInfo] | msgspec.json.Decoder[RunSummary]] = {
     "run": msgspec.json.Decoder(RunInfo),
@@ -48,7 +48,7 @@ def is_trace(path: Path) -> bool:
 def _records(path: Path) -> Iterator[RunInfo | Step | RunSummary]:
     for position, (number, line) in enumerate(jsonlines.numbered_lines(path)):
         try:
-            kind = _type_decoder.decode(line).type
+            kind = type_decoder.decode(line).type
             if position and kind == "run":
                 raise bad_file(path, "a second trace starts here; give each its own file", number)
             yield _DECODERS.get(kind, step_decoder).decode(whole(line))

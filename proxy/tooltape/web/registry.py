@@ -17,6 +17,8 @@ MOST_OPEN = 256
 
 
 class OutsideProjectError(TooltapeError):
+    """A client named a file that it may not read."""
+
     def __init__(self, name: object) -> None:
         super().__init__(f"{name}: it lies outside the project's folder")
 

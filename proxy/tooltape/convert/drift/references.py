@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Protocol
 
-from tooltape import jsonlines
-from tooltape.cassette.reader import Cassette
+from tooltape.cassette.reader import Cassette, is_meant_as_cassette
 from tooltape.convert.drift.newer import NewerCassette
 from tooltape.convert.drift.published import PublishedSpec, PublishedTools
 from tooltape.convert.drift.samples import Sample
@@ -17,12 +16,14 @@ from tooltape.tools.schema.spec import Spec
 
 
 class Reference(Protocol):
+    """A newer cassette, a spec or a tool list."""
+
     def compare(self, samples: list[Sample], recorded: RecordedCalls) -> list[ApiChange] | None:
         """The changes to one group's successful calls; None if it says nothing of their tool."""
 
 
 def read_reference(path: Path, catalog: Catalog) -> Reference:
-    if path.suffix in (".jsonl", ".partial") or jsonlines.first_record(path).get("type"):
+    if is_meant_as_cassette(path):
         return NewerCassette(RecordedCalls(Cassette(path), catalog))
     data = read_published(path)
     if is_spec(data):

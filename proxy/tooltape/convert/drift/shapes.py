@@ -20,6 +20,8 @@ _TAGS = ("type", "kind", "object", "source", "__typename")
 
 
 class ApiChange(NamedTuple):
+    """One way in which a tool is no longer as recorded."""
+
     kind: str
     field: str = ""
     detail: str = ""

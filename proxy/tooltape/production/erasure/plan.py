@@ -30,6 +30,8 @@ class Change:
 
 @dataclass
 class Plan:
+    """All that an erasure would change, and what it could not read."""
+
     changes: list[Change] = field(default_factory=list)
     renames: dict[Path, str] = field(default_factory=dict)
     """The new name of each file or folder whose name finds them, the deepest first."""

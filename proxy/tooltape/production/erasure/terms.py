@@ -34,6 +34,8 @@ class Term(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """Where a term stands in a text."""
+
     start: int
     end: int
     term: Term

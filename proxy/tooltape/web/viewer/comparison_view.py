@@ -15,6 +15,8 @@ from tooltape.report.eval_reporter import load_whole_report
 from tooltape.report.html.diff import render_diff
 from tooltape.report.html.links import Links
 from tooltape.report.html.paging import page_of
+from tooltape.web.viewer.eval_headline import folder_of
+from tooltape.web.viewer.file_versions import version_of
 from tooltape.web.viewer.kinds import kind_of
 from tooltape.web.viewer.view import NotFoundError, View
 
@@ -33,7 +35,7 @@ def page(view: View) -> str:
     against = view.locate(view.words["against"])
     if kind_of(against) != "eval":
         raise NotFoundError(f"{against.name} is no eval, so it cannot be compared with one.")
-    there, here = (path if path.is_dir() else path.parent for path in (against, view.path))
+    there, here = folder_of(against), folder_of(view.path)
     old, new = _report(against), _report(view.path)
     comparison = compare(old, new, GateSettings())
     cases = _cases(old, new, comparison)
@@ -66,19 +68,19 @@ def _report(path: Path) -> Report:
     """Only a finished eval is kept, as a running one changes with no sign in these files."""
     path = path.parent if path.name == store.MANIFEST else path
     files = [path / JSON, path / store.MANIFEST] if path.is_dir() else [path]
-    marks = tuple((f.stat().st_mtime_ns, f.stat().st_size) for f in files if f.is_file())
-    if files[0].is_file() and not (report := _stored(path, marks)).summary.unfinished:
+    versions = tuple(map(version_of, files))
+    if files[0].is_file() and not (report := _stored(path, versions)).summary.unfinished:
         return report
     if path.is_dir() and _has_trials(path):
         stored = store.load_eval(path).value
         if stored.manifest.only_trial is not None:
             raise TooltapeError(f"{path.name} is one trial, run with --trial; choose a whole eval.")
         return build_report(stored, None, GateSettings())
-    return _stored(path, marks)
+    return _stored(path, versions)
 
 
 @lru_cache(maxsize=4)
-def _stored(path: Path, _marks: object) -> Report:
+def _stored(path: Path, _versions: object) -> Report:
     return load_whole_report(path).value
 
 

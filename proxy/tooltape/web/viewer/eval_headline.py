@@ -15,6 +15,7 @@ from tooltape.evals.grading.grade import VERSION
 from tooltape.evals.results import store
 from tooltape.evals.results.folder import is_claimed
 from tooltape.evals.results.report import JSON, EvalSummary, Gate, Stamps
+from tooltape.web.viewer.file_versions import Version, version_of
 
 T = TypeVar("T")
 State = Literal["pass", "block", "running", "interrupted", "unjudged"]
@@ -55,13 +56,15 @@ class _ReportTop(Struct):
 class _PlanTop(Struct):
     version: int
     id: str
+    shard: store.Shard = None
+    only_trial: int | None = None
 
 
 def folder_of(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
-def _decode(path: Path, model: Any, _stamp: tuple[int, int]) -> Any:
+def _decode(path: Path, model: Any, _version: Version) -> Any:
     try:
         value = msgspec.json.decode(path.read_bytes(), type=model)
     except (ValueError, msgspec.DecodeError, RecursionError) as error:
@@ -77,8 +80,7 @@ def read(path: Path, model: type[T], problems: list[str]) -> T | None:
     """None for a file that is not there, and for one that adds to `problems`."""
     decode = _decode_top if model in (_ReportTop, _PlanTop) else _decode_whole
     try:
-        status = path.stat()
-        return cast("T", decode(path, cast("Any", model), (status.st_mtime_ns, status.st_size)))
+        return cast("T", decode(path, cast("Any", model), version_of(path)))
     except FileNotFoundError:
         pass
     except OSError as error:
@@ -140,6 +142,14 @@ def headline(path: Path) -> Headline:
         report.comparison.baseline_id if report.comparison else None,
         tuple(problems),
     )
+
+
+def planned_part(folder: Path) -> str:
+    """Empty unless it was planned as only a part of an eval."""
+    top = read(folder / store.MANIFEST, _PlanTop, [])
+    if top and top.shard:
+        return f"shard {top.shard[0]} of {top.shard[1]}"
+    return f"only trial {top.only_trial}" if top and top.only_trial is not None else ""
 
 
 def eval_id(folder: Path) -> str | None:

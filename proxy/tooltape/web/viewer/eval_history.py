@@ -2,16 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
-import msgspec
-
 from tooltape.errors import TooltapeError
-from tooltape.evals.results import store
 from tooltape.evals.results.report import EvalSummary, StampChange
-from tooltape.web.viewer.eval_headline import Headline, headline
-from tooltape.web.viewer.folder_contents import version_of
+from tooltape.web.viewer.eval_headline import Headline, headline, planned_part
 
 _OF_THE_PLAN = {
     "agent_version": "agent version",
@@ -61,29 +56,12 @@ class PastEval:
         return any(change.stamp == _OF_ALL_TRIALS["case_set_hash"] for change in self.changes)
 
 
-class _Part(msgspec.Struct):
-    shard: store.Shard = None
-    only_trial: int | None = None
-
-
-@lru_cache(maxsize=4096)
-def _part_of(plan: Path, _version: tuple[int, int]) -> str:
-    try:
-        part = msgspec.json.decode(plan.read_bytes(), type=_Part)
-    except (OSError, ValueError, msgspec.DecodeError, RecursionError):  # the headline says so
-        return ""
-    if part.shard:
-        return f"shard {part.shard[0]} of {part.shard[1]}"
-    return "" if part.only_trial is None else f"only trial {part.only_trial}"
-
-
 def _past_eval(path: Path) -> PastEval:
     try:
         top = headline(path)
     except (TooltapeError, OSError) as error:
         return PastEval(path, problem=str(error))
-    plan = path / store.MANIFEST
-    return PastEval(path, top, _part_of(plan, version_of(plan)), " ".join(top.problems))
+    return PastEval(path, top, planned_part(path), " ".join(top.problems))
 
 
 def history(paths: Iterable[Path]) -> list[PastEval]:

@@ -21,6 +21,7 @@ from tooltape.web.viewer.eval_headline import (
     headline,
     read,
 )
+from tooltape.web.viewer.file_versions import Version, version_of
 
 NEW_TRIALS_A_PAGE: Final = 200
 """Without a report, a request reads this many more trials. The page then asks again."""
@@ -155,7 +156,7 @@ def _so_far(plan: store.Manifest, top: Headline, results: dict[Slot, TrialResult
 
 def with_tools_and_sources(opened: OpenEval) -> Report:
     """For an earlier release's report, every trace is read, once."""
-    known = _calls(opened.folder, opened.report.id)
+    known = _calls(opened.folder, version_of(opened.folder / JSON))
 
     def fill(case_id: str, result: TrialResult) -> TrialResult:
         if (slot := (case_id, result.trial)) not in known:
@@ -168,7 +169,7 @@ def with_tools_and_sources(opened: OpenEval) -> Report:
 
 
 @lru_cache(8)
-def _calls(_folder: Path, _eval_id: str) -> dict[Slot, TrialResult]:
+def _calls(_folder: Path, _of_report: Version) -> dict[Slot, TrialResult]:
     return {}
 
 

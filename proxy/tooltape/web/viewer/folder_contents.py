@@ -11,6 +11,7 @@ from tooltape import jsonlines
 from tooltape.cassette.run_names import SUFFIX
 from tooltape.errors import TooltapeError
 from tooltape.layout import PARTIAL_SUFFIX
+from tooltape.web.viewer.file_versions import Version, version_of
 from tooltape.web.viewer.kinds import Kind, kind_of
 
 _DEPTH = 3
@@ -35,17 +36,8 @@ class Contents:
     """Folders that lie too deep, came too late, or cannot be read."""
 
 
-def version_of(path: Path) -> tuple[int, int]:
-    """A key for what was read from a file."""
-    try:
-        status = path.stat()
-    except OSError:
-        return 0, 0
-    return status.st_mtime_ns, status.st_size
-
-
 @lru_cache(maxsize=8192)
-def _kind_of_file(path: Path, _version: tuple[int, int]) -> Kind | None:
+def _kind_of_file(path: Path, _version: Version) -> Kind | None:
     with suppress(TooltapeError, OSError):
         # One whose first line is damaged counts, or its folder might have no link.
         return kind_of(path) or (None if jsonlines.first_record(path) else "cassette")

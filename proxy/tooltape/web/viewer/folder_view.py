@@ -11,7 +11,8 @@ from tooltape.evals.results.folder import is_claimed
 from tooltape.evals.sweep import result
 from tooltape.report.html.paging import page_of
 from tooltape.web.viewer.eval_history import history
-from tooltape.web.viewer.folder_contents import search, version_of
+from tooltape.web.viewer.file_versions import Version, version_of
+from tooltape.web.viewer.folder_contents import search
 from tooltape.web.viewer.history_charts import charts
 from tooltape.web.viewer.runs_part import render_runs
 from tooltape.web.viewer.view import View
@@ -43,7 +44,7 @@ def _verdict(sweep: result.Sweep, counts: Counter[result.CellVerdict]) -> tuple[
 
 
 @lru_cache(maxsize=512)
-def _sweep_row(path: Path, _version: tuple[int, int]) -> _SweepRow:
+def _sweep_row(path: Path, _version: Version) -> _SweepRow:
     try:
         sweep = result.load_sweep(path)
     except (TooltapeError, OSError, ValueError, RecursionError) as error:

@@ -11,11 +11,12 @@ from tooltape.evals.sweep.schedule import CLEAN
 from tooltape.report.html.paging import page_of
 from tooltape.report.html.sweep_page import OTHER, clean_trial, page_values, shown_run
 from tooltape.report.html.trials import render_trial
+from tooltape.web.viewer.file_versions import Version, version_of
 from tooltape.web.viewer.view import NotFoundError, View, locate
 
 
 @lru_cache(maxsize=4)
-def _loaded(file: Path, _modified: int, _size: int) -> tuple[Sweep, list[ListedRun]]:
+def _loaded(file: Path, _version: Version) -> tuple[Sweep, list[ListedRun]]:
     sweep = load_sweep(file)
     return sweep, listed_runs(sweep)
 
@@ -25,8 +26,7 @@ def page(view: View) -> str:
     if file.is_dir():
         file = locate(view.root, str(view.relative / FILE))  # the cache must not cross roots
     is_running = is_claimed(file.parent)  # asked first: one that ends meanwhile has saved
-    status = file.stat()
-    sweep, runs = _loaded(file, status.st_mtime_ns, status.st_size)
+    sweep, runs = _loaded(file, version_of(file))
     values = page_values(sweep, runs) | {"is_running": is_running and not sweep.complete}
     if not (name := view.words.get("run")):
         fitting = [each for each in runs if not view.words or each.fits(view.words)]

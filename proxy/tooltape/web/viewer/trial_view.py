@@ -3,12 +3,13 @@
 from tooltape.errors import TooltapeError
 from tooltape.evals.results import store
 from tooltape.report.html.trials import ShownTrial, render_trial
+from tooltape.web.viewer.eval_headline import folder_of
 from tooltape.web.viewer.trace_view import trace_page
 from tooltape.web.viewer.view import View
 
 
 def page(view: View) -> str:
-    folder = view.path if view.path.is_dir() else view.path.parent
+    folder = folder_of(view.path)
     try:
         trial = store.load_trial(folder)
     except (TooltapeError, OSError) as error:

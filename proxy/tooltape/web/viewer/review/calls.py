@@ -33,6 +33,8 @@ class Piece(NamedTuple):
 
 @dataclass
 class Call:
+    """One exchange, with all that its row shows."""
+
     exchange: Exchange
     step: Step
     repeats: int | None

@@ -17,6 +17,8 @@ from tooltape.wire.message import Exchange, Message, Request, Response
 
 @dataclass
 class Contents:
+    """The texts of one exchange."""
+
     parts: dict[str, str] = field(default_factory=dict)
     """By their titles."""
     free_texts: list[str] = field(default_factory=list)

@@ -15,7 +15,6 @@ from tooltape.sanitize.kinds.secret import CURSOR, TOKEN_PREFIX
 from tooltape.sanitize.pairs import Pair
 from tooltape.wire.fields import PLACEHOLDER
 
-"""An underscore parts words, as in `ana_reyes_passport.jpg`."""
 _OWN_WORDS = re.compile(rf"{PLACEHOLDER}|{TOKEN_PREFIX}[0-9a-f]{{20}}")
 _SHOWN_AS = {"credential": "secret", "cookie": "token"}
 _WRITTEN_BARE = frozenset({"phone", "card", "iban", "national_id"})
@@ -28,7 +27,7 @@ class Span(NamedTuple):
     kind: str
 
 
-def _folded(text: str) -> str:
+def _key_of(text: str) -> str:
     """A form writes a blank as a plus."""
     return text.lower().replace("+", " ")
 
@@ -50,7 +49,7 @@ class Marker:
         self._windows: dict[str, set[tuple[int, int]]] = {}
         for value, kind in kinds_by_value:
             if word := WORD.search(value):
-                self._kinds.setdefault(_folded(value), kind)
+                self._kinds.setdefault(_key_of(value), kind)
                 self._windows.setdefault(word[0].lower(), set()).add((word.start(), len(value)))
 
     def spans(self, text: str) -> list[Span]:
@@ -67,7 +66,7 @@ class Marker:
         for word in WORD.finditer(text) if self._windows else ():
             for offset, size in self._windows.get(word[0].lower(), ()):
                 start, end = word.start() - offset, word.start() - offset + size
-                kind = start >= 0 and end <= len(text) and self._kinds.get(_folded(text[start:end]))
+                kind = start >= 0 and end <= len(text) and self._kinds.get(_key_of(text[start:end]))
                 if kind and not INSIDE_WORD.match(text, end):
                     yield Span(start, end, kind)
 

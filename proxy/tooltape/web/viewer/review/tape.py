@@ -19,6 +19,7 @@ from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.scan.file_scan import Leak
 from tooltape.sanitize.scan.inspector import Inspector
 from tooltape.sanitize.scan.scanner import UNFINISHED, Scanner
+from tooltape.web.viewer.file_versions import Version, version_of
 from tooltape.web.viewer.review.contents import contents_of
 from tooltape.web.viewer.review.marking import StandInMarker
 from tooltape.web.viewer.review.scan_rules import ScanRules
@@ -43,6 +44,8 @@ class Line(NamedTuple):
 
 
 class Tally(NamedTuple):
+    """Of one line: its stand-ins by kind, and what the sanitizer could not read by reason."""
+
     replaced: Counter[str]
     uninspected: Counter[str]
 
@@ -56,6 +59,8 @@ class Finding(NamedTuple):
 
 
 class Tape:
+    """A cassette under review. A damaged line costs only itself and those that repeat it."""
+
     def __init__(self, path: Path, rules: ScanRules) -> None:
         self._settings = rules.settings
         self.path, self.is_partial = path, path.name.endswith(PARTIAL_SUFFIX)
@@ -139,10 +144,9 @@ class Tape:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path, rules: ScanRules, _written_ns: int, _size: int) -> Tape:
+def _opened(path: Path, rules: ScanRules, _version: Version) -> Tape:
     return Tape(path, rules)
 
 
 def open_tape(path: Path, rules: ScanRules) -> Tape:
-    status = path.stat()
-    return _opened(path, rules, status.st_mtime_ns, status.st_size)
+    return _opened(path, rules, version_of(path))
