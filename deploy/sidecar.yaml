@@ -35,8 +35,10 @@ spec:
             httpGet: {path: /_tooltape/health, port: recorder}
             periodSeconds: 1
             failureThreshold: 120
+          # Restarts a recorder whose store worker has died. The agent's calls fail for those seconds;
+          # to choose the moment yourself, probe /_tooltape/health and act on RecorderStoresNothing.
           livenessProbe:
-            httpGet: {path: /_tooltape/health, port: recorder}
+            httpGet: {path: /_tooltape/storing, port: recorder}
             timeoutSeconds: 10
           resources:
             requests: {cpu: 250m, memory: 256Mi}

@@ -1,9 +1,16 @@
 """No test's recording is lost to another's."""
 
 import shutil
+from contextlib import suppress
+
+import httpx
+import pytest
 
 from tests.embed.test_pytest_plugin import run_pytest
 from tooltape.cassette.reader import Cassette
+from tooltape.embed.recording import Record
+from tooltape.errors import TooltapeError
+from tooltape.wire.limits import MAX_HEADER_BYTES
 
 
 def targets(path):
@@ -74,3 +81,14 @@ def test_tests_that_name_one_cassette_add_to_it(tooltape, shop, plain_api):
 
     assert "2 passed" in run_pytest(tooltape, *again, env={"SUFFIX": "3"})
     assert targets(both) == ["/one3", "/two3"]
+
+
+def test_a_recording_that_lost_a_call_fails_and_spares_the_old_cassette(tooltape, shop, plain_api):
+    plain_api.routes["*"] = {}
+    old = (cassette := tooltape.folder / "tape.jsonl").read_bytes()
+    record = Record(cassette, append=False, protect=True)
+    record.passed = True
+    too_long = {"X-Long": "x" * (MAX_HEADER_BYTES + 1)}  # the API may hang up on it
+    with pytest.raises(TooltapeError, match="is incomplete"), record, suppress(httpx.HTTPError):
+        httpx.get(plain_api.url, headers=too_long)
+    assert cassette.read_bytes() == old

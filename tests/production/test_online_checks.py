@@ -18,13 +18,14 @@ from tooltape.production import run_folder
 from tooltape.production.checks import OnlineChecks
 from tooltape.production.flags import flags_of
 from tooltape.production.prohibitions import load_prohibitions
-from tooltape.production.run_folder import UNKEYED, RunFolder
+from tooltape.production.run_folder import RunFolder
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize import ner
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
+from tooltape.session.record_counts import UNKEYED
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.settings import ToolSettings
 

@@ -14,12 +14,14 @@ from tests.support.cli import read_lines
 from tests.support.offline import exchange, response
 from tooltape.cassette.run_names import cassette_of_run
 from tooltape.production import run_folder as module
-from tooltape.production.run_folder import UNKEYED, RunFolder
+from tooltape.production.flags import gap_of
+from tooltape.production.run_folder import RunFolder
 from tooltape.production.sampling import is_error, is_sampled
 from tooltape.production.settings import FolderSettings
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
+from tooltape.session.record_counts import UNKEYED
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.settings import ToolSettings
 
@@ -68,6 +70,27 @@ def test_an_idle_run_is_finished_and_added_to_when_it_returns(tmp_path):
     assert first["order"] < second["order"]
     assert second["response"]["json"]["note"] == f"wrote to {first['response']['json']['email']}"
     assert "mia@" not in (tmp_path / "one.jsonl").read_text()
+
+
+@pytest.mark.parametrize("when", ["before", "open", "on hold", "finished"])
+def test_a_run_with_a_gap_is_flagged_and_kept_for_good(tmp_path, when):
+    runs = Runs(tmp_path, sample=0, max_open_runs=1)
+    if when != "before":
+        runs.call("cut", failed=when == "finished")
+    if when == "on hold":
+        runs.call("other")
+    if when == "finished":
+        runs.pass_time(300)
+    wait_until(lambda: not runs.folder.finishing)
+    runs.folder.mark_gap("too slow", "cut")
+    if when == "before":
+        runs.call("cut")
+    runs.call("whole", failed=True)
+    assert runs.close() == {"cut.jsonl": ["/a"], "whole.jsonl": ["/a"]}
+    (again := Runs(tmp_path)).call("cut", "/b")
+    assert again.close()["cut.jsonl"] == ["/a", "/b"]
+    assert gap_of(tmp_path / "cut.jsonl") == "a call is missing (too slow)"
+    assert gap_of(tmp_path / "whole.jsonl") is None
 
 
 def test_runs_beyond_the_cap_take_turns_and_lose_nothing(tmp_path):

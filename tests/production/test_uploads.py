@@ -66,6 +66,24 @@ def test_runs_reach_s3_across_an_outage_and_replace_nothing(tooltape, plain_api,
     assert not (tooltape.folder / "s3:").exists()
 
 
+def test_nothing_personal_reaches_the_bucket(tooltape, plain_api, s3):
+    client, variables = s3
+    client.create_bucket(Bucket="private")
+    name, email = "Zorvath Quillane", "zq.1987@shop-mail.com"
+    plain_api.routes["GET /note"] = {"note": f"ask {name}"}  # private only by the next answer
+    plain_api.routes["*"] = {"customer": {"name": name, "email": email}}
+    with tooltape.serving("record", "s3://private/rec/", env=variables) as recorder:
+        run = {"X-Tooltape-Run": email}
+        recorder.http.get(f"{plain_api.url}/note", headers=run)
+        for _ in range(2):  # so that a flag quotes it too
+            recorder.http.post(f"{plain_api.url}/refunds", json={"email": email}, headers=run)
+    (key,) = (each["Key"] for each in client.list_objects(Bucket="private")["Contents"])
+    stored = client.get_object(Bucket="private", Key=key)["Body"].read().decode()
+    assert stored.count('"type":"exchange"') == 3
+    assert "duplicate_write" in stored
+    assert not any(part in key + stored for part in (*name.split(), "zq.1987"))
+
+
 def open_folder(offline, url, **settings):
     path = offline.folder / "runs"
     settings, uploads = FolderSettings(**settings), Uploads(path, ObjectStore(url))

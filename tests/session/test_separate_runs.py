@@ -4,7 +4,7 @@ import json
 
 from tests.support.offline import ORIGIN, exchange, request, response
 from tooltape.session.dispatcher import RecordDispatcher
-from tooltape.session.record import UNKEYED
+from tooltape.session.record_counts import UNKEYED
 
 EMAIL = "dana@customer-mail.com"
 SCHEMA = {"type": "object", "properties": {"who": {"enum": [EMAIL]}}}

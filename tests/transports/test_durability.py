@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.cli import read_lines
 from tests.transports.conftest import storing_into
+from tooltape.production.flags import gap_of
 from tooltape.production.recording import open_recorder
 from tooltape.project import load_project
 from tooltape.sanitize.key import load_key
@@ -118,3 +119,5 @@ def test_a_backlog_is_bounded_and_its_losses_are_counted(tmp_path, plain_api, mo
         assert disk.writer.tally.dropped == {background_writer.TOO_FAR_BEHIND: 3}
 
     assert len(record(tmp_path, plain_api, scenario)) == 2
+    (cassette,) = tmp_path.glob("*.jsonl")
+    assert background_writer.TOO_FAR_BEHIND in gap_of(cassette)

@@ -17,6 +17,7 @@ from tooltape.client.frameworks import watch_frameworks
 from tooltape.embed.proxy import Proxy
 from tooltape.errors import TooltapeError
 from tooltape.launch.environment import patched_environment
+from tooltape.production.flags import gap_of
 from tooltape.project import load_project
 from tooltape.replay.options import RunOptions
 from tooltape.session.clock import Stopwatch
@@ -84,14 +85,17 @@ class Record(Proxy):
         was_running, self._address = self._address is not None, None
         process.terminate()
         said = process.communicate()[1]
+        gap = gap_of(self._current)
         if self._current.exists():
-            keeps_old = self._protects and not self.passed
+            keeps_old = self._protects and (not self.passed or gap)
             destination = name_beside(self._cassette, "failed") if keeps_old else self._cassette
             said = said.replace(str(self._current), str(destination))
             self.saved = self._current = self._current.replace(destination)
         print(said, end="", file=sys.stderr)
-        if was_running and process.returncode:
+        if was_running and (process.returncode or not self.saved):
             raise TooltapeError(f"the recorder failed, so {self._cassette} lacks this recording")
+        if gap:
+            raise TooltapeError(f"{self.saved} is incomplete: {gap}")
 
     def _await_storing(self) -> None:
         """A call may return before its exchange is on disk."""

@@ -12,10 +12,13 @@ from tooltape.errors import TooltapeError
 
 UNFLAGGED_SUFFIX = ".unflagged"
 """Of an empty file beside a cassette whose flags have yet to be written, in case of a crash."""
+INCOMPLETE = "incomplete"
+"""In place of a check's name: the cassette lacks calls, or may."""
+CUT_OFF = "the recording was cut off, so it may lack calls"
 
 
 class Flag(msgspec.Struct, frozen=True, kw_only=True):
-    """One prohibition that a run broke."""
+    """One prohibition that a run broke, or a gap in its recording."""
 
     check: str
     """A failure type, such as `duplicate_write`."""
@@ -32,6 +35,16 @@ def flags_of(path: Path) -> list[Flag]:
         return msgspec.convert(jsonlines.first_record(path).get("flags", []), list[Flag])
     except (TooltapeError, OSError, msgspec.ValidationError):
         return []
+
+
+def gap_of(path: Path) -> str | None:
+    """Why a cassette may lack calls."""
+    return next((flag.message for flag in flags_of(path) if flag.check == INCOMPLETE), None)
+
+
+def write_gap(path: Path, gap: str) -> None:
+    """For a finished cassette that no check has read."""
+    write_flags(path, [Flag(check=INCOMPLETE, message=gap)])
 
 
 def write_flags(path: Path, flags: Sequence[Flag]) -> None:

@@ -30,6 +30,7 @@ _CHECKS = (
     "missing_predecessor",
     "ignored_retry_after",
     "invalid_arguments",
+    "incomplete",
 )
 
 

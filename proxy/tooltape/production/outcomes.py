@@ -1,6 +1,6 @@
 """What becomes of a run that has ended: it is checked, and then kept or sampled out.
 
-All of this runs on the finisher's thread.
+All of this but `note_gap` runs on the finisher's thread.
 """
 
 import time
@@ -16,18 +16,27 @@ from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.writer import finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.production.checks import OnlineChecks
-from tooltape.production.flags import UNFLAGGED_SUFFIX, Flag, flags_of, write_flags
+from tooltape.production.flags import (
+    CUT_OFF,
+    INCOMPLETE,
+    UNFLAGGED_SUFFIX,
+    Flag,
+    flags_of,
+    write_flags,
+)
 from tooltape.production.run_listing import run_files
 from tooltape.production.sampling import UNKEYED_PREFIX
 from tooltape.production.uploads import Uploads
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import RecordCounts, RecordSession
+from tooltape.session.record import RecordSession
+from tooltape.session.record_counts import RecordCounts
 from tooltape.text import say
 
 _REMEMBERED_BYTES = 16 * 2**20
 _REMEMBERED_S = _RECALLED_S = 3600.0
+_MOST_GAPS = 2**16
 
 
 class Outcomes:
@@ -49,8 +58,24 @@ class Outcomes:
         self.remembered: OrderedDict[Path, tuple[float, bytes]] = OrderedDict()
         """Runs that were sampled out lately, packed. One may come back to repeat its write."""
         self._remembered_bytes = 0
+        self._gaps: OrderedDict[Path, str] = OrderedDict()
+        """Why cassettes lack calls, until they say so. One may not have been started yet."""
         self._key, self._sanitize, self._checks = key, sanitize, checks
         self._uploads, self._tally, self._errors = uploads, tally, tally.internal_errors
+
+    def note_gap(self, path: Path, gap: str) -> None:
+        """It becomes a flag when the run ends, or else in `flag_gaps`."""
+        self._gaps.setdefault(path, gap)
+        if len(self._gaps) > _MOST_GAPS:
+            self._gaps.popitem(last=False)
+
+    def flag_gaps(self) -> None:
+        """Of the finished runs that came back, and could not be added to."""
+        for path in list(self._gaps):
+            with suppress(TooltapeError, OSError):  # the disk may still be full
+                if path.exists() and not partial_path(path).exists():
+                    self._flag(path, flags_of(path))
+                    self.hand_on(path)
 
     def conclude(
         self,
@@ -63,7 +88,7 @@ class Outcomes:
         """With no `recording`, it was set aside. One that is held is finished, but may yet go."""
         content = partial_path(path)
         discard = recording.discard if recording else partial(content.unlink, missing_ok=True)
-        is_suspect = content.exists() and self._is_suspect(content)
+        is_suspect = content.exists() and (path in self._gaps or self._is_suspect(content))
         if not (is_kept or is_held or is_suspect):
             if content.exists():
                 self._sample_out(path, content)
@@ -148,6 +173,7 @@ class Outcomes:
             reminder.touch(0o600)
             if saved := self._finish_partial(path):
                 say([f"finished {saved}, which an earlier recording had left unfinished"])
+                self.note_gap(saved, CUT_OFF)
             elif path.exists() and not partial_path(path).exists():
                 saved = path
             if saved:
@@ -202,9 +228,13 @@ class Outcomes:
         with self._errors.caught():
             for flag in self._checks.flags(path):
                 flags[flag.check, flag.case] = flag
+        if gap := self._gaps.get(path):
+            flags.setdefault((INCOMPLETE, ""), Flag(check=INCOMPLETE, message=gap))
         if not flags:
             return
         write_flags(path, list(flags.values()))
+        if gap:
+            self._gaps.pop(path, None)
         for check, _ in flags.keys() - before.keys():
             self.flagged[check] += 1
         self.runs["flagged"] += not before

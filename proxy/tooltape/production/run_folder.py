@@ -33,7 +33,8 @@ from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import UNKEYED, RecordCounts, RecordSession
+from tooltape.session.record import RecordSession
+from tooltape.session.record_counts import UNKEYED, RecordCounts, gap_for
 from tooltape.text import breakdown, counted
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.settings import ToolSettings
@@ -42,8 +43,6 @@ from tooltape.wire.message import Exchange, Request
 
 if TYPE_CHECKING:
     from tooltape.production.prohibitions import Prohibitions
-
-__all__ = ["RunFolder", "is_error", "is_sampled"]
 
 MAX_UNKEYED_EXCHANGES = 5000  # it may never pause, and its stand-ins would pile up in memory
 _MAX_FINISHING = 16
@@ -147,6 +146,18 @@ class RunFolder:
         if run_id in self._waiting and self._waiting_bytes > _MAX_WAITING_BYTES:
             self._waiting_bytes -= _size(waiting.exchanges.pop()[0])
             self.tally.dropped[_TOO_SLOW] += 1
+            self.mark_gap(_TOO_SLOW, run_id)
+
+    def mark_gap(self, reason: str, run_id: str) -> None:
+        """Have a run flagged and kept, whether it is open, finished or yet to be stored."""
+        if run := self._open.get(run_id):
+            run.recording.mark_gap(reason)
+            return
+        waiting = self._waiting.get(run_id)
+        path = waiting.path if waiting else self._name(run_id)
+        self._outcomes.note_gap(path, gap_for(reason))
+        if run_id in self._on_hold:
+            self._outcomes.spared.add(path)
 
     def sanitized(self, request: Request) -> Request:
         stand_ins = StandIns(self._key, Traffic.PRODUCTION)
@@ -167,6 +178,7 @@ class RunFolder:
                 self._release(run_id)
         if now >= self._next_retention and not self._finisher.has(self.path):
             self._next_retention = now + _RETENTION_EVERY_S
+            self._finisher.submit(self.path, self._outcomes.flag_gaps)
             self._finisher.submit(self.path, self._delete_expired)
 
     def finish(self, *, failed: bool = False) -> None:
@@ -177,7 +189,7 @@ class RunFolder:
             self._end(run_id)
         for run_id in list(self._on_hold):
             self._release(run_id, keep=failed)
-        self._finisher.close()
+        self._close_finisher()
         if self.uploads:
             self.uploads.close()
         with self.tally.internal_errors.caught():
@@ -188,7 +200,7 @@ class RunFolder:
         self._resume_all()
         while self._open:
             self._open.popitem()[1].recording.set_aside()
-        self._finisher.close()
+        self._close_finisher()
 
     def describe_outcomes(self) -> Iterator[str]:
         """For the closing summary."""
@@ -197,6 +209,11 @@ class RunFolder:
             command = f"tooltape runs {shlex.quote(str(self.path))} --flagged"
             yield f"{runs} newly flagged: {breakdown(self.flagged)}; see '{command}'"
         yield from self.uploads.describe() if self.uploads else ()
+
+    def _close_finisher(self) -> None:
+        self._finisher.close()
+        with self.tally.internal_errors.caught():
+            self._outcomes.flag_gaps()
 
     def _take_over(self) -> None:
         """What an earlier recorder left unfinished, unchecked or unsent."""
@@ -241,11 +258,10 @@ class RunFolder:
             run = self._open.pop(run_id, None) or self._start(run_id, path)
         except (TooltapeError, OSError):
             self.tally.dropped[_CANNOT_OPEN] += 1
+            self._outcomes.note_gap(path, gap_for(_CANNOT_OPEN))
             return
         self._open[run_id], run.last_seen = run, self._clock()
-        stored = run.recording.tally.endings.total()
         run.recording.add(exchange, catalog)
-        run.is_kept |= run.recording.tally.endings.total() == stored  # no check can read this one
         if not run.is_kept:
             run.is_kept = True  # in doubt, it stays so
             with self.tally.internal_errors.caught():
@@ -282,6 +298,9 @@ class RunFolder:
     def _end(self, run_id: str, *, early: bool = False) -> None:
         run = self._open.pop(run_id)
         path, stored = run.path, run.recording.tally
+        if run.recording.gap:
+            self._outcomes.note_gap(path, run.recording.gap)
+            run.is_kept = True  # no check can read what is missing
         is_held = early and not run.is_kept and run_id != UNKEYED
         if is_held:
             self._on_hold[run_id] = path, run.last_seen

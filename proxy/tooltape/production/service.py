@@ -6,7 +6,12 @@ import time
 from tooltape.text import counted, say
 from tooltape.transports.recorder.handover import BACKLOG_PATH
 from tooltape.transports.recorder.server import Recorder
-from tooltape.transports.recorder.status_addon import HEALTH_PATH, METRICS_PATH, StatusPage
+from tooltape.transports.recorder.status_addon import (
+    HEALTH_PATH,
+    METRICS_PATH,
+    STORING_PATH,
+    StatusPage,
+)
 from tooltape.wire.message import Response, json_response
 
 BEHIND_S = 2.0
@@ -21,8 +26,14 @@ def add_status_pages(recorder: Recorder) -> None:
     def backlog() -> Response:
         return json_response(200, {"waiting_exchanges": recorder.writer.waiting_exchanges})
 
+    def storing() -> Response:
+        """For a probe that is to restart a recorder whose worker has died."""
+        is_storing = not recorder.writer.has_died
+        return json_response(200 if is_storing else 503, {"storing": is_storing})
+
     recorder.status.pages = {
         HEALTH_PATH: StatusPage(lambda: _health(recorder), needs_token=False),
+        STORING_PATH: StatusPage(storing, needs_token=False),
         BACKLOG_PATH: StatusPage(backlog, needs_token=False),
         METRICS_PATH: StatusPage(metrics),
     }

@@ -8,12 +8,14 @@ import os
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from threading import Thread, current_thread, main_thread
 from typing import TYPE_CHECKING
 
 from tooltape import garbage_collection
 from tooltape.errors import TooltapeError
+from tooltape.production.flags import write_gap
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.session.record import RecordSession
 from tooltape.session.record_counts import UNKEYED
@@ -92,9 +94,13 @@ class StoreWorker:
             try:
                 exchange = job.exchange(sent, answered)
             except Exception as error:
-                store.tally.dropped[f"it could not be read ({type(error).__name__})"] += 1
+                reason = f"it could not be read ({type(error).__name__})"
+                store.tally.dropped[reason] += 1
+                store.mark_gap(reason, job.run_id)
                 raise
             store.add(exchange, runs.catalog_of(job.run_id), job.run_id)
+        elif isinstance(job, handover.MarkGap):
+            store.mark_gap(job.reason, job.run_id)
         elif isinstance(job, handover.Learn):
             runs.learn(runs.read(job.request, job.run_id), job.response, job.run_id)
         elif isinstance(job, handover.CountBlocked):
@@ -121,6 +127,8 @@ class StoreWorker:
             report.saved, report.originals = store.saved, store.originals
             report.is_unfinished = store.unfinished is not None
             report.closing_lines = [str(store.unfinished)] if store.unfinished else []
+            if store.saved and store.gap and not store.unfinished:
+                report.closing_lines += _flag_gap(store.saved, store.gap)
         else:
             report.closing_lines = list(store.describe_outcomes())
         return report
@@ -136,6 +144,14 @@ class StoreWorker:
             self._told = report
             with suppress(OSError):  # the proxy was killed
                 self._line.sendall(b"".join(handover.framed(report)))
+
+
+def _flag_gap(cassette: Path, gap: str) -> list[str]:
+    try:
+        write_gap(cassette, gap)
+    except (TooltapeError, OSError):
+        return [f"{cassette} is incomplete, and that could not be written into it"]
+    return [f"{cassette} is flagged as incomplete"]
 
 
 def _of_folder(folder: "RunFolder") -> FolderReport:

@@ -20,7 +20,7 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session import decision_log
-from tooltape.session.record_counts import UNKEYED as UNKEYED
+from tooltape.session.record_counts import UNKEYED, gap_for
 from tooltape.session.record_counts import RecordCounts as RecordCounts
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.schema.outline import as_list
@@ -67,7 +67,9 @@ class RecordSession:
         """Why it stayed partial."""
         self.originals: list[Exchange] | None = None
         """Once it is set to a list, the exchanges are also kept there, unsanitized."""
-        self._has_gaps, self._log = False, decision_log.DecisionLog()
+        self.gap: str | None = None
+        """Why the cassette lacks calls, if it does."""
+        self._failed_to_write, self._log = False, decision_log.DecisionLog()
         self._replaces_old = exists and if_exists == "overwrite"
         if is_run:  # the folder may have been deleted under a recorder that stays up
             path.parent.mkdir(0o700, parents=True, exist_ok=True)
@@ -107,13 +109,20 @@ class RecordSession:
         try:
             yield
         except (BodyTooLargeError, BadExchangeError) as error:
-            self.tally.dropped[str(error)] += 1
+            self._drop(str(error))
         except OSError as error:
-            self._has_gaps = True
-            self.tally.dropped[f"the cassette could not be written: {error.strerror}"] += 1
+            self._failed_to_write = True
+            self._drop(f"the cassette could not be written: {error.strerror}")
         except Exception as error:
             self.tally.internal_errors.note(error)
-            self.tally.dropped[f"it could not be sanitized ({type(error).__name__})"] += 1
+            self._drop(f"it could not be sanitized ({type(error).__name__})")
+
+    def _drop(self, reason: str) -> None:
+        self.tally.dropped[reason] += 1
+        self.mark_gap(reason)
+
+    def mark_gap(self, reason: str, run_id: str = UNKEYED) -> None:
+        self.gap = self.gap or gap_for(reason)
 
     def add_before_writes(self, exchange: Exchange) -> None:
         """Store a read as if it had come before all that the cassette holds."""
@@ -167,7 +176,7 @@ class RecordSession:
         self._log.tell(self._sanitizer)
         endings, destination = self.tally.endings, self.path
         reached_nothing = endings.total() == endings["unreachable"]
-        if self._replaces_old and (failed or self._has_gaps or reached_nothing):
+        if self._replaces_old and (failed or self._failed_to_write or reached_nothing):
             if not endings:
                 self.discard()
                 return None

@@ -11,6 +11,11 @@ UNKEYED = ""
 Figures = dict[str, dict[str, int]]
 
 
+def gap_for(reason: str) -> str:
+    """What a cassette says of itself, once an exchange was dropped for that reason."""
+    return f"a call is missing ({reason})"
+
+
 @dataclass
 class RecordCounts:
     """What a recording stored, and what it did not."""

@@ -19,7 +19,8 @@ from tooltape.sanitize.pairs import Pairs
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.session.record import IfExists, RecordCounts, RecordSession
+from tooltape.session.record import IfExists, RecordSession
+from tooltape.session.record_counts import RecordCounts
 from tooltape.transports.trace_import import TraceImport, import_traces
 
 

@@ -11,7 +11,8 @@ from tooltape.convert.importers.traces.stored import ImportedTrace
 from tooltape.errors import bad_file
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.settings import SanitizeSettings
-from tooltape.session.record import IfExists, RecordCounts, RecordSession
+from tooltape.session.record import IfExists, RecordSession
+from tooltape.session.record_counts import RecordCounts
 from tooltape.tools.protocols.traced import TURNS
 
 

@@ -20,7 +20,7 @@ from itertools import islice
 
 from tooltape.session.record_counts import RecordCounts
 from tooltape.text import say
-from tooltape.transports.recorder.handover import LENGTHS, Job, Store, StoreReport, framed
+from tooltape.transports.recorder.handover import LENGTHS, Job, MarkGap, Store, StoreReport, framed
 
 PATIENCE_S = 0.01
 WARM_UP_PATIENCE_S = 0.5
@@ -30,6 +30,8 @@ WORKER_DIED = "the process that stores them died"
 TOO_FAR_BEHIND = "storing fell too far behind the traffic"
 _QUICK_BACKLOG_BYTES = 2**18
 _MAX_BACKLOG_BYTES = 256 * 2**20
+_ROOM_FOR_GAPS_BYTES = 2**30
+"""Beyond the backlog's limit. As jobs are counted, that is a mark for each of 260,000 runs."""
 _OVERHEAD_BYTES = 4096
 _SOCKET_BYTES = 4 * 2**20
 _PIECES_A_SEND = 64
@@ -72,6 +74,8 @@ class BackgroundWriter:
         self._awaits_room, self._warm_ups_left = False, _WARM_UP_EXCHANGES
         self._received = bytearray()
         self._pending: deque[_Pending] = deque()
+        self._marked: set[str] = set()
+        """The runs that were told of a gap since the last job that was let in."""
 
     @property
     def tally(self) -> RecordCounts:
@@ -102,8 +106,9 @@ class BackgroundWriter:
         if self.has_died or not self._loop or self.backlog_bytes > _MAX_BACKLOG_BYTES:
             if isinstance(job, Store):
                 why = TOO_FAR_BEHIND if self._loop else "storing had ended"
-                self.own_tally.dropped[WORKER_DIED if self.has_died else why] += 1
+                self.drop(WORKER_DIED if self.has_died else why, job.run_id)
             return
+        self._marked.clear()
         delay_s, is_behind_large = self.delay_s, self.backlog_bytes > _QUICK_BACKLOG_BYTES
         pending = self._queue(job, *bodies)
         if self.backlog_bytes > _WARM_UP_BACKLOG_BYTES:
@@ -114,6 +119,15 @@ class BackgroundWriter:
             pending.release = hold()
             pending.timer = self._loop.call_later(patience_s, pending.release)
         if not self._awaits_room:
+            self._send()
+
+    def drop(self, reason: str, run_id: str) -> None:
+        """Count an exchange that is not stored, and have its run's cassette say so."""
+        self.own_tally.dropped[reason] += 1
+        has_room = self.backlog_bytes < _MAX_BACKLOG_BYTES + _ROOM_FOR_GAPS_BYTES
+        if self._loop and has_room and run_id not in self._marked:
+            self._marked.add(run_id)
+            self._queue(MarkGap(reason, run_id))
             self._send()
 
     def ask(self, job: Job) -> StoreReport:

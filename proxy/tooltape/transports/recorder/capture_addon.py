@@ -151,15 +151,19 @@ class CaptureAddon:
         try:
             self._admit(flow)
         except BodyTooLargeError as error:
-            self._dropped[str(error)] += 1
+            self._drop(flow, str(error))
             if self._runs.block_writes:
                 flow.response = as_mitm(refusal(413, "tooltape_refused", str(error)))
         except Exception as error:
             self._errors.note(error)
             fate = "held back" if flow.response else "passed on"
-            self._dropped[
-                f"a request could not be read ({type(error).__name__}) and was {fate}"
-            ] += 1
+            self._drop(flow, f"a request could not be read ({type(error).__name__}) and was {fate}")
+
+    def _drop(self, flow: http.HTTPFlow, reason: str) -> None:
+        if is_excluded(flow):  # no cassette would have had it
+            self._dropped[reason] += 1
+        else:
+            self._writer.drop(reason, run_of(flow))
 
     def _admit(self, flow: http.HTTPFlow) -> None:
         if is_oversized(flow):
@@ -232,7 +236,7 @@ class CaptureAddon:
     def response(self, flow: http.HTTPFlow) -> None:
         if is_oversized(flow) and (late := self._captures.pop(flow.id, None)):
             late.settled.set()
-            self._dropped[_TOO_LARGE] += 1
+            self._drop(flow, _TOO_LARGE)
         if (capture := self._captures.get(flow.id)) and flow.response and flow.response.raw_content:
             capture.add_chunk(flow.response.raw_content)
         self._store(flow.id, "complete", flow.client_conn)
@@ -244,7 +248,7 @@ class CaptureAddon:
         if capture := self._captures.get(flow.id):
             self._store(flow.id, _ending_of(flow, capture), flow.client_conn)
         elif is_oversized(flow) and not (flow.request.timestamp_end or is_excluded(flow)):
-            self._dropped[_TOO_LARGE] += 1  # it never reached `request`
+            self._drop(flow, _TOO_LARGE)  # it never reached `request`
         if (capture or is_excluded(flow) or is_oversized(flow)) and flow.killable:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
 
@@ -271,12 +275,13 @@ class CaptureAddon:
             return
         job = capture.job(ending)
         if reason := why_unreplayable(job.head):
-            self._dropped[reason] += 1
+            self._writer.drop(reason, capture.run_id)
             return
         self.endings[job.head.ending] += 1
         holdable = mitm_internals.writer_of(self._server, client) if client else None
         hold = holdable.hold if holdable else None
         self._writer.submit(job, capture.request.body, *capture.chunks, hold=hold)
+        capture.chunks.clear()  # `_open_writes` has the capture for as long as its client idles
 
 
 def _may_teach(request: Request) -> bool:

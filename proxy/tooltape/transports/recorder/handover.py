@@ -56,6 +56,13 @@ class Store(NamedTuple):
         return replace(self.head, request=request, response=response, event_ms=event_ms)
 
 
+class MarkGap(NamedTuple):
+    """An exchange of this run was dropped, and counted, before it was handed over."""
+
+    reason: str
+    run_id: str
+
+
 class Learn(NamedTuple):
     """An answer that told a run about its tools."""
 
@@ -86,7 +93,7 @@ class Abandon(NamedTuple):
     """The last job of a recorder that met an error."""
 
 
-Job = Open | Store | Learn | CountBlocked | Tidy | Finish | Abandon
+Job = Open | Store | MarkGap | Learn | CountBlocked | Tidy | Finish | Abandon
 
 
 class FolderReport(Struct, kw_only=True):

@@ -10,6 +10,7 @@ from tooltape.transports.recorder.capture import as_mitm
 from tooltape.wire.message import Response
 
 HEALTH_PATH, METRICS_PATH = "/_tooltape/health", "/_tooltape/metrics"
+STORING_PATH = "/_tooltape/storing"
 
 
 @dataclass(frozen=True)

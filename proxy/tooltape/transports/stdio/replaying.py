@@ -20,6 +20,9 @@ _BEFORE_LEAVING_S = 0.25
 """A write that is cancelled at once has still been sent, and must reach the ledger."""
 _LAST_ANSWERS_S = 3.0
 
+Send = Callable[[Message | None], None]
+"""Takes the reply to a request, or None if that was cancelled."""
+
 
 class Asking:
     """A message of the client's, on its way to its answer."""
@@ -58,25 +61,25 @@ class StandInServer:
         messages = rpc.messages_in(line)
         if line.strip() and not messages:
             self._out.send(rpc.error_reply(None, rpc.PARSE_ERROR, "Parse error"))
-        send: Callable[[Message], None] = self._out.send
-        if line.lstrip().startswith(b"["):
-            send = self._gatherer(sum(rpc.is_request(message) for message, _ in messages))
+        requests = sum(rpc.is_request(message) for message, _ in messages)
+        send = self._gatherer(requests, is_batch=line.lstrip().startswith(b"["))
         for message, body in messages:
             self._take(message, body, send)
 
-    def _gatherer(self, size: int) -> Callable[[Message], None]:
+    def _gatherer(self, size: int, *, is_batch: bool) -> Send:
         """The replies to a batch go together."""
-        replies: list[Message] = []
+        replies: list[Message | None] = []
 
-        def gather(reply: Message) -> None:
+        def gather(reply: Message | None) -> None:
             with self._changed:
                 replies.append(reply)
-                if len(replies) == size:
-                    self._out.send(replies)
+                is_last = len(replies) == size
+            if is_last and (due := list(filter(None, replies))):
+                self._out.send(due if is_batch else due[0])
 
         return gather
 
-    def _take(self, message: Message, body: bytes, send: Callable[[Message], None]) -> None:
+    def _take(self, message: Message, body: bytes, send: Send) -> None:
         if message.get("method") == rpc.CANCELLED:
             self._cancel(key_of(at(message, "params", "requestId")))
         elif rpc.is_reply(message) and (key := key_of(message.get("id"))) in self._questions:
@@ -99,7 +102,7 @@ class StandInServer:
                     threading.Timer(_BEFORE_LEAVING_S, asking.link.close).start()
             self._changed.notify_all()
 
-    def _answer(self, asking: Asking, body: bytes, send: Callable[[Message], None]) -> None:
+    def _answer(self, asking: Asking, body: bytes, send: Send) -> None:
         message = asking.message
         try:
             answer = self._route.post(asking.link, body)
@@ -110,8 +113,8 @@ class StandInServer:
         except Exception:  # whatever broke, the client must not be left waiting
             reply = _closed()
         asking.link.close()
-        if rpc.is_request(message) and not asking.is_cancelled:
-            send(reply | {"id": message["id"]})
+        if rpc.is_request(message):
+            send(None if asking.is_cancelled else reply | {"id": message["id"]})
         with self._changed:
             if rpc.is_reply(message):
                 self._questions.pop(key_of(message.get("id")), None)
