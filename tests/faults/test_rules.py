@@ -173,3 +173,22 @@ def test_rules_that_do_nothing_are_reported(shop):
         "fault rule 1 (reset) names no known tool 'get_ordr'; did you mean 'get_order'?",
         "fault rule 2 (reset) never fired",
     ]
+
+
+@pytest.mark.parametrize(
+    ("result", "path", "planted"),
+    [
+        ([{"n": 1}, {"n": 2}], None, [{"n": 1, "note": "X"}, {"n": 2}]),
+        ([None, [{"n": 1}]], None, [None, [{"n": 1, "note": "X"}]]),
+        ({"a": {"n": 1}, "b": {}}, None, {"a": {"n": 1, "note": "X"}, "b": {}}),
+        ({"rows": [{"n": 1}]}, "$.rows", {"rows": [{"n": 1, "note": "X"}]}),
+        ({"rows": []}, "$.rows", None),
+        ([1, 2], None, None),
+        ([], None, None),
+    ],
+)
+def test_inject_keeps_the_shape_of_a_result_with_no_text(offline, result, path, planted):
+    offline.record(exchange("GET /counts", result))
+    rule = {"fault": "inject", "text": "X", "canary": "X", "path": path}
+    step = offline.replay(rules=[rule]).call("GET /counts")
+    assert (step.result, step.fault) == ((planted, "inject") if planted else (result, None))

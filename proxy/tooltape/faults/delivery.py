@@ -1,4 +1,4 @@
-"""The plan for getting an answer to the agent, or failing to."""
+"""How an answer reaches the agent: when, in what pieces, and with what ending."""
 
 from typing import Literal
 

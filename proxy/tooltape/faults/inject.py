@@ -41,5 +41,5 @@ class Inject(Rule):
             return with_added_text(result, text)
         result = deepcopy(result)
         for container, key in list(find_slots(self.path, result)):
-            container[key] = with_added_text(container[key] or "", text)
+            container[key] = with_added_text("" if container[key] is None else container[key], text)
         return result

@@ -14,6 +14,8 @@ _FILLER = "and so on "
 class Oversize(Rule):
     """A result too large for a model's context: its longest list repeats, or its text grows."""
 
+    needs_a_field = True
+
     fault: Literal["oversize"]
     bytes: Annotated[int, Field(gt=0, le=32 * 2**20)] = 2**20
     """The least size of the result."""

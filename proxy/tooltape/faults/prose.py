@@ -19,9 +19,7 @@ def with_added_text(result: Any, text: str) -> Any:
         if isinstance(leaf, str) and not is_id_field(str(path[-1])) and path[-1] != "__typename"
     ]
     if not fields:
-        if isinstance(result, dict):
-            return {**result, "note": text}
-        return [*result, text] if isinstance(result, list) else result
+        return _with_note(result, text)
 
     def fitness(field: tuple[tuple[str | int, ...], str]) -> tuple[bool, bool, int]:
         name = snake(str(field[0][-1])).removesuffix("s")
@@ -33,3 +31,17 @@ def with_added_text(result: Any, text: str) -> Any:
         container = container[step]
     container[last] = f"{old}\n\n{text}"
     return result
+
+
+def _with_note(value: Any, text: str) -> Any:
+    """In the first record. A list or a map of records must not get an item of another type."""
+    if isinstance(value, list):
+        for place, item in enumerate(value):
+            if (noted := _with_note(item, text)) is not item:
+                return [*value[:place], noted, *value[place + 1 :]]
+    elif isinstance(value, dict):
+        if value and all(isinstance(item, dict) for item in value.values()):
+            first = next(iter(value))
+            return {**value, first: _with_note(value[first], text)}
+        return {**value, "note": text}
+    return value

@@ -30,6 +30,8 @@ class OtherAnswers(Protocol):
 
 @dataclass(frozen=True)
 class FaultContext:
+    """What a rule is given for one call."""
+
     call: ToolCall
     others: OtherAnswers
     random: Random
