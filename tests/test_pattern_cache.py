@@ -1,3 +1,5 @@
+import marshal
+import os
 import re
 import sys
 
@@ -40,6 +42,7 @@ def test_every_pattern_of_the_sanitizer_comes_back_the_same_uncompiled(monkeypat
         ("made = (lambda: re.compile('hunter2'))()", "tooltape.sample"),
         ("made = (lambda: [re.compile(p) for p in ['hunter2']])()[0]", "tooltape.sample"),
         ("made = re.compile('hunter2')", "graders"),
+        ("made = re.compile('hunter2')", "email.py"),
     ],
 )
 def test_only_constants_of_the_source_are_written_down(folder, source, module):
@@ -84,3 +87,21 @@ def test_a_home_that_is_missing_is_not_made(folder, monkeypatch):
     monkeypatch.setenv("TOOLTAPE_HOME", str(folder / "missing"))
     assert define("made = re.compile('a')").match("a")
     assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize("kind", ["link", "pipe", "another's"])
+def test_in_a_shared_home_only_the_users_own_file_counts(folder, monkeypatch, kind):
+    define("made = re.compile('a')")
+    (path,) = folder.iterdir()
+    content = marshal.dumps({("a", 0): pattern_cache._program("b", 0)})
+    (other := folder / "other").write_bytes(stored := pattern_cache._seal(content) + content)
+    path.unlink()
+    if kind == "link":
+        path.symlink_to(other)
+    elif kind == "pipe":
+        os.mkfifo(path)
+    else:
+        path.hardlink_to(other)
+        monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    assert define("made = re.compile('a'); re.compile('c')").match("a")
+    assert other.read_bytes() == stored

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, TypeVar, get_args
@@ -102,7 +103,8 @@ def leave_out_plugins() -> None:
 
     Its variable for this would reach the agent too.
     """
-    vars(import_module("pydantic.plugin._loader"))["_plugins"] = {}
+    with suppress(ImportError):  # the module is private, so a later pydantic may lack it
+        vars(import_module("pydantic.plugin._loader"))["_plugins"] = {}
 
 
 def suggest(wrong: str, known: Sequence[str]) -> str:

@@ -8,12 +8,15 @@ of a start. Compiling each at first use would only move the wait into the agent'
 
 So the file holds only constants of the source. An entry is found by its text and flags, and the
 file counts only for the very Python that wrote it. A file that is damaged, or a Python whose
-private compiler works in another way, costs the time and changes no result.
+private compiler works in another way, costs the time and changes no result. What it
+holds decides what the sanitizer finds, so in a shared home only the user's own file counts.
 """
 
 import inspect
 import marshal
+import os
 import re
+import stat
 import sys
 import zlib
 from collections.abc import Iterator
@@ -63,7 +66,8 @@ def _defines_constant(frame: FrameType) -> bool:
     while frame.f_code.co_name in _COMPREHENSIONS and frame.f_back:
         frame = frame.f_back
     is_function = frame.f_code.co_flags & inspect.CO_OPTIMIZED
-    return not is_function and frame.f_globals.get("__name__", "").partition(".")[0] in _PACKAGES
+    module = str(frame.f_globals.get("__name__"))  # a user's file is loaded as `email.py`
+    return not (is_function or module.endswith(".py")) and module.partition(".")[0] in _PACKAGES
 
 
 def _seal(content: bytes) -> bytes:
@@ -78,14 +82,22 @@ def _read(path: Path) -> _Programs:
     return {}
 
 
+def _own_path() -> Path | None:
+    """None with no home, or if a link, a pipe or another user's file stands in its place."""
+    with suppress(TooltapeError, OSError):
+        path = storage.home_path().absolute() / f"patterns.{sys.implementation.cache_tag}"
+        with suppress(FileNotFoundError):
+            found = path.lstat()
+            if not stat.S_ISREG(found.st_mode) or found.st_uid != os.geteuid():
+                return None
+        return path
+    return None
+
+
 @contextmanager
 def cached_patterns() -> Iterator[None]:
     """For the modules that are imported inside the block."""
-    try:
-        path = storage.home_path() / f"patterns.{sys.implementation.cache_tag}"
-    except TooltapeError:
-        path = None
-    if not (path and _compiler_is_known()):
+    if not ((path := _own_path()) and _compiler_is_known()):
         yield
         return
     stored, used = _read(path), _Programs()
