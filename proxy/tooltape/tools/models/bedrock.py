@@ -29,6 +29,8 @@ class _Bedrock(ModelCall):
 
 
 class Converse(_Bedrock):
+    """A call to Bedrock's Converse API."""
+
     path = re.compile(
         rf"{PREFIX}/model/{MODEL}/(?:converse|converse-stream|(?P<count>count-tokens))"
     )
@@ -73,6 +75,8 @@ class Converse(_Bedrock):
 
 
 class TitanEmbeddings(_Bedrock):
+    """A call to a Titan model for embeddings."""
+
     path = re.compile(rf"{PREFIX}/model/(?=amazon\.titan-embed){MODEL}/invoke")
     prompt_fields = ("inputText",)
 

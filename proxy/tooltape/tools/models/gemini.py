@@ -25,6 +25,8 @@ class _Gemini(ModelCall):
 
 
 class GenerateContent(_Gemini):
+    """A call to Gemini for an answer."""
+
     path = re.compile(rf"{_MODELS}(?:generateContent|streamGenerateContent|(?P<count>countTokens))")
     prompt_fields = (
         "systemInstruction",
@@ -67,6 +69,8 @@ class GenerateContent(_Gemini):
 
 
 class EmbedContent(_Gemini):
+    """A call to Gemini for embeddings."""
+
     path = re.compile(rf"{_MODELS}(?:embedContent|batchEmbedContents)")
     prompt_fields = ("content", "requests")
 

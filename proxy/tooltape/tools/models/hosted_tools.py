@@ -1,13 +1,14 @@
 """Tools that a provider runs itself, where tooltape cannot see them. An unknown one may act."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from tooltape.tools.models.chat import Json, at, text_at
 from tooltape.tools.models.request_body import OWN_DATA
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
+from tooltape.wire.repeated import once_a_message
 
 _RUN_BY_THE_AGENT = frozenset(
     {"function", "custom", "namespace", "function_declarations", "tool_spec", "cache_point"}
@@ -35,17 +36,25 @@ _REMOTE_FIELDS = frozenset({"mcp_servers", "connectors", "connector_id", "server
 
 def lets_provider_act(value: Any) -> bool:
     """Whether a request to a model gives the provider a tool that is not known to be harmless."""
+    return _hands_over(value, _message_hands_over)
+
+
+def _hands_over(value: Any, for_items: Callable[[Any], bool] | None = None) -> bool:
+    """`for_items` takes those of the outermost lists, which each call of a conversation repeats."""
     if isinstance(value, list):
-        return any(map(lets_provider_act, value))
+        return any(map(for_items or _hands_over, value))
     if not isinstance(value, dict):
         return False
     return text_at(value, "type") in _REMOTE_TYPES or any(
         snake(key) in _REMOTE_FIELDS
         or (key == "tools" and not _are_harmless(item))
-        or lets_provider_act(item)
+        or _hands_over(item, for_items)
         for key, item in value.items()
         if item and not _is_own_data(snake(key), item)
     )
+
+
+_message_hands_over = once_a_message(_hands_over)
 
 
 def model_requests_in(value: Any) -> Iterator[Json]:

@@ -16,6 +16,8 @@ BASE = rf"(?:{PREFIX}(?:/v\d\w*|/openai|{_DEPLOYMENT})|/models)?"
 
 
 class Chat(ModelCall):
+    """A call to OpenAI's Chat Completions, or a server like it."""
+
     path = re.compile(rf"{PREFIX}?(?:{_DEPLOYMENT})?/chat/completions")
     prompt_fields = ("messages",)
 
@@ -44,6 +46,8 @@ class Chat(ModelCall):
 
 
 class Embeddings(ModelCall):
+    """A call for embeddings, in OpenAI's form."""
+
     path = re.compile(rf"{BASE}/embeddings")
     prompt_fields = ("input",)
     seller = "openai"

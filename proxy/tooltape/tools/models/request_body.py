@@ -5,6 +5,7 @@ from typing import Any
 from tooltape.tools.models.chat import text_at
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
+from tooltape.wire.repeated import once_a_message
 
 INCIDENTAL_FIELDS = frozenset(
     {"user", "safety_identifier", "metadata", "requestMetadata", "labels", "store"}
@@ -20,12 +21,27 @@ _TOOL_RESULTS = frozenset({"tool", "function", "tool_result", "function_call_out
 _GEMINI_CALLS = frozenset({"function_call", "function_response"})
 
 
-def essence(value: Any, field: str = "", in_result: bool = False) -> Any:
-    """A part of a request, without what SDKs spell in several ways. Prompts stay to the letter."""
+def essence(body: dict[str, Any]) -> Any:
+    """A request without what SDKs spell in several ways. Prompts stay to the letter.
+
+    Its messages are shared with other calls that have them, so nothing may change it.
+    """
+    return _essence(body, is_outermost=True)
+
+
+def _essence(
+    value: Any, field: str = "", in_result: bool = False, *, is_outermost: bool = False
+) -> Any:
     if isinstance(value, str):
         return _parsed(value) if in_result or field == "arguments" else value
     if isinstance(value, list):
-        items = [essence(item, "", in_result) for item in value if not _is_cache_point(item)]
+        items = [
+            _message_essence(item)
+            if is_outermost and not in_result
+            else _essence(item, "", in_result)
+            for item in value
+            if not _is_cache_point(item)
+        ]
         # A cache marker forces plain text into a block.
         is_lone_text = len(items) == 1 and isinstance(items[0], dict) and _is_text(items[0])
         return items[0]["text"] if is_lone_text else items
@@ -39,12 +55,15 @@ def essence(value: Any, field: str = "", in_result: bool = False) -> Any:
         in_result or field == "tool_result" or (kind in _TOOL_RESULTS and _has_result(value))
     )
     return {
-        key: essence(item, snake(key), in_result)
+        key: _essence(item, snake(key), in_result, is_outermost=is_outermost)
         for key, item in value.items()
         if item not in (None, [])
         and key not in _CACHE_MARKERS
         and not (key == "id" and field in _GEMINI_CALLS)  # clients make these up
     }
+
+
+_message_essence = once_a_message(_essence)
 
 
 def _has_result(value: dict[str, Any]) -> bool:

@@ -11,12 +11,16 @@ from tooltape.wire.message import Response, json_response
 
 
 class ToolUse(NamedTuple):
+    """A tool call that a stubbed model asks for."""
+
     id: str
     name: str
     arguments: Any
 
 
 class StubReply(NamedTuple):
+    """What a stub makes a model say, in no provider's form."""
+
     id: str
     model: str
     text: str

@@ -57,6 +57,8 @@ def edit_messages(response: Response, edit: Callable[[Message], Message]) -> Res
 
 @dataclass(kw_only=True)
 class RpcCall(ToolCall):
+    """One JSON-RPC message."""
+
     protocol: ClassVar[str] = "jsonrpc"
 
     message: Message
@@ -129,6 +131,8 @@ class RpcCall(ToolCall):
 
 @dataclass(kw_only=True)
 class RpcBatch(Batch):
+    """Several JSON-RPC messages in one request."""
+
     protocol: ClassVar[str] = "jsonrpc"
 
     @property

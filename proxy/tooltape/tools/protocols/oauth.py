@@ -10,6 +10,8 @@ from tooltape.tools.conventions import GRANTS, TOKEN_PATH
 
 @dataclass(kw_only=True)
 class TokenRequest(ToolCall):
+    """A request for an OAuth token. It matches by what it asks for, not by who asks."""
+
     @cached_property
     def counted(self) -> dict[str, Any]:
         return {k: v for k, v in self.arguments.items() if k in ("grant_type", "scope", "audience")}

@@ -52,6 +52,8 @@ def is_spec(data: Any) -> bool:
 
 
 class Document:
+    """A spec's data, with each `$ref` tied to its file."""
+
     def __init__(self, path: Path, data: Any) -> None:
         if not is_spec(data):
             problem = (

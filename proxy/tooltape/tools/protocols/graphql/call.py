@@ -18,6 +18,8 @@ from tooltape.wire.message import Response, json_response
 
 @dataclass(kw_only=True)
 class GraphqlCall(ToolCall):
+    """One GraphQL operation, named by its root fields."""
+
     protocol: ClassVar[str] = "graphql"
 
     selection: Sequence[Any] = ()
@@ -82,6 +84,8 @@ class GraphqlCall(ToolCall):
 
 @dataclass(kw_only=True)
 class GraphqlBatch(Batch):
+    """Several GraphQL operations in one request."""
+
     protocol: ClassVar[str] = "graphql"
 
 

@@ -16,6 +16,8 @@ _MOST_SELECTIONS = 20_000
 
 
 class GraphqlOperation(NamedTuple):
+    """The query, mutation or subscription that a document runs."""
+
     kind: str
     fields: list[str]
     """The names of its root fields."""

@@ -11,12 +11,16 @@ from tooltape.tools.protocols.graphql.document import definitions
 
 
 class Use(NamedTuple):
+    """A place in the schema where a value is used."""
+
     path: tuple[str, ...]
     """Such as `login`, `input`, `password`."""
     siblings: tuple[str, ...] = ()
 
 
 class Datum(NamedTuple):
+    """A piece of a document's text that the client chose."""
+
     start: int
     end: int
     kind: Literal["string", "number", "enum", "alias", "comment"]

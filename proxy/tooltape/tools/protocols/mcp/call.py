@@ -15,7 +15,7 @@ from tooltape.tools.protocols.jsonrpc import (
     replies_in,
 )
 from tooltape.tools.protocols.mcp import content, resumption
-from tooltape.tools.schema.outline import as_dict
+from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.wire.message import Response
 
 LAST_HANDSHAKE_VERSION = "2025-11-25"
@@ -141,12 +141,13 @@ class McpHousekeeping(McpCall):
     def without_output_schemas(self, response: Response, of: Callable[[str], bool]) -> Response:
         """So that the client library lets a changed result through to the agent."""
 
-        def edit(outcome: dict[str, Any]) -> dict[str, Any]:
-            tools = [
-                {k: v for k, v in t.items() if k != "outputSchema" or not of(t.get("name", ""))}
-                for t in outcome["tools"]
-            ]
-            return outcome | {"tools": tools}
+        def bare(tool: Any) -> Any:
+            is_chosen = isinstance(name := as_dict(tool).get("name"), str) and of(name)
+            return {k: v for k, v in tool.items() if k != "outputSchema"} if is_chosen else tool
+
+        def edit(outcome: Any) -> Any:
+            tools = as_list(as_dict(outcome).get("tools"))
+            return outcome | {"tools": list(map(bare, tools))} if tools else outcome
 
         is_listing = self.method == "tools/list" and "tools" in (self.outcome(response) or {})
         return self.edit_outcome(response, edit) if is_listing else response
@@ -203,4 +204,6 @@ class McpSessionCall(ToolCall):
 
 @dataclass(kw_only=True)
 class McpBatch(RpcBatch):
+    """Several MCP messages in one request."""
+
     protocol: ClassVar[str] = "mcp"

@@ -23,7 +23,7 @@ def value_of(outcome: Outcome) -> Any:
 
 def outcome_of(value: Any, schema: Schema | None) -> Outcome:
     # The Python SDK puts what is not an object under `result`, in the structure alone.
-    wraps = schema is not None and list(schema.get("properties", ())) == ["result"]
+    wraps = schema is not None and _is_wrapper(schema.get("properties"))
     if wraps and _is_wrapper(value):
         value = value["result"]
     outcome = {"content": [_text_block(value)], "isError": False}
