@@ -95,7 +95,7 @@ def test_runs_are_listed_newest_first_with_their_state(folder):
     add_flag(folder / "phone.jsonl")
     flagged = run("runs", folder, "--flagged")
     assert len(flagged.stdout.splitlines()) == 2
-    assert flagged.stderr.endswith(f"tooltape case new --from {folder}/phone.jsonl\n")
+    assert flagged.stderr.endswith(f'{folder}/phone.jsonl --instruction "WHAT THE USER ASKED"\n')
 
 
 @pytest.mark.parametrize(

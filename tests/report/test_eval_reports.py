@@ -10,6 +10,7 @@ from rich.console import Console
 from tests.support.made_evals import made_report
 from tooltape.report.junit import render_junit
 from tooltape.report.markdown import render_markdown
+from tooltape.report.outline import figures
 from tooltape.report.terminal import print_report
 
 ODD = "<img src=x> [a](b) ``x` | \\| **@team** ]]> & [red] \x00\x1b[2J\uffff\n# 退款"
@@ -55,3 +56,13 @@ def test_the_terminal_report_fits_and_ends_with_the_verdict():
     assert text.startswith("12 of 24 trials passed")
     assert text.split("\n\n")[-1].startswith("Gate blocked\n")
     assert text.endswith("\nReport: out/report.html\n")
+
+
+@pytest.mark.parametrize(
+    ("version", "said"),
+    [(None, "agent.version"), ("a1-dirty", "not committed"), ("a1", "nothing that is stamped")],
+)
+def test_equal_stamps_do_not_pass_for_an_unchanged_agent(version, said):
+    report = made_report({"a": "P"}, made_report({"a": "P"}))
+    report.stamps.agent_version = version
+    assert said in dict(figures(report))["Changed"]

@@ -51,6 +51,7 @@ def test_a_trace_shows_the_double_refund_and_the_miss(tooltape):
     shown = tooltape.run("show", SAMPLES / "trace.jsonl").stdout
     assert len(re.findall(r"(?m)^\d +refund .* committed +order_id=1042 amount=4200$", shown)) == 2
     assert "3 writes held back from the API; the ledger shows 2 committed" in shown
+    assert re.search(r"(?m)^1 duplicate write: step \d repeats step \d$", shown)
     assert "7 calls: 4 recorded, 2 replaced by a fault, 1 missed" in shown
     assert "amount: sent 1, recorded 4200" in shown
 

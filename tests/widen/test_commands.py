@@ -49,6 +49,7 @@ def test_widen_lists_its_plan_and_then_sends_it(tooltape, offline, plain_api):
     done = tooltape.run("widen", "tape.jsonl", "--header", f"Authorization: Bearer {TOKEN}")
     assert [seen.target for seen in plain_api.seen] == ["/orders/2"]
     assert "skipped 1 read of find: it would send a stand-in" in done.stderr
+    assert "of at most" not in done.stderr  # progress is for a terminal
     assert TOKEN not in tooltape.read() + done.stderr
 
 

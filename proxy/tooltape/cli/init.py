@@ -22,6 +22,7 @@ def init(
     """Start a project in this folder. None of your files is overwritten."""
     from tooltape.convert.tool_draft import draft_tools
     from tooltape.project.new import start_project
+    from tooltape.report.case_command import new_case_command
 
     draft = draft_tools(source) if source else None
     made = list(start_project(draft.as_yaml() if draft else None))
@@ -31,5 +32,5 @@ def init(
         typer.echo(draft.as_yaml().encode(), nl=False)
         say(["your settings are unchanged; copy what you want from the draft on stdout"])
     say([f"created {', '.join(made)}" if made else "this project is set up already"])
-    is_cassette = source is not None and source.suffix == ".jsonl"
-    say([f"  next: tooltape case new --from {source}"] if is_cassette else _FIRST_STEPS)
+    cassette = source if source and source.suffix == ".jsonl" else None
+    say([f"  next: {new_case_command(cassette)}"] if cassette else _FIRST_STEPS)

@@ -23,13 +23,12 @@ from tooltape.sanitize.files import append_file
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.text import clipped, counted, printable
 from tooltape.tools.call import UNDECLARED
-from tooltape.trace.caveats import as_yaml
+from tooltape.trace.caveats import as_yaml, route_of
 from tooltape.wire import jsontext
 from tooltape.wire.fields import snake
 
 _FILE = "handlers.py"
 _MOST_EXAMPLES, _MOST_READS, _LONGEST_EXAMPLE = 10, 12, 2000
-_DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)")
 
 
 def write_handler(project: Project, tool: str, cassettes: Sequence[Path]) -> tuple[Path, list[str]]:
@@ -70,7 +69,7 @@ def write_handler(project: Project, tool: str, cassettes: Sequence[Path]) -> tup
 
 
 def _function_name(tool: str) -> str:
-    words = f"{parts[1]} {parts[3]}" if (parts := _DEFAULT_NAME.fullmatch(tool)) else tool
+    words = re.sub(r" [^/ ]+/", " ", tool, count=1)  # without the host of `POST shop.test/refunds`
     name = re.sub(r"[^a-z0-9]+", "_", snake(words)).strip("_")
     name = tool if tool.isidentifier() and tool.isascii() else name
     is_taken = keyword.iskeyword(name) or hasattr(builtins, name) or name == "tooltape"
@@ -162,8 +161,7 @@ def _settings_line(index: Index, tool: str, name: str) -> str:
     """The tool's whole entry, so that it can take the place of the old one."""
     declared = index.catalog.settings.tools.get(tool, UNDECLARED)
     entry = declared.model_dump(exclude_defaults=True) | {"handler": name}
-    # A REST tool is declared by its route, and keeps the name by which cases know it.
-    if (parts := _DEFAULT_NAME.fullmatch(tool)) and declared is UNDECLARED:
-        origin = index.call_of(index.keys_by_tool[tool][0]).request.origin
-        entry = {"route": f"{parts[1]} {origin}{parts[3]}"} | entry
+    keys = index.keys_by_tool.get(tool) if declared is UNDECLARED else None
+    if keys and (route := route_of(tool, index.call_of(keys[0]).request.origin)):
+        entry = {"route": route} | entry
     return f"tools: {as_yaml({tool: entry})}"

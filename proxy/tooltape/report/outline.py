@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
-from tooltape.evals.results.report import Comparison, EvalSummary, GateMessage, Report
+from tooltape.evals.results.report import Comparison, EvalSummary, GateMessage, Report, Stamps
 from tooltape.report.customer import describe_customers
 from tooltape.text import breakdown, counted
 from tooltape.trace.caveats import counted_kind
@@ -94,12 +94,21 @@ def figures(report: Report) -> list[tuple[str, str]]:
         ("Effort", spent if summary.trials else ""),
         ("Customer", describe_customers(summary.customer) if summary.customer else ""),
         ("Tested", ", ".join(f"{label} {value}" for label, value in stamps if value)),
-        *(_against(report.comparison) if report.comparison else ()),
+        *(_against(report.comparison, report.stamps) if report.comparison else ()),
     ]
     return [(label, text) for label, text in rows if text]
 
 
-def _against(comparison: Comparison) -> list[tuple[str, str]]:
+def _unchanged(stamps: Stamps) -> str:
+    """For an eval whose stamps are its baseline's. They cannot show every edit to the agent."""
+    if stamps.agent_version is None:
+        return "unknown: outside git, only agent.version shows an edit to the agent"
+    if stamps.agent_version.endswith("-dirty"):
+        return "unknown: both evals ran with edits that are not committed"
+    return "nothing that is stamped"
+
+
+def _against(comparison: Comparison, stamps: Stamps) -> list[tuple[str, str]]:
     moves = f"{len(comparison.worse)} worse, {len(comparison.better)} better"
     means = (
         ("task success", comparison.success, "{:.1%}".format),
@@ -112,7 +121,8 @@ def _against(comparison: Comparison) -> list[tuple[str, str]]:
     ]
     paired = f"{comparison.baseline_id}; {counted(comparison.paired_cases, 'case')} paired: {moves}"
     moved = ", ".join(f"{n} {say(c.baseline)} to {say(c.candidate)}" for n, c, say in means if c)
-    return [("Baseline", paired), ("Means", moved), ("Changed", ", ".join(changed) or "no stamp")]
+    changes = ", ".join(changed) or _unchanged(stamps)
+    return [("Baseline", paired), ("Means", moved), ("Changed", changes)]
 
 
 def advice(finding: GateMessage, quote: Callable[[str], str] = str) -> str:

@@ -1,14 +1,15 @@
 """What `runs` and `erase` print. Neither ever shows the value that it was given."""
 
 import re
-import shlex
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
 
 from tooltape.production.run_listing import RunRow
 from tooltape.report.as_json import print_json
+from tooltape.report.case_command import new_case_command
 from tooltape.text import counted, printable, say
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def show_runs(
         say([f"{len(rows):,} of {counted(total, 'run')}"])
     if flagged and (ready := next((row for row in rows if row.state == "finished"), None)):
         say(f"{ready.run}: {flag.message}" for flag in ready.flags)
-        say([f"make a case of it: tooltape case new --from {shlex.quote(ready.path)}"])
+        say([f"make a case of it: {new_case_command(Path(ready.path))}"])
 
 
 def _print_table(rows: Sequence[RunRow]) -> None:

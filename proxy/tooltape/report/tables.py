@@ -112,7 +112,7 @@ def show_trace(trace: Trace) -> None:
             rows.append((_step_cells(step), _STYLES.get(step.source, "")))
         print_table(("#", "tool", "source", "answer", "ledger", "arguments"), rows, ["arguments"])
     misses = [step for step in trace.steps if step.source == "miss"]
-    print_lines([*describe_run(trace.summary), *describe_misses(misses, len(misses))])
+    print_lines([*describe_run(trace.summary, trace.steps), *describe_misses(misses, len(misses))])
     if trace.run.replay_model_until is not UNSET and not any(s.goes_live for s in trace.steps):
         print_lines(["the model never went live: the run ended within replay_model_until"])
     if not trace.is_finished:

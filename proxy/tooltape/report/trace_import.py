@@ -1,11 +1,11 @@
 """The closing summary of an import of traces."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from tooltape.report.case_command import new_case_command
 from tooltape.report.record_summary import describe_counts
 from tooltape.text import counted, printable
 from tooltape.transports.trace_import import TraceImport
@@ -22,7 +22,7 @@ def describe_traces(result: TraceImport) -> Iterator[str]:
     if result.without_calls:
         yield f"{counted(result.without_calls, 'trace')} skipped: no tool calls"
     yield "a trace does not say which tools write; the next command lists what to declare"
-    yield f"next: tooltape case new --from {shlex.quote(str(result.saved[0].path))}"
+    yield f"next: {new_case_command(result.saved[0].path)}"
 
 
 def traces_as_json(result: TraceImport) -> dict[str, Any]:

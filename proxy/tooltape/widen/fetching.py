@@ -1,6 +1,7 @@
 """Widening over the network: the gateway, behind a call that blocks."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from tooltape.replay.guard import Permit
@@ -17,13 +18,18 @@ def widen_through_gateway(
     widener: Widener, budget: int, upstream_ca: Path | None, proxy: str | None
 ) -> Widening:
     gateway = Gateway(upstream_ca, proxy)
+    told = {0}
+
+    def fetch(permit: Permit) -> Response | None:
+        sent = widener.outcome.sent
+        if (sent == 1 or sent % 10 == 0) and sent not in told and os.isatty(2):
+            told.add(sent)
+            say([f"widening: read {sent} of at most {budget}"])
+        return loop.run(_whole_answer(gateway, permit))
+
     with asyncio.Runner() as loop:
         try:
-            outcome = widener.run(
-                lambda permit: loop.run(_whole_answer(gateway, permit)),
-                budget,
-                lambda progress: say([f"widening: {progress}"]),
-            )
+            outcome = widener.run(fetch, budget, lambda delay: say([f"widening: {delay}"]))
         finally:
             loop.run(gateway.close())
     outcome.problems += gateway.failures

@@ -234,8 +234,6 @@ class Widener:
         permit, origin = self._in_session(planned, fetch), planned.permit.request.origin
         for tries in range(1, _MOST_TRIES + 1):
             self.outcome.sent += 1
-            if self.outcome.sent == 1 or self.outcome.sent % 10 == 0:
-                tell(f"read {self.outcome.sent} of at most {budget}")
             response = fetch(permit)
             if response is None or response.status not in (429, 503):
                 break

@@ -3,10 +3,10 @@
 from functools import lru_cache
 from pathlib import Path
 
-from tooltape.report.html.timeline import Axis, request_of
+from tooltape.report.html.timeline import Axis
+from tooltape.report.repeats import repeated_writes
 from tooltape.trace.caveats import by_kind, caveats_of
 from tooltape.trace.outline import Outline, read_outline
-from tooltape.trace.step import Step
 
 
 class Story:
@@ -18,24 +18,12 @@ class Story:
         self.positions = {step.index: place for place, step in enumerate(self.axis.steps)}
         self.writes = [step for step in steps if step.is_ledger_write]
         self.committed = sum(step.committed is True for step in self.writes)
-        self.repeats = _repeats(self.writes)
+        self.repeats = repeated_writes(self.writes)
         self.caveats = by_kind(caveats_of(steps))
         self.handlers = list(dict.fromkeys(each for s in steps for each in s.handlers or ()))
         self.canaries = list(dict.fromkeys(s.canary for s in steps if s.canary))
         self.first_miss = next((step.index for step in steps if step.miss), None)
         self.first_prompt = next((step.index for step in steps if step.messages), None)
-
-
-def _repeats(writes: list[Step]) -> dict[int, int]:
-    """For each write that may have done again what an earlier one did, that one."""
-    first: dict[object, int] = {}
-    found = {}
-    for step in writes:
-        if step.committed is False or step.idempotent or isinstance(step.duplicate_of, int):
-            continue
-        if (earlier := first.setdefault(request_of(step), step.index)) != step.index:
-            found[step.index] = earlier
-    return found
 
 
 def story_of(path: Path) -> Story:

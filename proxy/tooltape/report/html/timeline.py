@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tooltape.report.landmarks import landmarks
+from tooltape.report.repeats import request_of
 from tooltape.trace.step import Step
-from tooltape.wire import jsontext
 
 MAX_ROWS = 120
 _MAX_DEPTH = 4
@@ -17,6 +17,8 @@ _LEAST_WAIT_MS = 100
 
 @dataclass(frozen=True)
 class TimelineRow:
+    """One step as the timeline draws it."""
+
     step: Step
     depth: int
     start: float
@@ -63,14 +65,6 @@ class Axis:
                 TimelineRow(step, depth, start, width, step.index in named, skipped, *about)
             )
         return rows
-
-
-def request_of(step: Step) -> Hashable:
-    """The same for a call and its repeat, which may have a fresh key or id."""
-    text = jsontext.dump(sorted(p for p in step.arguments.items() if p[0] != step.key_field))
-    for fresh in step.varying or ():
-        text = text.replace(fresh, "")
-    return step.tool, text
 
 
 def _retries(steps: Sequence[Step]) -> dict[int, int]:
