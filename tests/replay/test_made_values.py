@@ -427,3 +427,28 @@ def test_a_prompt_from_a_zone_where_it_was_tomorrow_already(offline, sentence, s
 def test_an_amount_or_a_choice_that_looks_like_the_present_is_data(offline, spell, source):
     offline.record(then(spell(THEN), {}))
     assert replay(offline).call(spell(NOW)).source == source
+
+
+@pytest.mark.parametrize("status", [200, 404])
+def test_an_id_in_a_prompt_is_given_though_the_prompt_is_stored_as_a_repeat(offline, status):
+    def chat(model):
+        messages = [{"role": "user", "content": f"File it as {A}. " + "Be quick about it. " * 60}]
+        return request(
+            "POST https://llm.test/v1/chat/completions", {"model": model, "messages": messages}
+        )
+
+    offline.record(
+        then(chat("old"), response({"choices": []}, status)),
+        then(chat("new"), {"choices": []}),
+        refund(client_ref=A),
+    )
+    assert "$repeats" in (offline.folder / "tape.jsonl").read_text()
+    assert send_refund(replay(offline), client_ref=X).source == "miss"
+
+
+@pytest.mark.parametrize("started_at", ["0001-01-01T00:00:00Z", "9999-12-31T23:59:59-12:00"])
+def test_a_cassette_whose_times_are_placeholders_replays(offline, started_at):
+    body = {"model": "m", "messages": [{"role": "user", "content": "What sold best in 2026?"}]}
+    sent = request("POST https://llm.test/v1/chat/completions", body)
+    offline.record(exchange(sent, {"choices": []}, started_at=started_at))
+    assert replay(offline).call(sent).source == "recorded"

@@ -1,6 +1,11 @@
 """What a run learns is its own."""
 
+import gc
 import json
+import weakref
+from copy import deepcopy
+
+import pytest
 
 from tests.support.offline import ORIGIN, exchange, request, response
 from tooltape.session.dispatcher import RecordDispatcher
@@ -70,3 +75,31 @@ def test_a_recorded_run_learns_from_itself_and_from_traffic_with_no_run_id(offli
     assert held_back() == []
     lists("c", annotations={})
     assert held_back() == ["a", "b"]
+
+
+@pytest.mark.parametrize("size", [1, 5000])
+def test_cassettes_are_freed_when_their_last_run_is_over(offline, size):
+    offline.record(exchange("GET /orders/1", {"note": "a" * size}))
+    run = offline.replay()
+    assert run.call("GET /orders/1").source == "recorded"
+    index = weakref.ref(run.session.cassette_set.index)
+    del run
+    gc.collect()
+    assert index() is None
+
+
+def test_a_stub_cannot_change_a_call_that_runs_share(offline):
+    changes = {"last": "{{ args }}", "last.id": "2"}
+    offline.settings["tools"] = {"get": {"route": "GET /orders/{id}"}}
+    offline.settings["stubs"] = [{"tool": "get", "set": changes, "result": "{{ state.last }}"}]
+    first = offline.replay()
+    before = deepcopy(first.call("GET /orders/1"))
+    assert (before.arguments, before.result) == ({"id": "1"}, {"id": "2"})
+    assert offline.beside(first).call("GET /orders/1").arguments == {"id": "1"}
+
+
+def test_only_a_small_call_is_kept_for_other_runs(offline):
+    catalog = offline.project.catalog()
+    small, large = (request("GET /orders/1", headers={"X-Note": "a" * n}) for n in (1, 100_000))
+    assert catalog.read_shared(small) is catalog.read_shared(small)
+    assert catalog.read_shared(large) is not catalog.read_shared(large)

@@ -1,3 +1,5 @@
+import pytest
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from tests.support.offline import exchange, request, response
@@ -54,3 +56,14 @@ def test_a_withheld_answer_is_in_no_export_and_one_seed_gives_equal_steps(offlin
     assert first[0].withheld == {"receipt": "unseen-7"}
     spans = [span.to_json() for span in spans_of(traces[0], TrialTexts())]
     assert "unseen-7" not in str([transcript(traces[0], TrialTexts()), spans])
+
+
+@pytest.mark.parametrize(
+    ("header", "parent"),
+    [("3", 3), ("three", UNSET), ("9" * 5000, UNSET)],
+    ids=["3", "word", "long"],
+)
+def test_a_write_keeps_its_step_whatever_it_names_as_its_span(offline, header, parent):
+    offline.record(exchange(request("POST /refunds", {"order": 1}), {"refunded": 5}))
+    step = offline.replay().call("POST /refunds", {"order": 1}, {"X-Tooltape-Span": header})
+    assert (step.committed, step.parent) == (True, parent)

@@ -20,9 +20,11 @@ from tooltape.wire.message import Exchange, Request
 _SHORT_BYTES = 2048
 _decode_short = lru_cache(maxsize=12_000)(decode_exchange)
 """Decoding costs a small call as much as choosing its answer does."""
+_decode_long = lru_cache(maxsize=1)(decode_exchange)
+"""One call looks at its recording several times."""
 
 
-class Recorded(Struct, frozen=True, eq=False, gc=False):
+class Recorded(Struct, frozen=True, eq=False):
     """An exchange, kept as its line: decoded, it would take several times the memory."""
 
     history: "WriteHistory"
@@ -33,11 +35,8 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
     @property
     def exchange(self) -> Exchange:
         line = self.line
-        if (
-            type(line) is bytes and len(line) <= _SHORT_BYTES
-        ):  # a folded one is longer than it looks
-            return _decode_short(line)[0]
-        return _decode_long(self)
+        is_short = type(line) is bytes and len(line) <= _SHORT_BYTES  # a folded one only looks so
+        return (_decode_short if is_short else _decode_long)(line)[0]
 
     def is_retry_of(self, first: "Recorded") -> bool:
         first_tries = self.history.commits.first_tries
@@ -45,12 +44,6 @@ class Recorded(Struct, frozen=True, eq=False, gc=False):
 
     def __str__(self) -> str:
         return f"{'widened ' * self.is_widened}order {self.order} of {self.history.name}"
-
-
-@lru_cache(maxsize=1)
-def _decode_long(recorded: Recorded) -> Exchange:
-    """One call looks at its recording several times."""
-    return decode_exchange(recorded.line)[0]
 
 
 class Commits(NamedTuple):

@@ -11,6 +11,7 @@ from tooltape.trace.step import SpanType, Step
 PATH = "/_tooltape/spans"
 PARENT_HEADER = "x-tooltape-span"
 """On a call, the index of the span that contains it."""
+_MOST_DIGITS = 18
 
 
 class _Span(Struct, forbid_unknown_fields=True):
@@ -21,6 +22,11 @@ class _Span(Struct, forbid_unknown_fields=True):
     error: str | None = None
     duration_ms: float = 0.0
     parent: int | UnsetType = UNSET
+
+
+def parent_in(header: str) -> int | UnsetType:
+    first = header.partition(", ")[0]
+    return int(first) if first.isdecimal() and len(first) <= _MOST_DIGITS else UNSET
 
 
 def span_step(report: Any, index: int, started_at: str) -> Step:

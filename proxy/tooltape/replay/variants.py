@@ -31,7 +31,7 @@ _NO_TRAITS = frozenset[str]()
 _FRESH_VALUE = re.compile(r"[0-9a-f-]{16,}|\d{10}|\d\d:\d\d:\d\d", re.IGNORECASE)
 
 
-class _Sample(Struct, frozen=True, gc=False):
+class _Sample(Struct, frozen=True):
     """What is compared of one recording."""
 
     recorded: Recorded

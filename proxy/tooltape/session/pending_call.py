@@ -10,7 +10,7 @@ from tooltape.replay.guard import Permit
 from tooltape.replay.ledger import Answer
 from tooltape.replay.made.bindings import Fitted
 from tooltape.replay.sources import Question
-from tooltape.replay.spans import PARENT_HEADER
+from tooltape.replay.spans import PARENT_HEADER, parent_in
 from tooltape.sanitize.clean import Clean
 from tooltape.session.clock import Stopwatch
 from tooltape.session.retry_after import WAIT_HEADERS, seconds_asked
@@ -102,8 +102,8 @@ class PendingCall(Struct):
             step.idempotent, step.party = self.is_idempotent or UNSET, self.party or UNSET
             step.varying, step.extras = self.varying or UNSET, self.extras or UNSET
         step.request_headers = told = telling(request.headers)
-        if told and (parent := told.get(PARENT_HEADER, "").partition(", ")[0]).isdecimal():
-            step.parent = int(parent)
+        if told and PARENT_HEADER in told:
+            step.parent = parent_in(told[PARENT_HEADER])
         if response:
             step.status = response.status
             step.response_headers = told = telling(response.headers)

@@ -1,6 +1,7 @@
 import re
 from collections.abc import Callable
 from copy import copy
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +20,7 @@ from tooltape.wire.message import Request, Response
 
 _DEFAULT_NAME = re.compile(r"([A-Z]+) ([^/ ]+)(/\S*)(?: (\S+))?")
 _ID = re.compile(r"\{id\d*\}")
-_MOST_SHARED, _LONGEST_SHARED = 12_000, 512
+_MOST_SHARED, _LONGEST_SHARED = 12_000, 2048
 
 
 class Catalog:
@@ -60,7 +61,8 @@ class Catalog:
         call = self.read(request)
         # Nothing changes such a call, and it holds no list that a stub could add to.
         is_fixed = type(call) is ToolCall and list not in map(type, call.arguments.values())
-        if is_fixed and not request.body and len(request.target) <= _LONGEST_SHARED:
+        size = sum(map(len, chain(place, *request.headers)))
+        if is_fixed and not request.body and size <= _LONGEST_SHARED:
             if len(self._shared) >= _MOST_SHARED:
                 self._shared = {}
             self._shared[place] = call

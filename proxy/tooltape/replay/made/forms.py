@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from datetime import UTC, datetime, time, tzinfo
+from datetime import MAXYEAR, MINYEAR, UTC, datetime, time, tzinfo
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -87,9 +87,10 @@ def lead_of(random_id: str) -> str:
 def seconds_of(started_at: str | None) -> float | None:
     try:
         moment = datetime.fromisoformat(started_at or "")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
     except ValueError:
         return None
+    is_real = MINYEAR < moment.year < MAXYEAR  # Go and .NET write the year 1 for "unknown"
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() if is_real else None
 
 
 class Present(NamedTuple):

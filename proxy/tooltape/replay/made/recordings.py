@@ -93,8 +93,9 @@ class MadeValues:
                 self._add(call, slots, recorded)
             if is_not_found and call.effect == "read":
                 self._note_not_found(call, told)
-        if not is_not_found:
-            told.unread.append(_Unread(recorded.line, call.protocol == "model"))
+        is_model_call = call.protocol == "model"
+        if is_model_call or not is_not_found:  # later prompts may be stored as repeats of this one
+            told.unread.append(_Unread(recorded.line, is_model_call))
         return self.indexed(call)
 
     def indexed(self, call: ToolCall) -> ToolCall:
