@@ -47,6 +47,12 @@ class HandlerWait:
 
         return entered()
 
+    async def caught_up(self) -> None:
+        """Returns once each call that has come so far is decided."""
+        await asyncio.sleep(0)  # the latest may have yet to join the queue
+        async with self._lock:
+            pass
+
     async def _in_turns(self, work: Callable[[], T]) -> T:
         waits: SimpleQueue[tuple[int, float] | None] = SimpleQueue()
         woken: SimpleQueue[bool] = SimpleQueue()

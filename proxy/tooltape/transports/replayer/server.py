@@ -25,6 +25,7 @@ from tooltape.session.pending_call import PendingCall
 from tooltape.session.replay import RefusedError, ReplaySession
 from tooltape.tools import prices
 from tooltape.tools.call import refusal
+from tooltape.trace.reader import Trace
 from tooltape.transports import certificates
 from tooltape.transports.gateway import Fetch, Gateway
 from tooltape.transports.links import links_for
@@ -135,6 +136,11 @@ class Replayer:
                         connection.transport.abort()  # type: ignore[union-attr]
                 await asyncio.gather(*(http.shutdown(1) for http in self._servers.values()))
                 await self.gateway.close()
+
+    async def trace_so_far(self) -> Trace:
+        """It waits for slow handlers, so that no write that has come is left out."""
+        await self._handler_wait.caught_up()
+        return self.session.trace_so_far()
 
     def is_http(self, hosts: Sequence[str], port: int) -> bool:
         """Whether custom, a recording or this run shows that this address serves HTTP."""
