@@ -19,13 +19,13 @@ from tooltape.replay.chooser import Choice
 from tooltape.replay.index import Index
 from tooltape.replay.ledger import Answer
 from tooltape.replay.made.bindings import Fitted
+from tooltape.tools.arguments import as_text
 from tooltape.tools.call import ToolCall
 from tooltape.tools.protocols.named import NamedCall, by_name, may_be_named
 from tooltape.tools.protocols.traced import TracedCall, gap_in
 from tooltape.tools.schema.outline import as_dict
 from tooltape.trace.caveats import as_yaml
 from tooltape.trace.step import Assumption, Cure, Miss
-from tooltape.wire import jsontext
 
 _MOST_TRIED = 8
 _TYPES = {str: "string", int: "number", float: "number", bool: "boolean", dict: "object"}
@@ -50,10 +50,10 @@ def _spellings(call: ToolCall, examples: list[TracedCall]) -> Iterator[NamedCall
     """Its arguments as the model may have written them, after the nearest traced calls."""
     defaults = unquote(call.request.header(DEFAULTS_HEADER.lower()) or "").split(",")
     typed = as_dict(call.request.json())  # a URL or a form spells each value as text
-    given = {name: _spelled(value) for name, value in call.arguments.items()}
+    given = {name: as_text(value) for name, value in call.arguments.items()}
 
     def distance(example: TracedCall) -> int:
-        return len(given.items() ^ {n: _spelled(v) for n, v in example.arguments.items()}.items())
+        return len(given.items() ^ {n: as_text(v) for n, v in example.arguments.items()}.items())
 
     seen = set()
     for example in sorted(examples, key=distance)[:_MOST_TRIED]:
@@ -62,7 +62,7 @@ def _spellings(call: ToolCall, examples: list[TracedCall]) -> Iterator[NamedCall
             if name in example.arguments or name not in defaults:
                 arguments[name] = value
             recorded = example.arguments.get(name, value)
-            if type(recorded) is not type(value) and _spelled(recorded) == given[name]:
+            if type(recorded) is not type(value) and as_text(recorded) == given[name]:
                 if call.protocol == "rest" and name not in typed:
                     arguments[name] = recorded
                 elif call.protocol == "function" and isinstance(recorded, str):
@@ -72,10 +72,6 @@ def _spellings(call: ToolCall, examples: list[TracedCall]) -> Iterator[NamedCall
         if named.key not in seen:
             seen.add(named.key)
             yield named
-
-
-def _spelled(value: Any) -> str:
-    return value if isinstance(value, str) else jsontext.canonical(value).decode()
 
 
 def argument_schemas(index: Index) -> dict[str, dict[str, Any]]:

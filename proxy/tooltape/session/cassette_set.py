@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from tooltape.cassette.format import decode_caller
 from tooltape.cassette.reader import Cassette
@@ -11,6 +12,7 @@ from tooltape.handlers.process import HandlerCode
 from tooltape.replay.handlers.run import HandlerSet
 from tooltape.replay.index import Index
 from tooltape.replay.loose import LooseMatches
+from tooltape.replay.named import argument_schemas
 from tooltape.replay.pool import Pool
 from tooltape.sanitize.callers import is_issued, issued_in
 from tooltape.sanitize.environment import dummies, secret_values
@@ -61,6 +63,10 @@ class CassetteSet:
     def known_tools(self) -> set[str]:
         listed = (tool.name for tool in self.index.catalog.listed_tools)
         return {*self.index.keys_by_tool, *self.settings.tools, *listed}
+
+    @cached_property
+    def argument_schemas(self) -> dict[str, dict[str, Any]]:
+        return argument_schemas(self.index)
 
     @property
     def has_another_key(self) -> bool:

@@ -1,5 +1,6 @@
 """One replay, with no transport: read the call, choose an answer, apply faults, write the step."""
 
+import dataclasses
 from bisect import insort
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,20 +17,16 @@ from tooltape.faults.delivery import Delivery, as_recorded
 from tooltape.faults.rule import FaultContext, Rule
 from tooltape.faults.schedule import Schedule
 from tooltape.layout import shown
-from tooltape.replay.cures import OTHER_KEY, CureFinder
-from tooltape.replay.dated_words import undated
-from tooltape.replay.extras import extras_of
 from tooltape.replay.guard import ConnectionPermit, Permit
-from tooltape.replay.ledger import Answer, missed
-from tooltape.replay.made.bindings import Fitted
-from tooltape.replay.named import argument_schemas, fit_by_name, miss_for_a_gap
+from tooltape.replay.ledger import Answer
 from tooltape.replay.options import RunOptions
 from tooltape.replay.origins import Origins
 from tooltape.replay.own_words import wording_fields
-from tooltape.replay.sources import Question, RunState, sources_for
+from tooltape.replay.sources import Question, RunState
 from tooltape.replay.spans import span_step
 from tooltape.sanitize.clean import Clean
 from tooltape.session import clock, decision_log
+from tooltape.session.answer_finder import AnswerFinder
 from tooltape.session.cassette_set import CassetteSet
 from tooltape.session.expiries.answers import with_fresh_expiries
 from tooltape.session.expiries.shifter import ExpiryShifter
@@ -38,22 +35,15 @@ from tooltape.session.kill_switch import KillSwitch
 from tooltape.session.pending_call import NOTHING, PendingCall
 from tooltape.tools.call import UNDECLARED, ToolCall, refusal
 from tooltape.tools.path_use import PathUse
-from tooltape.tools.protocols.functions import FunctionCall
 from tooltape.tools.protocols.mcp.call import McpHousekeeping
 from tooltape.trace.links import Linker
 from tooltape.trace.reader import Trace, read_trace
-from tooltape.trace.step import Assumption, RunInfo, Step
+from tooltape.trace.step import RunInfo, Step
 from tooltape.trace.writer import TraceWriter
 from tooltape.wire import jsontext
 from tooltape.wire.codings import unwrap
 from tooltape.wire.limits import BodyTooLargeError, TooDeepError
 from tooltape.wire.message import Ending, Exchange, Request, Response
-
-_OTHER_KEY = (
-    "A cassette was recorded under another key, so original personal data cannot match it: "
-    "send its stand-ins, or set TOOLTAPE_KEY to the recording's key"
-)
-_NOT_DECLARED = "It did not go out, since nothing declares it a read: list it under `tools`"
 
 
 class RefusedError(Exception):
@@ -100,12 +90,9 @@ class ReplaySession:
         self.run = RunState(cassette_set.index, self.settings, options)
         if cassette_set.handlers:
             self.run.use_handlers(cassette_set.handlers, self.sanitizer)
-        self._sources = sources_for(self.run)
-        self._cures = CureFinder(
-            self.run, own, cassette_set.loose, lambda value: self.sanitizer.data(value).value
-        )
         self.expiries = ExpiryShifter(cassette_set.authenticates)
         self.origins, self.path_use = Origins(cassette_set.index, self.settings), PathUse(own)
+        self._finder = AnswerFinder(cassette_set, self.run, self.sanitizer, self.origins)
         self.tools_met: dict[str, ToolCall] = {}
         """A call of each tool that the agent has used, for its schema and declarations."""
         self.refused: Counter[str] = Counter()
@@ -243,11 +230,11 @@ class ReplaySession:
         pending = self._begin(sent, self._read(sent), stopwatch)
         rule = self._pick_fault(pending)
         if rule is None or rule.commits or not rule.replaces_answer:
-            found = self._find(pending.question)
+            found = self._finder.find(pending.question)
             if isinstance(found, Permit):
                 pending.permit, pending.answer = found, Answer(NOTHING, "live", committed=None)
                 return pending
-            self._take(pending, found)
+            self._finder.take(pending, found)
         self._conclude(pending)
         return pending
 
@@ -260,21 +247,23 @@ class ReplaySession:
         self.path_use.see_call(call)
         if call.type == "tool_call":
             self.tools_met.setdefault(call.name, call)
-        if isinstance(call, McpHousekeeping):
-            tools, names = self.settings.tools, [*call.tool_names, *self.run.stubs.tool_names]
-            entries = {n: tools.get(n, UNDECLARED) for n in [*names, *self.run.index.traced]}
-            call.tool_names = [n for n, tool in entries.items() if not (tool.route or tool.local)]
-            call.tool_properties = argument_schemas(self.run.index)
-        return clean
+        return clean.map(self._with_tools) if call.type == "housekeeping" else clean
+
+    def _with_tools(self, call: ToolCall) -> ToolCall:
+        """A copy, with what `tools/list` offers if none is recorded. Runs may share a call."""
+        if not isinstance(call, McpHousekeeping):
+            return call
+        names = [*call.tool_names, *self.run.stubs.tool_names, *self.run.index.traced]
+        entries = {name: self.settings.tools.get(name, UNDECLARED) for name in names}
+        offered = [name for name, tool in entries.items() if not (tool.route or tool.local)]
+        schemas = self.cassette_set.argument_schemas
+        return dataclasses.replace(call, tool_names=offered, tool_properties=schemas)
 
     def _begin(
         self, sent: Request, clean: Clean[ToolCall], stopwatch: clock.Stopwatch
     ) -> PendingCall:
         """Fit the call to the recordings, and give it its place in the run."""
-        index, now = self.run.index, stopwatch.started_at
-        fitted = self._fit(clean.value, now)
-        if index.traced:
-            fitted = fit_by_name(fitted, index, lambda each: self._fit(each, now))
+        fitted = self._finder.fit(clean.value, stopwatch.started_at)
         call = fitted.call
         attempt = self._attempts[call.key] = self._attempts.get(call.key, 0) + 1
         asked, unanswered = Question(call, fitted.like, sent, attempt), Answer(NOTHING, "fault")
@@ -283,7 +272,7 @@ class ReplaySession:
         )
         if turns := self.turns_by_traceparent:
             pending.turn = turns.get(sent.header("traceparent") or "", self.turn)
-        if call.is_ledger_write and index.is_idempotent(call):
+        if call.is_ledger_write and self.run.index.is_idempotent(call):
             pending.is_idempotent, pending.party = True, self.run.party_of(call)
         if self.options.tolerant:
             pending.wording = wording_fields(call, asked.like)
@@ -302,64 +291,6 @@ class ReplaySession:
             return None
         pending.picked, asked.commit = picked, picked[0].commits
         return picked[0]
-
-    def _take(self, pending: PendingCall, found: Answer) -> None:
-        """Make it the call's answer, with what it rests on."""
-        asked, call = pending.question, pending.question.call
-        if self.options.tolerant:
-            found = self.run.own_words.put_into(found, call, asked.like, commit=asked.commit)
-        if found.source in ("handler", "simulated") and call.is_ledger_write:
-            pending.extras = extras_of(call, self.run, pending.stopwatch.started_at)
-        if found.source in ("recorded", "approximate") and call.type == "tool_call":
-            found.assumed = found.assumed or self._assumed_match(asked)
-        pending.answer = found
-
-    def _assumed_match(self, asked: Question) -> Assumption | None:
-        """What may differ from the recorded call, unseen."""
-        if isinstance(asked.call, FunctionCall) and (names := asked.call.matched_by_type):
-            text = f"only the type of {' and '.join(names)} matters, since that is not data"
-            setting = f"ignore: {jsontext.dump([*asked.call.tool.ignore, *names])}"
-            return Assumption(text, setting)
-        if guess := self.origins.assumption(asked.sent):
-            return Assumption(*self.sanitizer.data([guess.text, guess.setting]).value)
-        return None
-
-    def _fit(self, call: ToolCall, now: str) -> Fitted:
-        return self.run.bindings.fit(call, now, self._nearest)
-
-    def _nearest(self, call: ToolCall, now: str) -> ToolCall:
-        if call.key in self.run.index.by_key:
-            return call
-        if call.type == "model_call" and (like := self.run.own_words.as_recorded(call)) is not call:
-            return like
-        tolerant, made = self.options.tolerant, self.run.ledger.write_state.calls
-        loose = self.cassette_set.loose
-        like = loose.nearest(call, tolerant=tolerant, made=made)
-        if tolerant and like is call and (plain := undated(call, now)) is not call:
-            like = loose.nearest(plain, tolerant=True, made=made)
-            return like if like.key in self.run.index.by_key else call
-        return like
-
-    def _find(self, asked: Question) -> Answer | Permit:
-        for source in self._sources:
-            if found := source(self.run, asked):
-                if isinstance(found, Answer) and found.miss and not found.miss.cure:
-                    lacks_a_read = bool(found.attempt and found.attempt.lacks_a_read)
-                    found.miss.cure = self._cures.of_failed_handler(lacks_a_read=lacks_a_read)
-                return found
-        if gap := miss_for_a_gap(asked.call, asked.like, self.run.index):
-            return missed(asked.call, gap)
-        call, miss = asked.call, self.run.near_misses.explain(asked.call)
-        miss.cure = self._cures.cure(call, asked.sent)
-        may_go_out = self.options.record_misses or call.request.origin in self.run.guard.origins
-        if may_go_out and call.effect == "read" and not call.declared:
-            miss.reason += f". {_NOT_DECLARED}"
-        if self.sanitizer.stand_ins.originals and self.cassette_set.has_another_key:
-            miss.reason += f". {_OTHER_KEY}"
-            if any(map(str(call.counted).__contains__, self.sanitizer.stand_ins.originals)):
-                miss.cure = OTHER_KEY
-        miss.reason += self.origins.doubt(asked.sent.origin)
-        return missed(call, miss)
 
     def _conclude(self, pending: PendingCall) -> None:
         """Enter a write in the ledger, apply the fault, and make the answer the agent's own."""

@@ -19,7 +19,7 @@ from tooltape.tools.conventions import (
 from tooltape.tools.documents import with_documents_opened
 from tooltape.tools.field_paths import is_listed, without
 from tooltape.tools.settings import Tool
-from tooltape.wire import xmltext
+from tooltape.wire import jsontext, xmltext
 from tooltape.wire.fields import PLACEHOLDER, is_wording, snake
 from tooltape.wire.message import Request
 
@@ -80,6 +80,11 @@ def counted_arguments(arguments: dict[str, Any], tool: Tool) -> dict[str, Any]:
     if fields is arguments:
         return counted
     return {name: xmltext.without_markers(value) for name, value in counted.items()}
+
+
+def as_text(value: Any) -> str:
+    """As a path or a form spells it."""
+    return value if isinstance(value, str) else jsontext.canonical(value).decode()
 
 
 def is_taken_whole(name: str, tool: Tool) -> bool:

@@ -15,6 +15,7 @@ from urllib.parse import quote, urlencode
 
 from msgspec.structs import replace
 
+from tooltape.tools.arguments import as_text
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.conventions import (
@@ -97,7 +98,7 @@ class RequestBuilder:
         headers = {name.lower() for name in self._catalog.settings.match_headers}
         for name in arguments:
             if (header := name.removeprefix("header.")).lower() in headers:
-                request = request.with_header(header, _text(arguments[name]))
+                request = request.with_header(header, as_text(arguments[name]))
         given = {
             name: value
             for name, value in arguments.items()
@@ -188,12 +189,8 @@ def _says(call: ToolCall, tool: str, arguments: Arguments) -> bool:
     )
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else jsontext.canonical(value).decode()
-
-
 def _spelled(value: Any) -> list[str]:
-    return [_text(item) for item in (value if isinstance(value, list) else [value])]
+    return [as_text(item) for item in (value if isinstance(value, list) else [value])]
 
 
 def _form(fields: Arguments) -> str:
@@ -210,7 +207,7 @@ def _at(request: Request, template: str, arguments: Arguments, query: Arguments)
     values = {h: arguments.get(f"path.{h}", arguments.get(h)) for h in _HOLE.findall(template)}
     if missing := [name for name, value in values.items() if value is None]:
         return f"its path needs {', '.join(missing)}"
-    path = _HOLE.sub(lambda hole: quote(_text(values[hole[1]]), safe=""), template)
+    path = _HOLE.sub(lambda hole: quote(as_text(values[hole[1]]), safe=""), template)
     return replace(request, target=f"{path}?{_form(query)}" if query else path)
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tooltape.replay.history import Recorded, WriteHistory
 from tooltape.replay.index import Index
 from tooltape.replay.state import UNTOUCHED, WriteState, distance
-from tooltape.tools.arguments import counted_arguments
+from tooltape.tools.arguments import as_text, counted_arguments
 from tooltape.tools.call import UNDECLARED, ToolCall
 from tooltape.tools.conventions import UNTELLING_STATUSES
 from tooltape.wire import jsontext
@@ -27,7 +27,7 @@ class ReadName(NamedTuple):
     @classmethod
     def of(cls, tool: str, counted: dict[str, Any]) -> "ReadName":
         leaves = ((p, v) for p, v in jsontext.leaves(counted) if p and v not in (None, PLACEHOLDER))
-        return cls(tool, frozenset((jsontext.dotted(path), _text(v)) for path, v in leaves))
+        return cls(tool, frozenset((jsontext.dotted(path), as_text(v)) for path, v in leaves))
 
     @classmethod
     def of_call(cls, call: ToolCall) -> "ReadName":
@@ -36,10 +36,6 @@ class ReadName(NamedTuple):
 
 Spares = Callable[[WriteHistory, int, ReadName], bool]
 """Whether the recorded write with that order is known to leave a read alone."""
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else jsontext.canonical(value).decode()
 
 
 def _with_fields_of(other: Any, value: Any) -> Any:
