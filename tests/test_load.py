@@ -11,10 +11,10 @@ SMALL = {
     "trials": "--trials 4 --patience-s 40",
     "calls": "--calls 500 --growth-mb 60",
     "kills": "--kills 2",
-    "leftovers": "--trials 8 --blocks 8 --connections 12",
+    "leftovers": "--trials 4 --recordings 3 --blocks 8 --connections 12",
     "recorder_memory": "--exchanges 500",
 }
-CAUGHT = {"trials": 4, "calls": 1, "kills": 2, "leftovers": 1, "recorder_memory": 1}
+CAUGHT = {"trials": 9, "calls": 1, "kills": 2, "leftovers": 1, "recorder_memory": 1}
 
 pytestmark = [
     pytest.mark.slow,

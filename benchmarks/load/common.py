@@ -4,13 +4,18 @@ import argparse
 import json
 import os
 import re
+import shlex
 import signal
 import subprocess
 import sys
 import tempfile
 from contextlib import chdir, contextmanager
 from pathlib import Path
+from unittest import mock
 
+from benchmarks.load.transports import ORDERS, RAN_FOR_REAL
+from tooltape.client.protocol import FUNCTIONS
+from tooltape.launch import isolation
 from tooltape.sanitize.key import load_key
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.session.record import RecordSession
@@ -20,6 +25,18 @@ TOOLTAPE = (sys.executable, "-m", "tooltape")
 AGENT = (sys.executable, "-I", "-S", str(Path(__file__).with_name("agent.py")))
 SHOP = "http://shop.test"
 JSON = (("Content-Type", "application/json"),)
+TOOLS = {
+    "get_order": {"route": f"GET {SHOP}/orders/{{order_id}}", "effect": "read"},
+    "refund": {"route": f"POST {SHOP}/refunds", "effect": "write"},
+    "add_note": {"route": f"POST {SHOP}/notes", "effect": "write"},
+    "list_notes": {"route": f"GET {SHOP}/notes", "effect": "read"},
+}
+SERVICE = {
+    "url": "http://127.0.0.1:{port}/",
+    "request": {name: f"{{{{ {name} }}}}" for name in ("trial", "workdir", "context")},
+    "quiet": 0.05,
+    "linger": 0.1,
+}
 
 
 def run_check(check, description, sabotage, limit_s=3600, **sizes):
@@ -57,6 +74,22 @@ def serving(*arguments):
             process.kill()
 
 
+def joined(port, mode):
+    """In this block, the functions and stdio servers of this process go to that port."""
+    return mock.patch.dict(os.environ, TOOLTAPE_URL=f"http://127.0.0.1:{port}", TOOLTAPE_MODE=mode)
+
+
+def transports_under(isolate):
+    """An agent dials past the proxy only where every name and port leads to tooltape."""
+    is_captured = isolate != "off" and not (isolation.obstacle() or isolation.gaps())
+    return [name for name in ORDERS if is_captured or name != "captured"]
+
+
+def write_settings(role, is_service, isolate="auto"):
+    agent = {"command": shlex.join([*AGENT, role, *["service"] * is_service]), "isolate": isolate}
+    write_json("tooltape.yaml", {"agent": agent | (SERVICE if is_service else {}), "tools": TOOLS})
+
+
 def megabytes(pid, field="VmRSS"):
     """Zero once the process has ended."""
     found = re.search(rf"{field}:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
@@ -84,9 +117,28 @@ def write_refunds(name, numbers, origin=SHOP):
             ("GET", f"/orders/{number}", None, {"id": number, "status": "refunded"}),
         )
     ]
+    if origin == FUNCTIONS:
+        calls = [
+            ("POST", "/refund" if sent else "/get_order", sent or {"order_id": got["id"]}, got)
+            for _, _, sent, got in calls
+        ]
     for order, (method, target, sent, answer) in enumerate(calls):
         body = json.dumps(sent).encode() if sent else b""
         request = Request(method=method, origin=origin, target=target, headers=JSON, body=body)
         response = Response(status=200, headers=JSON, body=json.dumps(answer).encode())
         recording.add(Exchange(request=request, response=response, order=order))
     recording.finish()
+
+
+def write_cassettes():
+    """For a refund over each transport. The functions and the server really run, this once."""
+    write_refunds("http.jsonl", [ORDERS["proxy"], ORDERS["captured"]])
+    command = [*TOOLTAPE, "record", "local.jsonl", "--", *AGENT, "rehearse"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    RAN_FOR_REAL.unlink()
+    return ["http.jsonl", "local.jsonl"]
+
+
+def nothing_ran():
+    return "no real function or server ran in replay", not RAN_FOR_REAL.exists()

@@ -1,21 +1,25 @@
 """After kill -9 of the recorder, every exchange that a client had finished still replays."""
 
 import asyncio
+import io
 import json
 import os
 import random
 import shutil
 import subprocess
-from contextlib import suppress
+import threading
+from collections import Counter
+from contextlib import closing, redirect_stderr, suppress
 from itertools import count
 from pathlib import Path
 
 import aiohttp
 
-from benchmarks.load import api
-from benchmarks.load.common import TOOLTAPE, run_check, serving
+from benchmarks.load import api, transports
+from benchmarks.load.common import TOOLTAPE, joined, nothing_ran, run_check, serving
 from benchmarks.peers.harness import CONNECTIONS
 from benchmarks.peers.workload import FIRST
+from tooltape import TooltapeError
 
 LONGEST_TRAFFIC_S = 0.6
 
@@ -29,30 +33,65 @@ async def call(http, origin, number):
 
 
 async def call_until_killed(recorder, port, origin, numbers, delay_s):
-    finished, flowing = {}, asyncio.Event()
+    """The answers, by transport and number."""
+    finished, killed = {}, threading.Event()
 
     async def client():
         with suppress(aiohttp.ClientError):
             for number in numbers:
-                finished[number] = await call(http, origin, number)
-                flowing.set()
+                finished["HTTP", number] = await call(http, origin, number)
 
-    async with aiohttp.ClientSession(proxy=f"http://127.0.0.1:{port}") as http:
-        clients = asyncio.gather(*(client() for _ in range(CONNECTIONS)))
-        await flowing.wait()
-        await asyncio.sleep(delay_s)
-        recorder.kill()
-        await clients
+    def local_client(name, tools):
+        """These go on without their recorder, so only a call that ends before the kill counts."""
+        while not killed.is_set():
+            answer = tools(tool_for(number := next(numbers)), order_id=number)
+            if not killed.is_set():
+                finished[name, number] = answer
+
+    with (
+        joined(port, "record"),
+        closing(transports.Stdio()) as stdio,
+        redirect_stderr(io.StringIO()),
+    ):
+        async with aiohttp.ClientSession(proxy=f"http://127.0.0.1:{port}") as http:
+            clients = asyncio.gather(
+                *(client() for _ in range(CONNECTIONS)),
+                asyncio.to_thread(local_client, "function", transports.function),
+                asyncio.to_thread(local_client, "stdio", stdio),
+            )
+            while len({name for name, _ in list(finished)}) < 3 and not clients.done():
+                await asyncio.sleep(0.002)
+            await asyncio.sleep(delay_s)
+            killed.set()
+            recorder.kill()
+            await clients
     return finished
 
 
-def count_replayed(cassettes, origin, finished):
+def tool_for(number):
+    return "refund" if number % 2 else "get_order"
+
+
+def replayed(cassettes, origin, finished, source):
+    async def again(http, name, number):
+        if name == "HTTP":
+            return await call(http, origin, number)
+        with suppress(TooltapeError, ValueError):  # a miss
+            return local[name](tool_for(number), order_id=number)
+
     async def compare(port):
         async with aiohttp.ClientSession(proxy=f"http://127.0.0.1:{port}") as http:
-            return sum([await call(http, origin, n) == answer for n, answer in finished.items()])
+            return [key[0] for key, answer in finished.items() if await again(http, *key) == answer]
 
-    with serving("replay", *cassettes) as (_, port):
-        return asyncio.run(compare(port))
+    with (
+        serving("replay", *cassettes) as (_, port),
+        joined(port, "replay"),
+        closing(transports.Stdio()) as stdio,
+    ):
+        local = {"function": transports.function, "stdio": stdio}
+        whole, total = Counter(asyncio.run(compare(port))), Counter(name for name, _ in finished)
+    counts = ", ".join(f"{whole[name]:,} of {total[name]:,} {name}" for name in sorted(total))
+    return f"{counts} exchanges replay from {source}", whole == total
 
 
 def check(kills, seed, sabotage):
@@ -68,15 +107,14 @@ def check(kills, seed, sabotage):
             if sabotage:
                 os.truncate(f"{name}.partial", os.path.getsize(f"{name}.partial") // 4)
             shutil.copy(f"{name}.partial", "as-left")
-    total = len(finished)
-    whole = count_replayed(Path("as-left").iterdir(), origin, finished)
-    yield f"{whole:,} of {total:,} exchanges replay from what {kills} kills left", whole == total
+    transports.RAN_FOR_REAL.unlink()
+    yield replayed(Path("as-left").iterdir(), origin, finished, f"what {kills} kills left")
     last = [*TOOLTAPE, "record", "tapes/last.jsonl", "--", "true"]
     subprocess.run(last, capture_output=True, check=True)
     done = [name for name in names if Path(name).exists() and not Path(f"{name}.partial").exists()]
     yield f"the next record finished {len(done)} of {kills} cassettes", done == names
-    whole = count_replayed(done, origin, finished)
-    yield f"{whole:,} of {total:,} exchanges replay from the finished cassettes", whole == total
+    yield replayed(done, origin, finished, "the finished cassettes")
+    yield nothing_ran()
 
 
 if __name__ == "__main__":

@@ -1,10 +1,10 @@
-"""No descriptor, process, thread or temporary file outlasts a trial, a replay or a connection."""
+"""No descriptor, process, thread or temporary file outlasts a trial, a run or a connection."""
 
 import ctypes
 import io
 import json
+import os
 import runpy
-import shlex
 import ssl
 import subprocess
 import sys
@@ -12,74 +12,135 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
 import trustme
 
-from benchmarks.load import api
-from benchmarks.load.common import AGENT, descriptors, run_check, serving, write_json, write_refunds
-from tooltape import Replay
+from benchmarks.load import api, transports
+from benchmarks.load.common import (
+    AGENT,
+    TOOLTAPE,
+    descriptors,
+    nothing_ran,
+    run_check,
+    serving,
+    transports_under,
+    write_cassettes,
+    write_json,
+    write_refunds,
+    write_settings,
+)
+from tooltape import Replay, read_trace
 from tooltape.evals.results.store import RECORD
 from tooltape.transports.certificates import authority_certificate
 
 SHOP = "https://shop.test"
-FAULTS = [{"calls": [1], "fault": "reset"}, {"calls": [2], "fault": "stall"}]
-WARM_UP = 4
+FAULTS = [
+    {"host": SHOP, "calls": [1], "fault": "reset"},
+    {"host": SHOP, "calls": [2], "fault": "stall"},
+]
+UNANSWERED = {"tool": "list_notes", "fault": "timeout", "seconds": 300}
 SETTLING_S = 5
 PR_SET_CHILD_SUBREAPER = 36
 
 
-def inventory(pid):
-    threads = list(Path(f"/proc/{pid}/task").iterdir())
-    children = 0
-    for thread in threads:
+def children(pid):
+    found = []
+    for thread in Path(f"/proc/{pid}/task").iterdir():
         with suppress(OSError):  # it has just ended
-            children += len((thread / "children").read_text().split())
+            found += (thread / "children").read_text().split()
+    return found
+
+
+def inventory(pids):
     return {
-        "descriptors": descriptors(pid),
-        "threads": len(threads),
-        "processes": children,
+        "descriptors": sum(map(descriptors, pids)),
+        "threads": sum(len(os.listdir(f"/proc/{pid}/task")) for pid in pids),
+        "processes": len({child for pid in pids for child in children(pid)} - {*pids}),
         "temporary files": len([*Path("tmp").rglob("*"), *Path().rglob(".tooltape-*")]),
     }
 
 
-def compared(work, size, pid="self"):
+def compared(work, size, warm_up, pids=("self",)):
     """What `work` says that it did, and whether no more is held after it than after a warm-up."""
-    work(WARM_UP)
-    time.sleep(0.5)
-    before, done = inventory(pid), work(size)
+    if warm_up:
+        work(warm_up)
+        time.sleep(0.5)
+    before, done = inventory(pids), work(size)
     deadline = time.monotonic() + SETTLING_S
-    while Counter(after := inventory(pid)) - Counter(before) and time.monotonic() < deadline:
+    while Counter(after := inventory(pids)) - Counter(before) and time.monotonic() < deadline:
         time.sleep(0.1)
     counts = ", ".join(f"{name} {before[name]} -> {after[name]}" for name in before)
     return f"{done}: {counts}", not (Counter(after) - Counter(before) or after["processes"])
 
 
-def run_trials(trials):
+def run_trials(kind, names, trials):
     """The real command, in this process, where its exit cannot hide what it left open."""
-    sys.argv = ["tooltape", "eval", "--trials", str(trials), "--jobs", "8", "--out", "out"]
+    write_settings("misbehave", kind == "services")
+    sys.argv = ["tooltape", "eval", "--trials", str(trials), "--jobs", "8", "--out", kind]
     with suppress(SystemExit), redirect_stdout(said := io.StringIO()), redirect_stderr(said):
         runpy.run_module("tooltape", run_name="__main__")
-    records = [json.loads(path.read_text()) for path in Path("out").glob(f"*/*/{RECORD}")]
+    records = [json.loads(path.read_text()) for path in Path(kind).glob(f"*/*/{RECORD}")]
     assert len(records) == trials, said.getvalue()
     hung = sum(record["timed_out"] for record in records)
-    resets = sum(b'"fault":"reset"' in path.read_bytes() for path in Path("out").rglob("*.jsonl"))
-    return f"{trials} trials, {hung} timed out, {resets} with a reset"
+    traces = [read_trace(path).steps for path in Path(kind).glob("*/*/trace.jsonl")]
+    resets = sum(any(step.fault == "reset" for step in steps) for steps in traces)
+    opened = sum(sum(s.tool == "get_order" for s in steps) == len(names) for steps in traces)
+    cut = sum(step.fault == "timeout" for steps in traces for step in steps)
+    # On a busy machine some time out before they have opened all.
+    assert opened >= max(1, trials - hung), said.getvalue()
+    return (
+        f"{trials} trials of {kind}, {opened} with {', '.join(names)} open, {hung} timed out, "
+        f"{resets} with a reset, {cut} calls cut off"
+    )
+
+
+def run_recordings(origin, names, recordings):
+    """The real server runs. Where the agent hangs, it is the recorder that gets kill -9."""
+
+    def record(number):
+        told = {"TRIAL": str(number), "WORKDIR": ".", "CONTEXT": json.dumps(context)}
+        variables = os.environ | {f"TOOLTAPE_{name}": value for name, value in told.items()}
+        if is_killed := number % 4 == 2:  # it cannot remove its own temporary files
+            variables["TMPDIR"] = tempfile.mkdtemp(dir=Path.cwd())
+        options = [f"tapes/{number}/tape.jsonl", *["--isolate"] * ("captured" in names)]
+        command = [*TOOLTAPE, "record", *options, "--", *AGENT, "misbehave"]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        with subprocess.Popen(command, env=variables, text=True, **pipes) as recorder:
+            said = ""
+            while line := recorder.stdout.readline():
+                said += line
+                if line == "hanging\n" and is_killed:
+                    recorder.kill()
+                    break
+        assert recorder.returncode == (0, 137, -9, 0)[number % 4], said
+
+    context = {"api": origin.removeprefix("http://"), "transports": names}
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(record, range(recordings)))
+    deadline = time.monotonic() + SETTLING_S
+    with suppress(ChildProcessError):  # a killed recorder's worker and supervisor end as orphans
+        while os.waitpid(-1, os.WNOHANG)[0] or time.monotonic() < deadline:
+            time.sleep(0.01)
+    return f"{recordings} recordings, with {', '.join(names)} open"
 
 
 def run_blocks(blocks):
-    """Each block ends with one connection idle, and one whose call hangs in the server."""
+    """Each block ends with a function's connection kept, one idle, and one whose call hangs."""
     for _ in range(blocks):
-        with ExitStack() as clients, Replay("shop.jsonl", faults=FAULTS) as replay:
+        with ExitStack() as clients, Replay("shop.jsonl", "local.jsonl", faults=FAULTS) as replay:
             options = {"proxy": replay.url, "verify": replay.ssl_context()}
             idle, waiting = (clients.enter_context(httpx.Client(**options)) for _ in range(2))
             with suppress(httpx.ReadError, httpx.RemoteProtocolError):
                 idle.get(f"{SHOP}/orders/1042")
             stalled = clients.enter_context(waiting.stream("GET", f"{SHOP}/orders/1042"))
             assert (stalled.status_code, idle.get(f"{SHOP}/orders/1042").status_code) == (200, 200)
-        assert [step.fault for step in replay.steps] == ["reset", "stall", None]
+            assert transports.function("get_order", order_id=transports.ORDERS["function"])
+        assert [step.fault for step in replay.steps] == ["reset", "stall", None, None]
     return f"{blocks} Replay blocks"
 
 
@@ -100,7 +161,8 @@ def check_recorder(connections):
     authority.cert_pem.write_to_path("api.pem")
     command = "record", "tape.jsonl", "--upstream-ca", "api.pem"
     with api.running(tls) as origin, serving(*command) as (recorder, port):
-        return compared(connect, connections, recorder.pid)
+        with_worker = [recorder.pid, *children(recorder.pid)]
+        return compared(connect, connections, warm_up=4, pids=with_worker)
 
 
 def check_sabotage():
@@ -113,23 +175,36 @@ def check_sabotage():
         return "leaking on purpose"
 
     with ExitStack() as stack:
-        return compared(leak, 1)
+        return compared(leak, 1, warm_up=1)
 
 
-def check(trials, blocks, connections, sabotage):
+def check(trials, recordings, blocks, connections, timeout_s, sabotage):
     if sabotage:
         yield check_sabotage()
         return
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # orphans become children here
     write_refunds("shop.jsonl", [1042], SHOP)
-    write_json("tooltape.yaml", {"agent": {"command": shlex.join([*AGENT, "misbehave"])}})
-    case = {"instruction": "Look.", "cassettes": "shop.jsonl", "faults": FAULTS, "timeout": 3}
-    write_json("cases/unruly.json", case | {"expect": {"max_calls": 3}})
-    yield compared(run_trials, trials)
-    yield compared(run_blocks, blocks)
+    names = transports_under("auto")
+    case = {
+        "instruction": "Look.",
+        "context": {"api": "shop.test", "transports": names},
+        "cassettes": ["shop.jsonl", *write_cassettes()],
+        "faults": [*FAULTS, UNANSWERED],
+        "timeout": timeout_s,
+        "expect": {"must_call": ["get_order"]},
+    }
+    write_json("cases/unruly.json", case)
+    for kind in ("commands", "services"):
+        yield compared(partial(run_trials, kind, names), trials, warm_up=1)
+    yield compared(run_blocks, blocks, warm_up=4)
+    yield nothing_ran()
+    with api.running() as origin:
+        yield compared(partial(run_recordings, origin, names), recordings, warm_up=0)
     yield check_recorder(connections)
 
 
 if __name__ == "__main__":
     leak = "the check leaks one of each itself"
-    run_check(check, __doc__, leak, trials=200, blocks=200, connections=400)
+    run_check(
+        check, __doc__, leak, trials=100, recordings=20, blocks=200, connections=400, timeout_s=5
+    )
