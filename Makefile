@@ -58,7 +58,9 @@ bench: $(INSTALLED)
 demo: $(INSTALLED)
 	$(BIN)/python -m examples.demo
 
+# Three checks run below their default sizes, to fit in ten minutes on two cores.
 load: $(INSTALLED)
-	failed=0; for check in trials kills leftovers recorder_memory calls; do \
+	failed=0; for check in trials 'kills --kills 25' leftovers \
+		'recorder_memory --exchanges 50000' 'calls --calls 200000'; do \
 		$(BIN)/python -m benchmarks.load.$$check || failed=1; \
 	done; exit $$failed

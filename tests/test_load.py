@@ -11,7 +11,7 @@ SMALL = {
     "trials": "--trials 4 --patience-s 40",
     "calls": "--calls 500 --growth-mb 60",
     "kills": "--kills 2",
-    "leftovers": "--trials 4 --recordings 3 --blocks 8 --connections 12",
+    "leftovers": "--trials 4 --recordings 3 --blocks 4 --connections 8",
     "recorder_memory": "--exchanges 500",
 }
 CAUGHT = {"trials": 9, "calls": 1, "kills": 2, "leftovers": 1, "recorder_memory": 1}

@@ -22,6 +22,8 @@ from benchmarks.peers.workload import FIRST
 from tooltape import TooltapeError
 
 LONGEST_TRAFFIC_S = 0.6
+FEWEST_CALLS = Counter(HTTP=3, function=3, stdio=3)
+"""Before each kill, however slow the machine is."""
 
 
 async def call(http, origin, number):
@@ -59,7 +61,7 @@ async def call_until_killed(recorder, port, origin, numbers, delay_s):
                 asyncio.to_thread(local_client, "function", transports.function),
                 asyncio.to_thread(local_client, "stdio", stdio),
             )
-            while len({name for name, _ in list(finished)}) < 3 and not clients.done():
+            while FEWEST_CALLS - Counter(name for name, _ in list(finished)) and not clients.done():
                 await asyncio.sleep(0.002)
             await asyncio.sleep(delay_s)
             killed.set()
