@@ -29,6 +29,8 @@ from tooltape.transports.recorder.handover import Abandon, Finish, Open, Tidy
 from tooltape.transports.recorder.server import Recorder, RecorderOptions
 from tooltape.transports.recorder.settings import UPSTREAM_VARIABLE
 
+_SLOW_TO_STORE_BYTES = 2**19
+
 
 def open_recorder(writer: BackgroundWriter, catalog: Catalog, options: RecorderOptions) -> Recorder:
     """Raises what the worker met in opening its store."""
@@ -68,7 +70,7 @@ def record_in_foreground(
     except BaseException:
         writer.ask(Abandon())
         raise
-    if writer.delay_s > BEHIND_S:
+    if writer.delay_s > BEHIND_S or writer.backlog_bytes > _SLOW_TO_STORE_BYTES:
         say([f"still storing {counted(writer.waiting_exchanges, 'exchange')}"])
     has_gaps = TOO_FAR_BEHIND in writer.own_tally.dropped and not writer.report.folder
     writer.ask(Finish(failed=bool(code) or has_gaps))

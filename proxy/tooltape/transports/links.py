@@ -45,6 +45,7 @@ class Links:
     def __init__(self, reverse: Reverse, base: str, own_origins: frozenset[str]) -> None:
         self._reverse, self._base = reverse, base
         api = urlsplit(reverse.origin)
+        self._api_host = api.netloc.encode().lower()
         port = "" if api.port else f"(?::{urls.DEFAULT_PORTS[api.scheme]})?"
         prefix = r"\\*/".join(map(re.escape, reverse.prefix.split("/")))
         outward = (
@@ -52,7 +53,8 @@ class Links:
             + (rf"(?P<prefix>{prefix}{_SEGMENT_ENDS})?" if prefix else "(?P<prefix>)")
         )
         self._in_header = re.compile(rf"(?:^|{_VALUE_STARTS}){outward}".encode())
-        self._in_body = re.compile(f"{_NAMESPACE}|{_VALUE_STARTS}(?=[hH]){outward}".encode())
+        in_body = f"{_NAMESPACE}|{_VALUE_STARTS}(?=[hH]){outward}"
+        self._in_body = re.compile(f"(?=[hHxnN][tTma])(?:{in_body})".encode())  # skips most bytes
         own = (re.escape(urlsplit(o).netloc).replace(":", _COLON) for o in {base, *own_origins})
         self._inward = re.compile(
             rf"http{_COLON}(?P<slash>{_SLASH}){_SLASH}(?:{'|'.join(own)}){_HOST_ENDS}"
@@ -75,7 +77,8 @@ class Links:
         return codings.edited(response, self.text_for_client) if may_link(response) else response
 
     def text_for_client(self, text: bytes) -> bytes:
-        return self._in_body.sub(self._to_port, text)
+        # A recorder does this on its event loop, and the pattern is slow on a large body.
+        return self._in_body.sub(self._to_port, text) if self._api_host in text.lower() else text
 
     def request_for_api(self, request: Request) -> Request:
         return replace(self.for_api(request), target=self._restore(request.target))
