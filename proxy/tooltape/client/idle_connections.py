@@ -11,16 +11,18 @@ if TYPE_CHECKING:
     import socket
     from http.client import HTTPConnection
 
+    from tooltape.client.finding import Run
+
 _MOST = 8
-_idle: list[tuple[str, HTTPConnection]] = []
+_idle: list[tuple[Run, HTTPConnection]] = []
 _lock = threading.Lock()
 
 
-def take(url: str) -> HTTPConnection | None:
+def take(run: Run) -> HTTPConnection | None:
     """Only one that is still open: a call is never sent twice, since it may be a write."""
     while True:
         with _lock:
-            if not (found := next((each for each in reversed(_idle) if each[0] == url), None)):
+            if not (found := next((each for each in reversed(_idle) if each[0] == run), None)):
                 return None
             _idle.remove(found)
         if _is_quiet(found[1].sock):
@@ -28,9 +30,9 @@ def take(url: str) -> HTTPConnection | None:
         found[1].close()
 
 
-def keep(url: str, connection: HTTPConnection) -> None:
+def keep(run: Run, connection: HTTPConnection) -> None:
     with _lock:
-        _idle.append((url, connection))
+        _idle.append((run, connection))
         if len(_idle) > _MOST:
             _idle.pop(0)[1].close()
 

@@ -13,10 +13,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import wraps
-from importlib.util import find_spec
 from typing import Any
 
-from tooltape.client.outliving import is_pooled
+from tooltape.client.import_watcher import ImportWatcher
+from tooltape.client.outliving import carrying, is_pooled
 from tooltape.client.protocol import AUTHORITY_NAME, INSIDE_HEADER
 
 _RECORDERS: ContextVar[list[Any] | None] = ContextVar("tooltape_inside", default=None)
@@ -31,7 +31,7 @@ def is_inside() -> bool:
 @contextmanager
 def marked(recorder: tuple[str, int] | None) -> Iterator[None]:
     if recorder:
-        _WATCHER.start()
+        _adjust_clients()
     recorders = [recorder] if recorder else []
     token = _RECORDERS.set(recorders)
     try:
@@ -104,7 +104,7 @@ def _adjust_aiohttp(module: Any) -> None:
 
 def _adjust_thread_pools(module: Any) -> None:
     def carry(pool: Any, work: Any, *rest: Any) -> tuple[Any, ...]:
-        return pool, _carried(work), *rest
+        return pool, carrying(_RECORDERS, _RECORDERS.get(), work), *rest
 
     _wrap(module.ThreadPoolExecutor, "submit", carry)
 
@@ -112,24 +112,10 @@ def _adjust_thread_pools(module: Any) -> None:
 def _adjust_threads(module: Any) -> None:
     def carry(thread: Any, *rest: Any) -> tuple[Any, ...]:
         if not (thread.daemon or is_pooled(thread)):  # those may serve others meanwhile
-            thread.run = _carried(thread.run)
+            thread.run = carrying(_RECORDERS, _RECORDERS.get(), thread.run)
         return thread, *rest
 
     _wrap(module.Thread, "start", carry)
-
-
-def _carried(work: Callable[..., Any]) -> Callable[..., Any]:
-    """Another thread does not inherit the context."""
-    recorders = _RECORDERS.get()
-
-    def carried(*args: Any, **options: Any) -> Any:
-        token = _RECORDERS.set(recorders)
-        try:
-            return work(*args, **options)
-        finally:
-            _RECORDERS.reset(token)
-
-    return carried
 
 
 _ADJUSTERS = {
@@ -147,35 +133,12 @@ def _adjust(module: Any) -> None:
         _ADJUSTERS[module.__name__](module)
 
 
-class _ImportWatcher:
-    """Adjusts the clients that are loaded, and each other one when a tool imports it."""
-
-    def __init__(self) -> None:
-        self._finding: set[str] = set()
-
-    def start(self) -> None:
-        with _lock:
-            if self not in sys.meta_path:
-                sys.meta_path.insert(0, self)
-                for name in _ADJUSTERS.keys() & sys.modules.keys():
-                    _adjust(sys.modules[name])
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in _ADJUSTERS or name in self._finding or name in sys.modules:
-            return None
-        self._finding.add(name)
-        try:
-            spec: Any = find_spec(name)
-        finally:
-            self._finding.discard(name)
-        if execute := spec and getattr(spec.loader, "exec_module", None):
-
-            def execute_and_adjust(module: Any) -> None:
-                execute(module)
-                _adjust(module)
-
-            spec.loader.exec_module = execute_and_adjust
-        return spec
+_WATCHER = ImportWatcher(_ADJUSTERS, _adjust)
 
 
-_WATCHER = _ImportWatcher()
+def _adjust_clients() -> None:
+    """Those that are loaded, and each other one when a tool imports it."""
+    with _lock:
+        if _WATCHER.start():
+            for name in _ADJUSTERS.keys() & sys.modules.keys():
+                _adjust(sys.modules[name])

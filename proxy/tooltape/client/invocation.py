@@ -108,7 +108,7 @@ class Invocation:
                 is_json = not answer.getheader("Content-Type", "").startswith("text/plain")
                 wait = answer.getheader("Retry-After", "")
                 reply = Reply(answer.status, answer.read(), is_json, wait)
-            if reply.status < 300 and not ending:  # a recorder itself answers only to refuse
+            if reply.status == 200 and not ending:  # a recorder gives a ticket, or refuses
                 self._link.pass_on()
             return reply
         except (OSError, HTTPException) as error:
@@ -119,7 +119,7 @@ class Invocation:
     def _result_of(self, reply: Reply) -> Any:
         try:
             value = json.loads(reply.body) if reply.is_json else reply.body.decode(errors="replace")
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             if reply.status < 300 and reply.status != 204:
                 raise UnfitResultError(f"{self._name} gave a malformed result") from error
             value = reply.body.decode(errors="replace") or None

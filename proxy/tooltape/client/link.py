@@ -53,7 +53,7 @@ class Link:
         """
         is_recording = self._run.mode == "record" or self._run.url in _seen_recorders
         try:
-            connection = idle_connections.take(self._run.url) or self._connect()
+            connection = idle_connections.take(self._run) or self._connect()
         except OSError as error:
             if is_recording or is_recorder(self._run):
                 return self._unrecorded("cannot be reached")
@@ -116,9 +116,11 @@ class Link:
 
     def pass_on(self) -> None:
         """Leave the connection to a later call, once a replay's answer has been read to its end."""
+        if self._run.mode == "record":  # where a stale connection would let the tool run
+            return
         with self._closing:
             if not self._is_closed and self._connection and self._connection.sock:
-                idle_connections.keep(self._run.url, self._connection)
+                idle_connections.keep(self._run, self._connection)
                 self._connection = self._socket = None
 
     def close(self) -> None:

@@ -107,10 +107,19 @@ def _read(path: str) -> Notice | None:
         try:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
         except BlockingIOError:
-            return Notice(*json.load(file))
+            return _parsed(file.read(), path)
         with suppress(OSError):
             os.unlink(path)  # its process was killed
     return None
+
+
+def _parsed(data: bytes, path: str) -> Notice:
+    """A later release may add fields. One that cannot be read may be a replay's, so no tool runs."""
+    with suppress(ValueError, TypeError, KeyError, RecursionError):
+        notice = Notice(*json.loads(data)[: len(Notice._fields)])
+        if list(map(type, notice)) == [str, str, str, int] and os.path.isabs(notice.root):
+            return notice
+    raise TooltapeError(f"the tool did not run, since {path} is damaged; end the run that holds it")
 
 
 def mark_children(pids: Iterable[int], url: str) -> None:

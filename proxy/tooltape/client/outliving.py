@@ -63,18 +63,20 @@ def _follow_threads_and_jobs() -> None:
     @wraps(submit)
     def submit_claimed(pool: Any, work: Any, /, *args: Any, **options: Any) -> Any:
         url = _claimant()
-        return submit(pool, _claimed(work, url) if url else work, *args, **options)
+        return submit(pool, carrying(_OF_JOB, url, work) if url else work, *args, **options)
 
     threading.Thread.start = start_claimed  # type: ignore[method-assign,assignment]
     ThreadPoolExecutor.submit = submit_claimed  # type: ignore[method-assign]
 
 
-def _claimed(work: Callable[..., Any], url: str) -> Callable[..., Any]:
+def carrying(variable: ContextVar[Any], value: Any, work: Callable[..., Any]) -> Callable[..., Any]:
+    """The work with that variable set, since another thread does not inherit the context."""
+
     def job(*args: Any, **options: Any) -> Any:
-        token = _OF_JOB.set(url)
+        token = variable.set(value)
         try:
             return work(*args, **options)
         finally:
-            _OF_JOB.reset(token)
+            variable.reset(token)
 
     return job

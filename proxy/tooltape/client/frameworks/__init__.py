@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
-from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tooltape.client.frameworks import declared
+from tooltape.client.import_watcher import ImportWatcher
 
 if TYPE_CHECKING:
     from tooltape.client.finding import Run
@@ -26,6 +26,7 @@ _OF_THE_SDK = {"set_default_openai_key", "OpenAIResponsesModel", "RunContextWrap
 """An agent's own package is often called `agents` too."""
 _wrapped: set[str] = set()
 _moved: dict[str, str] = {}
+_WATCHER = ImportWatcher(_FILES, lambda _: watch_frameworks())
 
 
 def wrap_frameworks() -> None:
@@ -36,8 +37,7 @@ def wrap_frameworks() -> None:
 
 def watch_frameworks(opened: Run | None = None) -> None:
     """As `wrap_frameworks`, but only while this process has a run of its own open."""
-    if not any(isinstance(finder, _FrameworkFinder) for finder in sys.meta_path):
-        sys.meta_path.insert(0, _FrameworkFinder())
+    _WATCHER.start()
     for name in _FILES.keys() & sys.modules.keys():
         _wrap(name)
     for problem in _moved.values():
@@ -53,29 +53,3 @@ def _wrap(name: str) -> None:
         import_module(f"{__name__}.{_FILES[name]}").wrap(sys.modules[name])
     except (AttributeError, ImportError) as error:
         _moved[name] = f"this version of {name} runs its tools in another way ({error})"
-
-
-class _FrameworkFinder:
-    """Leaves the finding to the other finders, and wraps a framework once it has loaded."""
-
-    def __init__(self) -> None:
-        self._finding = False
-
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> Any:
-        if name not in _FILES or self._finding or name in sys.modules:
-            return None
-        self._finding = True  # Python holds its import lock here
-        try:
-            spec: Any = find_spec(name)
-        finally:
-            self._finding = False
-        if spec and hasattr(spec.loader, "exec_module"):
-            execute = spec.loader.exec_module
-
-            def execute_and_wrap(module: Any) -> None:
-                execute(module)
-                if module.__name__ == name:  # a loader may be shared
-                    watch_frameworks()
-
-            spec.loader.exec_module = execute_and_wrap
-        return spec

@@ -84,8 +84,11 @@ def _ask(run: Run) -> list[str]:
         answer = link.ask(f"{DECLARED}/", b"", {}, _WAIT_S, "GET")
         if answer and answer.status != 200:
             raise ValueError(f"status {answer.status}")
-        return list(json.load(answer)) if answer else []
-    except (OSError, HTTPException, ValueError) as error:
+        names = json.load(answer) if answer else []
+        if not (isinstance(names, list) and all(isinstance(name, str) for name in names)):
+            raise ValueError("its answer is no list of names")  # another server has its port
+        return names
+    except (OSError, HTTPException, ValueError, RecursionError) as error:
         if is_recorder(run):
             return []
         problem = f"its run did not say which tools are local ({error})"
