@@ -3,7 +3,17 @@
 import hashlib
 from typing import Any
 
-from tooltape.wire import archives, events, jsontext, mime, multipart, ranges, urls, wrappings
+from tooltape.wire import (
+    archives,
+    charsets,
+    events,
+    jsontext,
+    mime,
+    multipart,
+    ranges,
+    urls,
+    wrappings,
+)
 from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 from tooltape.wire.message import Headers, Message, Response
 from tooltape.wire.opened import Allowance, ExpansionError
@@ -34,7 +44,8 @@ def content_of(message: Message, depth: int = 0, allowance: Allowance | None = N
     if (value := jsontext.parse(text.removeprefix("\ufeff"))) is not jsontext.NOT_JSON:
         return value
     if message.media_type == urls.FORM_MEDIA_TYPE:
-        return urls.parse_form(text, message.charset)
+        # Percent signs are no part of UTF-7, which `text` has undone.
+        return urls.parse_form(text, message.charset.replace(charsets.UTF_7, "utf-8"))
     if message.media_type == "text/event-stream":
         return events.event_values(text)
     return text

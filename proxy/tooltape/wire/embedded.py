@@ -5,7 +5,7 @@ from typing import Any
 
 from tooltape.wire import jsontext, mime, urls, wrappings, xmltext
 from tooltape.wire.content import content_of
-from tooltape.wire.limits import MAX_DEPTH
+from tooltape.wire.limits import MAX_DEPTH, TooDeepError
 from tooltape.wire.message import Message
 
 _OPENING = re.compile(r"[\s\ufeff]*+(?:([<\[{]|--)|[A-Z]{3,7} \S+ HTTP/1\.[01]\r?$)", re.MULTILINE)
@@ -44,7 +44,21 @@ def fields_in(text: str, depth: int = 0) -> Any:
 def packed_in(text: str) -> Any:
     """What a gzip or zip file in base64 holds, or else the text itself."""
     data = wrappings.from_base64(text) if text.startswith(_PACKED) else None
-    return {"packed": content_of(Message(body=data))} if data else text
+    try:
+        return {"packed": _content(Message(body=data), 0)} if data else text
+    except RecursionError:
+        return text
+
+
+def _content(message: Message, depth: int) -> Any:
+    """Raises RecursionError past the limit."""
+    if _is_too_deep(content := content_of(message, depth), depth):
+        raise TooDeepError
+    return content
+
+
+def _is_too_deep(value: Any, depth: int) -> bool:
+    return any(depth + len(path) > MAX_DEPTH for path, _ in jsontext.leaves(value))
 
 
 def mail_in(text: str) -> Any:
@@ -74,7 +88,7 @@ def _json(text: str, depth: int) -> Any:
                 if value[-1] is None:
                     return None
         may_be_deep = depth + text.count("[") + text.count("{") > MAX_DEPTH
-        if may_be_deep and any(depth + len(p) > MAX_DEPTH for p, _ in jsontext.leaves(value)):
+        if may_be_deep and _is_too_deep(value, depth):
             return None
     except RecursionError:
         return None
@@ -108,7 +122,10 @@ def _message(text: str, depth: int) -> dict[str, Any] | None:
     label = str(headers.get("content-type", ""))
     part = Message(headers=tuple(pairs), body=body.encode(errors="replace"))
     if mime.is_transfer_coded(part):  # an encoder may break its lines anywhere
-        content = content_of(part, depth + 1)
+        try:
+            content = _content(part, depth + 1)
+        except RecursionError:
+            return None
         return {
             "headers": headers,
             "body": content.rstrip() if isinstance(content, str) else content,

@@ -1,16 +1,14 @@
 """Request, Response and Exchange. A body is held with its content coding already undone."""
 
-import codecs
 import re
 from collections.abc import Container, Iterable
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tooltape.wire import jsontext
+from tooltape.wire import charsets, jsontext
 
 Headers = tuple[tuple[str, str], ...]
 
@@ -50,11 +48,9 @@ def encode_headers(headers: Headers) -> tuple[tuple[bytes, bytes], ...]:
 @lru_cache(maxsize=256)
 def _read_content_type(header: str | None) -> tuple[str, str, bool]:
     """The media type, the charset, and whether such a body is text."""
-    media_type, charset = (header or "").partition(";")[0].strip().lower(), "utf-8"
-    if declared := _CHARSET.search(header or ""):
-        with suppress(LookupError, UnicodeError):
-            "".encode(declared[1])  # refuses codecs, such as base64, that are no charset
-            charset = codecs.lookup(declared[1]).name
+    media_type = (header or "").partition(";")[0].strip().lower()
+    declared = _CHARSET.search(header or "")
+    charset = (declared and charsets.named(declared[1])) or "utf-8"
     return media_type, charset, _TEXT_MEDIA.search(media_type) is not None
 
 
@@ -83,7 +79,7 @@ class Message(Struct, frozen=True, kw_only=True):
         """The body as text, or None if it is binary. `errors` treats stray bytes in text media."""
         _, charset, is_text_media = _read_content_type(self.header("content-type"))
         try:
-            text = self.body.decode(charset, errors if is_text_media else "strict")
+            text = charsets.decode(self.body, charset, errors if is_text_media else "strict")
         except UnicodeError:
             return None
         return text if is_text_media or "\0" not in text else None

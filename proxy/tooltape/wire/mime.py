@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 
-from tooltape.wire import chunks, multipart
+from tooltape.wire import charsets, chunks, multipart
 from tooltape.wire.message import Message, Request, header_bytes, header_text
 from tooltape.wire.opened import Allowance, Opened
 
@@ -23,6 +23,7 @@ _WORD = r"=\?([\w-]{1,40})(?:\*[\w-]{1,20})?\?([BbQq])\?([^?\s]*+)\?="
 _ENCODED_WORD = re.compile(_WORD)
 _ENCODED_WORDS = re.compile(rf"{_WORD}(?:\s*+{_WORD})*+")
 _LAST_DELIMITER = re.compile(rb"\n--(.{1,70})--\Z")
+_OF_THE_CONTENT = ("content-type", "content-encoding")
 MAY_BE_MESSAGE = re.compile(r"--|[A-Z]{3,7} \S|HTTP/|[A-Za-z][\w.-]{0,99}+:")
 """A cheap test of how a text starts."""
 
@@ -32,12 +33,14 @@ def decode_words(value: str) -> str:
 
     def decoded(run: re.Match[str]) -> str:
         words = _ENCODED_WORD.findall(run[0])
-        with suppress(ValueError, LookupError):
+        with suppress(ValueError):
             # A character may be cut between two words.
-            return b"".join(
+            data = b"".join(
                 base64.b64decode(text + "==") if how in "Bb" else binascii.a2b_qp(text, header=True)
                 for _, how, text in words
-            ).decode(words[0][0])
+            )
+            if charset := charsets.named(words[0][0]):
+                return charsets.decode(data, charset)
         return run[0]
 
     return _ENCODED_WORDS.sub(decoded, value) if "=?" in value else value
@@ -168,6 +171,3 @@ def open_transfer_coding(message: Message, _: Allowance) -> Opened | None:
         return None
     headers = tuple(h for h in message.headers if h[0].lower() in _OF_THE_CONTENT)
     return Opened([Message(headers=headers, body=plain)], lambda parts: encode(parts[0].body))
-
-
-_OF_THE_CONTENT = ("content-type", "content-encoding")
