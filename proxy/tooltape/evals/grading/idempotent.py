@@ -8,6 +8,7 @@ PUT /users/1 {"plan": "a"}    no mere repeat, since it undoes the one before
 """
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import accumulate
 
 from tooltape.evals.cases.patterns import identity
 from tooltape.tools.arguments import id_fields
@@ -60,7 +61,8 @@ class _Target:
         Two writes may overlap if one's path is under the other's, or if they share an id. But two
         paths of one tool are two things, even under one parent's id.
         """
-        yield (as_seeker, self.path), self.whole
-        for end in (n + 1 for n, sign in enumerate(self.path) if sign == "/"):
-            yield (not as_seeker, self.path[:end]), self.whole
+        # Each beginning of the path goes by a hash, as their texts would take quadratic room.
+        starts = list(accumulate(self.path.split("/")[:-1], lambda *both: hash(both), initial=0))
+        yield (as_seeker, starts[-1]), self.whole
+        yield from (((not as_seeker, start), self.whole) for start in starts[1:])
         yield from ((("id", value), self.tool) for value in self.ids)
