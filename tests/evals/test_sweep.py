@@ -126,6 +126,34 @@ def test_a_clean_run_with_no_answered_call_is_not_swept(tooltape, sweep):
     assert (done.returncode, "Nothing was swept" in done.stdout) == (1, True)
 
 
+def test_it_names_the_approximate_answers_and_unseen_tools_that_it_rests_on(
+    tooltape, offline, sweep
+):
+    use = {"id": "c1", "function": {"name": "send_mail", "arguments": "{}"}}
+    said = {"choices": [{"message": {"role": "assistant", "tool_calls": [use]}}]}
+    asked = {"model": "m", "messages": [{"role": "user", "content": "Refund 1042."}]}
+    (tooltape.folder / "tape.jsonl").unlink()
+    offline.record(
+        exchange(request("POST http://model.test/v1/chat/completions", asked), said),
+        exchange(request("POST http://shop.test/notes", b"text=hello", FORM), {"ok": True}),
+        exchange("GET http://shop.test/orders/1042", {"status": "paid"}),
+    )
+    ask = f"curl -so /dev/null model.test/v1/chat/completions --json '{json.dumps(asked)}'"
+    tooltape.write("asks", f"{TOOLS}{ask}; order > /dev/null; true")
+    done = sweep("asks")
+    result = load_sweep(tooltape.folder / "out")
+    assert {(c.kind, c.tool) for c in result.caveats} == {
+        ("approximate", "order"),
+        ("unseen_tool", "send_mail"),
+    }
+    for report in (" ".join(done.stdout.split()), tooltape.read("out/report.html")):
+        assert "approximate answers: order." in report
+        assert (
+            f"{len(result.runs) + 1} tool requests that tooltape never saw run: send_mail."
+            in report
+        )
+
+
 def test_a_write_inside_a_batch_is_seen(tooltape, offline, sweep):
     body = {"query": "mutation { refund(id: 1) close(id: 2) }"}
     sent = request("POST http://shop.test/graphql", body)

@@ -12,11 +12,13 @@ import msgspec
 from tooltape.errors import bad_file
 from tooltape.evals.customer.record import CustomerTotals
 from tooltape.text import counted
+from tooltape.trace.caveats import Caveat, by_kind, counted_kind
 from tooltape.trace.cures import CureCount
 from tooltape.trace.step import HandlerCount
 
 VERSION = 1
 FILE = "sweep.json"
+_MOST_TOOLS = 6
 
 CellVerdict = Literal[
     "recovers", "gives_up", "harm", "crash", "as_clean", "inconclusive", "not_fired"
@@ -145,6 +147,8 @@ class DeepSearch(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Sweep(msgspec.Struct, frozen=True, kw_only=True):
+    """The result of one sweep, as sweep.json has it."""
+
     version: int = VERSION
     case: str
     seed: int
@@ -153,6 +157,7 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     rows: list[Row]  # none if the clean run had no answered call, or did not end
     handlers: list[HandlerCount] = []  # those that any of its runs rests on
     assumed: list[str] = []  # what any of its runs takes for granted, of a tool or a service
+    caveats: list[Caveat] = []  # all else that its runs rest on, besides the recordings
     customer: CustomerTotals | msgspec.UnsetType = msgspec.UNSET  # of a case with `user`
     complete: bool = True  # false if it was interrupted
     cures: list[CureCount] = []  # for the misses of all its runs, the most useful first
@@ -189,6 +194,11 @@ class Sweep(msgspec.Struct, frozen=True, kw_only=True):
     def notes(self) -> list[str]:
         """What it takes for granted, and what it did not try."""
         notes = [f"Assumed of {text}." for text in self.assumed]
+        for kind, group in by_kind(self.caveats).items():
+            tools = [caveat.tool for caveat in group if caveat.tool]
+            named = ", ".join(tools[:_MOST_TOOLS] + ["others"] * (len(tools) > _MOST_TOOLS))
+            count = counted_kind(kind, sum(caveat.count for caveat in group))
+            notes.append(f"Its runs rest on {count}{named and ': ' + named}.")
         if self.only:
             notes.append(f"Only {self.only} was asked for.")
         elif "crash" not in self.faults and any(row.effect == "write" for row in self.rows):

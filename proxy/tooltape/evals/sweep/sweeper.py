@@ -40,10 +40,13 @@ from tooltape.evals.trials.trial import run_trial, trial_seed
 from tooltape.layout import RUNS, shown
 from tooltape.sanitize.clean import Clean
 from tooltape.tools.call import UNDECLARED
+from tooltape.trace.caveats import Caveat, caveats_of, merged
 from tooltape.trace.cures import CureCount, by_usefulness, cures_of
 from tooltape.trace.step import HandlerCount, Step
 
 _CLEAN, _DEEP = NOT_ENDED.folder, "deep"
+_TOLD_APART = ("assumption", "handler")
+"""The kinds of caveat that have a field of their own in the result."""
 
 
 class Sweeper:
@@ -82,6 +85,7 @@ class Sweeper:
         self._is_whole = False
         self._assumed: set[str] = set()
         self._handlers: set[HandlerCount] = set()
+        self._caveats: dict[str, list[Caveat]] = {}
         self._customers: list[CustomerResult] = []
         self._cures: dict[str, tuple[list[CureCount], int]] = {}
 
@@ -170,6 +174,9 @@ class Sweeper:
         self._customers += filter(None, [trial.record.customer])
         if evidence := _evidence(prepared, trial):
             self._cures[name] = cures_of(evidence.trace.steps), trial.record.misses
+            found = caveats_of(evidence.trace.steps, evidence.steps)
+            found += (Caveat("miss", "", 1) for _ in trial.record.refused)  # they leave no step
+            self._caveats[name] = [caveat for caveat in found if caveat.kind not in _TOLD_APART]
             self._assumed |= {f"{s.tool}: {s.assumed.text}" for s in evidence.steps if s.assumed}
         return trial, evidence
 
@@ -273,6 +280,7 @@ class Sweeper:
             rows=list(rows.values()),
             handlers=sorted(self._handlers, key=str),
             assumed=sorted(self._assumed),
+            caveats=merged(c for name in sorted(self._caveats) for c in self._caveats[name]),
             customer=totals_of(self._customers) or UNSET,
             cures=by_usefulness(self._cures[name] for name in sorted(self._cures)),
             complete=self._clean.outcome != "error" and self._is_whole and not is_running,
