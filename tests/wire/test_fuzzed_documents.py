@@ -21,7 +21,8 @@ from tooltape.wire.opened import Allowance, ExpansionError
 fuzz = settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "50")))
 
 XML = (
-    '<a>|</a>|<b/>|<p:a xmlns:p="u">|</p:a>|<a xmlns="">|<a xml:space="preserve" k="1">|<![CDATA[|]]>'
+    '<a>|</a>|<b/>|<p:a xmlns:p="u">|</p:a>|<a xmlns="">|<a xml:space="preserve" k="1">'
+    "|<![CDATA[|]]>"
     '|<a xmlns:x="http://www.w3.org/2001/XMLSchema-instance" x:type="x:t">|&lt;|&#0;|&e;|[1]|\n'
     '|<!DOCTYPE a>|<!DOCTYPE a [<!ENTITY e "x">]>|<?xml version="1.0" encoding="x"?>|<!--|-->'
 )

@@ -114,7 +114,7 @@ def _read(path: str) -> Notice | None:
 
 
 def _parsed(data: bytes, path: str) -> Notice:
-    """A later release may add fields. One that cannot be read may be a replay's, so no tool runs."""
+    """A later release may add fields. A damaged one may be a replay's, so no tool runs."""
     with suppress(ValueError, TypeError, KeyError, RecursionError):
         notice = Notice(*json.loads(data)[: len(Notice._fields)])
         if list(map(type, notice)) == [str, str, str, int] and os.path.isabs(notice.root):
