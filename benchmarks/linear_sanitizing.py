@@ -50,6 +50,7 @@ TEXTS = [
     *("«a»@", "«a.»@", "«a@»", "a@«a.»", "a@«a-»", "«a'»@", "«Ab Cd <»@", "«Ab »<a@", "«, Ab Cd»@"),
     *("«1»", "«1 »", "«1-»", "«1.»", "«+1»", "+«1 (»", "«4111 »", "«DE89 »", "«2001:»", "«１３»"),
     *("«1 Oak »", "«建国路1»", "«born on »1", "dob« »1", "«AB 12 »", "«a@b.co »"),
+    *("«my name is Ab Cd »", "«password is AES-256 »", "password is «MD5-»"),
     # Secrets by shape and by label
     *("«sk-»", "«sk-a »", "«eyJaaaaaaaa.»", "«.eyJaaaaaaaa»", "«ya29.»", "«SG.»", "«pi_a_»"),
     *("«-----BEGIN PRIVATE KEY-----»", "-----BEGIN PRIVATE KEY-----«a----»", "«Bearer a»"),
@@ -156,6 +157,9 @@ CASES: dict[str, Callable[[int], Request]] = {
     ),
     "a long password beside its start": lambda n: posted(
         {"password": "a " * (n // 4) + "!", "note": "a " * (n // 4)}
+    ),
+    "a name that gives orders": lambda n: posted(
+        {"first_name": "Mark", "note": repeated("«Mark the ticket. »", n)}
     ),
     "many names": lambda n: posted(_many(n, lambda i: {"first_name": _word(i)})),
     "many e-mail addresses": lambda n: posted(_many(n, lambda i: f"a.{i}@shop.test")),

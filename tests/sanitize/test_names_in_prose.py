@@ -8,7 +8,7 @@ import pytest
 from benchmarks.privacy.labels import read_samples
 from tests.support.offline import exchange, request
 from tooltape.cassette.reader import Cassette
-from tooltape.sanitize import redactor
+from tooltape.sanitize import known_values, redactor
 from tooltape.sanitize.key import Key
 from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
@@ -26,6 +26,14 @@ def sanitized(value):
     "marked",
     [
         "Hello, my name is [Gwendolyn] [Abernathy] and I was charged twice.",
+        "Hi, my name is [Zorawar] [Thind]",
+        "hi, my name is [zorawar] [thind]",
+        "This is [Zorawar] [Thind], about a refund.",
+        "My name is [Zorawar] [Singh] [Table] and I need help",
+        "Je m'appelle [Sandrine] [QUERMAZ].",
+        "Mr. [Zorawar] [Table] called.",
+        "My name is [Ana] [Reyes] Order 1042",
+        "Ask Dr [Okonkwo] Office Hours first.",
         "hi this is [priya] [raman], where is my parcel",
         "It broke.\n\nKind regards,\n[Oyelaran] [Whitcombe]\nHead of Purchasing",
         "Dr. [Okonkwo] referred Mrs van der [Merwe].",
@@ -73,6 +81,46 @@ def test_a_word_stays_beside_a_user_of_that_name(name, note):
     got = sanitized({"first_name": name, "note": note})
     assert got["first_name"] != name
     assert got["note"] == note
+
+
+@pytest.mark.parametrize(
+    ("note", "stays"),
+    [
+        ("Mark the ticket as solved.", True),
+        ("Done? Please Mark it as urgent", True),
+        ("I gave Mark the ticket.", False),
+        ("Mark the plumber called.", False),
+        ("Mark the order is late.", False),
+        ("Mark as requested, here it is.", False),
+    ],
+)
+def test_a_known_name_stays_only_where_it_gives_an_order(note, stays):
+    assert ("Mark" in sanitized({"first_name": "Mark", "note": note})["note"]) == stays
+
+
+@pytest.mark.parametrize(
+    ("word", "stays"),
+    [("AES-256", True), ("PBKDF2-SHA256", True), ("AES-2567", False), ("abc-123456", False)],
+)
+def test_an_algorithm_is_no_password(word, stays):
+    assert (word in sanitized(f"The password is {word} encrypted.")) == stays
+
+
+@pytest.mark.parametrize("is_older", [False, True])
+@pytest.mark.parametrize("note", ["Mark the ticket as solved", "Hi.\nThe password is AES-256 now"])
+def test_a_look_alike_replays_whether_or_not_its_cassette_changed_it(
+    offline, monkeypatch, note, is_older
+):
+    body = {"first_name": "Mark", "note": note}
+    with monkeypatch.context() as older:
+        if is_older:
+            older.setattr(known_values, "as_an_order", lambda *_: None)
+            older.setattr(redactor, "is_an_algorithm", lambda _: False)
+        path = offline.record(exchange(request("POST /notes", body), {"id": 7}))
+    assert (Cassette(path).exchanges()[0].request.json()["note"] == note) != is_older
+    run = offline.replay()
+    run.call("POST /notes", body)
+    assert run.answer.json() == {"id": 7}
 
 
 def test_a_second_pass_finds_nothing_new():

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+from random import Random
 
 import pytest
 
@@ -62,6 +63,41 @@ def test_a_conversation_comes_out_as_with_no_memo(monkeypatch, traffic, settings
     assert all_passes(traffic, settings) == remembered
     monkeypatch.setattr(Journal, "holds", lambda *_: False)
     assert all_passes(traffic, settings) == remembered
+
+
+VALUES = ["Zqorn", "Ana Reyes", "ana@mail.test", "a***@mail.test", "+1 415 555 0132", 4155550132]
+VALUES += ["12 Oak Street", "hunter2x9", "4821", "email", "password", "bot", "see Zqorn", 48.85837]
+NAMES = ["name", "first_name", "phone", "password", "token", "value", "note", "number", "city"]
+NAMES += ["type", "customer", "credentials", "tools", "product", "code", "card", "latitude"]
+
+
+def shuffled_subtrees(seed):
+    """The same records under other names, beside other fields, and in both directions."""
+    random, made, run = Random(seed), [], sanitizer()
+
+    def value(depth):
+        if made and random.random() < 0.3:
+            return random.choice(made)
+        if not depth or random.random() < 0.4:
+            return random.choice(VALUES)
+        made.append(random.choice([dict, json.dumps, lambda each: [each]])(record(depth)))
+        return made[-1]
+
+    def record(depth):
+        return {name: value(depth - 1) for name in random.sample(NAMES, random.randint(1, 3))}
+
+    messages = [record(2) for _ in range(6)]
+    for _ in range(5):
+        messages.append(record(2))
+        asked, answered = ({random.choice(NAMES[-8:]): messages} for _ in range(2))
+        yield run.exchange(Exchange(request=posted(asked), response=response(answered))).value
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_subtrees_in_any_place_come_out_as_with_no_memo(monkeypatch, seed):
+    remembered = list(shuffled_subtrees(seed))
+    monkeypatch.setattr(Journal, "holds", lambda *_: False)
+    assert list(shuffled_subtrees(seed)) == remembered
 
 
 def test_a_call_reads_only_its_new_messages(monkeypatch):

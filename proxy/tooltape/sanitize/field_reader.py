@@ -15,7 +15,6 @@ from tooltape.sanitize.kinds import (
 )
 from tooltape.sanitize.kinds.kind import Kind
 from tooltape.sanitize.place import Place
-from tooltape.sanitize.precedent import Precedent
 from tooltape.sanitize.rules import SECRET
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.tools.conventions import is_id_field
@@ -36,7 +35,7 @@ class FieldReader:
 
     def __init__(self, marks: Marks | None, stand_ins: StandIns) -> None:
         self._marks, self._stand_ins = marks, stand_ins
-        self.precedent = Precedent(stand_ins.holds)
+        self.precedent = stand_ins.precedent
 
     def is_special(self, place: Place, fields: dict[str, object]) -> bool:
         """Whether a field of this record may be sensitive that is harmless in any other."""

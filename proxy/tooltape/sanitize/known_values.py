@@ -8,7 +8,9 @@ from tooltape.sanitize.derived.joined_names import joined_names
 from tooltape.sanitize.derived.renewing_walker import Edit as Edit
 from tooltape.sanitize.formats.escapes import ANY_STYLE, STYLES, Unescaped, escaped_like
 from tooltape.sanitize.kinds import KINDS
+from tooltape.sanitize.kinds.name_lookalikes import as_an_order
 from tooltape.sanitize.memo_walker import MemoWalker
+from tooltape.sanitize.pairs import Pair
 from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import KEEP
 from tooltape.wire import jsontext
@@ -122,9 +124,17 @@ class KnownValueReplacer(MemoWalker):
                 or (text.endswith(joiner, 0, start) and (start - len(joiner), pair.kind) in ends)
                 for joiner in _JOINERS
             )
-            kind = KINDS.get(pair.kind)
-            if has_company or not kind or kind.recurs_alone(place, text[start:end], pair.stand_in):
+            if has_company or self._recurs_alone(place, text, start, end, pair):
                 yield start, end, partial(self._stand_ins.use, pair)
+
+    def _recurs_alone(self, place: Place, text: str, start: int, end: int, pair: Pair) -> bool:
+        kind, value, holds = KINDS.get(pair.kind), text[start:end], self._stand_ins.holds
+        if kind and not kind.recurs_alone(place, value, pair.stand_in):
+            return False
+        if kind and kind.name == "name" and (order := as_an_order(text, start)):
+            # An older cassette has the stand-in there.
+            return bool(holds and holds(kind.respell(pair.stand_in, value) + order[1]))
+        return True
 
 
 def _in_raw_text(view: Unescaped, edits: Iterable[Edit]) -> Iterator[Edit]:

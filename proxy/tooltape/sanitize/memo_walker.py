@@ -13,7 +13,7 @@ The records in a result are the memo's too: copy one before changing it.
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
-from tooltape.sanitize.derived.renewing_walker import _LENGTHS, RenewingWalker
+from tooltape.sanitize.derived.renewing_walker import LENGTHS, RenewingWalker
 from tooltape.sanitize.field_words import field_of
 from tooltape.sanitize.memo import Memo
 from tooltape.sanitize.place import NOWHERE, Place
@@ -93,7 +93,7 @@ class MemoWalker(RenewingWalker):
             self.is_parsed = around
 
     def value(self, place: Place, text: str) -> str:
-        if place.name in _LENGTHS and not place.siblings:  # it follows a digest that came before
+        if place.name in LENGTHS and not place.siblings:  # it follows a digest that came before
             self._journal.forbid_reuse()
         return super().value(place, text)
 

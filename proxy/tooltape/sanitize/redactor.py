@@ -18,10 +18,10 @@ from urllib.parse import quote, unquote
 
 from tooltape.sanitize.field_reader import FieldReader, depends_on_neighbours
 from tooltape.sanitize.kinds import PERSONAL, kinds_by_field
-from tooltape.sanitize.kinds.kind import spans_of
+from tooltape.sanitize.kinds.kind import Span, spans_of
 from tooltape.sanitize.kinds.name_prose import find_names
 from tooltape.sanitize.kinds.secret_blocks import secrets_in_paths
-from tooltape.sanitize.kinds.secret_prose import find_told_secrets
+from tooltape.sanitize.kinds.secret_prose import find_told_secrets, is_an_algorithm
 from tooltape.sanitize.kinds.secret_shapes import find_secrets
 from tooltape.sanitize.known_values import Edit, KnownValueReplacer, apply_edits
 from tooltape.sanitize.labelled import find_labelled
@@ -42,6 +42,7 @@ from tooltape.wire.message import Headers, Request, has_stray_bytes, header_byte
 _SHAPED = [(kind, kind.shape) for kind in PERSONAL.values() if kind.shape]
 _COORDINATES = PERSONAL["coordinates"]
 _HAS_SIGNS = re.compile(r"[\d@:＠]|[ \[({](?:at|AT|arroba)[ \])}]")
+_LAST_WORDS = re.compile(r"\w+\W*")
 _NUMBERS_A_THING = re.compile(
     r"version$|(order|tracking|invoice|serial|trade|ticket)_(number|no)$"
     r"|(^|_)([to]id|iid|barcode|gtin|ean|upc|isbn|imei)$|(单号|编号|流水号|条码)$"
@@ -70,7 +71,6 @@ class Redactor(KnownValueReplacer):
         self._forbidden.know_environment(secrets)
         marks = settings.formats.marks
         self._read = FieldReader(marks, stand_ins)
-        self._read.precedent = stand_ins.precedent
         self._routes = list(filter(None, (settings.routes, marks and marks.routes)))
         self.turn_to(from_agent=True)
 
@@ -249,10 +249,8 @@ class Redactor(KnownValueReplacer):
             if known in text:
                 found = re.finditer(re.escape(known), text)
                 yield from ((*secret.span(), lambda _: PLACEHOLDER) for secret in found)
-        yield from ((start, end, replace_secret) for start, end in find_secrets(text))
-        for label, start, end in find_told_secrets(text):
-            if not self._read.precedent.kept(text[label:start], text[start:end]):
-                yield start, end, replace_secret
+        for start, end in self._secrets_in(text):
+            yield start, end, replace_secret
         if ":" in text or "=" in text or "：" in text:
             yield from self._labelled(text)
         if _HAS_SIGNS.search(text):
@@ -263,6 +261,20 @@ class Redactor(KnownValueReplacer):
                 if not (holds_ids and kind.resembles_ids) and shape.search(text):
                     make = partial(self._stand_ins.replace, kind)
                     yield from ((start, end, make) for start, end in kind.find(text))
+
+    def _secrets_in(self, text: str) -> Iterator[Span]:
+        precedent = self._read.precedent
+        told = [
+            (start, end)
+            for label, start, end in find_told_secrets(text)
+            if not precedent.kept(text[label:start], text[start:end])
+        ]
+        for start, end in (*find_secrets(text), *told):
+            if is_an_algorithm(word := text[start:end]):  # it goes only as in an older cassette
+                label = "".join(_LAST_WORDS.findall(text, max(0, start - 24), start)[-2:])
+                if not precedent.redacted(label) or precedent.kept(label, word):
+                    continue
+            yield start, end
 
     def _labelled(self, text: str) -> Iterator[Edit]:
         for start, end, place, kind in find_labelled(

@@ -17,7 +17,7 @@ T = TypeVar("T")
 Edit = tuple[int, int, Callable[[str], str]]
 """A span of a text, and what makes its replacement."""
 
-_LENGTHS = frozenset(
+LENGTHS = frozenset(
     {"size", "Size", "bytes", "length", "size_bytes", "sizeBytes", "file_size", "fileSize"}
     | {"content_length", "contentLength", "ContentLength", "Content-Length", "ObjectSize"}
 )
@@ -67,7 +67,7 @@ class RenewingWalker(Walker):
         return message.body
 
     def value(self, place: Place, text: str) -> str:
-        if self._latest and place.name in _LENGTHS and not place.siblings:
+        if self._latest and place.name in LENGTHS and not place.siblings:
             owner, renewal = self._latest
             if owner is place.parent and text == str(renewal.old_size):
                 return str(renewal.new_size)
@@ -83,7 +83,7 @@ class RenewingWalker(Walker):
             yield start, end, renewal.replace
 
     def with_true_lengths(self, old: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
-        if _LENGTHS.isdisjoint(old):
+        if LENGTHS.isdisjoint(old):
             return new
         sizes = self._sizes(_texts(old, new))
         for name in _CONTENTS.intersection(old):
@@ -93,7 +93,7 @@ class RenewingWalker(Walker):
                     was, now = (len((text or "").encode(errors="replace")) for text in texts)
                     if was and now:
                         sizes.setdefault(str(was), str(now))
-        for name in _LENGTHS.intersection(new) if sizes else ():
+        for name in LENGTHS.intersection(new) if sizes else ():
             if type(length := new[name]) in (int, str) and str(length) in sizes:
                 new[name] = type(length)(sizes[str(length)])
         return new

@@ -98,7 +98,9 @@ def _same_class(character: str, random: Random) -> str:
 
 
 def digits_of(value: str) -> str:
-    return "".join(str(int(character)) for character in value if character.isdecimal())
+    """In ASCII, whatever their script."""
+    digits = "".join(filter(str.isdecimal, value))
+    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
 
 
 def with_digits(layout: str, digits: str) -> str:

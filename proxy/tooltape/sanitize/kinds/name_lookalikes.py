@@ -83,7 +83,15 @@ _WORDS_TOO = words(
     escalate verify update reset resend retry ping notify unsubscribe reschedule kindly
     edit tab doc len fate invalid incorrect misspelt spelt spell blank found taken shown"""
 )
-_ENDING = re.compile(r"(?:s|es|d|ed|ing|ly|er)$")
+_ENDING = re.compile(r"(?:s|es|ed|ing|ly|er)$")
+_BEFORE_AN_ORDER = re.compile(r"(?:^|[.!?\n]|\b[Pp]lease|\b[Tt]hen)[ *-]*$")
+# Only things may follow: "Bill the plumber" is a person, and so is "Mark the order is late".
+_ORDER = re.compile(
+    r"(?:Mark|Bill|Grant|Chase)( as (?:(?:re)?solved|closed|done|(?:un)?read|paid|urgent|spam)\b"
+    r"| (?:it|this|them|all) as\b| (?:the|this|that|an?|each|every|all|my|your) (?:ticket|order"
+    r"|issue|case|task|item|invoice|message|conversation|request|refund|payment|account|card)s?"
+    r"(?=[.\n]|$| (?:as|(?:re)?solved|closed|done|when|once|if)\b))"
+)
 _ABSTRACT = re.compile(r"...(?:tions?|sions?|ments?|ness|ities|ity|able|ful|ware|ized|ated)$")
 
 
@@ -97,6 +105,12 @@ def is_inflected(word: str) -> bool:
     stem = _ENDING.sub("", word)
     stems = (stem, stem + "e", stem[:-1]) if stem != word and len(stem) > 3 else ()
     return any(map(is_everyday, stems)) or bool(_ABSTRACT.search(word))
+
+
+def as_an_order(text: str, start: int) -> re.Match[str] | None:
+    """Where a name is a verb, as in "Mark the ticket". Group 1 is its object."""
+    found = _ORDER.match(text, start)
+    return found if found and _BEFORE_AN_ORDER.search(text[max(0, start - 10) : start]) else None
 
 
 def is_everyday_abroad(word: str) -> bool:

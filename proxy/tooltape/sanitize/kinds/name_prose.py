@@ -59,6 +59,8 @@ _LAST_WORDS_OF_CUES = frozenset(
     if not cue.endswith("name")
 ) | name_lists.words("السيد السيدة श्री श्रीमती")
 _SOMEONES_NAME = re.compile(r"\b(?:my|his|her|first|last|full) (?:sur)?name is$")
+_ANY_NAME = re.compile(r"\bnames? (?:is|are)$")
+_NUMBERED = re.compile(r" ?[#:\d]")
 _CODE_BEFORE = re.compile(r"(?<=[0-9_/\\#$=<&-])|(?<=\w[.@])|(?<=& )")
 _CODE_AFTER = re.compile(r"[0-9_/\\(=@]|\.[a-z]|::| [=&{] ")
 _SPEAKER = re.compile(r"(?: \([^()\n]{1,30}\))?: | (?:here|speaking|said|says|wrote|called)\b")
@@ -143,6 +145,8 @@ def _name_in(
         is_stand_in(p) and not look_up(fold(p)).is_listed for p in parts
     ):
         return []
+    if cue is Cue.SURE and _is_all_a_name(text, run) and is_name(text, run, cue):
+        return run
     opening = look_up(keys[0])
     if cue is Cue.NONE and _SPEAKER.match(text, end) and opening.is_given and not opening.is_plain:
         cue = Cue.LIKELY
@@ -175,6 +179,17 @@ def _name_in(
             break
         cue = Cue.NONE
     return []
+
+
+def _is_all_a_name(text: str, run: list[re.Match[str]]) -> bool:
+    """After a sure cue, a surname may be an everyday word, or in capitals, and in no list."""
+    start = run[0].start()
+    before = fold(text[max(0, start - 24) : start]).rstrip(" .:")
+    if _ANY_NAME.search(before) and not _SOMEONES_NAME.search(before):  # as of an event
+        return False
+    if before.rpartition(" ")[2] in name_cues.TITLES and len(run) > 2:  # Dr Ward Dental Care
+        return False
+    return not _NUMBERED.match(text, run[-1].end())  # my name is Ana Reyes Order 1042
 
 
 def _uncapitalised(text: str) -> Iterator[Span]:

@@ -71,7 +71,7 @@ def reads_as_a_thing(value: str) -> bool:
         return False
     if len(keys) == 2 and name_lists.is_frequent_family(keys[1]):  # Will Young
         return False
-    # Many a surname only looks like an inflected word, as Thind does.
+    # Many a surname only looks like an inflected word, as Pather does.
     ends_in_a_word = is_everyday(keys[-1]) or keys[-1].endswith(("ed", "tion", "ment"))
     return all(word.is_plain for word in words) or (ends_in_a_word and not words[-1].may_be_name)
 

@@ -55,6 +55,10 @@ _NO_PASSWORD = re.compile(
     r"|[A-Z]{2,6}-\d+|.*://.*|[A-Za-z_.]+[(\[].*|[${%<].*[}>s]|\$[A-Z_]+",
     re.IGNORECASE,
 )
+_ALGORITHM = re.compile(
+    r"(?:(?:AES-?(?:128|192|256)(?:-(?:GCM|CBC|CTR))?|RSA-?(?:2048|3072|4096)|PBKDF2|HMAC|MD5"
+    r"|Argon2(?:id)?|SHA-?(?:1|256|384|512))(?:-|$))+(?:encrypted|hashed)?"
+)
 _A_STATE = re.compile(
     r"\w+(ed|ing|ly|ble|ful|ive|ary|ory|ous|less|ent|ect|al|id|ten)|wrong|right|correct|empty|blank"
     r"|null|none|weak|strong|short|long|fine|good|okay|safe|(in)?secure|secret|private|same|lost"
@@ -94,6 +98,11 @@ def find_told_secrets(text: str) -> Iterator[tuple[int, int, int]]:
             end = _end_of_code(text, label, link)
         if end:
             yield label.start(), link.end(), end
+
+
+def is_an_algorithm(word: str) -> bool:
+    """As in "the password is AES-256 encrypted"."""
+    return len(word) < 40 and bool(_ALGORITHM.fullmatch(word))
 
 
 def _end_of_code(text: str, label: re.Match[str], link: re.Match[str]) -> int | None:
