@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Container
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
 from tooltape.replay.index import Index
 from tooltape.replay.pages import RecordedLists
@@ -36,6 +37,24 @@ def _ids_in(text: str) -> list[str]:
     return sorted(word for word in words if re.search("[0-9@]", word))
 
 
+class _Write(NamedTuple):
+    """A recorded one."""
+
+    call: ToolCall
+    words: str
+    is_refused: bool
+
+
+def _rank(words: str, made: Container[bytes], write: _Write) -> tuple[bool, bool, float]:
+    """Of two comments on one ticket, the second answers once the first is made."""
+    from rapidfuzz import fuzz, utils
+
+    score = fuzz.token_set_ratio(
+        words, write.words, processor=utils.default_process, score_cutoff=THRESHOLD
+    )
+    return write.is_refused, write.call.key in made, -score
+
+
 class LooseMatches:
     """The calls of some cassettes, by all that must be equal. Runs share it."""
 
@@ -43,7 +62,7 @@ class LooseMatches:
         self._index = index
         self._wordings: dict[str, dict[bytes, dict[bytes, str]]] = {}
         self._lists = RecordedLists(index)
-        self._writes: dict[str, dict[frozenset[Place], dict[bytes, dict[int, ToolCall]]]] = {}
+        self._writes: dict[str, dict[frozenset[Place], dict[bytes, dict[int, _Write]]]] = {}
         """By tool, by the places of their wording, by the rest, and by order."""
 
     def nearest(
@@ -61,40 +80,29 @@ class LooseMatches:
             return similar
         return next(iter(self._lists.pages_like(call)), call) if tolerant else call
 
-    def _writes_like(self, call: ToolCall) -> list[ToolCall]:
+    def _writes_like(self, call: ToolCall) -> list[_Write]:
         """The recorded ones that it may reword, in their order."""
         if (known := self._writes.get(call.name)) is None:
             known = {}
             for order, key in enumerate(self._index.keys_by_tool.get(call.name, ())):
-                free = frozenset(wording_of(write := self._index.call_of(key)))
+                free = frozenset(wording := wording_of(write := self._index.call_of(key)))
+                exchanges = (each.exchange for each in self._index.by_key[key])
+                is_refused = all(write.committed(e.response, e.ending) is False for e in exchanges)
                 alike = known.setdefault(free, {}).setdefault(beside_wording(write, free), {})
-                alike[order] = write
+                alike[order] = _Write(write, " ".join(wording.values()), is_refused)
             self._writes[call.name] = known
-        found: dict[int, ToolCall] = {}
+        found: dict[int, _Write] = {}
         for free, by_rest in known.items():
             found |= by_rest.get(beside_wording(call, free), {})
         return [found[order] for order in sorted(found)]
 
     def _reworded(self, call: ToolCall, made: Container[bytes]) -> ToolCall | None:
-        index, writes = self._index, self._writes_like(call)
-        fitting = [each for each in writes if each.address == call.address and rewords(call, each)]
-        if len(fitting) < 2:
-            return next(iter(fitting), None)
-        from rapidfuzz import fuzz, utils
-
-        words = " ".join(wording_of(call).values())
-
-        def rank(recorded: ToolCall) -> tuple[bool, bool, float]:
-            """Of two comments on one ticket, the second answers once the first is made."""
-            exchanges = (each.exchange for each in index.by_key[recorded.key])
-            is_refused = all(recorded.committed(e.response, e.ending) is False for e in exchanges)
-            other = " ".join(wording_of(recorded).values())
-            score = fuzz.token_set_ratio(
-                words, other, processor=utils.default_process, score_cutoff=THRESHOLD
-            )
-            return is_refused, recorded.key in made, -score
-
-        return min(fitting, key=rank)
+        """They are ranked first, since `rewords` costs far more than a rank."""
+        writes = self._writes_like(call)
+        if len(writes) > 1:
+            writes.sort(key=partial(_rank, " ".join(wording_of(call).values()), made))
+        calls = (write.call for write in writes if write.call.address == call.address)
+        return next((recorded for recorded in calls if rewords(call, recorded)), None)
 
     def _similar(self, call: ToolCall) -> ToolCall:
         """By the fields that are declared `loose`."""
