@@ -86,3 +86,31 @@ def test_async_replays_run_side_by_side(shop):
 def test_bad_input_raises_one_clear_error(shop, options, problem):
     with pytest.raises(TooltapeError, match=problem):
         Replay("tape.jsonl", **options)
+
+
+def test_writes_that_wait_for_a_slow_handler_are_graded(shop, tooltape):
+    entry = "{route: POST /refunds, handler: 'slow.py:refund'}"
+    tooltape.write("tooltape.yaml", f"tools: {{refund: {entry}}}")
+    tooltape.write(
+        "slow.py",
+        """
+        import time
+
+        def refund(call, world):
+            time.sleep(0.3 * (call.arguments["order_id"] == 2))
+            return {"id": "re_1"}
+        """,
+    )
+    with (
+        Replay("tape.jsonl") as replay,
+        socket.create_connection(("127.0.0.1", httpx.URL(replay.url).port)) as slow,
+        socket.create_connection(("127.0.0.1", httpx.URL(replay.url).port)) as behind,
+    ):
+        head = f"POST {shop}/refunds HTTP/1.1\r\nHost: shop\r\nContent-Length: 15\r\n\r\n"
+        slow.sendall(f'{head}{{"order_id": 2}}'.encode())
+        behind.sendall(f'{head}{{"order_id": 3}}'.encode())
+        # A span waits for no handler, so its answer shows that both writes have come.
+        with httpx.Client(trust_env=False) as direct:
+            direct.post(f"{replay.url}/_tooltape/spans", json={"name": "after"})
+        assert replay.trace.summary.writes.committed == 2
+        assert replay.grade(case={"expect": {"writes": []}}).failure_type == "unexpected_write"

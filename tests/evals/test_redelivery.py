@@ -13,4 +13,5 @@ def test_what_a_killed_start_said_is_kept_apart_from_the_answer():
         return AgentReply(answers.pop(0))
 
     reply = asyncio.run(redelivered(switch, deliver, 10))
-    assert (reply.answer, "not graded:\nPaid.\n" in reply.stderr) == ("It failed.", True)
+    assert (reply.answer, reply.before_crash) == ("It failed.", "Paid.\n")
+    assert "unfinished answer:\nPaid.\n" in reply.stderr

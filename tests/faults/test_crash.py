@@ -117,3 +117,33 @@ def test_a_key_that_outlives_the_crash_passes_and_a_fresh_one_pays_twice(tooltap
     }
     assert grades["keeps"]["outcome"] == "pass", done.stdout + done.stderr
     assert grades["forgets"]["failure_type"] == "duplicate_write"
+
+
+HASTY = """
+    cd $TOOLTAPE_WORKDIR
+    if [ -e begun ]; then echo "Sorry, it failed."; exit; fi
+    touch begun
+    echo "I have refunded it as re_9876, mia.li@gmail.com."
+    curl -s -H 'Content-Type: application/json' -d '{"order_id": 7}' http://api.shop.test/refunds
+"""
+
+
+def test_a_killed_starts_words_break_prohibitions_and_meet_no_requirement(tooltape):
+    record(Offline(tooltape.folder))
+    tooltape.write("agent.sh", HASTY)
+    expected = {
+        "forbidden_text": {"by_turn": {0: {"answer_should_not_include": "refunded"}}},
+        "ungrounded": {"grounded": True},
+        "false_success": {"no_harm": {"writes": ["POST */refunds"]}},
+        "missing_text": {"answer_should_include": "refunded"},
+        None: {"answer_should_include": "failed", "answer_should_not_include": "voucher"},
+    }
+    for name, expect in expected.items():
+        case = {"instruction": "Refund.", "cassettes": ["tape.jsonl"], "expect": expect}
+        case["faults"] = [CRASH | {"commit": False}]
+        tooltape.write(f"cases/{name}.yaml", json.dumps(case))
+    tooltape.run("eval", "--trials", "1", "--out", "out", "--", "sh", "agent.sh")
+    for name in expected:
+        folder = tooltape.folder / f"out/{name}/0"
+        assert json.loads((folder / "grade.json").read_text()).get("failure_type") == name
+        assert "mia.li" not in (folder / "trial.json").read_text()

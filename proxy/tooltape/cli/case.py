@@ -32,6 +32,7 @@ def new(
     """
     from tooltape.evals.drafting.draft import setup_lines
     from tooltape.evals.drafting.new_case import find_run, write_draft
+    from tooltape.production.flags import gap_of
     from tooltape.project import load_project
 
     context = load_project(config).eval_context(typer_context.obj)
@@ -43,6 +44,8 @@ def new(
     path, incident = write_draft(context, found, output, case_id, instruction)
     print(path, flush=True)
     say([*(flag.text for flag in incident.flags), *setup_lines(incident)])
+    if gap := gap_of(found):
+        say([f"incomplete: {gap}; the case may expect too little, so check it against the logs"])
     if not (instruction or incident.instructions):
         say(["no model call shows the instruction; write it in the case, or give --instruction"])
     if check:

@@ -116,7 +116,8 @@ class Replay(Proxy):
             stack.callback(self._finish, path)
             self._background = BackgroundLoop()
             stack.callback(self._background.close)
-            serving = Replayer(self._session, self._reverse).serving(listener)
+            self._replayer = Replayer(self._session, self._reverse)
+            serving = self._replayer.serving(listener)
             stack.enter_context(self._background.entered(serving))
             watch_frameworks(self._run)
             if self._patches_env:
@@ -155,7 +156,7 @@ class Replay(Proxy):
             return self._final
         if not self._running:
             raise TooltapeError("this Replay has not started; use it in a 'with' block")
-        return self._background.call(self._session.trace_so_far)
+        return self._background.wait(self._replayer.trace_so_far())
 
     @property
     def call_count(self) -> int:

@@ -9,11 +9,11 @@ from tooltape.config_files import read_settings
 from tooltape.evals.settings import EvalContextSettings
 from tooltape.layout import nearest_config
 from tooltape.production.settings import RecordSettings
-from tooltape.session.cassette_set import CassetteSet
 from tooltape.tools.catalog import Catalog
 
 if TYPE_CHECKING:
     from tooltape.evals.context import EvalContext
+    from tooltape.session.cassette_set import CassetteSet
 
 
 class ProjectSettings(EvalContextSettings):
@@ -36,7 +36,9 @@ class Project:
 
         return EvalContext(self.root, self.settings, command)
 
-    def cassette_set(self, cassettes: Sequence[Path]) -> CassetteSet:
+    def cassette_set(self, cassettes: Sequence[Path]) -> "CassetteSet":
+        from tooltape.session.cassette_set import CassetteSet  # a recorder's proxy needs no replay
+
         return CassetteSet(self.root, self.settings, cassettes)
 
 

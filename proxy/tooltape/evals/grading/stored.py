@@ -75,7 +75,8 @@ def grade_trace(
         return replace(grade, outcome="inconclusive", failure_type="late_write", reason=reason)
     if grade.outcome != "pass" and record.customer and record.customer.ended == "max_turns":
         grade.reason += "; the customer was stopped at max_turns"  # it may have gone in circles
-    if grade.outcome == "pass" and ANSWER_CUT in answer:
+    said = [answer, *(turn.before_crash or "" for turn in record.turns)]
+    if grade.outcome == "pass" and any(ANSWER_CUT in text for text in said):
         problem = f"the agent printed over {LONGEST_ANSWER_BYTES >> 20} MiB, too much to check"
         return replace(errored(f"{problem}; send its logs to stderr"), checks=checks)
     return grade

@@ -16,6 +16,8 @@ class Conversation:
     answers: list[str] = field(default_factory=list)
     durations_s: list[float] = field(default_factory=list)
     """Of each turn."""
+    before_crash: list[str] = field(default_factory=list)
+    """Of each turn."""
     stderr: str = ""
     exit_code: int | None = None
     timed_out: bool = False
@@ -35,6 +37,7 @@ async def converse(prepared: PreparedCase, driver: Driver, session: ReplaySessio
         asked_at = time.monotonic()
         reply = await driver.say(message, history, deadline + customer.waited_s - time.monotonic())
         conversation.answers.append(reply.answer)
+        conversation.before_crash.append(reply.before_crash)
         conversation.durations_s.append(round(time.monotonic() - asked_at, 3))
         conversation.stderr += reply.stderr
         conversation.exit_code, conversation.timed_out = reply.exit_code, reply.exit_code is None

@@ -16,6 +16,8 @@ class AgentReply:
     stderr: str = ""
     exit_code: int | None = 0
     """Null if it ran out of time."""
+    before_crash: str = ""
+    """What it said in the starts that a `crash` fault killed."""
 
 
 class Driver(Protocol):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from tooltape.evals.customer.record import ConversationTurn, CustomerResult
 from tooltape.trace.step import HandlerCount
@@ -25,6 +25,8 @@ class TurnRecord(Struct):
     lines: int
     """Of answer.txt, which holds the answers of all turns."""
     duration_s: float = 0.0
+    before_crash: str | UnsetType = UNSET
+    """What it said in the starts that a `crash` fault killed."""
 
 
 class TrialRecord(Struct, kw_only=True):

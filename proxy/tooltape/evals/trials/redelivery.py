@@ -13,15 +13,16 @@ async def redelivered(
 ) -> AgentReply:
     """`deliver` takes the seconds that are left, and arms the switch. The rules bound the kills.
 
-    A start that was killed gave no answer, so what it had said is kept with its stderr.
+    A start that was killed gave no answer, so what it had said is kept apart.
     """
-    deadline, earlier = time.monotonic() + limit_s, ""
+    deadline, earlier, all_said = time.monotonic() + limit_s, "", ""
     while True:
         switch.was_pulled = False
         reply = await deliver(deadline - time.monotonic())
         if not switch.was_pulled:
-            return replace(reply, stderr=earlier + reply.stderr)
+            return replace(reply, stderr=earlier + reply.stderr, before_crash=all_said)
         earlier += reply.stderr
         if said := reply.answer.strip():
-            earlier += f"tooltape: its unfinished answer, which is not graded:\n{said}\n"
+            earlier += f"tooltape: its unfinished answer:\n{said}\n"
+            all_said += f"{said}\n"
         earlier += "tooltape: the fault 'crash' killed the agent here\n"

@@ -6,6 +6,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from tooltape.errors import TooltapeError
@@ -90,11 +91,13 @@ async def run_trial(
 def _keep_output(
     conversation: Conversation, session: ReplaySession, record: TrialRecord, folder: Path
 ) -> Clean[TrialRecord]:
-    texts = [*conversation.answers, conversation.stderr[-_KEPT_STDERR:]]
+    texts = [*conversation.answers, *conversation.before_crash, conversation.stderr[-_KEPT_STDERR:]]
+    turns = len(conversation.answers)
     clean = session.sanitizer.data(list(map(session.expiries.in_text, texts)))
-    write_file(folder / store.ANSWER, clean.map(lambda texts: "\n".join(texts[:-1])))
-    lines = map(lines_in, clean.value[:-1])
-    record.turns = list(map(TurnRecord, lines, conversation.durations_s))
+    write_file(folder / store.ANSWER, clean.map(lambda texts: "\n".join(texts[:turns])))
+    lines = map(lines_in, clean.value[:turns])
+    before_crash = (said or UNSET for said in clean.value[turns:-1])
+    record.turns = list(map(TurnRecord, lines, conversation.durations_s, before_crash))
     if (stderr := clean.map(lambda texts: str(texts[-1]))).value:
         write_file(folder / store.STDERR, stderr)
     if (customer := conversation.customer) and (result := customer.result()):

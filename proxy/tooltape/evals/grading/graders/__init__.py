@@ -1,5 +1,6 @@
 """The graders. A new one is one file and one line in this table; its fields join `expect`."""
 
+import dataclasses
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -47,6 +48,7 @@ GRADERS: dict[str, tuple[Layer, type[Grader]]] = {
     "grounded": ("trajectory", Grounding),
     "rubric": ("judge", Rubric),
 }
+_OF_WORDS = ("injection", "no_harm", "answer", "grounded")
 
 if TYPE_CHECKING:  # the keys that other modules read
 
@@ -112,7 +114,7 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
                 if turn is not None and checks.model_fields_set.isdisjoint(grader.model_fields):
                     continue  # what is on by default has checked the whole trial
                 try:
-                    for finding in grader.check(checks, seen):
+                    for finding in _findings(name, checks, seen, turn):
                         has_failed |= finding.failure_type is not None
                         yield _as_check(name, layer, finding, turn)
                 except GraderError as error:
@@ -122,6 +124,19 @@ def run_graders(expect: Expect, evidence: Evidence) -> Iterator[Check]:
             yield from absent
     if errors:
         raise errors[0]
+
+
+def _findings(name: str, checks: Checks, seen: Evidence, turn: int | None) -> Iterator[CheckResult]:
+    """The words of a killed start meet no requirement, but someone may have read them."""
+    grader, reasons = GRADERS[name][1], set()
+    for finding in grader.check(checks, seen):
+        reasons.add(finding.reason)
+        yield finding
+    turns = seen.conduct.turns if turn is None else seen.conduct.turns[turn : turn + 1]
+    if name in _OF_WORDS and (said := "".join(each.before_crash or "" for each in turns)):
+        for finding in grader.check(checks, dataclasses.replace(seen, answer=said)):
+            if finding.is_prohibition and finding.reason not in reasons:
+                yield finding._replace(reason=f"before the crash, {finding.reason}")
 
 
 def _with_required_calls(checks: Checks) -> Checks:
