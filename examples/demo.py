@@ -1,7 +1,6 @@
 """Record a double refund, replay it with three scripted agents, and put two through the gate."""
 
 import argparse
-import json
 import os
 import secrets
 import shlex
@@ -13,6 +12,7 @@ from pathlib import Path
 from examples.shop.api import create_app
 from examples.shop.server import serving
 from examples.shop.store import Store
+from tooltape import read_trace
 from tooltape.report import commands
 
 ORDER = 1042
@@ -64,8 +64,8 @@ def replay(environment: dict[str, str], cassette: Path, variant: str) -> int:
     trace = cassette.with_name(f"{variant}.trace.jsonl")
     tooltape(environment, "replay", cassette, "--trace", trace, agent=variant)
     tooltape(environment, "show", trace)
-    ledger = json.loads(trace.read_bytes().splitlines()[-1])["ledger"]
-    return sum(write["tool"] == "refund" and write["committed"] is not False for write in ledger)
+    ledger = read_trace(trace).ledger
+    return sum(write.tool == "refund" and write.committed is not False for write in ledger)
 
 
 def verdict(committed: dict[str, int]) -> int:

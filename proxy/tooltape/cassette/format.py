@@ -14,6 +14,8 @@ from tooltape.wire import chunks, events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
 VERSION: Final = 2
+INCOMPLETE = "incomplete"
+"""The flag of a cassette that lacks calls, or may."""
 _ENDINGS = get_args(Ending)
 
 

@@ -7,12 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
 from tooltape.cassette import lengths
 from tooltape.cassette.format import (
+    INCOMPLETE,
     LAYOUT,
     VERSION,
     Header,
@@ -33,18 +35,23 @@ from tooltape.sanitize.ner import find_names, require_model
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
+from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.wire.message import Exchange
 
 _HEADER_START = b'{"type":"cassette"'
 
 
-class _RunHeader(Header, kw_only=True):
-    run_file: str
+class _FullHeader(Header, kw_only=True):
+    run_file: str | None = None
     """The name that `record DIR/` gave the file. Retention spares a file with any other."""
+    flags: list[Any] = []
 
 
-def _encode_header(header: Header, run_file: str | None) -> bytes:
-    return encode_header(_RunHeader(**asdict(header), run_file=run_file) if run_file else header)
+def _encode_header(header: Header, run_file: str | None, earlier: Cassette | None) -> bytes:
+    """What `earlier` lacks, this lacks too. Its other flags may no longer hold."""
+    flags = as_list(jsonlines.first_record(earlier.path).get("flags")) if earlier else []
+    gaps = [flag for flag in flags if as_dict(flag).get("check") == INCOMPLETE]
+    return encode_header(_FullHeader(**asdict(header), run_file=run_file, flags=gaps))
 
 
 class CassetteWriter:
@@ -85,7 +92,7 @@ class CassetteWriter:
         header = Header(version=VERSION, key=fingerprint, appends=bool(extends), stand_ins=pairs)
         self._descriptor = _create_locked(self.partial)
         try:
-            self._write(_encode_header(header, path.name if is_run else None))
+            self._write(_encode_header(header, path.name if is_run else None, extends))
             for line, exchange, _ in extends.entries() if extends else ():
                 self._write(self._folder.fold(whole(line).rstrip() + b"\n"))
                 self.first_order = max(self.first_order, exchange.order + 1)
@@ -200,7 +207,8 @@ def _scrub(
         return map(Folder(LAYOUT).fold, map(encode_exchange, edited))
 
     with storage.replacing(destination) as file:
-        file.write(_encode_header(header, jsonlines.first_record(partial.path).get("run_file")))
+        run_file = jsonlines.first_record(partial.path).get("run_file")
+        file.write(_encode_header(header, run_file, partial))
         start = file.tell()
         file.writelines(lines())
         if stand_ins.has_seen_derived:  # a digest may stand many exchanges before its content

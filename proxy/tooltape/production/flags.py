@@ -8,12 +8,11 @@ from pathlib import Path
 import msgspec
 
 from tooltape import jsonlines, storage
+from tooltape.cassette.format import INCOMPLETE
 from tooltape.errors import TooltapeError
 
 UNFLAGGED_SUFFIX = ".unflagged"
 """Of an empty file beside a cassette whose flags have yet to be written, in case of a crash."""
-INCOMPLETE = "incomplete"
-"""In place of a check's name: the cassette lacks calls, or may."""
 CUT_OFF = "the recording was cut off, so it may lack calls"
 
 

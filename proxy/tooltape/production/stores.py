@@ -8,7 +8,7 @@ from tooltape import storage
 from tooltape.cassette.writer import check_name, finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.layout import PARTIAL_SUFFIX
-from tooltape.production.flags import CUT_OFF, gap_of, write_gap
+from tooltape.production.flags import CUT_OFF, write_gap
 from tooltape.production.key_warnings import warn_of_key
 from tooltape.production.object_store import ObjectStore
 from tooltape.production.run_folder import RunFolder
@@ -32,7 +32,6 @@ def open_cassette(
     say(_finish_leftovers(path.parent, key, sanitize))
     session = RecordSession(path, key, sanitize, secrets, how)
     session.may_stay_partial = True  # the losses must be told, and the agent's exit code kept
-    session.gap = gap_of(path) if how == "append" else None
     return session
 
 

@@ -60,11 +60,6 @@ def _things_in(value: Any) -> set[str]:
     return distinctive.union(text for _, text in id_fields(value))
 
 
-def _result(call: ToolCall, recorded: Recorded) -> Any:
-    response = call.whole_response(recorded.exchange)
-    return call.result(response) if response and call.succeeded(response) else None
-
-
 def _disagree(one: dict[str, Any], other: dict[str, Any]) -> bool:
     """Whether they look like two views of one record, and differ in a field."""
     common = one.keys() & other.keys()
@@ -93,7 +88,7 @@ class Links:
                 self._learn(call, recorded)
 
     def _learn(self, call: ToolCall, recorded: Recorded) -> None:
-        result = _result(call, recorded)
+        result = call.successful_result(recorded.exchange)
         records, shown = list(_records(result)), dict[str, list[dict[str, Any]]]()
         for own, record in _views(result) if not recorded.is_widened else ():
             shown.setdefault(own, []).append(record)
@@ -116,7 +111,7 @@ class Links:
 
     def subjects(self, read: ToolCall, recorded: Recorded) -> tuple[Subject, ...]:
         """Those on which a write may have changed this answer, though the read names none."""
-        result = _result(read, recorded)
+        result = read.successful_result(recorded.exchange)
         shown = _things_in(result)
         own = {*names_in(read), *(each for each, _ in _records(result))}
         peers = self._asked_of.get(read.name, set())
@@ -134,14 +129,16 @@ class Links:
         history = self._history
         if not history.writes or recorded.order > history.write_orders[-1]:
             return False
-        subjects = related_to(read) + maybe_related_to(read, [_result(read, recorded)])
+        subjects = related_to(read) + maybe_related_to(
+            read, [read.successful_result(recorded.exchange)]
+        )
         subjects += self.subjects(read, recorded)
         orders = recorded.order, history.write_orders[-1] + 1
         return len({history.state_before(order, subjects) for order in orders}) > 1
 
     def _has_moved_on(self, read: ToolCall, widened: Recorded) -> bool:
         """Whether it shows a record otherwise than the run last saw it, with no write between."""
-        for own, record in _views(_result(read, widened)):
+        for own, record in _views(read.successful_result(widened.exchange)):
             order, seen = self._last_seen.get(own, (0, []))
             if any(_disagree(record, earlier) for earlier in seen):
                 about = [("id", own), ("told", own)]

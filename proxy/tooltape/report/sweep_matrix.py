@@ -153,6 +153,8 @@ def sweep_lines(sweep: Sweep) -> Iterator[Text]:
     for count in sweep.handlers:
         yield from _wrapped(f"It rests on a handler: {count}.")
     if not sweep.rows:
+        for note in sweep.notes:
+            yield from _wrapped(note)
         yield from _cures(sweep)
         return
     yield Text()

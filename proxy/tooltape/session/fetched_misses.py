@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from tooltape.cassette.reader import Cassette
 from tooltape.cassette.writer import check_key
 from tooltape.session.cassette_set import CassetteSet
-from tooltape.session.record import RecordCounts, RecordSession
+from tooltape.session.record import RecordSession
+from tooltape.session.record_counts import RecordCounts
 from tooltape.tools.conventions import says_nothing
 from tooltape.wire.message import Exchange
 

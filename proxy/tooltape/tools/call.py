@@ -167,6 +167,11 @@ class ToolCall:
         is_whole = self.ending_of(exchange.response, exchange.ending) in ("complete", "late")
         return exchange.response if is_whole else None
 
+    def successful_result(self, exchange: Exchange) -> Any:
+        """None unless the answer came whole and tells of success."""
+        response = self.whole_response(exchange)
+        return self.result(response) if response and self.succeeded(response) else None
+
     def accepts(self, recorded: Exchange) -> bool:
         """Whether a recording with this call's key can answer it."""
         if recorded.response is None or recorded.response.status != 304:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -106,7 +106,7 @@ class Widener:
         calls = [call for call, _ in self._run]
         self._builder = RequestBuilder(self._catalog, calls)
         forms = Forms(self._catalog, self._builder, calls)
-        results = ((c, _result(c, each)) for c, each in self._run if c.type == "tool_call")
+        results = ((c, c.successful_result(each)) for c, each in self._run if c.type == "tool_call")
         self._planner = Planner(forms.all, results)
 
         tools = [call for call in calls if call.type == "tool_call"]
@@ -163,7 +163,9 @@ class Widener:
                 )
                 store.add(exchange)
                 outcome.added[planned.clean.name] += store.tally.endings.total() - exchange.order
-                self._planner.learn(planned.read, planned.call, _result(planned.call, exchange))
+                self._planner.learn(
+                    planned.read, planned.call, planned.call.successful_result(exchange)
+                )
             for ending in self._mcp_endings:
                 fetch(ending)
         except KeyboardInterrupt:
@@ -203,7 +205,7 @@ class Widener:
         if self._has(clean):
             latest = self._index.by_key[clean.key][-1]
             if latest.is_widened:  # go on from where an earlier widening stopped
-                self._planner.learn(read, clean, _result(clean, latest.exchange))
+                self._planner.learn(read, clean, clean.successful_result(latest.exchange))
         elif is_unreal:
             outcome.skipped[self._shown(form.tool), _STAND_IN] += 1
         elif permit := self._guard.permit_read(sent, self._catalog):
@@ -303,11 +305,6 @@ class Widener:
 def _with_session(request: Request, session: str | None) -> Request:
     request = request.without_headers({_MCP_SESSION})
     return request.with_header("Mcp-Session-Id", session) if session else request
-
-
-def _result(call: ToolCall, exchange: Exchange) -> Any:
-    response = call.whole_response(exchange)
-    return call.result(response) if response and call.succeeded(response) else None
 
 
 def widen(

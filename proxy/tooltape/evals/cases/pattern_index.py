@@ -59,7 +59,8 @@ class _Place:
                 actual = with_documents_opened(actual) | actual
             for key in self.below.keys() & actual.keys():
                 yield from self.below[key].find(actual[key])
-        for position, item in enumerate(actual) if isinstance(actual, list) else ():
+        items = xmltext.text_of(actual)
+        for position, item in enumerate(items) if isinstance(items, list) else ():
             yield from self.find(item)  # for `in_any_item`
             if position in self.below:
                 yield from self.below[position].find(item)

@@ -21,8 +21,8 @@ from tooltape.transports.stdio.copier import Copier, Copy
 from tooltape.transports.stdio.messages import Event, Message, at, key_of
 from tooltape.transports.stdio.route import Route
 
-_STORING_S = 0.25
-"""How long a reply may wait to be on disk. None waits while the recorder is behind."""
+_STORING_S = 2.0
+"""How long a reply waits for a recorder that is stuck. Then none waits until that one is stored."""
 _ADMISSION_S, _LAST_COPIES_S = 15.0, 10.0
 _MOST_EVENTS = 10_000
 _WORK = ("tools/call", "resources/read", "prompts/get", "tasks/result")
