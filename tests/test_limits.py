@@ -37,6 +37,11 @@ def objects(depth):
     return b'{"value":' * depth + b"1" + b"}" * depth, {}
 
 
+def records(depth):
+    pairs, odd = divmod(depth, 2)
+    return b'[{"next":' * pairs + (b"[]" if odd else b"1") + b"}]" * pairs, {}
+
+
 def lists_around_a_string(depth):
     inner = json.dumps("[" * (depth - 50) + "]" * (depth - 50))
     return f"{'[' * 50}{inner}{']' * 50}".encode(), {}
@@ -54,7 +59,7 @@ def form(depth):
     return b"[a]" * depth + b"=1", {"Content-Type": "application/x-www-form-urlencoded"}
 
 
-@pytest.mark.parametrize("nested", [objects, lists_around_a_string, parts, form])
+@pytest.mark.parametrize("nested", [objects, records, lists_around_a_string, parts, form])
 def test_a_body_may_nest_as_far_as_stated_and_no_further(offline, nested):
     offline.record(exchange(request("POST /a", *nested(MAX_DEPTH)), {"ok": True}))
     replay = offline.replay()

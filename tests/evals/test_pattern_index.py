@@ -28,6 +28,7 @@ VALUES = [
     *(json.dumps({"b": 1}), json.dumps([2, 1]), "<b>1</b>"),
 ]
 ARGUMENTS = [{}, {"body": "<a><b>1</b></a>"}, {"body": "<a>1</a>"}, *({"a": v} for v in VALUES)]
+ARGUMENTS += [{"body": '<a><b k="j">[1,2]</b></a>'}]
 
 
 def call(tool, arguments):

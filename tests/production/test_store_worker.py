@@ -89,6 +89,11 @@ def test_a_worker_that_dies_harms_no_call_and_is_told_everywhere(tooltape, plain
     )
     assert paths(tooltape.folder / "tape.jsonl") == ["/stored"]
     assert gap_of(tooltape.folder / "tape.jsonl") == CUT_OFF
+    fetch = ["curl", "-s", f"{plain_api.url}/more"]
+    tooltape.write("tooltape.yaml", 'tools: {more: {route: "GET /more", effect: read}}')
+    tooltape.run("replay", "tape.jsonl", "--record-misses", "--", *fetch)
+    assert paths(tooltape.folder / "tape.jsonl") == ["/stored", "/more"]
+    assert gap_of(tooltape.folder / "tape.jsonl") == CUT_OFF
 
 
 def test_runs_shows_a_run_that_a_dead_worker_cut_off(tooltape, plain_api):

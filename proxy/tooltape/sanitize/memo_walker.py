@@ -20,6 +20,7 @@ from tooltape.sanitize.place import NOWHERE, Place
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.stand_ins import StandIns
 from tooltape.wire import jsontext
+from tooltape.wire.limits import MAX_DEPTH
 from tooltape.wire.message import Headers, Message
 
 A = TypeVar("A")
@@ -28,6 +29,8 @@ T = TypeVar("T")
 _FEWEST_IN_A_BEGINNING = 6
 _LONGEST_INNER_RECORD = 4096
 """A longer one is seldom the same again, unlike the lists in it."""
+_MOST_REMEMBERED_LEVELS = 16
+"""The memo's frames on each of MAX_DEPTH levels would be more than Python's stack holds."""
 
 
 class MemoWalker(RenewingWalker):
@@ -98,7 +101,8 @@ class MemoWalker(RenewingWalker):
         return super().value(place, text)
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
-        if self._selected or (place.aliases and not fields.keys().isdisjoint(place.aliases)):
+        has_alias = place.aliases and not fields.keys().isdisjoint(place.aliases)
+        if self._selected or has_alias or self._is_deep:
             return super().fields(place, fields)
         table, read, edited = self.memo.table(self.context("field", place)), self.memo.read, {}
         is_plain = not place.aliases and not self._allowance
@@ -121,7 +125,7 @@ class MemoWalker(RenewingWalker):
         return self.key(name), self.field(owner, fields, name)
 
     def _items(self, place: Place, items: list[Any]) -> list[Any]:
-        has_records = items and type(items[0]) is dict and self.is_parsed
+        has_records = items and type(items[0]) is dict and self.is_parsed and not self._is_deep
         if not has_records or self._selected or place.aliases or self._allowance:
             return super()._items(place, items)
         context = self.context("record", place)
@@ -138,6 +142,10 @@ class MemoWalker(RenewingWalker):
             else:
                 edited.append(self.json(place, item))
         return edited
+
+    @property
+    def _is_deep(self) -> bool:
+        return self._levels_left < MAX_DEPTH - _MOST_REMEMBERED_LEVELS
 
     def _json_of(self, value: Any) -> bytes:
         """Empty if it has none that can stand for it."""

@@ -166,13 +166,18 @@ class Walker(BodyWalker):
     def _items(self, place: Place, items: list[Any]) -> list[Any]:
         if place.columns and not any(isinstance(cell, list | dict) for cell in items):
             return self._row(place, items)
-        return [self._member(place, items, index) for index in range(len(items))]
+        return [self.json(self._with_rule(place, items, n), item) for n, item in enumerate(items)]
 
     def fields(self, place: Place, fields: dict[str, Any]) -> dict[str, Any]:
-        return {self.key(key): self.field(place, fields, key) for key in fields}
+        edited = {}
+        for key in fields:  # a comprehension would cost a frame on each of MAX_DEPTH levels
+            new_key = self.key(key)
+            edited[new_key] = self.field(place, fields, key)
+        return edited
 
     def field(self, owner: Place, fields: dict[str, Any], key: str) -> Any:
-        return self._member(self._enter_field(owner, fields, key), fields, key)
+        place = self._with_rule(self._enter_field(owner, fields, key), fields, key)
+        return self.json(place, fields[key])
 
     def _enter_field(self, parent: Place, fields: dict[str, Any], key: str) -> Place:
         for label in map(fields.get, _LABEL_KEYS.get(key, ())):
@@ -192,14 +197,15 @@ class Walker(BodyWalker):
     def _row(self, table: Place, cells: list[Any]) -> list[Any]:
         names, siblings = chain(table.columns, repeat("")), table.columns[:MOST_SIBLINGS]
         return [
-            self._member(self.enter(table, name, siblings), cells, index)
-            for index, name in zip(range(len(cells)), names, strict=False)
+            self.json(self._with_rule(self.enter(table, name, siblings), cells, n), cells[n])
+            for n, name in zip(range(len(cells)), names, strict=False)
         ]
 
-    def _member(self, place: Place, container: Any, key: str | int) -> Any:
+    def _with_rule(self, place: Place, container: Any, key: str | int) -> Place:
+        """With that of a JSONPath which selects this member."""
         if self._selected and (rule := self._selected.get((id(container), key))):
-            place = replace(place, rule=rule)
-        return self.json(place, container[key])
+            return replace(place, rule=rule)
+        return place
 
     def key(self, name: str) -> str:
         """Edit a field's name, which is data too in objects keyed by an e-mail address."""

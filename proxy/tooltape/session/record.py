@@ -20,8 +20,7 @@ from tooltape.sanitize.sanitizer import Sanitizer
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.session import decision_log
-from tooltape.session.record_counts import UNKEYED, gap_for
-from tooltape.session.record_counts import RecordCounts as RecordCounts
+from tooltape.session.record_counts import UNKEYED, RecordCounts, gap_for
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.schema.outline import as_list
 from tooltape.wire import jsontext
