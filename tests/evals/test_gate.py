@@ -57,6 +57,12 @@ def test_only_a_pass_is_a_pass_and_simulated_ones_are_counted_apart():
     assert made_report({"a": "P"}, tokens=10).summary.cost_usd is None
 
 
+def test_a_pass_against_a_baseline_that_was_as_bad_says_so():
+    baseline = made_report({"stuck": "FFF", "mended": "FFF", "flaky": "PFF"})
+    report = made_report({"stuck": "FFI", "mended": "FFP", "flaky": "FFF"}, baseline)
+    assert (blocks(report), warned(report)["never_passed"]) == ([], ["stuck"])
+
+
 def test_cases_that_moved_came_or_went_are_named():
     baseline = made_report({"slip": "PPP", "fall": "PPP", "rise": "FFF", "gone": "PPE"})
     report = made_report({"slip": "PPF", "fall": "PFF", "rise": "PPP", "new": "PPP"}, baseline)

@@ -35,7 +35,7 @@ def apply_gate(report: Report, baseline: Report | None, settings: GateSettings) 
         found += _task_success(comparison, settings)
         found += _collapses(comparison)
         found += _spending(comparison, settings)
-        found += _caveats(baseline, comparison)
+        found += _caveats(baseline, report, comparison)
 
     def at(wanted: Level) -> list[GateMessage]:
         return [finding for level, finding in found if level == wanted]
@@ -179,7 +179,12 @@ def _spending(comparison: Comparison, settings: GateSettings) -> _Findings:
             yield _say(action, rule, message)
 
 
-def _caveats(baseline: Report, comparison: Comparison) -> _Findings:
+def _never_passed(report: Report) -> set[str]:
+    return {c.id for c in report.cases if c.trials and all(map(_did_not_pass, c.all_trials))}
+
+
+def _caveats(baseline: Report, report: Report, comparison: Comparison) -> _Findings:
+    stuck = sorted(_never_passed(baseline) & _never_passed(report))
     gaps = [
         case.id
         for case in baseline.cases
@@ -189,6 +194,7 @@ def _caveats(baseline: Report, comparison: Comparison) -> _Findings:
         ("new_cases", comparison.new_cases, "new cases have no baseline to compare with"),
         ("removed_cases", comparison.removed_cases, "cases of the baseline were not run"),
         ("edited_cases", comparison.edited_cases, "cases or their cassettes have changed"),
+        ("never_passed", stuck, "cases passed no trial in either eval, so they cannot get worse"),
         ("baseline_gaps", gaps, "the baseline's errors and unfinished trials are left out"),
     ):
         if cases:
