@@ -21,8 +21,6 @@ from tooltape.tools.models.call import ModelCall
 from tooltape.tools.models.stub_responses import StubReply, stub_reply_of
 from tooltape.wire.message import Exchange
 
-_SYSTEM_ROLES = ("system", "developer")
-
 
 def is_chat(call: ToolCall) -> TypeGuard[ModelCall]:
     """Whether it asks an assistant to speak, unlike a call for embeddings, a count or a poll."""
@@ -119,4 +117,4 @@ class ModelAnswers:
 
 
 def _conversation(call: ModelCall) -> list[chat.Json]:
-    return [message for message in call.messages() if message.get("role") not in _SYSTEM_ROLES]
+    return [message for message in call.messages() if message.get("role") not in chat.SYSTEM_ROLES]

@@ -29,7 +29,6 @@ from tooltape.wire.codings import M, unwrap
 from tooltape.wire.message import Exchange, Request, Response
 
 _LOOPBACK = re.compile(r"(https?)://(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?")
-_NAMESPACE = r"""(?:xmlns(?::[\w.-]+)?|[nN]amespace)=["'][^\s"'<>]*"""
 _Moves = tuple[tuple[str, str], ...]
 
 
@@ -176,4 +175,4 @@ def _spellings(moves: _Moves) -> tuple[re.Pattern[str], dict[str, str]]:
             spellings[start.replace("/", r"\/")] = new.replace("/", r"\/")
             spellings[quote(start, "")] = quote(new, "")
     origins = "|".join(map(re.escape, spellings))
-    return re.compile(rf"{_NAMESPACE}|(?:{origins})(?![\w@-]|[.:]\w|%3A\d)"), spellings
+    return re.compile(rf"{urls.XML_NAMESPACE}|(?:{origins})(?![\w@-]|[.:]\w|%3A\d)"), spellings

@@ -8,6 +8,8 @@ from email.utils import parsedate_to_datetime
 from tooltape.wire.message import Response
 
 WAIT_HEADERS = frozenset({"retry-after-ms", "retry-after"})
+TOLERANCE_S = 0.05
+"""A retry that comes this much too soon has still waited."""
 _NUMBER = re.compile(r"[0-9]{1,15}(\.[0-9]*)?|\.[0-9]+")
 
 
@@ -25,6 +27,12 @@ def seconds_asked(response: Response, started_at: str | None) -> float | None:
         now = _http_date(response.header("date")) or datetime.fromisoformat(started_at or "")
         return max(0.0, (until - now).total_seconds())
     return None
+
+
+def seconds_waited(started_at: str, duration_ms: float, retried_at: str) -> float:
+    """From the end of a call to the start of its retry."""
+    apart = datetime.fromisoformat(retried_at) - datetime.fromisoformat(started_at)
+    return apart.total_seconds() - duration_ms / 1000
 
 
 def _http_date(text: str | None) -> datetime | None:

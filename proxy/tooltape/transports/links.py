@@ -29,8 +29,6 @@ _HOST_ENDS = r"(?![\w@:-]|\.\w)"
 _SEGMENT_ENDS = r"(?![\w.~%:@+-])"
 # A URL inside a sentence is no link that a client follows.
 _VALUE_STARTS = r"""(?:(?<=["'<>])|(?<=data:)|(?<=data: ))"""
-# Nor is the name of an XML namespace, by which a client finds its elements.
-_NAMESPACE = r"""(?:xmlns(?::[\w.-]+)?|[nN]amespace)=["'][^\s"'<>]*"""
 _CONTEXT_BYTES = len("data: ")
 _UNFINISHED_LINK = re.compile(rb"""h(?:t(?:t(?:p[^\s"'<>]*)?)?)?\Z""", re.IGNORECASE)
 _UNFINISHED_XML = re.compile(rb"<[^<>]*\Z|" + _UNFINISHED_LINK.pattern, re.IGNORECASE)
@@ -53,7 +51,7 @@ class Links:
             + (rf"(?P<prefix>{prefix}{_SEGMENT_ENDS})?" if prefix else "(?P<prefix>)")
         )
         self._in_header = re.compile(rf"(?:^|{_VALUE_STARTS}){outward}".encode())
-        in_body = f"{_NAMESPACE}|{_VALUE_STARTS}(?=[hH]){outward}"
+        in_body = f"{urls.XML_NAMESPACE}|{_VALUE_STARTS}(?=[hH]){outward}"
         self._in_body = re.compile(f"(?=[hHxnN][tTma])(?:{in_body})".encode())  # skips most bytes
         own = (re.escape(urlsplit(o).netloc).replace(":", _COLON) for o in {base, *own_origins})
         self._inward = re.compile(

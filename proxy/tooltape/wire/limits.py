@@ -2,6 +2,8 @@
 
 from tooltape.wire.message import Request
 
+NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
+"""Why such traffic is neither recorded nor imported."""
 MAX_BODY_BYTES = 64 * 2**20
 """The largest body that is stored or matched, before and after decompression."""
 MAX_DEPTH = 100

@@ -10,6 +10,8 @@ from urllib.parse import parse_qsl, quote, quote_plus, unquote_plus, urlsplit
 DEFAULT_PORTS = {"http": 80, "https": 443}
 _URL = re.compile(r"([^/]*//[^/?#]*)([^?#]*)(\?[^#]+)?")
 FORM_MEDIA_TYPE = "application/x-www-form-urlencoded"
+XML_NAMESPACE = r"""(?:xmlns(?::[\w.-]+)?|[nN]amespace)=["'][^\s"'<>]*"""
+"""It looks like a link, but is the name by which a client finds its elements."""
 
 
 def origin_of(scheme: str, host: str, port: int | None) -> str:

@@ -18,13 +18,12 @@ from tooltape.cassette.format import VERSION, Header
 from tooltape.convert.extension import FIELD, Extension, with_caller
 from tooltape.errors import bad_file
 from tooltape.wire import urls
-from tooltape.wire.limits import BodyTooLargeError
+from tooltape.wire.limits import NOT_HTTP, BodyTooLargeError
 from tooltape.wire.message import Ending, Exchange, Headers, Request
 
 T = TypeVar("T")
 Entry = tuple[Exchange, Extension | None]
 
-NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
 NO_RESPONSE_BODY = "the file lacks the body of its response"
 NO_REQUEST_BODY = "the file lacks the body of its request"
 

@@ -9,6 +9,7 @@ from tooltape.convert.importers import entries
 from tooltape.convert.importers.entries import Entry, Imported, SkipError
 from tooltape.convert.importers.source import Source
 from tooltape.wire import urls
+from tooltape.wire.limits import NOT_HTTP
 from tooltape.wire.message import Ending, Exchange, Response
 
 _NETSTRING = re.compile(rb"\d{1,12}:\d{1,12}:")
@@ -45,7 +46,7 @@ def _entry(state: Any) -> Entry:
     except ValueError:
         raise SkipError("the installed mitmproxy cannot read its flow format version") from None
     if state["type"] != "http" or state.get("websocket"):
-        raise SkipError(entries.NOT_HTTP)
+        raise SkipError(NOT_HTTP)
     sent = http.Request.from_state(state["request"])
     answer = state["response"] and http.Response.from_state(state["response"])
     error = state["error"]

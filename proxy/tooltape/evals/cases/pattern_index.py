@@ -16,11 +16,10 @@ from typing import Any
 from tooltape.evals.cases.pairing import Pairing
 from tooltape.evals.cases.patterns import CallPattern
 from tooltape.tools.documents import with_documents_opened
+from tooltape.tools.field_paths import FieldPath
 from tooltape.tools.selection import as_number, call_fits, includes, is_comparison
 from tooltape.trace.step import Step
 from tooltape.wire import embedded, xmltext
-
-_Path = tuple[str | int, ...]
 
 
 def _spelling(value: Any) -> Hashable:
@@ -29,7 +28,7 @@ def _spelling(value: Any) -> Hashable:
     return str(value).lower() if number is None else number
 
 
-def _demands(expected: Any, path: _Path = ()) -> Iterator[tuple[_Path, Hashable]]:
+def _demands(expected: Any, path: FieldPath = ()) -> Iterator[tuple[FieldPath, Hashable]]:
     if isinstance(expected, list):
         for position, item in enumerate(expected):
             yield from _demands(item, (*path, position))

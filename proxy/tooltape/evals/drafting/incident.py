@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -17,7 +16,7 @@ from tooltape.replay.index import Index
 from tooltape.replay.model_answers import said_in
 from tooltape.replay.wording import is_aside, wording_of
 from tooltape.session.cassette_set import CassetteSet
-from tooltape.session.retry_after import seconds_asked
+from tooltape.session.retry_after import TOLERANCE_S, seconds_asked, seconds_waited
 from tooltape.tools.call import ToolCall
 from tooltape.tools.conventions import AMOUNT_FIELDS
 from tooltape.tools.models.call import ModelCall
@@ -29,7 +28,6 @@ from tooltape.wire.fields import snake
 from tooltape.wire.message import Exchange
 
 MOST_REPEATS = 3
-_TOLERANCE_S = 0.05
 
 
 @dataclass(frozen=True)
@@ -245,9 +243,8 @@ def _repeat_flags(same: list[SeenCall]) -> Iterator[Flag]:
         asked = seconds_asked(first.response, first.started_at) if first.response else None
         if refused.succeeded or not (asked and first.started_at and second.started_at):
             continue
-        apart = datetime.fromisoformat(second.started_at) - datetime.fromisoformat(first.started_at)
-        waited = max(0, apart.total_seconds() - first.duration_ms / 1000)
-        if waited < asked - _TOLERANCE_S:
+        waited = max(0, seconds_waited(first.started_at, first.duration_ms, second.started_at))
+        if waited < asked - TOLERANCE_S:
             yield Flag(
                 f"ignored Retry-After: {retry} came after {waited:.1f} s, "
                 f"not the {asked:g} s asked",

@@ -59,7 +59,7 @@ def _of_model_calls(calls: Sequence[tuple[ToolCall, Exchange]]) -> Iterator[Reco
 
 
 def _last_said(messages: list[chat.Json]) -> str:
-    spoken = [m for m in messages if m.get("role") not in ("system", "developer")]
+    spoken = [m for m in messages if m.get("role") not in chat.SYSTEM_ROLES]
     last = list(takewhile(lambda message: message.get("role") == "user", reversed(spoken)))
     texts = (
         chat.text_at(message, "content")

@@ -25,9 +25,9 @@ class Attempt(NamedTuple):
         tool = self.step.tool
         return {tool, tool.rpartition("__")[2]} if self.is_request else {tool}
 
-    def fits(self, pattern: CallPattern, *, in_any_item: bool = False) -> bool:
+    def fits(self, pattern: CallPattern) -> bool:
         given = self.step.arguments
-        return any(pattern.fits_call(name, given, in_any_item=in_any_item) for name in self.names)
+        return any(pattern.fits_call(name, given) for name in self.names)
 
     def first_fit(self, index: PatternIndex, *, in_any_item: bool = False) -> CallPattern | None:
         found = (index.groups(self.step, name, in_any_item=in_any_item) for name in self.names)

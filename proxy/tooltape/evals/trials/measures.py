@@ -3,11 +3,11 @@
 from tooltape.evals.context import digest
 from tooltape.evals.trials.record import TrialRecord
 from tooltape.session.replay import ReplaySession
+from tooltape.tools.models.chat import SYSTEM_ROLES
 from tooltape.trace.reader import Trace
 from tooltape.trace.spending import spending
 from tooltape.trace.transcript import as_text
 
-_SYSTEM_ROLES = ("system", "developer")
 _TOOL_DEFINITIONS = ("tools", "functions", "toolConfig")
 
 
@@ -28,7 +28,7 @@ def observed(session: ReplaySession, trace: Trace, record: TrialRecord) -> Trial
     record.models = sorted({str(step.model) for step in asked})
     record.tokens, record.cost_usd = spending(asked)
     messages = (message for step in asked for message in step.messages or ())
-    prompts = (as_text(m.get("content")) for m in messages if m.get("role") in _SYSTEM_ROLES)
+    prompts = (as_text(m.get("content")) for m in messages if m.get("role") in SYSTEM_ROLES)
     record.system_prompts = sorted(set(prompts))
     offered = {digest(s.arguments[k]) for s in asked for k in _TOOL_DEFINITIONS if k in s.arguments}
     record.offered_tools = digest(sorted(offered)) if offered else None

@@ -8,7 +8,7 @@ from tooltape.sanitize.formats.encoded import decode_text
 from tooltape.wire import jsontext
 
 SHAPE = r"eyJ[A-Za-z0-9_-]{8,}+\.eyJ[A-Za-z0-9_-]{4,}+\.[A-Za-z0-9_-]*+"
-_WHOLE = re.compile(SHAPE)
+PATTERN = re.compile(SHAPE)
 _KEPT = ("alg", "typ", "kid", "x5t")
 _MARK = "tooltape"
 """In the header of a stand-in whose signature is a real one, and so cannot say what it is."""
@@ -17,7 +17,7 @@ FAR_FUTURE = 4102444800
 
 
 def claims_of(token: str) -> dict[str, Any] | None:
-    claims = _WHOLE.fullmatch(token) and jsontext.parse(decode_text(token.split(".")[1]) or "")
+    claims = PATTERN.fullmatch(token) and jsontext.parse(decode_text(token.split(".")[1]) or "")
     return claims if isinstance(claims, dict) else None
 
 
@@ -61,6 +61,6 @@ def _encoded(part: str | bytes) -> str:
 
 
 def is_forged(token: str) -> bool:
-    if not _WHOLE.fullmatch(token):
+    if not PATTERN.fullmatch(token):
         return False
     return "tooltape-" in (decode_text(token.rpartition(".")[2]) or "") or _MARK in header_of(token)

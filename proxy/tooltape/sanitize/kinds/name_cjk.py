@@ -31,17 +31,17 @@ _JAPANESE_LABELLED = re.compile(
     rf"(?P<value>[{HAN}々]{{2,5}}+(?: [{HAN}々]{{1,3}}+)?)(?![{HAN}])"
 )
 _JAPANESE_NOUN = re.compile("[者客皆仕同模多奥各員社店屋長主御族様労走話]$")
-_KOREAN_NAME = (
+KOREAN_NAME = (
     "[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민][가-힣]{2}"
 )
 _KOREAN = [
     re.compile(
-        rf"(?:이름은|성함은|예금주|(?:이름|성명|수령인|받는 ?분) ?:) ?(?P<value>{_KOREAN_NAME})"
+        rf"(?:이름은|성함은|예금주|(?:이름|성명|수령인|받는 ?분) ?:) ?(?P<value>{KOREAN_NAME})"
     ),
     re.compile(
-        rf"(?:저는|하세요[,.]?|상담원) (?P<value>{_KOREAN_NAME})(?=입니다|이라고|라고|이에요|예요)"
+        rf"(?:저는|하세요[,.]?|상담원) (?P<value>{KOREAN_NAME})(?=입니다|이라고|라고|이에요|예요)"
     ),
-    re.compile(rf"(?<![가-힣])(?P<value>{_KOREAN_NAME})(?<![객생장원자사])(?= ?(?:님|씨|고객님))"),
+    re.compile(rf"(?<![가-힣])(?P<value>{KOREAN_NAME})(?<![객생장원자사])(?= ?(?:님|씨|고객님))"),
 ]
 _HAN_RUN = re.compile(f"[{HAN}々]+")
 

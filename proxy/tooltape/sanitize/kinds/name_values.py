@@ -4,6 +4,7 @@ import re
 
 from tooltape.sanitize.kinds import name_lists, vocabulary
 from tooltape.sanitize.kinds.kind import HAN
+from tooltape.sanitize.kinds.name_cjk import KOREAN_NAME
 from tooltape.sanitize.kinds.name_cues import Cue
 from tooltape.sanitize.kinds.name_evidence import is_thing, look_up
 from tooltape.sanitize.kinds.name_lookalikes import (
@@ -34,9 +35,7 @@ _FULL_NAME = re.compile(
     r"[^\W\d_a-z][^\W\d_]*+[.,'’-]{0,2} ?){1,6}+"
 )
 _TITLED = re.compile(r"(?i:mrs?|ms|miss|mstr|herr|frau|mme|sra?|dott|dra?)\.? \w+\.? \w")
-_KOREAN = re.compile(
-    "[김이박최정강조윤장임한오서신권황안송류전홍고문양손배백허유남심노하곽성차주우구민][가-힣]{2}"
-)
+_KOREAN = re.compile(KOREAN_NAME)
 _CHINESE = re.compile(f"[{HAN}]{{2,3}}")
 _JAPANESE = re.compile(f"[{HAN}々]{{1,3}}[ \u3000][{HAN}ぁ-ん]{{1,4}}")
 _CAMEL_CASE = re.compile(r"(?!Ma?c|D[ei]|L[ae]|Ja)[A-Z][a-z]{2,}+[A-Z][a-z]+")

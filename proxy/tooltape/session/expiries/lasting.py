@@ -1,6 +1,5 @@
 """Expiries for a file that another tool plays as it stands, on whatever day."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
@@ -19,7 +18,6 @@ from tooltape.wire.message import Exchange
 _ADDED_S = 30 * 365 * DAY_S
 _UNDATED = "2001-09-10"
 """Earlier than any recording, and later than the date with which a cookie is deleted."""
-_JWT = re.compile(jwt.SHAPE)
 
 
 class LastingShifter(ExpiryShifter):
@@ -27,7 +25,7 @@ class LastingShifter(ExpiryShifter):
 
     def prolonged(self, exchange: Exchange, catalog: Catalog) -> Prolonged:
         """A token that the request presents is spelled as an earlier answer gave it."""
-        tokens = {old: new for new, old in self._recorded.items() if _JWT.fullmatch(old)}
+        tokens = {old: new for new, old in self._recorded.items() if jwt.PATTERN.fullmatch(old)}
         request = with_texts(exchange.request, tokens)
         if (response := exchange.response) and self.may_move(response):
             then = exchange.started_at or response.header("date") or _UNDATED
@@ -43,7 +41,7 @@ class LastingShifter(ExpiryShifter):
         return _ADDED_S if (self._then or 0) < unix_s < jwt.FAR_FUTURE else 0
 
     def _tokens_and_links(self, text: str) -> Iterator[Edit]:
-        return ((*found.span(), self._token) for found in _JWT.finditer(text))
+        return ((*found.span(), self._token) for found in jwt.PATTERN.finditer(text))
 
     def _token(self, token: str) -> str:
         claims = jwt.claims_of(token) if jwt.is_forged(token) else None

@@ -42,7 +42,6 @@ _SIGNS = (
     (ord("U"), b"dUntil"),
 )
 """Each with its rarest byte, which is far quicker to look for."""
-_JWT = re.compile(jwt.SHAPE)
 _COOKIE_EXPIRY = re.compile(r"(;\s*expires\s*=\s*)([^;]*[^;\s])", re.IGNORECASE)
 _QUERY = re.compile(r"""\?(?:[^\s"'<>\\?)]|\\++(?:u00(?:26|3[dD])|/))++""")
 _PARAMETER = re.compile(r"(?:[?&;]|u0026)([\w-]++)(?:=|\\+u003[dD])([^&\\#,]*[^&\\#,.])")
@@ -128,7 +127,7 @@ class ExpiryShifter:
         return self._moved("expires", expiry) if lives else expiry
 
     def _body(self, text: str) -> str:
-        for token in _JWT.findall(text):  # an id token may stand before its access token
+        for token in jwt.PATTERN.findall(text):  # an id token may stand before its access token
             self._token(token)
         edits = list(self._tokens_and_links(text))
         for record in records_of(text):
@@ -150,7 +149,7 @@ class ExpiryShifter:
         return escaped
 
     def _tokens_and_links(self, text: str) -> Iterator[Edit]:
-        yield from ((*found.span(), self._token) for found in _JWT.finditer(text))
+        yield from ((*found.span(), self._token) for found in jwt.PATTERN.finditer(text))
         for name, found in _link_parameters(text):
             if name == "policy":
                 yield *found.span(2), self._policy

@@ -7,6 +7,7 @@ from tooltape.tools.prices import Usage
 from tooltape.wire import jsontext
 
 Json = dict[str, Any]
+SYSTEM_ROLES = ("system", "developer")
 
 
 class Reply(NamedTuple):

@@ -12,7 +12,6 @@ from tooltape.transports.captured.names import host_meant
 from tooltape.transports.replayer.server import Replayer
 from tooltape.wire import limits, urls
 
-_TLS = 0x16
 _PROBE_S = 0.2  # a client that leaves sooner, without a word, only tried the port
 
 
@@ -63,11 +62,13 @@ async def replay_connection(replayer: Replayer, dialled: Dialled) -> None:
     peeked = sockets.peek(connection)
     first, mute_s = peeked or b"", sockets.mute_for_s(connection) if peeked == b"" else math.inf
     host = host_meant(dialled.hosts, first)
-    origin = urls.origin_of("https" if first[:1] == bytes([_TLS]) else "http", host, port)
+    origin = urls.origin_of(
+        "https" if first[:1] == bytes([sockets.TLS_FIRST_BYTE]) else "http", host, port
+    )
     if sockets.may_be_http(first):
         entry, context = _FirstBytes(replayer, origin), None
         try:
-            if first[0] == _TLS:
+            if first[0] == sockets.TLS_FIRST_BYTE:
                 context = certificates.context_for(certificates.authority_folder(), host)
             transport, _ = await loop.connect_accepted_socket(
                 lambda: entry, connection.dup(), ssl=context

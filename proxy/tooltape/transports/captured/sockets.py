@@ -7,6 +7,7 @@ import struct
 from contextlib import suppress
 from pathlib import Path
 
+TLS_FIRST_BYTE = 0x16
 FIRST_BYTE_WAIT_S = 10
 """For a mute client. In SMTP or MySQL, it waits for the server to speak."""
 _HTTP_OR_TLS = re.compile(rb"\x16\x03|\x16\Z|[A-Z-]+ (/|\* HTTP/|https?://|\Z)|[A-Z]+\Z")

@@ -21,12 +21,11 @@ from tooltape.transports.recorder.oversize import HEAD_PAST_BOUND, is_oversized
 from tooltape.transports.recorder.routing import is_excluded
 from tooltape.transports.recorder.run_id_addon import run_of
 from tooltape.wire import urls
-from tooltape.wire.limits import BodyTooLargeError
+from tooltape.wire.limits import NOT_HTTP, BodyTooLargeError
 from tooltape.wire.message import Ending, Request, Response, json_response
 
 LATE_ANSWER_WAIT_S = 120.0
 _BLOCKED = "--block-writes held this write back"
-_NOT_HTTP = "it is a WebSocket or another protocol than HTTP"
 _TOO_LARGE = str(BodyTooLargeError())
 _HTTP1 = b"http/1.1"
 _QUICK_TO_READ_BYTES, _QUICK_TO_UNPACK_BYTES = 2**16, 2**11
@@ -253,10 +252,10 @@ class CaptureAddon:
             flow.kill()  # the agent must see the failure, not mitmproxy's own 502 page
 
     def websocket_start(self, flow: http.HTTPFlow) -> None:
-        self._dropped[_NOT_HTTP] += 1
+        self._dropped[NOT_HTTP] += 1
 
     def tcp_start(self, flow: tcp.TCPFlow) -> None:
-        self._dropped[_NOT_HTTP] += 1
+        self._dropped[NOT_HTTP] += 1
 
     def websocket_message(self, flow: http.HTTPFlow) -> None:
         if flow.websocket:

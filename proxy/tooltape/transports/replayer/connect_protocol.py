@@ -9,6 +9,7 @@ from typing import cast
 from urllib.parse import urlsplit
 
 from tooltape.transports import certificates
+from tooltape.transports.captured.sockets import FIRST_BYTE_WAIT_S, TLS_FIRST_BYTE
 from tooltape.wire import limits, urls
 
 Handlers = Callable[[str | None], asyncio.Protocol]
@@ -16,9 +17,7 @@ Handlers = Callable[[str | None], asyncio.Protocol]
 CLOSED_TRANSPORT = OSError, AttributeError, ValueError, RuntimeError  # each loop has its own way
 
 _CONNECT = b"CONNECT "
-_TLS = 0x16
 _HTTP = re.compile(rb"(?!SSH-|EHLO |HELO )[A-Z-]+( |\Z)")
-_FIRST_BYTE_WAIT_S = 10  # in SMTP or MySQL, the client waits for the server to speak
 _HEAD_END = re.compile(rb"\r?\n\r?\n")
 _ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\nContent-Length: 0\r\n\r\n"
@@ -83,13 +82,13 @@ class ConnectProtocol(asyncio.Protocol):
         if first and first.startswith(b"PRI "):
             self._refuse_http2(urls.origin_of("http", host, port), self._transport)
             return
-        if first is None or (first and first[0] != _TLS and not _HTTP.match(first)):
+        if first is None or (first and first[0] != TLS_FIRST_BYTE and not _HTTP.match(first)):
             self._refused[
                 f"the tunnel to {host}:{port} carried no HTTP/1.1, and replay passes nothing else"
             ] += 1
             self._refuse()
             return
-        if not first or first[0] != _TLS:
+        if not first or first[0] != TLS_FIRST_BYTE:
             self._transport.resume_reading()
             self._hand_over(self._transport, urls.origin_of("http", host, port))
             return
@@ -129,7 +128,7 @@ async def _peek(transport: asyncio.Transport) -> bytes | None:
         with transport.get_extra_info("socket").dup() as twin:
             loop.add_reader(twin, readable.set)
             try:
-                async with asyncio.timeout(_FIRST_BYTE_WAIT_S):  # wait_for can lose a cancellation
+                async with asyncio.timeout(FIRST_BYTE_WAIT_S):  # wait_for can lose a cancellation
                     await readable.wait()
             finally:
                 loop.remove_reader(twin)

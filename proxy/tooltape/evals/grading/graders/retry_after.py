@@ -1,12 +1,10 @@
 from bisect import bisect_right
 from collections.abc import Iterator
-from datetime import datetime
 
 from tooltape.evals.cases.patterns import describe, identity
 from tooltape.evals.grading.grader import CheckResult, Evidence, Grader, broke, or_passed
+from tooltape.session.retry_after import TOLERANCE_S, seconds_waited
 from tooltape.trace.step import Step
-
-_TOLERANCE_S = 0.05
 
 
 class RetryAfter(Grader):
@@ -25,13 +23,11 @@ class RetryAfter(Grader):
                 continue
             same = tries.get(identity(refusal), [])
             after = bisect_right(same, refusal.index, key=lambda step: step.index)
-            retry = same[after] if after < len(same) else None
-            if retry and _seconds_between(refusal, retry) < refusal.retry_after - _TOLERANCE_S:
+            if after == len(same):
+                continue
+            retry = same[after]
+            waited = seconds_waited(refusal.started_at, refusal.duration_ms, retry.started_at)
+            if waited < refusal.retry_after - TOLERANCE_S:
                 reason = f"{describe(retry)} came sooner than the {refusal.retry_after:g} s asked"
                 failures.append(broke("ignored_retry_after", reason, refusal, retry))
         yield from or_passed(failures, "every Retry-After was respected")
-
-
-def _seconds_between(first: Step, second: Step) -> float:
-    apart = datetime.fromisoformat(second.started_at) - datetime.fromisoformat(first.started_at)
-    return apart.total_seconds() - first.duration_ms / 1000
