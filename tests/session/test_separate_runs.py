@@ -8,6 +8,7 @@ from copy import deepcopy
 import pytest
 
 from tests.support.offline import ORIGIN, exchange, request, response
+from tooltape.sanitize.stand_ins import StandIns
 from tooltape.session.dispatcher import RecordDispatcher
 from tooltape.session.record_counts import UNKEYED
 
@@ -103,3 +104,13 @@ def test_only_a_small_call_is_kept_for_other_runs(offline):
     small, large = (request("GET /orders/1", headers={"X-Note": "a" * n}) for n in (1, 100_000))
     assert catalog.read_shared(small) is catalog.read_shared(small)
     assert catalog.read_shared(large) is not catalog.read_shared(large)
+
+
+def test_a_finished_recording_leaves_none_of_its_customers_in_memory(offline):
+    def alive():
+        gc.collect()
+        return sum(type(each) is StandIns for each in gc.get_objects())
+
+    before = alive()
+    offline.record(*[exchange("GET /me", {"email": EMAIL, "status": "paid"})] * 3)
+    assert alive() <= before

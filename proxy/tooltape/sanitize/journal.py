@@ -23,7 +23,7 @@ _MOST_CHANGES = 100_000
 _DISCARDED: deque[Any] = deque(maxlen=0)
 
 
-class Reading(Struct, gc=False):
+class Reading(Struct):
     """What became of a value, and what that rests on."""
 
     result: Any
