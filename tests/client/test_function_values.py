@@ -225,3 +225,22 @@ def test_bad_uses_are_named():
     ]:
         with pytest.raises(tooltape.TooltapeError, match=problem):
             use()
+
+
+@dataclass
+class AllOf:
+    kind: Literal["all"]
+    part: AllOf | AnyOf | None
+
+
+@dataclass
+class AnyOf:
+    kind: Literal["any"]
+    part: AllOf | AnyOf | None
+
+
+def test_nested_unions_are_not_tried_in_every_combination():
+    value = None
+    for _ in range(20):  # 2**40 combinations
+        value = AllOf("all", AnyOf("any", value))
+    assert restored(plain(value), AllOf | AnyOf) == (value, [])

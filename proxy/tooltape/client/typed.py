@@ -36,8 +36,10 @@ class MissingFieldError(ValueError):
 class Restorer:
     """Makes one result. `misfits` then lists the places that kept their plain value."""
 
-    def __init__(self, annotation: Annotation) -> None:
+    def __init__(self, annotation: Annotation, records: dict[Any, Any] | None = None) -> None:
         self.misfits: list[str] = []
+        self._records = {} if records is None else records
+        """What each class made of each value. Nested unions would try it at every level again."""
         self._annotation = annotation
         self._strays = 0
         """Fields that only the data or only the class has, by which a union chooses."""
@@ -94,7 +96,8 @@ class Restorer:
             root = kind.model_fields["root"].annotation  # type: ignore[attr-defined]
             return kind.model_construct(self._typed(value, root, names, at))  # type: ignore[attr-defined]
         if _has_fields(kind):
-            return self._record(value, kind, parts, names, at)
+            make = self._record if parts else self._record_once
+            return make(value, kind, parts, names, at)
         if issubclass(kind, (Enum, str, bytes, bytearray)) or not _is_container(kind):
             return self._single(value, kind, names, at)
         return self._container(value, kind, parts, names, at)
@@ -111,7 +114,7 @@ class Restorer:
     def _best_of(self, value: Any, hints: Any, names: Mapping[Any, Any], at: str) -> Any:
         tries, problem = [], None
         for hint in hints:
-            each = Restorer(self._annotation)
+            each = Restorer(self._annotation, self._records)
             try:
                 made = each._typed(value, hint, names, at)
             except MissingFieldError as error:
@@ -155,6 +158,23 @@ class Restorer:
             with suppress(ValueError):
                 return self._typed(json.loads(key), hint, names, f"a key of {at}")
             self.misfits += attempt.misfits
+        return made
+
+    def _record_once(
+        self, value: Any, kind: Any, parts: Any, outer: Mapping[Any, Any], at: str
+    ) -> Any:
+        if (key := (id(value), kind, at)) not in self._records:
+            each, made, problem = Restorer(self._annotation, self._records), None, None
+            try:
+                made = each._record(value, kind, parts, outer, at)
+            except Exception as error:
+                problem = error
+            self._records[key] = each, made, problem, value  # kept, so that its id stays its own
+        each, made, problem, _ = self._records[key]
+        self.misfits += each.misfits
+        self._strays += each._strays
+        if problem:
+            raise problem
         return made
 
     def _record(self, value: Any, kind: Any, parts: Any, outer: Mapping[Any, Any], at: str) -> Any:
