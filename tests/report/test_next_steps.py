@@ -14,7 +14,7 @@ CHAT = {"model": "m", "messages": [{"role": "user", "content": "Refund order 7."
 @pytest.mark.parametrize(("line", "is_duplicate"), [("POST /refunds", True), ("PUT /a/7", False)])
 def test_a_replay_names_a_duplicate_write(offline, line, is_duplicate):
     offline.record(*[exchange(request(line, {"order_id": 7}), {"ok": True})] * 2)
-    run = offline.replay(trace=offline.folder / "trace.jsonl")
+    run = offline.replay()
     for _ in range(2):
         run.call(line, {"order_id": 7})
     run.session.trace.close(None, 0)

@@ -1,24 +1,20 @@
 """The closing summary of `replay`."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterator
 
-from tooltape.errors import TooltapeError
 from tooltape.report import summary
 from tooltape.report.idle_paths import describe_idle_paths
 from tooltape.report.record_summary import describe_counts
 from tooltape.report.unused_recordings import describe_unused
 from tooltape.text import counted
 from tooltape.trace.caveats import by_kind, caveats_of, counted_kind, settings_line
-from tooltape.trace.step import Step
-from tooltape.trace.writer import TraceWriter
 from tooltape.transports.replayer.server import Replayer
 
 
 def describe_replay(replayer: Replayer) -> Iterator[str]:
     session, trace = replayer.session, replayer.session.trace
     if trace.summary.calls or session.internal_errors:
-        yield from summary.describe_run(trace.summary, _steps_with_writes(trace))
+        yield from summary.describe_run(trace.summary, trace.duplicates)
         yield from session.schedule.idle_rules(session.cassette_set.known_tools)
         yield from describe_unused(session.cassette_set.index, session.run.chooser.played)
     elif not session.refused and not replayer.failed_handshakes:
@@ -44,13 +40,3 @@ def describe_replay(replayer: Replayer) -> Iterator[str]:
         yield from describe_counts(added.tally)
     if session.options.isolated and trace.summary.exit_code and not trace.misses:
         yield "the agent had no network but tooltape; for more, see `sandbox` or --no-isolate"
-
-
-def _steps_with_writes(trace: TraceWriter) -> Sequence[Step]:
-    """Where one could repeat another. A run keeps no steps, so only its file has them."""
-    if trace.summary.writes.committed > 1 and trace.path and trace.path.is_file():
-        from tooltape.trace.outline import read_outline
-
-        with suppress(TooltapeError):
-            return read_outline(trace.path).steps
-    return ()

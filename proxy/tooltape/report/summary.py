@@ -5,8 +5,8 @@ from typing import get_args
 
 from tooltape.report.brief import brief, brief_arguments
 from tooltape.report.cures import describe_cure
-from tooltape.report.repeats import describe_duplicates
 from tooltape.text import breakdown, counted
+from tooltape.trace.repeats import Duplicates
 from tooltape.trace.step import Difference, Miss, RunSummary, Source, Step
 from tooltape.transports.certificates import authority_certificate
 
@@ -21,7 +21,7 @@ NO_TRAFFIC = (
 _SOURCES = {"handler": "from a handler", "fault": "replaced by a fault", "miss": "missed"}
 
 
-def describe_run(summary: RunSummary, steps: Sequence[Step]) -> Iterator[str]:
+def describe_run(summary: RunSummary, duplicates: Duplicates) -> Iterator[str]:
     sources = {source: summary.sources.get(source, 0) for source in get_args(Source)}
     worded = {_SOURCES.get(source, source): number for source, number in sources.items()}
     yield f"{counted(summary.calls, 'call')}: {breakdown(worded)}" if summary.calls else "0 calls"
@@ -36,7 +36,11 @@ def describe_run(summary: RunSummary, steps: Sequence[Step]) -> Iterator[str]:
         also = f", {sent:,} sent to a sandbox" if sent else ""
         held = counted(writes - sent, "write")
         yield f"{held} held back from the API{also}; the ledger shows {fates}"
-        yield from describe_duplicates(steps)
+    if duplicates.earliest:
+        again, first = duplicates.earliest
+        more = f", and {duplicates.count - 1:,} more" if duplicates.count > 1 else ""
+        number = counted(duplicates.count, "duplicate write")
+        yield f"{number}: step {again} repeats step {first}{more}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
     yield from describe_bugs(summary.internal_errors or {})

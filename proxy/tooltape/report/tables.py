@@ -16,6 +16,7 @@ from tooltape.tools.call import ToolCall
 from tooltape.tools.catalog import Catalog
 from tooltape.tools.protocols.traced import TracedCall, TracedTurn, gap_in
 from tooltape.trace.reader import Trace
+from tooltape.trace.repeats import Duplicates
 from tooltape.trace.step import Step
 from tooltape.wire.message import Exchange
 
@@ -112,7 +113,8 @@ def show_trace(trace: Trace) -> None:
             rows.append((_step_cells(step), _STYLES.get(step.source, "")))
         print_table(("#", "tool", "source", "answer", "ledger", "arguments"), rows, ["arguments"])
     misses = [step for step in trace.steps if step.source == "miss"]
-    print_lines([*describe_run(trace.summary, trace.steps), *describe_misses(misses, len(misses))])
+    print_lines(describe_run(trace.summary, Duplicates(trace.steps)))
+    print_lines(describe_misses(misses, len(misses)))
     if trace.run.replay_model_until is not UNSET and not any(s.goes_live for s in trace.steps):
         print_lines(["the model never went live: the run ended within replay_model_until"])
     if not trace.is_finished:

@@ -22,6 +22,7 @@ from tooltape.sanitize.known_values import KnownValueReplacer
 from tooltape.sanitize.place import NOWHERE
 from tooltape.trace.layout import LAYOUT
 from tooltape.trace.reader import step_decoder
+from tooltape.trace.repeats import Duplicates
 from tooltape.trace.step import HEADER_FIELDS, RunInfo, RunSummary, Step, traffic_fields
 from tooltape.wire import jsontext
 
@@ -61,6 +62,7 @@ class TraceWriter:
     def __init__(self, path: Path | None, run: RunInfo) -> None:
         self.summary = RunSummary()
         self.misses: list[Step] = []
+        self.duplicates = Duplicates()
         self.assumed: dict[str, Step] = {}
         """For some tools, the first step that rests on an assumption."""
         self.path, self._run = path, run
@@ -76,6 +78,7 @@ class TraceWriter:
     def add(self, clean: Clean[Step]) -> None:
         step = clean.value
         self.summary.count(step)
+        self.duplicates.add(step)
         if step.source == "miss" and len(self.misses) < KEPT_MISSES:
             self.misses.append(step)
         if step.assumed and len(self.assumed) < KEPT_MISSES:

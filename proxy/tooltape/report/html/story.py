@@ -4,9 +4,9 @@ from functools import lru_cache
 from pathlib import Path
 
 from tooltape.report.html.timeline import Axis
-from tooltape.report.repeats import repeated_writes
 from tooltape.trace.caveats import by_kind, caveats_of
 from tooltape.trace.outline import Outline, read_outline
+from tooltape.trace.repeats import repeated_writes
 
 
 class Story:

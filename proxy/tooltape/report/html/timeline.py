@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from tooltape.report.landmarks import landmarks
-from tooltape.report.repeats import request_of
+from tooltape.trace.repeats import request_of
 from tooltape.trace.step import Step
 
 MAX_ROWS = 120
