@@ -1,7 +1,11 @@
 import json
 
+import pytest
+
 from tests.support.cli import refusal
 from tests.support.importing import har, har_entry
+from tooltape.cassette.format import CUT_OFF
+from tooltape.production.flags import Flag, flags_of, write_flags
 
 
 def test_import_append_export_and_replay(tooltape):
@@ -28,3 +32,21 @@ def test_neither_command_writes_over_what_it_reads(tooltape):
     assert "use har, vcr" in refusal(tooltape.run(*export, "pcap"))
     overwrite = tooltape.run("import", "in.har", "-o", "in.har", "--overwrite")
     assert "the file to import" in refusal(overwrite)
+
+
+@pytest.mark.parametrize("by_way_of", [None, "har", "vcr"])
+@pytest.mark.parametrize("is_partial", [False, True])
+def test_a_copy_of_an_incomplete_cassette_is_incomplete(tooltape, by_way_of, is_partial):
+    tooltape.write("in.har", json.dumps(har(har_entry())))
+    tooltape.run("import", "in.har", "-o", "tape.jsonl")
+    source = tooltape.folder / "tape.jsonl"
+    if is_partial:
+        source = source.rename(source.with_name("tape.jsonl.partial"))
+    else:
+        loop = Flag(check="loop", message="it may not hold under other settings")
+        write_flags(source, [loop, Flag(check="incomplete", message=CUT_OFF)])
+    if by_way_of:
+        tooltape.run("export", source.name, "--format", by_way_of, "-o", "out")
+    copied = tooltape.run("import", "out" if by_way_of else source.name, "-o", "copy.jsonl")
+    assert f"incomplete, like its source: {CUT_OFF}" in copied.stderr
+    assert flags_of(tooltape.folder / "copy.jsonl") == [Flag(check="incomplete", message=CUT_OFF)]

@@ -12,8 +12,9 @@ from tests.production.test_service import direct, figures
 from tests.support.api import wait_until
 from tests.support.cli import Serving
 from tests.support.store_worker import has_ended, worker_of
+from tooltape.cassette.format import CUT_OFF
 from tooltape.cassette.reader import Cassette
-from tooltape.production.flags import CUT_OFF, gap_of
+from tooltape.production.flags import gap_of
 from tooltape.wire.limits import MAX_HEADER_BYTES
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")

@@ -2,7 +2,7 @@
 
 import base64
 import math
-from typing import Final, get_args
+from typing import Any, Final, get_args
 
 import msgspec
 from msgspec import Raw, Struct
@@ -10,12 +10,14 @@ from msgspec import Raw, Struct
 from tooltape.jsonlines.folding import Layout, Sent
 from tooltape.jsonlines.unfolding import BrokenRepeatError, whole
 from tooltape.sanitize.pairs import Pair
+from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.wire import chunks, events, jsontext, urls
 from tooltape.wire.message import Ending, Exchange, Headers, Message, Request, Response
 
 VERSION: Final = 2
 INCOMPLETE = "incomplete"
 """The flag of a cassette that lacks calls, or may."""
+CUT_OFF = "the recording was cut off, so it may lack calls"
 _ENDINGS = get_args(Ending)
 
 
@@ -32,6 +34,12 @@ class Header(Struct, kw_only=True, omit_defaults=True, tag="cassette", tag_field
     appends: bool = False
     """In a partial cassette: it began as a copy of the finished one."""
     stand_ins: list[Pair] = []
+    flags: Any = []
+
+    @property
+    def gaps(self) -> list[Any]:
+        """The flags that a copy inherits: what this lacks, it lacks too. Others may not hold."""
+        return [flag for flag in as_list(self.flags) if as_dict(flag).get("check") == INCOMPLETE]
 
 
 class _Body(Struct, kw_only=True, omit_defaults=True):

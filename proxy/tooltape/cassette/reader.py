@@ -7,7 +7,14 @@ from typing import TypeVar
 import msgspec
 
 from tooltape import jsonlines
-from tooltape.cassette.format import VERSION, Header, decode_exchange, decode_pairs
+from tooltape.cassette.format import (
+    CUT_OFF,
+    INCOMPLETE,
+    VERSION,
+    Header,
+    decode_exchange,
+    decode_pairs,
+)
 from tooltape.errors import bad_file
 from tooltape.jsonlines.unfolding import BrokenRepeatError
 from tooltape.layout import PARTIAL_SUFFIX
@@ -76,6 +83,12 @@ class Cassette:
     def pairs(self) -> list[Pair]:
         later = self._decoded(decode_pairs) if self.is_partial else ()
         return [*self.header.stand_ins, *(pair for _, some in later for pair in some)]
+
+    def header_for_a_copy(self) -> Header:
+        """With all its stand-ins, and what it lacks."""
+        cut_off = [{"check": INCOMPLETE, "message": CUT_OFF}] if self.is_partial else []
+        gaps = self.header.gaps or cut_off
+        return Header(version=VERSION, key=self.header.key, stand_ins=self.pairs(), flags=gaps)
 
 
 def _read_header(path: Path) -> Header:

@@ -7,14 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 from msgspec.structs import asdict
 
 from tooltape import jsonlines, storage
 from tooltape.cassette import lengths
 from tooltape.cassette.format import (
-    INCOMPLETE,
     LAYOUT,
     VERSION,
     Header,
@@ -35,7 +33,6 @@ from tooltape.sanitize.ner import find_names, require_model
 from tooltape.sanitize.pairs import Pair, Pairs
 from tooltape.sanitize.settings import SanitizeSettings
 from tooltape.sanitize.stand_ins import StandIns, Traffic
-from tooltape.tools.schema.outline import as_dict, as_list
 from tooltape.wire.message import Exchange
 
 _HEADER_START = b'{"type":"cassette"'
@@ -44,14 +41,10 @@ _HEADER_START = b'{"type":"cassette"'
 class _FullHeader(Header, kw_only=True):
     run_file: str | None = None
     """The name that `record DIR/` gave the file. Retention spares a file with any other."""
-    flags: list[Any] = []
 
 
-def _encode_header(header: Header, run_file: str | None, earlier: Cassette | None) -> bytes:
-    """What `earlier` lacks, this lacks too. Its other flags may no longer hold."""
-    flags = as_list(jsonlines.first_record(earlier.path).get("flags")) if earlier else []
-    gaps = [flag for flag in flags if as_dict(flag).get("check") == INCOMPLETE]
-    return encode_header(_FullHeader(**asdict(header), run_file=run_file, flags=gaps))
+def _encode_header(header: Header, run_file: str | None) -> bytes:
+    return encode_header(_FullHeader(**asdict(header), run_file=run_file))
 
 
 class CassetteWriter:
@@ -90,9 +83,10 @@ class CassetteWriter:
                 self.inherited.add(pair)
         pairs = list(self.inherited.by_hash.values())
         header = Header(version=VERSION, key=fingerprint, appends=bool(extends), stand_ins=pairs)
+        header.flags = [*(extends.header.gaps if extends else ()), *(source.gaps if source else ())]
         self._descriptor = _create_locked(self.partial)
         try:
-            self._write(_encode_header(header, path.name if is_run else None, extends))
+            self._write(_encode_header(header, path.name if is_run else None))
             for line, exchange, _ in extends.entries() if extends else ():
                 self._write(self._folder.fold(whole(line).rstrip() + b"\n"))
                 self.first_order = max(self.first_order, exchange.order + 1)
@@ -197,6 +191,7 @@ def _scrub(
     # A credential never comes back, so not even its hash and length need to be kept.
     kept = [pair for pair in pairs.by_hash.values() if pair.kind != CREDENTIAL.name]
     header = Header(version=VERSION, key=partial.header.key, stand_ins=kept)
+    header.flags = partial.header.gaps
 
     def lines() -> Iterator[bytes]:
         edited = lengths.edited(
@@ -208,7 +203,7 @@ def _scrub(
 
     with storage.replacing(destination) as file:
         run_file = jsonlines.first_record(partial.path).get("run_file")
-        file.write(_encode_header(header, run_file, partial))
+        file.write(_encode_header(header, run_file))
         start = file.tell()
         file.writelines(lines())
         if stand_ins.has_seen_derived:  # a digest may stand many exchanges before its content

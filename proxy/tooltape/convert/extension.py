@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tooltape.cassette.format import VERSION, Header
 from tooltape.cassette.reader import Cassette
 from tooltape.sanitize.callers import MARK
 from tooltape.wire.message import Ending, Exchange, Message, Request
@@ -42,8 +41,7 @@ class Extension(Struct, kw_only=True, omit_defaults=True):
 
 
 def header_of(cassette: Cassette) -> dict[str, Any]:
-    header = Header(version=VERSION, key=cassette.header.key, stand_ins=cassette.pairs())
-    return dict(msgspec.to_builtins(header))
+    return dict(msgspec.to_builtins(cassette.header_for_a_copy()))
 
 
 def extended(cassette: Cassette) -> list[tuple[Exchange, Extension]]:

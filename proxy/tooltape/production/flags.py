@@ -13,7 +13,6 @@ from tooltape.errors import TooltapeError
 
 UNFLAGGED_SUFFIX = ".unflagged"
 """Of an empty file beside a cassette whose flags have yet to be written, in case of a crash."""
-CUT_OFF = "the recording was cut off, so it may lack calls"
 
 
 class Flag(msgspec.Struct, frozen=True, kw_only=True):

@@ -12,13 +12,12 @@ from functools import partial
 from pathlib import Path
 
 from tooltape import storage
-from tooltape.cassette.format import INCOMPLETE
+from tooltape.cassette.format import CUT_OFF, INCOMPLETE
 from tooltape.cassette.reader import Cassette, partial_path
 from tooltape.cassette.writer import finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.production.checks import OnlineChecks
 from tooltape.production.flags import (
-    CUT_OFF,
     UNFLAGGED_SUFFIX,
     Flag,
     flags_of,

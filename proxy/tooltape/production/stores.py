@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tooltape import storage
+from tooltape.cassette.format import CUT_OFF
 from tooltape.cassette.writer import check_name, finish_leftover
 from tooltape.errors import TooltapeError
 from tooltape.layout import PARTIAL_SUFFIX
-from tooltape.production.flags import CUT_OFF, write_gap
+from tooltape.production.flags import write_gap
 from tooltape.production.key_warnings import warn_of_key
 from tooltape.production.object_store import ObjectStore
 from tooltape.production.run_folder import RunFolder

@@ -42,5 +42,7 @@ def describe_import(result: "ImportResult", output: Path) -> Iterator[str]:
     yield from (f"{counted(n, 'exchange')} skipped: {why}" for why, n in result.skipped.items())
     if result.saved != output:
         yield f"this import is incomplete, so {output} stays as it was"
+    if result.gap:
+        yield f"incomplete, like its source: {result.gap}"
     if result.mixes_keys:
         yield "it was recorded under another key; replay the new values by their stand-ins"

@@ -32,6 +32,8 @@ class ImportResult:
     skipped: Counter[str]
     mixes_keys: bool
     """New stand-ins were chosen under another key than the cassette's."""
+    gap: str | None
+    """Why the imported recording may lack calls."""
 
 
 def import_recording(
@@ -73,9 +75,9 @@ def import_recording(
     saved = recording.finish(failed=bool(tally.dropped))
     assert saved  # only an empty recording is not saved
     is_foreign = bool(source and source.stand_ins and source.key != key.fingerprint)
-    return ImportResult(
-        format_name, saved, tally, imported.skipped, is_foreign and bool(tally.replaced)
-    )
+    mixes_keys = is_foreign and bool(tally.replaced)
+    gap = str(source.gaps[0].get("message")) if source and source.gaps else None
+    return ImportResult(format_name, saved, tally, imported.skipped, mixes_keys, gap)
 
 
 def _without_stale_cursors(

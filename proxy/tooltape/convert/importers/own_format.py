@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec.structs import replace
-
 from tooltape.cassette.reader import Cassette
 from tooltape.convert.importers.entries import Imported
 from tooltape.convert.importers.source import Source
@@ -18,5 +16,5 @@ def read(source: Source) -> Imported | None:
     cassette = Cassette(source.path)
     return Imported(
         [exchange for _, exchange, _ in cassette.entries()],
-        header=replace(cassette.header, stand_ins=cassette.pairs()),
+        header=cassette.header_for_a_copy(),
     )
