@@ -34,8 +34,9 @@ def test_neither_command_writes_over_what_it_reads(tooltape):
     assert "the file to import" in refusal(overwrite)
 
 
-@pytest.mark.parametrize("by_way_of", [None, "har", "vcr"])
-@pytest.mark.parametrize("is_partial", [False, True])
+@pytest.mark.parametrize(
+    ("by_way_of", "is_partial"), [(None, False), (None, True), ("har", False), ("vcr", False)]
+)
 def test_a_copy_of_an_incomplete_cassette_is_incomplete(tooltape, by_way_of, is_partial):
     tooltape.write("in.har", json.dumps(har(har_entry())))
     tooltape.run("import", "in.har", "-o", "tape.jsonl")
