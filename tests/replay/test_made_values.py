@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.offline import exchange, request, response
 from tooltape.evals.cases.patterns import identity
+from tooltape.replay.made.slots import replaced
 
 _random = Random(13)
 A, B, X, Y = (str(UUID(int=_random.getrandbits(128), version=4)) for _ in range(4))
@@ -452,3 +453,17 @@ def test_a_cassette_whose_times_are_placeholders_replays(offline, started_at):
     sent = request("POST https://llm.test/v1/chat/completions", body)
     offline.record(exchange(sent, {"choices": []}, started_at=started_at))
     assert replay(offline).call(sent).source == "recorded"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("ab12, xab12, ab12x, /ab12", "ID, xab12, ab12x, /ID"),
+        ("ab12-cd34 cd34", "LONGER OTHER"),
+        ("2026-03-09, 2026-03-09 12:00, 2026-03-09T12", "DAY, 2026-03-09 12:00, 2026-03-09T12"),
+        ("ab12 12:00", "ID 12:00"),
+    ],
+)
+def test_a_value_is_replaced_only_where_it_stands_whole(text, expected):
+    changes = {"ab12": "ID", "ab12-cd34": "LONGER", "cd34": "OTHER", "2026-03-09": "DAY"}
+    assert replaced(text, changes) == expected

@@ -31,11 +31,14 @@ _DAY_FORMATS = (
 )
 _SKEW_S, _LONGEST_RUN_S, _DAY_S = 30, 3600, 86_400
 _LONGEST_KEPT = 4096
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_STARTS_A_WORD, _ENDS_A_WORD = re.compile("(?<![A-Za-z0-9])"), re.compile("(?![A-Za-z0-9])")
+_ENDS_A_DATE = re.compile(r"(?![A-Za-z0-9]| \d\d:\d\d)")
 
 
 def whole(pattern: str) -> str:
     """Not inside a longer word or number, nor the date of a timestamp."""
-    return rf"(?<![A-Za-z0-9])(?:{pattern})(?![A-Za-z0-9]| \d\d:\d\d)"
+    return f"{_STARTS_A_WORD.pattern}(?:{pattern}){_ENDS_A_DATE.pattern}"
 
 
 def random_ids(text: str) -> list[str]:
@@ -149,12 +152,16 @@ def _is_near(text: str, day: int) -> bool:
 
 
 def has_day(text: str, day: str) -> bool:
-    return re.search(day_pattern(day), text) is not None
+    return next(starts_of(day, text), None) is not None
 
 
-def day_pattern(day: str) -> str:
-    is_iso = re.fullmatch(r"\d{4}-\d\d-\d\d", day)
-    return whole(day) if is_iso else rf"(?<![A-Za-z0-9]){re.escape(day)}(?![A-Za-z0-9])"
+def starts_of(value: str, text: str) -> Iterator[int]:
+    """Where it stands whole. Compiling a pattern for each fresh id would cost far more."""
+    may_end = _ENDS_A_DATE if _ISO_DATE.fullmatch(value) else _ENDS_A_WORD
+    start = -1
+    while (start := text.find(value, start + 1)) >= 0:
+        if _STARTS_A_WORD.match(text, start) and may_end.match(text, start + len(value)):
+            yield start
 
 
 @lru_cache(maxsize=64)

@@ -3,7 +3,6 @@
 import copy
 import re
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple, Protocol
 
 from tooltape.replay.made import forms
@@ -175,13 +174,14 @@ def _moments(call: ToolCall, path: Path, leaf: str, present: Present, told: Told
 
 
 def replaced(text: str, old_to_new: Mapping[str, str]) -> str:
-    present = tuple(old for old in old_to_new if old in text)
-    return _any_of(present).sub(lambda old: old_to_new[old[0]], text) if present else text
-
-
-@lru_cache(maxsize=1024)
-def _any_of(texts: tuple[str, ...]) -> re.Pattern[str]:
-    return re.compile("|".join(map(forms.day_pattern, sorted(texts, key=len, reverse=True))))
+    """Each where it stands whole. Of two that overlap the first counts, and then the longer."""
+    found = ((at, old) for old in old_to_new if old in text for at in forms.starts_of(old, text))
+    pieces, end = [], 0
+    for start, old in sorted(found, key=lambda each: (each[0], -len(each[1]))):
+        if start >= end:
+            pieces += text[end:start], old_to_new[old]
+            end = start + len(old)
+    return "".join([*pieces, text[end:]])
 
 
 Swap = tuple[Slot, str]
