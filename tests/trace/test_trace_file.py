@@ -103,6 +103,22 @@ def test_closing_holds_neither_the_ledger_nor_overtaken_steps_in_memory(offline,
     assert summary["state"] == {"ledger": []}
 
 
+def test_closing_finds_the_stand_ins_without_keeping_every_word(offline, tmp_path):
+    offline.record(exchange("GET /a", {"email": "mia.wong@shop-mail.com"}))
+    replay = offline.replay(trace=tmp_path / "trace.jsonl")
+    stand_in = replay.call("GET /a").result["email"]
+    for index in range(1, 200):
+        note = " ".join(f"w{index}x{word}" for word in range(500))
+        clean = replay.clean_step.map(partial(replace, index=index, arguments={"note": note}))
+        replay.session.trace.add(clean)
+    tracemalloc.start()
+    replay.session.close()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3_000_000  # the words alone are 6 MB
+    assert read_trace(tmp_path / "trace.jsonl").summary.stand_ins == {"email": [stand_in]}
+
+
 def test_a_name_learned_late_goes_from_the_error_of_a_span(offline, tmp_path):
     offline.record(exchange("GET /a", {}))
     replay = offline.replay(trace=tmp_path / "trace.jsonl")

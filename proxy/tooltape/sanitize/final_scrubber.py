@@ -15,7 +15,6 @@ from copy import copy
 
 from tooltape.sanitize.kinds.secret import TOKEN_PREFIX
 from tooltape.sanitize.known_values import KnownValueReplacer
-from tooltape.sanitize.pairs import WORD
 from tooltape.sanitize.rules import Rules
 from tooltape.sanitize.stand_ins import StandIns, Traffic
 from tooltape.wire.fields import PLACEHOLDER
@@ -37,10 +36,8 @@ class FinalScrubber(KnownValueReplacer):
         """By kind, those that the run made, and those of its cassettes that the lines show."""
         run = self._run
         listed = {(pair.kind, pair.stand_in) for pair in run.learned.by_hash.values()} | run.held
-        words: set[str] = set()
-        for line in lines if run.inherited.count else ():
-            words.update(WORD.findall(line.lower().replace("\\n", " ")))
-        listed |= {(pair.kind, pair.stand_in) for pair in run.inherited.made_of(words)}
+        shown = run.inherited.shown_in(line.replace("\\n", " ") for line in lines)
+        listed |= {(pair.kind, pair.stand_in) for pair in shown}
 
         by_kind: dict[str, list[str]] = {}
         for kind, stand_in in sorted(listed):

@@ -70,16 +70,19 @@ class Pairs:
             self.windows.setdefault(pair.lead, set()).add((pair.offset, pair.size))
         return spelled
 
-    def made_of(self, words: set[str]) -> list[Pair]:
-        """Those whose stand-in has no other word, in lower case."""
+    def shown_in(self, texts: Iterable[str]) -> list[Pair]:
+        """Those whose stand-in has no word that the texts lack. Their other words are not kept."""
         if self._by_word[0] != self.count:
             by_word: dict[str, list[tuple[Pair, set[str]]]] = {}
             for pair in self.by_hash.values():
                 own = set(WORD.findall(pair.stand_in.lower()))
+                by_word |= {word: [] for word in own if word not in by_word}
                 by_word.setdefault(max(own, key=len, default=""), []).append((pair, own))
             self._by_word = self.count, by_word
-        filed = (each for word in {"", *words} for each in self._by_word[1].get(word, ()))
-        return [pair for pair, own in filed if own <= words]
+        by_word, words = self._by_word[1], {""}
+        for text in texts if by_word else ():
+            words.update(filter(by_word.__contains__, WORD.findall(text.lower())))
+        return [pair for word in words for pair, own in by_word.get(word, ()) if own <= words]
 
     def has_stand_in(self, value: str, kind: Kind | None = None) -> bool:
         return not self.stand_ins.isdisjoint(spellings(value, kind))
