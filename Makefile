@@ -53,14 +53,15 @@ docs: $(INSTALLED)
 	$(BIN)/python -m docs.generate
 
 bench: $(INSTALLED)
-	$(BIN)/python -m benchmarks.peers
+	failed=0; for part in peers linear_matching linear_grading linear_sanitizing; do \
+		$(BIN)/python -m benchmarks.$$part || failed=1; \
+	done; exit $$failed
 
 demo: $(INSTALLED)
 	$(BIN)/python -m examples.demo
 
-# Three checks run below their default sizes, to fit in ten minutes on two cores.
+# Two checks run below their default sizes, to fit in a quarter of an hour on two cores.
 load: $(INSTALLED)
-	failed=0; for check in trials 'kills --kills 25' leftovers \
-		'recorder_memory --exchanges 50000' 'calls --calls 200000'; do \
+	failed=0; for check in trials 'kills --kills 25' leftovers recorder_memory 'calls --calls 200000'; do \
 		$(BIN)/python -m benchmarks.load.$$check || failed=1; \
 	done; exit $$failed

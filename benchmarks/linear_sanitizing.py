@@ -1,6 +1,6 @@
 """CPU time to sanitize hostile inputs of size n and 4n. Linear work gives 4, quadratic work 16.
 
-Usage: python benchmarks/linear_sanitizing.py [PART_OF_A_NAME]
+Usage: python -m benchmarks.linear_sanitizing [PART_OF_A_NAME]
 """
 
 import base64
