@@ -176,7 +176,7 @@ def _moments(call: ToolCall, path: Path, leaf: str, present: Present, told: Told
 def replaced(text: str, old_to_new: Mapping[str, str]) -> str:
     """Each where it stands whole. Of two that overlap the first counts, and then the longer."""
     found = ((at, old) for old in old_to_new if old in text for at in forms.starts_of(old, text))
-    pieces, end = [], 0
+    pieces, end = list[str](), 0
     for start, old in sorted(found, key=lambda each: (each[0], -len(each[1]))):
         if start >= end:
             pieces += text[end:start], old_to_new[old]
