@@ -93,7 +93,7 @@ def test_a_worker_that_dies_harms_no_call_and_is_told_everywhere(tooltape, plain
     fetch = ["curl", "-s", f"{plain_api.url}/more"]
     tooltape.write("tooltape.yaml", 'tools: {more: {route: "GET /more", effect: read}}')
     tooltape.run("replay", "tape.jsonl", "--record-misses", "--", *fetch)
-    assert paths(tooltape.folder / "tape.jsonl") == ["/stored", "/more"]
+    assert paths(tooltape.folder / "tape.jsonl") == ["/more", "/stored"]  # before any write
     assert gap_of(tooltape.folder / "tape.jsonl") == CUT_OFF
 
 
