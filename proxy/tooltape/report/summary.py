@@ -39,8 +39,8 @@ def describe_run(summary: RunSummary, duplicates: Duplicates) -> Iterator[str]:
     if duplicates.earliest:
         again, first = duplicates.earliest
         more = f", and {duplicates.count - 1:,} more" if duplicates.count > 1 else ""
-        number = counted(duplicates.count, "duplicate write")
-        yield f"{number}: step {again} repeats step {first}{more}"
+        kind = "duplicate write" if duplicates.is_sure else "possible duplicate write"
+        yield f"{counted(duplicates.count, kind)}: step {again} repeats step {first}{more}"
     if summary.faults:
         yield f"{counted(sum(summary.faults.values()), 'fault')}: {breakdown(summary.faults)}"
     yield from describe_bugs(summary.internal_errors or {})

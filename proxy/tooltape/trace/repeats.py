@@ -29,22 +29,28 @@ def repeated_writes(writes: Iterable[Step]) -> dict[int, int]:
 
 
 class Duplicates:
-    """Counts the committed writes that repeat another. Steps may come in any order."""
+    """Counts the writes that repeat another. Steps may come in any order."""
 
     def __init__(self, steps: Iterable[Step] = ()) -> None:
         self.count = 0
         self.earliest: tuple[int, int] | None = None
         """The index of the first duplicate, and of the step that it repeats."""
+        self.is_sure = True
+        """False if one of them, or a write that it repeats, only may have committed."""
         self._first: dict[int, int] = {}  # by hash, since a long run keeps no steps
+        self._unsure: set[int] = set()
         for step in steps:
             self.add(step)
 
     def add(self, step: Step) -> None:
-        if not (step.is_ledger_write and step.committed and _may_act_again(step)):
+        if not (step.is_ledger_write and _may_act_again(step)):
             return
         key = hash(request_of(step))
+        if not step.committed:
+            self._unsure.add(key)
         first, again = sorted((self._first.setdefault(key, step.index), step.index))
         if first != again:
             self._first[key] = first
             self.count += 1
+            self.is_sure &= key not in self._unsure
             self.earliest = min((again, first), self.earliest or (again, first))
