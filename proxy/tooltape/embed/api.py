@@ -36,6 +36,7 @@ from tooltape.replay.options import RunOptions
 from tooltape.session.replay import ReplaySession
 from tooltape.text import counted
 from tooltape.trace.reader import Trace, read_trace
+from tooltape.transports.captured.replayed import named_ports
 from tooltape.transports.listening import Reverse, listen, url_of
 from tooltape.transports.replayer.server import Replayer
 
@@ -108,7 +109,7 @@ class Replay(Proxy):
             raise TooltapeError("a Replay runs once; make a new one")
         with ExitStack() as stack:
             scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="tooltape-")))
-            listener = stack.enter_context(listen(0))
+            listener = stack.enter_context(listen(0, avoid=named_ports(self._cassette_set)))
             self._open_at(url_of(listener.getsockname()[1]), self._context.root, stack)
             path = self._options.trace or scratch / "trace.jsonl"
             self._session = ReplaySession(self._cassette_set, replace(self._options, trace=path))

@@ -50,11 +50,12 @@ async def launched_against(
     `own_ports` and `api_ports` add to those that the session names. `options` are Popen's.
     """
     async with AsyncExitStack() as stack:
-        outside = listener or stack.enter_context(listen(0))
+        named = {*named_ports(replayer.session.cassette_set), *api_ports}
+        outside = listener or stack.enter_context(listen(0, avoid=named))
         port, isolated = outside.getsockname()[1], replayer.session.options.isolated
         environment = replay_environment(replayer.session, url_of(port), variables)
         replayer.session.run.bindings.note_surroundings([*command, *environment.values()])
-        ports = {*named_ports(replayer.session), *api_ports} if isolated else set()
+        ports = named if isolated else set()
         if isolated:
             environment = with_java_trust(environment, certificates.authority_certificate())
         if listener or not isolated:

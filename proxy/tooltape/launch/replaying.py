@@ -22,6 +22,7 @@ from tooltape.session.replay import ReplaySession
 from tooltape.session.settings import SessionSettings
 from tooltape.text import say
 from tooltape.transports import certificates
+from tooltape.transports.captured.replayed import named_ports
 from tooltape.transports.listening import Reverse, listen, url_of
 from tooltape.transports.replayer.server import Replayer
 
@@ -57,7 +58,7 @@ def replay_in_foreground(
     gc.enable()
     unfinished = (cassette for cassette in cassette_set.index.cassettes if cassette.is_partial)
     say(f"{cassette.path} is unfinished; replaying what it has" for cassette in unfinished)
-    with listen(port) as listener:
+    with listen(port, avoid=named_ports(cassette_set)) as listener:
         replayer = Replayer(ReplaySession(cassette_set, options), reverse, upstream_ca)
         if command and not port:
             listener.close()

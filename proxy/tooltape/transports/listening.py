@@ -3,6 +3,8 @@
 import errno
 import os
 import socket
+from collections.abc import Container
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Self
 
@@ -18,10 +20,15 @@ NOT_A_PROXY_REQUEST = (
 )
 
 
-def listen(port: int, host: str = LOOPBACK) -> socket.socket:
-    """Port 0 takes any free one."""
+def listen(port: int, host: str = LOOPBACK, *, avoid: Container[int] = ()) -> socket.socket:
+    """Port 0 takes any free one but those to `avoid`, such as that of a recorded API."""
     try:
-        return socket.create_server((host, port), backlog=4096)
+        with ExitStack() as unwanted:  # they stay open, so that none comes up again
+            while True:
+                listener = socket.create_server((host, port), backlog=4096)
+                if port or listener.getsockname()[1] not in avoid:
+                    return listener
+                unwanted.enter_context(listener)
     except OSError as error:
         why = "it is in use" if error.errno == errno.EADDRINUSE else os.strerror(error.errno or 0)
         raise TooltapeError(

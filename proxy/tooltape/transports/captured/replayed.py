@@ -4,7 +4,7 @@ import asyncio
 import math
 from typing import cast
 
-from tooltape.session.replay import ReplaySession
+from tooltape.session.cassette_set import CassetteSet
 from tooltape.transports import certificates
 from tooltape.transports.captured import sockets
 from tooltape.transports.captured.intake import Dialled
@@ -15,11 +15,11 @@ from tooltape.wire import limits, urls
 _PROBE_S = 0.2  # a client that leaves sooner, without a word, only tried the port
 
 
-def named_ports(session: ReplaySession) -> set[int]:
+def named_ports(cassette_set: CassetteSet) -> set[int]:
     """Those of the cassettes, the routes and the other settings."""
-    settings = session.settings
+    settings = cassette_set.settings
     routes = (tool.route for tool in settings.tools.values() if tool.route)
-    known = [*session.cassette_set.index.tools_by_origin, *routes, *settings.aliases]
+    known = [*cassette_set.index.tools_by_origin, *routes, *settings.aliases]
     named = (*known, *settings.live, *settings.sandbox)
     places = (text.partition("://")[2].partition("/")[0] for text in named)
     ports = (place.rpartition(":")[2] for place in places if ":" in place)

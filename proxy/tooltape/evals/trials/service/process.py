@@ -18,8 +18,6 @@ from tooltape.errors import TooltapeError
 from tooltape.evals.context import PreparedCase
 from tooltape.launch.process import Agent
 from tooltape.launch.replayed import launched_against
-from tooltape.replay.options import RunOptions
-from tooltape.session.replay import ReplaySession
 from tooltape.transports.captured.replayed import named_ports
 from tooltape.transports.captured.sockets import connected
 from tooltape.transports.listening import LOOPBACK, listen, url_of
@@ -119,20 +117,20 @@ class Service:
         return os.pread(self._output.fileno(), max(0, size - start), start).decode(errors="replace")
 
     async def _launch(self, variables: Mapping[str, str]) -> None:
+        named = {port for each in self.context.cassette_sets for port in named_ports(each)}
         # Both are open at once, so that the service and its proxy get different ports.
-        with listen(0) as spare:
-            listener = None if self.isolated else self._stack.enter_context(listen(0))
+        with listen(0, avoid=named) as spare:
+            listener = None if self.isolated else self._stack.enter_context(listen(0, avoid=named))
             self._port = spare.getsockname()[1]
         self._port = urlsplit(self.url()).port or 80
         self._output = self._stack.enter_context(TemporaryFile("a+b"))  # noqa: SIM115
-        sessions = (ReplaySession(each, RunOptions()) for each in self.context.cassette_sets)
         launch = launched_against(
             self.proxy,
             [_PORT.sub(str(self._port), word) for word in self.context.command],
             variables={**variables, "PORT": str(self._port)},
             listener=listener,
             own_ports=[f"{self._port}-{self._port}"],
-            api_ports={port for session in sessions for port in named_ports(session)},
+            api_ports=named,
             cwd=self.context.root,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=self._output,
