@@ -51,3 +51,16 @@ def test_a_copy_of_an_incomplete_cassette_is_incomplete(tooltape, by_way_of, is_
     copied = tooltape.run("import", "out" if by_way_of else source.name, "-o", "copy.jsonl")
     assert f"incomplete, like its source: {CUT_OFF}" in copied.stderr
     assert flags_of(tooltape.folder / "copy.jsonl") == [Flag(check="incomplete", message=CUT_OFF)]
+
+
+@pytest.mark.parametrize("by_way_of", [None, "har"])
+def test_no_text_of_an_imported_flag_is_stored_or_told(tooltape, by_way_of):
+    tooltape.write("in.har", json.dumps(har(har_entry())))
+    tooltape.run("import", "in.har", "-o", "tape.jsonl")
+    flag = Flag(check="incomplete", case="mia.wong", message="ask mia.wong@shop-mail.com")
+    write_flags(tooltape.folder / "tape.jsonl", [flag])
+    if by_way_of:
+        tooltape.run("export", "tape.jsonl", "--format", by_way_of, "-o", "out")
+    copied = tooltape.run("import", "out" if by_way_of else "tape.jsonl", "-o", "copy.jsonl")
+    assert "mia.wong" not in copied.stderr + tooltape.read("copy.jsonl")
+    assert [each.check for each in flags_of(tooltape.folder / "copy.jsonl")] == ["incomplete"]

@@ -38,8 +38,14 @@ class Header(Struct, kw_only=True, omit_defaults=True, tag="cassette", tag_field
 
     @property
     def gaps(self) -> list[Any]:
-        """The flags that a copy inherits: what this lacks, it lacks too. Others may not hold."""
+        """The flags that stay when it is added to. Others may no longer hold."""
         return [flag for flag in as_list(self.flags) if as_dict(flag).get("check") == INCOMPLETE]
+
+    @property
+    def gap_of_a_copy(self) -> str | None:
+        """In fixed words, since no sanitizer has read the flags of a file to import."""
+        messages = [flag.get("message") for flag in self.gaps]
+        return CUT_OFF if CUT_OFF in messages else "a call is missing" if messages else None
 
 
 class _Body(Struct, kw_only=True, omit_defaults=True):

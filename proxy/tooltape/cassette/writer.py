@@ -13,6 +13,7 @@ from msgspec.structs import asdict
 from tooltape import jsonlines, storage
 from tooltape.cassette import lengths
 from tooltape.cassette.format import (
+    INCOMPLETE,
     LAYOUT,
     VERSION,
     Header,
@@ -83,7 +84,9 @@ class CassetteWriter:
                 self.inherited.add(pair)
         pairs = list(self.inherited.by_hash.values())
         header = Header(version=VERSION, key=fingerprint, appends=bool(extends), stand_ins=pairs)
-        header.flags = [*(extends.header.gaps if extends else ()), *(source.gaps if source else ())]
+        header.flags = extends.header.gaps if extends else []
+        if source and (gap := source.gap_of_a_copy):
+            header.flags.append({"check": INCOMPLETE, "message": gap})
         self._descriptor = _create_locked(self.partial)
         try:
             self._write(_encode_header(header, path.name if is_run else None))

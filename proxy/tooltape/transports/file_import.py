@@ -76,7 +76,7 @@ def import_recording(
     assert saved  # only an empty recording is not saved
     is_foreign = bool(source and source.stand_ins and source.key != key.fingerprint)
     mixes_keys = is_foreign and bool(tally.replaced)
-    gap = str(source.gaps[0].get("message")) if source and source.gaps else None
+    gap = source.gap_of_a_copy if source else None
     return ImportResult(format_name, saved, tally, imported.skipped, mixes_keys, gap)
 
 
