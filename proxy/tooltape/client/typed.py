@@ -38,8 +38,8 @@ class Restorer:
 
     def __init__(self, annotation: Annotation, records: dict[Any, Any] | None = None) -> None:
         self.misfits: list[str] = []
-        self._records = {} if records is None else records
-        """What each class made of each value. Nested unions would try it at every level again."""
+        self._records = records
+        """Inside a union, what each class made of each value. Inner ones would try it again."""
         self._annotation = annotation
         self._strays = 0
         """Fields that only the data or only the class has, by which a union chooses."""
@@ -96,8 +96,9 @@ class Restorer:
             root = kind.model_fields["root"].annotation  # type: ignore[attr-defined]
             return kind.model_construct(self._typed(value, root, names, at))  # type: ignore[attr-defined]
         if _has_fields(kind):
-            make = self._record if parts else self._record_once
-            return make(value, kind, parts, names, at)
+            if parts or self._records is None:
+                return self._record(value, kind, parts, names, at)
+            return self._record_once(self._records, value, kind, names, at)
         if issubclass(kind, (Enum, str, bytes, bytearray)) or not _is_container(kind):
             return self._single(value, kind, names, at)
         return self._container(value, kind, parts, names, at)
@@ -113,8 +114,9 @@ class Restorer:
 
     def _best_of(self, value: Any, hints: Any, names: Mapping[Any, Any], at: str) -> Any:
         tries, problem = [], None
+        records = {} if self._records is None else self._records
         for hint in hints:
-            each = Restorer(self._annotation, self._records)
+            each = Restorer(self._annotation, records)
             try:
                 made = each._typed(value, hint, names, at)
             except MissingFieldError as error:
@@ -161,16 +163,16 @@ class Restorer:
         return made
 
     def _record_once(
-        self, value: Any, kind: Any, parts: Any, outer: Mapping[Any, Any], at: str
+        self, records: dict[Any, Any], value: Any, kind: Any, outer: Mapping[Any, Any], at: str
     ) -> Any:
-        if (key := (id(value), kind, at)) not in self._records:
-            each, made, problem = Restorer(self._annotation, self._records), None, None
+        if (key := (id(value), kind, at)) not in records:
+            each, made, problem = Restorer(self._annotation, records), None, None
             try:
-                made = each._record(value, kind, parts, outer, at)
+                made = each._record(value, kind, (), outer, at)
             except Exception as error:
                 problem = error
-            self._records[key] = each, made, problem, value  # kept, so that its id stays its own
-        each, made, problem, _ = self._records[key]
+            records[key] = each, made, problem, value  # kept, so that its id stays its own
+        each, made, problem, _ = records[key]
         self.misfits += each.misfits
         self._strays += each._strays
         if problem:
